@@ -1,0 +1,41 @@
+"""Errors that a user can put right. Each message names the cause and the remedy."""
+
+import importlib.util
+
+
+class TextCNNError(Exception):
+    """The command line prints these without a traceback and exits with status 2."""
+
+
+class DataError(TextCNNError):
+    """A data file cannot be used as it is."""
+
+
+class ModelFileError(TextCNNError):
+    """A model file is missing, damaged, too new, or fails its probes."""
+
+
+class SettingsError(TextCNNError):
+    """A parameter is unknown or out of range."""
+
+
+_EXTRA_MODULES = {
+    "train": ("torch", "sklearn", "opencc", "optuna"),
+    "parquet": ("pyarrow",),
+    "pretrained": ("torch", "transformers"),
+    "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),
+    "serve": ("kserve", "prometheus_client"),
+    "torchserve": ("ts", "httpx"),
+    "pipelines": ("kfp", "dvc", "dvclive", "kubernetes"),
+    "monitor": ("evidently", "scipy"),
+}
+
+
+def require_extra(extra: str) -> None:
+    """Stop with the install command unless the optional dependencies of `extra` are present."""
+    missing = [name for name in _EXTRA_MODULES[extra] if importlib.util.find_spec(name) is None]
+    if missing:
+        raise TextCNNError(
+            f"This needs the '{extra}' extra ({', '.join(missing)} not installed). "
+            f'In a clone of the project, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,192 @@
+"""Every parameter, with its one default. `params.yaml` has the same sections."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from textcnn.errors import SettingsError
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Target = Annotated[float, Field(gt=0, lt=1)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+# YAML reads a column number or a label such as 1 as a number.
+Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataSettings(Section):
+    path: str = "data/demo.tsv"
+    text: Name | None = None
+    label: Name | None = None
+    time: Name | None = None
+    sheet: Name | None = None
+
+
+class PrepareSettings(Section):
+    test_share: Target = 0.2
+
+
+class TrainSettings(Section):
+    preset: Literal["default", "classic"] = "default"
+    seed: int = Field(0, ge=0, lt=2**32)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    validation_share: Target = 0.15
+    min_freq: int = Field(2, ge=1)
+    max_vocabulary: int = Field(50_000, ge=3)
+    embedding_dim: int = Field(128, ge=1, le=1024)
+    widths: tuple[Annotated[int, Field(ge=1, le=16)], ...] = Field((1, 2, 3), min_length=1)
+    filters: int = Field(128, ge=1, le=2048)
+    dropout: Share = 0.5
+    token_dropout: Share = 0.05
+    adversarial: float = Field(0.3, ge=0, le=1)
+    average_epochs: float = Field(1.0, ge=0)
+    imbalance: Literal["weights", "sampling", "none"] = "weights"
+    batch_size: int = Field(64, ge=1)
+    learning_rate: float = Field(0.003, gt=0, le=1)
+    weight_decay: float = Field(0.0, ge=0, le=1)
+    warmup_steps: int = Field(100, ge=0)
+    clip_norm: float = Field(1.0, gt=0)
+    max_epochs: int = Field(50, ge=1)
+    patience: int = Field(3, ge=1)
+    min_delta: float = Field(1e-4, ge=0)
+    ngram_head: bool = True
+    refit: bool = True
+    max_size: ByteSize = ByteSize(3_000_000)
+    pretrained: str | None = None
+    teacher: str | None = None
+    unlabelled: str | None = None
+    start_from: str | None = None
+
+
+class ExportSettings(Section):
+    max_quantisation_loss: float = Field(0.5, ge=0)
+    precision: Target | None = None
+    recall: dict[Name, Target] = {}
+    threshold: dict[Name, Probability] = {}
+    keep_in_scope: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+class EvaluateSettings(Section):
+    language: Literal["auto", "en", "zh"] = "auto"
+    learning_curve: bool = False
+
+
+class GateSettings(Section):
+    floor: Probability = 0.5
+    protect: dict[Name, Probability] = {}
+    must_pass: dict[Name, Name] = {}
+    allow_label_removal: bool = False
+
+
+class DriftSettings(Section):
+    path: str = "data/prepared/test.jsonl"
+    text: Name | None = None
+    time: Name | None = None
+    by: Literal["day", "week"] | None = None
+    last_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+
+
+class Settings(Section):
+    data: DataSettings = DataSettings()
+    prepare: PrepareSettings = PrepareSettings()
+    train: TrainSettings = TrainSettings()
+    export: ExportSettings = ExportSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    gate: GateSettings = GateSettings()
+    drift: DriftSettings = DriftSettings()
+
+
+CLASSIC: Mapping[str, Any] = {
+    "embedding_dim": 128,
+    "widths": (3, 4, 5),
+    "filters": 256,
+    "token_dropout": 0.0,
+    "adversarial": 0.0,
+    "average_epochs": 0.0,
+    "learning_rate": 0.001,
+    "weight_decay": 0.0,
+    "patience": 5,
+    "ngram_head": False,
+    "refit": False,
+    "max_size": "20MB",
+}
+
+
+def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Settings:
+    """Defaults, then the preset, then the file, then overrides such as `train.seed=1`.
+
+    In a file that lists every `train` setting, as params.yaml must, a value left at its default
+    yields to the preset. Otherwise `preset: classic` there would change nothing.
+    """
+    in_file = _validate(_read(path) if path else {}, str(path))
+    complete = in_file.train.model_fields_set == set(TrainSettings.model_fields)
+    stated = in_file.model_dump(exclude_unset=True, exclude_defaults=complete)
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        section, dot, name = key.strip().partition(".")
+        if not (equals and dot):
+            raise SettingsError(f"Cannot read '{override}': write it as in train.seed=1.")
+        stated.setdefault(section, {})[name] = _parse(value, f"'{override}'")
+    return _with_preset(stated)
+
+
+def settings_from_json(text: str) -> Settings:
+    """As a pipeline passes them. Every value given counts."""
+    try:
+        return _with_preset(dict(json.loads(text or "{}")))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise SettingsError(f"The settings are not a JSON object of sections: {error}.") from error
+
+
+def train_settings(stated: Mapping[str, Any]) -> TrainSettings:
+    return _with_preset({"train": stated}).train
+
+
+def _with_preset(stated: dict[str, Any]) -> Settings:
+    if stated.get("train", {}).get("preset") == "classic":
+        stated = {**stated, "train": {**CLASSIC, **stated["train"]}}
+    return _validate(stated, "The settings")
+
+
+def _read(path: Path) -> Any:
+    try:
+        return _parse(path.read_bytes(), str(path)) or {}
+    except OSError as error:
+        raise SettingsError(f"Cannot read the parameters in {path}: {error.strerror}.") from error
+
+
+def _parse(source: str | bytes, place: str) -> Any:
+    try:
+        return yaml.safe_load(source)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise SettingsError(f"{place} is not valid UTF-8 YAML: {error}") from error
+
+
+def _validate(values: Any, place: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problems = "; ".join(_describe(problem) for problem in error.errors())
+        raise SettingsError(f"{place}: {problems}. See docs/settings.md.") from error
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"{key or 'the file'} is {str(problem['input'])[:60]}, but {problem['msg'].lower()}"
+    parent = getattr(Settings(), problem["loc"][0]) if len(problem["loc"]) > 1 else Settings()
+    return f"{key} is not a setting (choose from {', '.join(type(parent).model_fields)})"

@@ -1,0 +1,1 @@
+"""Normalising, tokenising with offsets, and the vocabulary."""

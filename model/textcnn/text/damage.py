@@ -1,0 +1,39 @@
+"""Marks that a fault upstream leaves in a text."""
+
+import re
+import unicodedata
+
+_TRAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"  # bytes 80 to BF, as Latin-1 or cp1252 shows them
+_MOJIBAKE = re.compile(
+    rf"[à-ï][{_TRAIL}?]{{2}}|[ÂÃ][{_TRAIL}]|ðŸ"  # UTF-8 read as Latin-1 or cp1252
+    r"|[¡-þ]{4}"  # GBK read as Latin-1
+    r"|\ufffd|锟斤拷|鈥|\?{5}"
+)
+_HTML = re.compile(
+    r"</?(?:p|br|div|span|a|b|i|u|em|strong|img|li|ul|ol|t[dhr]|table|h[1-6]|html|body|font|script)"
+    r"(?:\s[^<>]{0,300})?/?>|</[a-z][\w-]{0,30}>|&(?:[a-z]{2,8}|#\d{2,7}|#x[0-9a-f]{2,6});",
+    re.IGNORECASE,
+)
+_URL_ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2}){2}|%[23][0-9A-F](?![0-9]{2}\b)|\w\+\w+\+\w")
+_BACKSLASH_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|(?:\\x[0-9a-fA-F]{2}){2}")
+_HAN_RUN = re.compile(r"[\u4e00-\u9fff]{3,6}")
+_UTF8_OF_HAN = re.compile(rb"(?:[\xe4-\xe9][\x80-\xbf]{2}){2}")
+
+DAMAGE = ("mojibake", "html", "url_escapes", "backslash_escapes")
+
+
+def damage_flags(text: str) -> int:
+    """Bit `i` is set if the text shows DAMAGE[i]."""
+    narrow = unicodedata.normalize("NFKC", text)
+    return (
+        bool(_MOJIBAKE.search(text) or _is_utf8_read_as_gbk(text))
+        | bool(_HTML.search(narrow)) << 1
+        | bool(_URL_ESCAPE.search(narrow)) << 2
+        | bool(_BACKSLASH_ESCAPE.search(narrow)) << 3
+    )
+
+
+def _is_utf8_read_as_gbk(text: str) -> bool:
+    """That fault yields real Han characters, but their GBK bytes spell Han in UTF-8."""
+    run = _HAN_RUN.search(text)
+    return bool(run and _UTF8_OF_HAN.search(run[0].encode("gb18030")))

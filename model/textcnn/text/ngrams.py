@@ -1,0 +1,66 @@
+"""The features of the n-gram head, as 32-bit keys. Training and inference both list them here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textcnn.arrays import Array
+from textcnn.jit import compiled
+from textcnn.text.characters import CODE_MASK, DIGIT
+from textcnn.text.hashing import SEED, extend
+from textcnn.text.scanner import Scan
+
+TOKEN, PAIR, SKIP, AFFIX = range(4)
+_EDGE = np.uint64(0x5BD1E995)  # stands before the first token and after the last
+_PREFIX_LENGTHS = 1 << 3 | 1 << 4 | 1 << 6
+_SUFFIX_LENGTH = 3
+
+
+class Ngrams(NamedTuple):
+    """Features of several texts, end to end. A text's first features are its tokens, in order."""
+
+    offsets: Array  # (texts + 1,)
+    keys: Array  # (features,) uint32
+    kinds: Array  # (features,) TOKEN, PAIR (adjacent), SKIP (one token apart) or AFFIX
+    tokens: Array  # (features,) the position in its text of the first token, -1 for the edge
+
+
+@compiled
+def ngrams(found: Scan) -> Ngrams:
+    hashes, texts = found.hashes, len(found.offsets) - 1
+    most = 3 * len(hashes) + texts
+    for token in range(len(hashes)):
+        most += 4 * (found.last[token] - found.first[token] >= 3)
+    keys, kinds = np.empty(most, np.uint32), np.empty(most, np.uint8)
+    tokens, offsets = np.empty(most, np.int32), np.zeros(texts + 1, np.int64)
+    used, one = np.uint64(0), np.uint64(1)
+    for text in range(texts):
+        low, high = found.offsets[text], found.offsets[text + 1]
+        for at in range(low, high):
+            keys[used], kinds[used], tokens[used] = hashes[np.uint64(at)], TOKEN, at - low
+            used += one
+        for kind in (PAIR, SKIP):  # A kind's number is also the distance between its two tokens.
+            for at in range(low - 1, high + 1 - kind if high > low else low - 1):
+                left = hashes[np.uint64(at)] if at >= low else _EDGE
+                right = hashes[np.uint64(at + kind)] if at + kind < high else _EDGE
+                keys[used] = extend(left * np.uint64(2 * kind + 1), right)
+                kinds[used], tokens[used] = kind, at - low
+                used += one
+        for at in range(low, high):
+            start, end = found.first[np.uint64(at)], found.last[np.uint64(at)]
+            if end - start < 3 or found.kinds[np.uint64(at)] > DIGIT:
+                continue
+            state = ~SEED
+            for length in range(1, min(end - start, 6) + 1):
+                state = extend(state, np.uint64(found.chars[start + length - 1] & CODE_MASK))
+                if _PREFIX_LENGTHS >> length & 1:
+                    keys[used], kinds[used], tokens[used] = state, AFFIX, at - low
+                    used += one
+            if end - start > _SUFFIX_LENGTH:
+                state = _EDGE
+                for place in range(end - _SUFFIX_LENGTH, end):
+                    state = extend(state, np.uint64(found.chars[np.uint64(place)] & CODE_MASK))
+                keys[used], kinds[used], tokens[used] = state, AFFIX, at - low
+                used += one
+        offsets[text + 1] = used
+    return Ngrams(offsets, keys[:used], kinds[:used], tokens[:used])

@@ -1,0 +1,42 @@
+"""Which writing system each token is in."""
+
+import numpy as np
+
+from textcnn.arrays import Ints
+from textcnn.text.characters import CODE_MASK, LETTER, UNSPACED
+from textcnn.text.scanner import Scan
+from textcnn.text.tokenizer import owners
+
+SCRIPTS = ("none", "han", "latin", "kana", "hangul", "cyrillic", "arabic", "thai", "other")
+_BLOCK_STARTS = {
+    0x0000: "latin",
+    0x0250: "other",
+    0x0400: "cyrillic",
+    0x0530: "other",
+    0x0600: "arabic",
+    0x0780: "other",
+    0x0E00: "thai",
+    0x0E80: "other",
+    0x1100: "hangul",  # decomposed, as the tokeniser leaves it
+    0x1200: "other",
+    0x3005: "han",
+    0x3040: "kana",
+    0x3100: "other",
+    0x3400: "han",
+    0xA000: "other",
+    0xF900: "han",
+    0xFB00: "other",
+    0x20000: "han",
+}
+
+
+def main_scripts(found: Scan) -> Ints:
+    """For each text, the index in SCRIPTS of the script with most tokens; 0 if it has no letter."""
+    lettered = np.isin(found.kinds, (LETTER, UNSPACED))
+    codes = found.chars[found.first[lettered]] & CODE_MASK
+    of_block = np.array([SCRIPTS.index(name) for name in _BLOCK_STARTS.values()])
+    scripts = of_block[np.searchsorted(list(_BLOCK_STARTS), codes, side="right") - 1]
+    counts = np.zeros((len(found.offsets) - 1, len(SCRIPTS)), np.int64)
+    np.add.at(counts, (owners(found.offsets)[lettered], scripts), 1)
+    main: Ints = counts.argmax(1)
+    return main

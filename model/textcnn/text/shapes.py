@@ -1,0 +1,119 @@
+"""Finding phone numbers, ID numbers and e-mail addresses among folded characters.
+
+Each function reads `chars[at:stop]` and gives the end of the match, or `at` for none. Each looks
+ahead a bounded distance or consumes what it reads, so tokenising stays linear.
+"""
+
+from textcnn.arrays import Array
+from textcnn.jit import compiled
+from textcnn.text.characters import CODE_MASK
+
+# Token kinds that continue those of `characters`.
+PHONE, ID_NUMBER, EMAIL = 8, 9, 10
+SHAPE_NAMES = {PHONE: "<phone>", ID_NUMBER: "<id>", EMAIL: "<email>"}
+
+_FEWEST_DIGITS = 7
+_ID_DIGITS = 15
+_LONGEST_GROUP = 8
+_LONGEST_MAILBOX = 64
+_LONGEST_DOMAIN = 255
+
+
+@compiled
+def _code(chars: Array, at: int, stop: int) -> int:
+    return int(chars[at] & CODE_MASK) if at < stop else 0
+
+
+@compiled
+def _digits_end(chars: Array, at: int, stop: int) -> int:
+    while 48 <= _code(chars, at, stop) <= 57:
+        at += 1
+    return at
+
+
+@compiled
+def _is_year(chars: Array, start: int, end: int) -> bool:
+    if end - start != 4:
+        return False
+    century = (_code(chars, start, end) - 48) * 10 + _code(chars, start + 1, end) - 48
+    return century == 19 or century == 20
+
+
+@compiled
+def date_end(chars: Array, at: int, stop: int) -> int:
+    """Match 2026-12-01, 01.12.2026 or 2025-2026, which have as many digits as a phone number."""
+    first = _digits_end(chars, at, stop)
+    separator = _code(chars, first, stop)
+    if separator != 45 and separator != 46 and separator != 32:
+        return at
+    second = _digits_end(chars, first + 1, stop)
+    third = _digits_end(chars, second + 1, stop) if _code(chars, second, stop) == separator else 0
+    if _is_year(chars, at, first) and _is_year(chars, first + 1, second):
+        return second
+    if third and 1 <= second - first - 1 <= 2:
+        if _is_year(chars, at, first) and 1 <= third - second - 1 <= 2:
+            return third
+        if first - at <= 2 and _is_year(chars, second + 1, third):
+            return third
+    return at
+
+
+@compiled
+def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
+    """Match seven or more digits, alone or in groups: +86 138-0000-0000, (555) 010.0000.
+
+    The text starts at `begin`. Gives the end and the kind. Fractions and IP addresses don't match.
+    """
+    end = _digits_end(chars, at, stop)
+    digits, group, dots = end - at, end - at, 0
+    while group <= _LONGEST_GROUP:
+        start = end
+        while start - end < 3 and _code(chars, start, stop) in (32, 40, 41, 45):  # space ( ) -
+            start += 1
+        dotted = start == end and _code(chars, end, stop) == 46
+        start += dotted
+        following = _digits_end(chars, start, stop)
+        size = following - start
+        if size == 0 or (size > _LONGEST_GROUP and digits > 4) or (dots and not dotted):
+            break
+        if dotted and not (2 <= group <= 4 and 2 <= size <= 4):
+            break
+        if date_end(chars, start, stop) == start + 10:
+            break
+        end, digits, group, dots = following, digits + size, size, dots + dotted
+    if digits < _FEWEST_DIGITS or (dots and (digits < 10 or dots == 3)):
+        return at, 0
+    if at - begin >= 2 and 48 <= _code(chars, at - 2, stop) <= 57 and digits < 11:
+        if _code(chars, at - 1, stop) in (46, 120):  # the tail of 3.14159265 or 0x00000001
+            return at, 0
+    if digits == 17 and _code(chars, end, stop) == 120:  # the check character x
+        end += 1
+    return end, ID_NUMBER if digits >= _ID_DIGITS else PHONE
+
+
+@compiled
+def _is_address_letter(code: int) -> bool:
+    # Latin letters with their accents, Greek and Cyrillic; not Han, which has no word borders.
+    return 97 <= code <= 122 or 48 <= code <= 57 or code == 45 or 0xDF <= code < 0x530
+
+
+@compiled
+def email_end(chars: Array, at: int, stop: int) -> int:
+    """Match mailbox@domain.tld."""
+    sign = at
+    while sign - at < _LONGEST_MAILBOX:
+        code = _code(chars, sign, stop)
+        if not (_is_address_letter(code) or code in (37, 39, 43, 46, 95)):  # % ' + . _
+            break
+        sign += 1
+    if _code(chars, sign, stop) != 64:
+        return at
+    end, dots = sign + 1, 0
+    while end - sign <= _LONGEST_DOMAIN:
+        code = _code(chars, end, stop)
+        if code == 46 and _is_address_letter(_code(chars, end + 1, stop)):
+            dots += 1
+        elif not _is_address_letter(code):
+            break
+        end += 1
+    return end if dots else at

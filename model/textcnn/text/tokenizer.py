@@ -1,0 +1,124 @@
+"""The one tokeniser for training, serving and monitoring."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from textcnn.arrays import Array, Hashes, Ints
+from textcnn.jit import compiled
+from textcnn.text.characters import CODE_MASK, CharacterTable
+from textcnn.text.hashing import SEED, extend
+from textcnn.text.scanner import Scan, folded_size, scan
+from textcnn.text.shapes import PHONE, SHAPE_NAMES
+
+
+class Token(NamedTuple):
+    """A folded spelling, and the place in the original text that it came from."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Packed(NamedTuple):
+    """Several texts as the kernels take them."""
+
+    joined: str
+    codes: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Packed":
+        joined = "".join(texts)
+        return cls(joined, code_points(joined), np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+class Tokenizer:
+    """Folds width, case and script, then splits into words, single characters and shapes.
+
+    >>> [token.text for token in Tokenizer().tokenize("ＡPP闪退 404 👍 13800000000")]
+    ['app', '闪', '退', '404', '👍', '<phone>']
+    """
+
+    def __init__(self, script_table: Mapping[str, str] | None = None) -> None:
+        self.script_table = dict(script_table or {})
+        self.characters = CharacterTable(self.script_table)
+
+    def scan(self, texts: Sequence[str]) -> Scan:
+        packed, table = Packed.of(texts), self.characters
+        size = folded_size(packed.codes, table.index)
+        if size < 0:
+            table.learn(packed.joined)
+            size = folded_size(packed.codes, table.index)
+        return scan(packed.codes, packed.lengths, table.index, table.pool, size)
+
+    def tokenize(self, text: str) -> list[Token]:
+        found = self.scan([text])
+        starts, ends = spans(found)
+        names = spellings(found, np.arange(len(found.hashes)))
+        return list(map(Token, names, starts.tolist(), ends.tolist()))
+
+    def mask(self, text: str) -> str:
+        """Replace phone numbers, ID numbers and e-mail addresses with the names of their shapes."""
+        found = self.scan([text])
+        starts, ends = spans(found)
+        parts, done = [], 0
+        for token in np.flatnonzero(found.kinds >= PHONE):
+            parts += [text[done : starts[token]], SHAPE_NAMES[found.kinds[token]]]
+            done = ends[token]
+        return "".join(parts) + text[done:]
+
+
+@cache
+def default_tokenizer() -> Tokenizer:
+    """The tokeniser of new models: traditional characters fold to simplified ones, by OpenCC."""
+    from opencc import OpenCC
+
+    han = [chr(code) for code in range(0x3400, 0xA000)]
+    folded = han
+    for profile in ("tw2s", "hk2s", "t2s"):
+        # One character a line, so that no phrase rule applies.
+        folded = OpenCC(profile).convert("\n".join(folded)).split("\n")
+    return Tokenizer({old: new for old, new in zip(han, folded, strict=True) if old != new})
+
+
+def spans(found: Scan) -> tuple[Ints, Ints]:
+    """Where each token starts and ends in its original text."""
+    return found.origins[found.first], found.origins[found.last - 1] + 1
+
+
+def owners(offsets: Ints) -> Ints:
+    """For items stored end to end, the number of the text that each belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def spellings(found: Scan, tokens: Ints) -> list[str]:
+    """The folded spellings of the tokens at these positions."""
+    if not len(tokens):
+        return []
+    codes = found.chars[: found.last[-1]] & np.uint32(CODE_MASK)
+    folded = codes.tobytes().decode("utf-32-le")
+    places = (part[tokens].tolist() for part in (found.kinds, found.first, found.last))
+    return [
+        SHAPE_NAMES.get(kind) or unicodedata.normalize("NFC", folded[first:last])
+        for kind, first, last in zip(*places, strict=True)
+    ]
+
+
+@compiled
+def text_hashes(offsets: Array, hashes: Hashes) -> Hashes:
+    """One hash a text. Texts that the tokeniser cannot tell apart get the same one."""
+    result = np.empty(len(offsets) - 1, np.uint64)
+    for text in range(len(result)):
+        state = SEED
+        for token in range(offsets[text], offsets[text + 1]):
+            state = extend(state, hashes[token])
+        result[text] = state
+    return result
