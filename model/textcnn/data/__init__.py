@@ -1,0 +1,1 @@
+"""Reading users' files, auditing them, splitting them, and writing tables back."""

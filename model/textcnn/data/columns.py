@@ -1,0 +1,139 @@
+"""Deciding which column holds the text and which the label."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal
+
+from textcnn.data.table import Row, Source, Table, cell_text
+from textcnn.errors import DataError
+from textcnn.text.labels import label_key
+
+Role = Literal["text", "label", "time"]
+
+# For each role: its own name, then usual names, then names that count only if nothing else does.
+_NAMES = {
+    "text": (
+        "text",
+        "sentence content comment review message msg body query question utterance description "
+        "feedback tweet title headline subject document 文本 内容 评论 句子 问题 描述 反馈 正文 "
+        "标题 留言 问句 语句 意见 消息 內容 評論 問題 反饋 標題 意見 訊息",
+        "input data line log doc post phrase summary sentence1 texta 评价 摘要 详情 日志 評價",
+    ),
+    "label": (
+        "label",
+        "category categories class intent sentiment tag target emotion topic polarity "
+        "classification 标签 类别 分类 意图 情感 情绪 类目 标注 標籤 類別 分類 意圖 情緒 標註",
+        "type cat y level kind rating choice 类型 倾向 级别 主题 種類 類型 种类",
+    ),
+}
+_LONGEST_NAME = 30
+
+
+def _rank(name: str, role: str, *, whole: bool) -> int | None:
+    """0, 1 or 2 by `_NAMES`, for the whole name or, as in `review_text` or 反馈内容, its end."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    words = re.findall(r"[^\W_]+", re.sub(r"\(.*?\)", "", spaced[: 2 * _LONGEST_NAME]).casefold())
+    if not words or len(name.strip()) > _LONGEST_NAME:
+        return None
+    joined = "".join(words)
+    if words[0] in ("predicted", "p"):  # a column that `predict --file` added
+        return None
+    if len(words) > 1 and not whole and words[-1] == "name":  # category_name
+        words.pop()
+    for rank, names in enumerate(map(str.split, _NAMES[role])):
+        if joined in names or joined.removesuffix("s") in names:
+            return rank
+        last = words[-1].removesuffix("名称")
+        ends = last in names or last.removesuffix("s") in names
+        if not whole and (ends or (not last.isascii() and last[-2:] in names)):
+            return max(rank, 1)
+    return None
+
+
+def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
+    """Whether a cell reads as a header: a usual name, or one that the user asked for."""
+    asked = [name for name in (source.text, source.label, source.time) if name]
+    if label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]:
+        return True
+    return any(_rank(cell, role, whole=whole) is not None for role in _NAMES)
+
+
+def choose_columns(
+    table: Table, sample: Sequence[Row], source: Source, *, need_label: bool
+) -> tuple[int, int | None, int | None]:
+    """The positions of the text, the label and the time. A label that is not needed may be None."""
+    text, label, time = (_asked(table, source, role) for role in ("text", "label", "time"))
+    used = [i for i, _ in enumerate(table.columns) if any(row.cells[i] != "" for row in sample)]
+    if text is None:
+        text = _by_name(table, source, "text", {label, time})
+    if label is None and need_label:
+        label = _by_name(table, source, "label", {text, time})
+    free = [i for i in used or range(len(table.columns)) if i not in (text, label, time)]
+    if text is None and label is None and len(free) == 2 and (need_label or not table.has_header):
+        text = _text_of_two(sample, free)
+        free = [i for i in free if i != text]
+    if text is None and len(free) == 1:
+        text = free.pop()
+    if text is None:
+        raise _unclear(table, source, "text", "it is not clear which column holds the text")
+    if label is None and need_label:
+        if len(free) != 1:
+            raise _unclear(table, source, "label", "it is not clear which column holds the label")
+        label = free[0]
+    if text == label:
+        raise _unclear(table, source, "label", "the text and the label are the same column")
+    return text, label, time
+
+
+def label_if_any(table: Table, source: Source, text: int) -> int | None:
+    """The label column of a file that need not have one."""
+    if not table.has_header and len(table.columns) == 2:
+        return 1 - text
+    return _by_name(table, source, "label", {text})
+
+
+def _asked(table: Table, source: Source, role: Role) -> int | None:
+    name = getattr(source, role)
+    if name is None:
+        return None
+    matches = [i for i, column in enumerate(table.columns) if column == name] or [
+        i for i, column in enumerate(table.columns) if label_key(column) == label_key(name)
+    ]
+    if len(matches) > 1:
+        raise _unclear(table, source, role, f"{len(matches)} columns are called '{name}'")
+    if matches:
+        return matches[0]
+    if name.isdecimal() and 1 <= int(name) <= len(table.columns):
+        return int(name) - 1
+    raise _unclear(table, source, role, f"there is no column '{name}'")
+
+
+def _by_name(table: Table, source: Source, role: Role, taken: set[int | None]) -> int | None:
+    ranks = {i: _rank(name, role, whole=False) for i, name in enumerate(table.columns)}
+    known = {i: rank for i, rank in ranks.items() if rank is not None and i not in taken}
+    best = [i for i, rank in known.items() if rank == min(known.values())]
+    if len(best) > 1:
+        names = " and ".join(table.columns[i] for i in best)
+        raise _unclear(table, source, role, f"{names} could each be the {role}")
+    return best[0] if best else None
+
+
+def _text_of_two(sample: Sequence[Row], pair: Sequence[int]) -> int | None:
+    """Of two columns, the one whose values are not numbers, and are clearly more varied."""
+    values = [[cell_text(row.cells[i]).strip() for row in sample] for i in pair]
+    for mine, other in ((0, 1), (1, 0)):
+        varied = len(set(values[mine])) > len(set(values[other]))
+        worded = sum(any(map(str.isalpha, value)) for value in values[mine]) > len(sample) / 2
+        if varied and worded:
+            return pair[mine]
+    return None
+
+
+def _unclear(table: Table, source: Source, role: Role, cause: str) -> DataError:
+    if table.has_header:
+        listed = ", ".join(f"{name[:40]} ({i})" for i, name in enumerate(table.columns[:40], 1))
+        offer = f"Its columns are {listed}: choose one, by name or number,"
+    else:
+        offer = f"It has no header and {len(table.columns)} column(s): choose one, by number,"
+    return DataError(f"In {source.name}, {cause}. {offer} with --{role}.")

@@ -1,0 +1,202 @@
+"""Labelled rows in memory, with an account of every row that was left out."""
+
+import dataclasses
+import hashlib
+import json
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from textcnn import limits
+from textcnn.arrays import Floats, Ints
+from textcnn.data.dates import read_times
+from textcnn.data.reader import open_table
+from textcnn.data.table import Source, cell_text
+from textcnn.errors import DataError
+from textcnn.files import write_text
+from textcnn.text.labels import label_key
+
+_BETWEEN_LABELS = re.compile(r"""[,;|、#\[\]'"]+""")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    texts: list[str]
+    labels: list[str]
+    rows: list[int]  # as the user's spreadsheet numbers them
+    times: Floats | None = None  # seconds since 1970
+    name: str = "the data"
+    columns: dict[str, str] = field(default_factory=dict)  # role: the column that was taken
+    without_text: list[int] = field(default_factory=list)
+    without_label: list[int] = field(default_factory=list)
+    merged_labels: dict[str, list[str]] = field(default_factory=dict)  # label: other spellings
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, texts: Iterable[str], labels: Iterable[str]) -> "Dataset":
+        texts = list(texts)
+        return cls(texts, list(labels), list(range(1, len(texts) + 1)))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def classes(self) -> list[str]:
+        """Numbers in their order, then names in theirs."""
+        names = set(self.labels)
+        return sorted(names, key=lambda name: (int(name) if name.isdecimal() else 1e99, name))
+
+    def take(self, chosen: Ints) -> "Dataset":
+        return dataclasses.replace(
+            self,
+            texts=[self.texts[i] for i in chosen],
+            labels=[self.labels[i] for i in chosen],
+            rows=[self.rows[i] for i in chosen],
+            times=None if self.times is None else self.times[chosen],
+        )
+
+    def as_json_lines(self) -> str:
+        pairs = zip(self.texts, self.labels, strict=True)
+        lines = (json.dumps({"text": t, "label": label}, ensure_ascii=False) for t, label in pairs)
+        return "".join(line + "\n" for line in lines)
+
+    def fingerprint(self) -> str:
+        """A hash of the rows, whatever form of file they came from."""
+        return hashlib.sha256(self.as_json_lines().encode("utf-8", "backslashreplace")).hexdigest()
+
+    def save(self, path: Path) -> None:
+        write_text(path, self.as_json_lines())
+
+
+def read_dataset(
+    source: Source, *, known_labels: Sequence[str] = (), checked: bool = False
+) -> Dataset:
+    """Read labelled rows. A label that is one of `known_labels` to a person takes that spelling.
+
+    `checked` is for one side of a split, where a row or so for each class is no sign of ids.
+    """
+    texts, labels, rows, times, without_text, without_label = [], [], [], [], [], []
+    first_rows: dict[str, int] = {}
+    with open_table(source, need_label=True) as opened:
+        assert opened.label is not None
+        for row in opened.table.rows:
+            text = opened.text_of(row)
+            label = label_of(row.cells[opened.label], row.number, source.name)
+            if not any(map(_is_visible, text)):
+                without_text.append(row.number)
+            elif not any(map(_is_visible, label)):
+                without_label.append(row.number)
+            else:
+                texts.append(text)
+                labels.append(label)
+                rows.append(row.number)
+                times.append(None if opened.time is None else row.cells[opened.time])
+                first_rows.setdefault(label, row.number)
+                if len(first_rows) > 4 * limits.CLASSES or len(rows) > limits.LABELLED_ROWS:
+                    break
+    column = f"Column '{opened.choice['label']}' of {source.name}"
+    if len(rows) > limits.LABELLED_ROWS:
+        raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
+    if not rows:
+        raise DataError(f"No row has both a text and a label. {opened.notes[0]}")
+    spelling, merged = _merge(Counter(labels), known_labels)
+    labels = [spelling[label].strip() for label in labels]
+    _check_classes(Counter(labels), column, labels if checked else known_labels)
+    _check_single_labels(first_rows, source.name)
+    notes = opened.notes + [
+        f"Merged the labels {', '.join(map(repr, others))} into '{label}'."
+        for label, others in merged.items()
+    ]
+    for cause, skipped in (("text", without_text), ("label", without_label)):
+        if skipped:
+            notes.append(
+                f"{len(skipped)} row(s) have no {cause} and are left out: {list_rows(skipped)}."
+            )
+    parsed = None if opened.time is None else read_times(times, rows, source.name)
+    return Dataset(
+        texts, labels, rows, parsed, source.name, opened.choice,
+        without_text, without_label, merged, notes,
+    )  # fmt: skip
+
+
+def list_rows(rows: Sequence[int], most: int = 8) -> str:
+    word = "row " if len(rows) == 1 else "rows "
+    return word + ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
+
+
+def label_of(value: Any, row: int, name: str) -> str:
+    if isinstance(value, dict) and isinstance(value.get("choices"), list):  # Label Studio
+        value = value["choices"]
+    if isinstance(value, list):
+        if len(value) > 1:
+            raise _several_labels(row, name, ", ".join(map(cell_text, value)))
+        value = value[0] if value else None
+    if isinstance(value, list | dict):
+        raise DataError(
+            f"Row {row} of {name} has spans or an object where a label should be. Export one "
+            "label for each text, or choose another column with --label."
+        )
+    label = cell_text(value)
+    if len(label) > limits.LABEL_CHARACTERS:
+        raise DataError(
+            f"The label in row {row} of {name} has {len(label):,} characters; the limit is "
+            f"{limits.LABEL_CHARACTERS}. Choose the column of classes with --label."
+        )
+    return label.encode("utf-8", "replace").decode()
+
+
+def _is_visible(char: str) -> bool:
+    return not char.isspace() and unicodedata.category(char) not in ("Cc", "Cf", "Mn")
+
+
+def _merge(
+    counts: Counter[str], known: Sequence[str]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Give each spelling the commonest one that differs from it only in spaces, width or case."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        groups[label_key(label)].append(label)
+    preferred = {label_key(label): label for label in known}
+    spelling, merged = {}, {}
+    for key, group in groups.items():
+        chosen = preferred.get(key, group[0].strip())
+        spelling |= dict.fromkeys(group, chosen)
+        if others := [label for label in group if label != chosen]:
+            merged[chosen] = others
+    return spelling, merged
+
+
+def _check_classes(counts: Counter[str], column: str, known: Sequence[str]) -> None:
+    remedy = "Choose the column of classes with --label."
+    if len(counts) > limits.CLASSES:
+        raise DataError(
+            f"{column} has more different labels than the limit of {limits.CLASSES:,} classes, "
+            f"as ids or free text would. {remedy}"
+        )
+    lone = sum(counts[label] == 1 for label in counts.keys() - known)
+    if lone >= 10 and lone > 0.6 * counts.total():
+        raise DataError(
+            f"{column} has {len(counts)} different labels in {counts.total()} rows, so it holds "
+            f"ids or free text, not classes. {remedy}"
+        )
+
+
+def _check_single_labels(first_rows: dict[str, int], name: str) -> None:
+    """Refuse `a,b` where `a` and `b` are labels of their own, and `['a', 'b']` in any case."""
+    keys = {label_key(label) for label in first_rows}
+    for label, row in first_rows.items():
+        key = label_key(label)
+        parts = set(_BETWEEN_LABELS.split(key)) - {""}
+        if len(parts) > 1 and (parts <= keys or key.startswith(("['", '["'))):
+            raise _several_labels(row, name, label)
+
+
+def _several_labels(row: int, name: str, labels: str) -> DataError:
+    return DataError(
+        f"Row {row} of {name} has several labels ({labels[:80]}). A model gives each text one "
+        "label: keep the main one, or train one yes/no model for each label."
+    )

@@ -1,0 +1,1 @@
+"""One module for each form of file. Each gives a `Table`; `textcnn.data.reader` picks one."""

@@ -1,0 +1,65 @@
+"""Turning a text file's bytes into lines."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import charset_normalizer
+
+from textcnn import limits
+from textcnn.errors import DataError
+
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+_MOST_CHAOS = 0.5
+_SAMPLE_BYTES = 1 << 20
+_REMEDY = "Save it as UTF-8 (in Excel: CSV UTF-8), or as xlsx."
+
+
+def encoding_of(sample: bytes, name: str) -> str:
+    # No match is dropped for looking messy: garbled text that was saved as UTF-8 is still UTF-8.
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if best is None or (best.encoding != "utf_8" and best.chaos > _MOST_CHAOS):
+        raise DataError(
+            f"{name} is not text in one of UTF-8, UTF-16, GBK, Big5 or cp1252. {_REMEDY}"
+        )
+    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+
+
+def _sample(path: Path) -> bytes:
+    """The first whole lines that are not plain ASCII, which says nothing about the encoding."""
+    with path.open("rb") as file:
+        while block := file.read(_SAMPLE_BYTES) + file.readline(4 * limits.LINE_CHARACTERS):
+            if not block.isascii():
+                return block + file.read(len(block) % 2 if b"\0" in block[:200] else 0)
+    return b""
+
+
+class TextFile:
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        self.encoding = encoding_of(_sample(path), name)
+
+    def lines(self, limit: int = limits.LINE_CHARACTERS) -> Iterator[str]:
+        """Each line with its ending, which is always a line feed."""
+        number = 0
+        with self.path.open(encoding=self.encoding) as file:
+            try:
+                while line := file.readline(limit + 1):
+                    number += 1
+                    if len(line) > limit:
+                        raise DataError(
+                            f"Line {number} of {self.name} is longer than the limit of "
+                            f"{limit:,} characters. Split it."
+                        )
+                    if "\0\0" in line or line.count("\0") > len(line) / 4:
+                        raise DataError(
+                            f"{self.name} holds binary data at line {number}. {_REMEDY}"
+                        )
+                    yield line.lstrip("\ufeff")
+            except UnicodeError as error:
+                raise DataError(
+                    f"{self.name} changes its encoding after line {number}. {_REMEDY}"
+                ) from error

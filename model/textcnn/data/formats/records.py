@@ -1,0 +1,136 @@
+"""JSON and JSON Lines, with the exports of doccano, Label Studio and pandas."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from textcnn import limits
+from textcnn.data.formats.decoding import TextFile
+from textcnn.data.grid import table_from_grid
+from textcnn.data.table import Row, Source, Table
+from textcnn.errors import DataError
+from textcnn.text.labels import label_key
+
+Records = Iterator[tuple[int, Any]]
+
+
+def read_json(file: TextFile, source: Source) -> Table:
+    if _is_line_by_line(file):
+        return _table(lambda: _json_lines(file), source)
+    if file.path.stat().st_size > limits.WHOLE_FILE_BYTES:
+        raise DataError(
+            f"{file.name} is larger than the {limits.WHOLE_FILE_BYTES // 10**6} MB limit for one "
+            "JSON document. Save it as JSON Lines."
+        )
+    document = _parse("".join(file.lines(limits.WHOLE_FILE_BYTES)), file.name, 0)
+    records = _unwrap(document, file.name)
+    return _table(lambda: enumerate(records, 1), source)
+
+
+def _parse(source: str, name: str, line: int) -> Any:
+    try:
+        return limits.parse_json(source)
+    except json.JSONDecodeError as error:
+        raise DataError(
+            f"Line {line or error.lineno} of {name} is not valid JSON: {error.msg}, at column "
+            f"{error.colno}. Correct it or export the file again."
+        ) from error
+    except ValueError as error:
+        raise DataError(f"Cannot read the JSON in {name}: {error}.") from error
+
+
+def _is_line_by_line(file: TextFile) -> bool:
+    lines = (line for line in file.lines(limits.WHOLE_FILE_BYTES) if line.strip())
+    first = next(lines, "")
+    if not next(lines, ""):
+        return False
+    try:
+        limits.parse_json(first)
+    except ValueError:
+        return first.lstrip().startswith('{"') and first.rstrip().rstrip(",").endswith("}")
+    return True
+
+
+def _json_lines(file: TextFile) -> Records:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            yield number, _parse(line.rstrip().removesuffix(","), file.name, number)
+
+
+def _unwrap(document: Any, name: str) -> list[Any]:
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict):
+        raise DataError(f"{name} holds a single JSON value. Write a list of records.")
+    values = list(document.values())
+    if "annotations" in document and "data" in document:
+        return [document]
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]
+    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(lists) > 1:
+        raise DataError(f"{name} holds {len(lists)} lists of records. Save one to its own file.")
+    if lists:
+        return lists[0]
+    if len(values) > 1 and all(isinstance(value, dict) for value in values):
+        if all(key.isdecimal() for key in document):
+            return values
+        return [{key: document[key].get(row) for key in document} for row in values[0]]
+    if all(isinstance(v, list) for v in values) and len({len(v) for v in values}) == 1:
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
+
+
+def _flat(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        return {"text": record}
+    if not (isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)):
+        return record
+    choices = [  # Label Studio
+        choice
+        for annotation in _objects(record["annotations"])
+        if not annotation.get("was_cancelled")
+        for result in _objects(annotation.get("result"))
+        for value in _objects([result.get("value")])
+        if isinstance(value.get("choices"), list)
+        for choice in value["choices"]
+    ]
+    return {
+        "id": record.get("id"),
+        **record["data"],
+        "label": list(dict.fromkeys(map(str, choices))),
+    }
+
+
+def _objects(values: Any) -> list[dict[str, Any]]:
+    return [value for value in values if isinstance(value, dict)] if type(values) is list else []
+
+
+def _table(records: Callable[[], Records], source: Source) -> Table:
+    if isinstance(next(records(), (0, None))[1], list):
+        rows = (Row(n, cells if isinstance(cells, list) else [cells]) for n, cells in records())
+        return table_from_grid(rows, source)
+    columns: list[str] = []
+    places: dict[str, int] = {}
+    for _, record in records():  # A first pass, since a key may first appear in the last record.
+        flat = _flat(record)
+        for key in (key for key in flat if key not in places):
+            alike = (places[c] for c in columns if label_key(c) == label_key(key) and c not in flat)
+            places[key] = next(alike, len(columns))
+            if places[key] == len(columns):
+                columns.append(key)
+            if len(places) > limits.JSON_KEYS:
+                raise DataError(
+                    f"The records of {source.name} have more than {limits.JSON_KEYS:,} different "
+                    "keys, which is the limit. Keep the text, the label and a few others."
+                )
+    if not columns:
+        raise DataError(f"{source.name} has no records.")
+
+    def cells(record: Any) -> list[Any]:
+        row = [None] * len(columns)
+        for key, value in _flat(record).items():
+            row[places[key]] = value
+        return row
+
+    return Table(columns, (Row(number, cells(record)) for number, record in records()))
