@@ -1,0 +1,1 @@
+"""The model file, the compiled kernels, `Classifier` and explanations. Never imports torch."""

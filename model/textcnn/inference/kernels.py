@@ -1,0 +1,156 @@
+"""From code points to probabilities, in compiled code. Each text is computed on its own."""
+
+import math
+
+import numpy as np
+
+from textcnn import simd
+from textcnn.arrays import Array
+from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables
+from textcnn.jit import compiled
+from textcnn.text.hashing import find_rows
+from textcnn.text.ngrams import Ngrams, ngrams
+from textcnn.text.scanner import folded_size, scan
+from textcnn.text.vocabulary import UNK, token_ids
+
+# The columns of the signals that come with the probabilities.
+TOKENS, UNKNOWN_TOKENS, FAMILIARITY = range(3)
+_NOVELTY_WEIGHT = 4.0
+
+
+@compiled
+def pool(responses: Array, widths: Array, filter_bias: Array, ids: Array, offsets: Array) -> Array:
+    """relu(bias + best window) for each text and filter, as int16.
+
+    A window's response is the sum of its tokens' table rows. Windows hang over both ends of a text.
+    """
+    texts, count = len(offsets) - 1, responses.shape[2]
+    stride = responses.shape[1] * count
+    pooled = np.zeros((texts, len(filter_bias)), np.int16)
+    zero = simd.splat(np.int16(0))
+    # A text's row addresses, between margins of PAD, whose row is all zeros.
+    margin = widths.max() - 1
+    longest = 0
+    for text in range(texts):
+        longest = max(longest, offsets[text + 1] - offsets[text])
+    rows = np.zeros(longest + 2 * margin, np.int64)
+    for text in range(texts):
+        low, length = offsets[text], offsets[text + 1] - offsets[text]
+        for at in range(length + margin):
+            rows[np.uint64(margin + at)] = ids[np.uint64(low + at)] * stride if at < length else 0
+        slab = 0
+        for branch in range(len(widths) if length else 0):
+            width = widths[branch]
+            for block in range(0, count, FILTER_BLOCK):
+                column = slab * count + block
+                best = simd.splat(np.int16(-16_000))
+                for start in range(margin - width + 1, margin + length):
+                    total = simd.load(responses, rows[np.uint64(start)] + column)
+                    if width > 1:  # Unrolled for the usual widths; the tests are loop-invariant.
+                        place = rows[np.uint64(start + 1)] + column + count
+                        total = simd.add(total, simd.load(responses, place))
+                    if width > 2:
+                        place = rows[np.uint64(start + 2)] + column + 2 * count
+                        total = simd.add(total, simd.load(responses, place))
+                    for part in range(3, width):
+                        place = rows[np.uint64(start + part)] + column + part * count
+                        total = simd.add(total, simd.load(responses, place))
+                    best = simd.maximum(total, best)
+                feature = branch * count + block
+                best = simd.maximum(simd.add(best, simd.load(filter_bias, feature)), zero)
+                simd.store(pooled, text * len(filter_bias) + feature, best)
+            slab += width
+    return pooled
+
+
+@compiled
+def output_layer(pooled: Array, output: Array, affine: Array) -> Array:
+    """bias + output . pooled, summed in int32, which compiles to one multiply-add for 16 pairs."""
+    logits = np.empty((len(pooled), len(output)))
+    for text in range(len(pooled)):
+        for label in range(len(output)):
+            total = np.int32(0)
+            for f in range(pooled.shape[1]):
+                total = np.int32(total + np.int32(pooled[text, f]) * np.int32(output[label, f]))
+            logits[text, label] = total * affine[0, label] + affine[1, label]
+    return logits
+
+
+@compiled
+def ngram_sums(table: Array, rows: Array, offsets: Array) -> Array:
+    """For each text, the sum of the table rows of its distinct, known n-grams."""
+    texts, width = len(offsets) - 1, table.shape[1]
+    sums = np.empty((texts, width), np.float32)
+    most = 0
+    for text in range(texts):
+        most = max(most, offsets[text + 1] - offsets[text])
+    slots = 64
+    while slots < 8 * most:
+        slots *= 2
+    # An open-address set. An entry names its text, so earlier texts' entries count as empty.
+    met, mask = np.full(slots, -1, np.int64), np.uint64(slots - 1)
+    distinct = np.empty(most + 1, np.int64)
+    for text in range(texts):
+        count, floor = 0, text << 32
+        for i in range(offsets[text], offsets[text + 1]):
+            row = np.int64(rows[np.uint64(i)])
+            entry, at = floor + row + 1, np.uint64(row) & mask
+            while (met[at] >= floor) & (met[at] != entry):
+                at = (at + np.uint64(1)) & mask
+            distinct[np.uint64(count)] = row * width
+            count += (met[at] != entry) & (row >= 0)
+            met[at] = entry
+        for block in range(0, width, CLASS_BLOCK):
+            total = simd.splat(np.float32(0))
+            for i in range(count):
+                total = simd.add(total, simd.load(table, distinct[i] + block))
+            simd.store(sums, text * width + block, total)
+    return sums
+
+
+@compiled
+def logits_of(tables: Tables, ids: Array, offsets: Array, grams: Ngrams, rows: Array) -> Array:
+    pooled = pool(tables.responses, tables.widths, tables.filter_bias, ids, offsets)
+    logits = output_layer(pooled, tables.output, tables.affine)
+    sums, classes = ngram_sums(tables.ngram_rows, rows, grams.offsets), logits.shape[1]
+    for text in range(len(logits)):
+        if sums[text, classes] > 0:
+            scale = 1 / math.sqrt(sums[text, classes])
+            for label in range(classes):
+                logits[text, label] += sums[text, label] * scale
+    return logits
+
+
+@compiled
+def classify(
+    codes: Array, lengths: Array, index: Array, characters: Array, tables: Tables,
+    probabilities: Array, signals: Array,
+) -> bool:  # fmt: skip
+    """Fill `probabilities` and `signals`, or give False if the character table lacks a character.
+
+    Familiarity is the log-sum-exp of the logits, less a penalty for the share of unknown tokens.
+    """
+    size = folded_size(codes, index)
+    if size < 0:
+        return False
+    found = scan(codes, lengths, index, characters, size)
+    ids, grams = token_ids(tables.token_slots, found.hashes), ngrams(found)
+    rows = find_rows(tables.ngram_slots, grams.keys)
+    logits = logits_of(tables, ids, found.offsets, grams, rows)
+    for text in range(len(logits)):
+        top, total = logits[text, 0], 0.0
+        for label in range(logits.shape[1]):
+            top = max(top, logits[text, label])
+        for label in range(logits.shape[1]):
+            probabilities[text, label] = math.exp(logits[text, label] - top)
+            total += probabilities[text, label]
+        for label in range(logits.shape[1]):
+            probabilities[text, label] *= 1 / total
+        low, first = found.offsets[text], grams.offsets[text]
+        tokens, unknown = found.offsets[text + 1] - low, 0
+        for at in range(tokens):
+            unknown += (ids[np.uint64(low + at)] == UNK) & (rows[np.uint64(first + at)] < 0)
+        signals[text, TOKENS], signals[text, UNKNOWN_TOKENS] = tokens, unknown
+        novelty = unknown / max(tokens, 1)
+        signals[text, FAMILIARITY] = top + math.log(total) - _NOVELTY_WEIGHT * novelty
+    return True

@@ -1,0 +1,22 @@
+"""Made-up texts that exercise every rule of the tokeniser. A model records its answers to them."""
+
+from collections.abc import Sequence
+
+PROBE_TEXTS = (
+    "这个订单的物流很慢，客服一直没有回复。",
+    "這個訂單的物流很慢",
+    "ＡＰＰ　更新后报错４０４，Straße café",
+    "The new update won't load: error 500, please help!",
+    "  好 \u200b评\t👍🏽\n很 不 错  ",
+    "差",
+    "请联系 138-0000-0000 或 test@example.com，证件 11010119000101001X",
+    "<b>A&B</b> &amp; 100%25 + \"quoted\" \\u4e2d 'x' =1+1",
+    "ｶﾞｲﾄﾞ 안내 помощь ราคา",
+    "一二三四五六七八九十，" * 60 + "the end",
+    "",
+)
+
+
+def probe_texts(vocabulary: Sequence[str]) -> list[str]:
+    """The fixed probes, and one of the model's own tokens so that the weights take part."""
+    return [*PROBE_TEXTS, " ".join(sorted(vocabulary[2:200:9]))]
