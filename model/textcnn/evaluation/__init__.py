@@ -1,0 +1,1 @@
+"""Metrics, the linear baseline, comparing two models, decision policies, and the report."""

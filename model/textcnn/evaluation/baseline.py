@@ -1,0 +1,58 @@
+"""The linear baseline that a model must beat: TF-IDF on tokens and characters, and an SVM."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from textcnn.arrays import Ints
+
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
+
+
+def _normalise(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def baseline_tokens(text: str) -> list[str]:
+    """Deliberately not our tokeniser: the baseline is what a user would write in ten lines."""
+    return _TOKEN.findall(_normalise(text))
+
+
+def is_chinese(texts: Sequence[str]) -> bool:
+    return sum(bool(_HAN.search(text)) for text in texts) > len(texts) / 2
+
+
+def fit_baseline(texts: Sequence[str], labels: Ints) -> Any:
+    """A fitted scikit-learn pipeline from raw texts to class numbers."""
+    tokens = TfidfVectorizer(
+        tokenizer=baseline_tokens, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
+    )
+    characters = TfidfVectorizer(
+        analyzer="char",
+        preprocessor=_normalise,
+        ngram_range=(1, 3) if is_chinese(texts) else (2, 5),
+        min_df=2,
+        sublinear_tf=True,
+    )
+    svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        try:
+            return make_pipeline(make_union(tokens, characters), svm).fit(texts, labels)
+        except ValueError:  # In a few short rows, no character n-gram may occur twice.
+            return make_pipeline(tokens, svm).fit(texts, labels)
+
+
+def baseline_answers(texts: Sequence[str], labels: Ints, unseen: Sequence[str]) -> Ints:
+    if len(set(labels.tolist())) < 2:
+        return np.full(len(unseen), labels[0])
+    answers: Ints = fit_baseline(texts, labels).predict(unseen)
+    return answers

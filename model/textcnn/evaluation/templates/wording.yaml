@@ -1,0 +1,79 @@
+title: {en: "How well does the classifier work?", zh: 这个分类器效果如何？}
+subtitle:
+  en: "Measured on {rows:,} labelled texts in {classes} classes · model {version}"
+  zh: "在 {rows:,} 条已标注文本、{classes} 个类别上测得 · 模型 {version}"
+seen:
+  en: "The model was trained on {seen:,} of these texts, so these figures are better than new texts will get."
+  zh: "其中 {seen:,} 条文本参与过训练，因此下面的数字会高于模型在新文本上的表现。"
+tile_accuracy: {en: of texts get the right label, zh: 的文本分类正确}
+tile_f1: {en: "macro-F1, where each class counts equally", zh: 宏平均 F1（各类别同等重要）}
+tile_baseline: {en: macro-F1 of a standard linear model, zh: 常规线性模型的宏平均 F1}
+tile_automated: {en: can skip a person, zh: 的文本无需人工}
+summary: {en: In short, zh: 结论}
+summary_accuracy:
+  en: "Of every 100 texts, about {right:.0f} get the right label. On similar texts, expect between {low:.0%} and {high:.0%}."
+  zh: "每 100 条文本中约有 {right:.0f} 条分类正确。在同类文本上，正确率预计在 {low:.0%} 到 {high:.0%} 之间。"
+summary_baseline:
+  en: "Against a standard linear model (TF-IDF with an SVM) on the same texts, macro-F1 differs by {points:+.1f} points."
+  zh: "与常规线性模型（TF-IDF 加 SVM）在同一批文本上相比，宏平均 F1 相差 {points:+.1f} 个百分点。"
+summary_validation:
+  en: "On {rows:,} texts held out during training, macro-F1 was {own:.1%}, against {other:.1%} for a standard linear model."
+  zh: "在训练时留出的 {rows:,} 条文本上，宏平均 F1 为 {own:.1%}，常规线性模型为 {other:.1%}。"
+summary_policy:
+  en: "With its thresholds the model accepts {share:.0%} of texts, and {precision} of those are right. A person sees the rest."
+  zh: "按已设定的阈值，模型自动处理 {share:.0%} 的文本，其中 {precision} 正确，其余交人工复核。"
+summary_automation:
+  en: "If only its surest answers are accepted, about {share:.0%} of these texts could skip a person with 95 in 100 right."
+  zh: "如果只采纳最有把握的结果，这批文本中约 {share:.0%} 可免人工处理，且每 100 条中有 95 条正确。"
+summary_weakest:
+  en: "The hardest class is “{label}”: {missed:.0f} of every 100 such texts are missed."
+  zh: "最难的类别是“{label}”：每 100 条此类文本会漏掉 {missed:.0f} 条。"
+summary_none_missed: {en: No text of any class was missed., zh: 各类别均无遗漏。}
+classes: {en: Each class, zh: 各类别表现}
+classes_help:
+  en: "Found (recall): of the texts that belong to the class, how many the model finds. Right (precision): of the texts that it puts there, how many belong. The pale band is the 95% interval."
+  zh: "召回率：属于该类的文本中，模型找出了多少。精确率：模型归入该类的文本中，有多少确实属于该类。浅色区间为 95% 置信区间。"
+class: {en: Class, zh: 类别}
+rows: {en: Texts, zh: 条数}
+recall: {en: Found, zh: 召回率}
+precision: {en: Right, zh: 精确率}
+baseline_f1: {en: Linear model's F1, zh: 线性模型 F1}
+confusion: {en: What is mistaken for what, zh: 哪些类别容易混淆}
+confusion_help:
+  en: "A row is the true class and a column is the model's answer. Numbers off the diagonal are mistakes."
+  zh: "每行是真实类别，每列是模型的判断。对角线以外的数字都是错误。"
+confusion_cut:
+  en: "The {count} classes with most mistakes are shown."
+  zh: "仅显示错误最多的 {count} 个类别。"
+mix_up:
+  en: "“{true}” taken for “{predicted}”"
+  zh: "“{true}”被判为“{predicted}”"
+mix_up_count: {en: "{rows:,} texts, {share:.0%} of the class", zh: "{rows:,} 条，占该类的 {share:.0%}"}
+mix_ups_help:
+  en: "Orange words pushed the model towards its wrong answer, and blue words against it. Sometimes it is the label that is wrong."
+  zh: "橙色词语促使模型给出这个错误答案，蓝色词语起相反作用。有时错的其实是标注。"
+phrases: {en: The phrases that drive each class, zh: 决定各类别的关键词}
+phrases_help:
+  en: "If a phrase here has nothing to do with its class, the model has learnt an accident of the data."
+  zh: "如果某个词与该类别毫无关系，说明模型学到了数据中的巧合。"
+trust: {en: How far its confidence can be trusted, zh: 模型的把握可信吗}
+automation: {en: The price of automating more, zh: 自动化比例与正确率}
+automation_help:
+  en: "Accepting more texts without review lowers the share that is right. The dashed line is 95%."
+  zh: "免复核的文本越多，其中正确的比例越低。虚线为 95%。"
+automation_x: {en: share accepted without a person, zh: 免人工处理的比例}
+right_y: {en: share right, zh: 正确率}
+calibration: {en: Calibration, zh: 概率校准}
+calibration_help:
+  en: "On the dashed line, “80% sure” means right 80% of the time. The average gap is {error:.1%}."
+  zh: "落在虚线上，表示“八成把握”确实有八成正确。平均偏差为 {error:.1%}。"
+calibration_x: {en: the model's confidence, zh: 模型给出的概率}
+learning: {en: "Would more labels help?", zh: 增加标注还有用吗？}
+learning_help:
+  en: "If the line is still rising at its right end, labelling more texts will improve the model."
+  zh: "如果曲线在最右端仍在上升，继续标注就能继续提升效果。"
+learning_x: {en: labelled texts used in training, zh: 训练所用的标注条数}
+f1_y: {en: macro-F1, zh: 宏平均 F1}
+footer:
+  en: "Phone numbers, ID numbers and e-mail addresses in the examples are masked."
+  zh: "示例中的电话号码、证件号码和电子邮箱均已隐去。"

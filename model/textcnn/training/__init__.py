@@ -1,0 +1,1 @@
+"""Networks, the training loop, the n-gram head, calibration, compression and exports."""

@@ -1,0 +1,90 @@
+"""Turning rows into a network's input: packed for the CPU, padded and kept on the device for CUDA."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textcnn.arrays import Array, Ints
+from textcnn.text.vocabulary import PAD, UNK
+from textcnn.training.network import TextCNN
+from textcnn.training.sparse_pool import sparse_pool
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Token ids end to end, with what each row should be classified as."""
+
+    ids: Ints  # (tokens,)
+    offsets: Ints  # (rows + 1,)
+    targets: Array  # (rows, classes) float32 probabilities: one-hot, or a teacher's
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Token vectors, and the function from them (or a perturbed copy) to pooled features."""
+
+    vectors: Tensor  # (tokens, dim)
+    pool: Callable[[Tensor], Tensor]
+    targets: Tensor
+
+
+class Batches(Protocol):
+    targets: Tensor
+
+    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch: ...
+
+
+class PackedBatches:
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
+        self.targets = torch.from_numpy(examples.targets)
+
+    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch:
+        source = self._examples
+        starts = source.offsets[rows]
+        lengths = source.offsets[rows + 1] - starts
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        ids = source.ids[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)]
+        if token_dropout:
+            ids[torch.rand(len(ids)).numpy() < token_dropout] = UNK
+        distinct, places = np.unique(ids, return_inverse=True)
+        layout = np.array(network.widths), places, offsets
+        return Batch(
+            network.embedding.weight.index_select(0, torch.from_numpy(distinct)),
+            lambda vectors: sparse_pool(vectors, network.filters, network.filter_bias, *layout),
+            torch.from_numpy(source.targets[rows]),
+        )
+
+
+class PaddedBatches:
+    def __init__(self, examples: Examples, device: torch.device) -> None:
+        self._lengths = np.diff(examples.offsets)
+        # The spare PAD at the end is what positions past the end of a text read.
+        self._ids = torch.as_tensor(np.append(examples.ids, PAD), device=device).long()
+        self._offsets = torch.as_tensor(examples.offsets, device=device)
+        self.targets = torch.as_tensor(examples.targets, device=device)
+
+    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch:
+        device = self._ids.device
+        longest = max(int(self._lengths[rows].max()), 1)
+        if device.type == "cuda":  # cuDNN plans anew for each shape, so keep shapes few.
+            longest = 1 << max(longest - 1, 15).bit_length()
+        chosen = torch.from_numpy(rows).to(device, non_blocking=True)
+        places = self._offsets[chosen, None] + torch.arange(longest, device=device)
+        inside = places < self._offsets[chosen + 1, None]
+        ids = self._ids[torch.where(inside, places, -1)]
+        if token_dropout:
+            dropped = torch.rand(ids.shape, device=device) < token_dropout
+            ids = ids.masked_fill(dropped & inside, UNK)
+        weight = network.embedding.weight
+        return Batch(
+            weight.view_as(weight), lambda vectors: network.pool(vectors, ids), self.targets[chosen]
+        )
+
+
+def batches_for(examples: Examples, device: torch.device) -> Batches:
+    return PackedBatches(examples) if device.type == "cpu" else PaddedBatches(examples, device)

@@ -1,0 +1,43 @@
+"""Weighing heads, and setting the temperature, by the log loss on held-out rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from textcnn.arrays import Floats, Ints
+
+# What the weights come to on most data. With a handful of held-out rows they stay near these.
+_USUAL_MIX = {
+    "cnn": 0.45,
+    "svm": 1.2,
+    "bayes": 0.25,
+    "vectors": 0.8,
+    "inherited": 0.4,
+    "teacher": 0.7,
+}
+_PRIOR_ROWS = 5.0
+
+
+def fit_mix(logits: Mapping[str, Floats], labels: Ints) -> dict[str, float]:
+    """Positive weights for a sum of (rows, classes) logits."""
+    stacked = np.stack(list(logits.values()), axis=-1).astype(np.float64)
+    rows, classes, _ = stacked.shape
+    prior = np.array([_USUAL_MIX[name] if len(logits) > 1 else 1.0 for name in logits])
+    # As in Platt scaling, n right answers are evidence for about 1 - 1/n, not for certainty.
+    doubt = 1 / (rows + 2)
+    targets = np.eye(classes)[labels] * (1 - doubt) + doubt / classes
+
+    def loss(relative: Floats) -> tuple[float, Floats]:
+        predicted = log_softmax(stacked @ (relative * prior), axis=1)
+        gradient = np.einsum("rc,rch->h", np.exp(predicted) - targets, stacked) * prior
+        value = -(targets * predicted).sum() + _PRIOR_ROWS * (relative - np.log(relative)).sum()
+        return value / rows, (gradient + _PRIOR_ROWS * (1 - 1 / relative)) / rows
+
+    best = minimize(loss, np.ones(len(prior)), jac=True, bounds=[(1e-3, 1e3)] * len(prior)).x
+    return dict(zip(logits, (best * prior).tolist(), strict=True))
+
+
+def fit_temperature(logits: Floats, labels: Ints) -> float:
+    return 1 / fit_mix({"all": logits}, labels)["all"]

@@ -1,0 +1,152 @@
+"""Gradient descent: warm-up, clipping, adversarial steps, averaged weights and early stopping."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from textcnn.arrays import Floats, Ints
+from textcnn.errors import TextCNNError
+from textcnn.progress import Epoch, OnEpoch
+from textcnn.settings import TrainSettings
+from textcnn.training.batches import Batch, Batches
+from textcnn.training.network import TextCNN
+
+FEWEST_STEPS = 25  # An epoch repeats a tiny data set until it is this long.
+_AVERAGE_EVERY = 4  # steps
+
+
+class Trainer:
+    """Trains one network in place. `row_weights` is how much each row should count."""
+
+    def __init__(
+        self, network: TextCNN, batches: Batches, row_weights: Floats, settings: TrainSettings
+    ) -> None:
+        self.network, self.batches, self.settings = network, batches, settings
+        self.average = copy.deepcopy(network).eval() if settings.average_epochs else network
+        self._device = network.filters.device
+        self._row_weights = row_weights
+        self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
+        if settings.imbalance != "weights":
+            self._loss_weights = torch.ones_like(self._loss_weights)
+        self._parameters = list(network.parameters())
+        self._optimizer = torch.optim.AdamW(
+            self._parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        on_gpu = self._device.type == "cuda"
+        needs_scaling = on_gpu and not torch.cuda.is_bf16_supported(including_emulation=False)
+        self._precision = torch.autocast(
+            "cuda", torch.float16 if needs_scaling else torch.bfloat16, enabled=on_gpu
+        )
+        self._scaler = torch.GradScaler("cuda", enabled=needs_scaling)
+        self._random = np.random.default_rng(settings.seed)
+        self._steps = 0
+
+    def fit(self, rows: Ints, held_out: Ints, phase: str, on_epoch: OnEpoch) -> int:
+        """Train until the loss on `held_out` stops falling; keep and return the best epoch."""
+        best_loss, best_epoch, best = math.inf, 0, self.average.state_dict()
+        most = self.settings.max_epochs
+        for number in range(1, most + 1):
+            train_loss = self.run_epoch(rows)
+            loss, accuracy = self._validate(held_out)
+            on_epoch(Epoch(phase, number, most, train_loss, loss, accuracy))
+            if loss < best_loss - self.settings.min_delta:
+                best_loss, best_epoch, best = loss, number, copy.deepcopy(self.average.state_dict())
+            elif number - best_epoch >= self.settings.patience:
+                break
+        self.network.load_state_dict(best)
+        self.average.load_state_dict(best)
+        return best_epoch
+
+    def fit_for(self, rows: Ints, epochs: int, phase: str, on_epoch: OnEpoch) -> None:
+        for number in range(1, epochs + 1):
+            on_epoch(Epoch(phase, number, epochs, self.run_epoch(rows)))
+        self.network.load_state_dict(self.average.state_dict())
+
+    def run_epoch(self, rows: Ints) -> float:
+        self.network.train()
+        order = list(self._shuffled(rows))
+        total = torch.zeros((), device=self._device)
+        for chosen in order:
+            total += self._step(chosen)
+            if self.settings.average_epochs and self._steps % _AVERAGE_EVERY == 0:
+                self._update_average(len(order))
+        if not math.isfinite(loss := total.item() / len(order)):
+            raise TextCNNError("Training diverged. Lower train.learning_rate.")
+        return loss
+
+    @torch.no_grad()
+    def pooled(self, rows: Ints) -> Tensor:
+        """The averaged network's features, of shape (rows, features)."""
+        parts = np.array_split(rows, math.ceil(len(rows) / self.settings.batch_size))
+        batches = (self.batches.take(self.average, part) for part in parts)
+        return torch.cat([batch.pool(batch.vectors) for batch in batches])
+
+    @torch.no_grad()
+    def logits(self, rows: Ints) -> Tensor:
+        logits: Tensor = self.average.output(self.pooled(rows))
+        return logits
+
+    def _shuffled(self, rows: Ints) -> Iterator[Ints]:
+        size = self.settings.batch_size
+        for _ in range(math.ceil(FEWEST_STEPS / math.ceil(len(rows) / size))):
+            if self.settings.imbalance == "sampling":
+                weights = self._row_weights[rows]
+                order = self._random.choice(rows, len(rows), p=weights / weights.sum())
+            else:
+                order = self._random.permutation(rows)
+            yield from np.array_split(order, math.ceil(len(rows) / size))
+
+    def _step(self, rows: Ints) -> Tensor:
+        settings = self.settings
+        self._steps += 1
+        warmth = min(1.0, self._steps / max(settings.warmup_steps, 1))
+        self._optimizer.param_groups[0]["lr"] = settings.learning_rate * warmth
+        self._optimizer.zero_grad()
+        batch = self.batches.take(self.network, rows, settings.token_dropout)
+        weights = self._loss_weights[torch.from_numpy(rows).to(self._device, non_blocking=True)]
+        # Both passes add their gradients to this copy, so the embedding is written to once.
+        vectors = batch.vectors.detach().requires_grad_()
+        loss = self._backward(batch, vectors, weights)
+        if settings.adversarial and vectors.grad is not None:
+            nudge = _nudge(vectors.detach(), vectors.grad, settings.adversarial)
+            self._backward(batch, vectors + nudge, weights)
+        batch.vectors.backward(vectors.grad)  # type: ignore[no-untyped-call]
+        self._scaler.unscale_(self._optimizer)
+        torch.nn.utils.clip_grad_norm_(self._parameters, settings.clip_norm, foreach=True)
+        self._scaler.step(self._optimizer)
+        self._scaler.update()
+        return loss
+
+    def _backward(self, batch: Batch, vectors: Tensor, weights: Tensor) -> Tensor:
+        with self._precision:
+            logits = self.network.classify(batch.pool(vectors))
+        losses = functional.cross_entropy(logits.float(), batch.targets, reduction="none")
+        loss = (losses * weights).mean()
+        self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
+        return loss.detach()
+
+    @torch.no_grad()
+    def _update_average(self, steps_per_epoch: int) -> None:
+        # Early on, the average looks back over a quarter of the steps, to forget the random start.
+        horizon = min(self.settings.average_epochs * steps_per_epoch, self._steps / 4)
+        share = min(1.0, _AVERAGE_EVERY / horizon)
+        for averaged, current in zip(self.average.parameters(), self._parameters, strict=True):
+            averaged.lerp_(current, share)
+
+    def _validate(self, rows: Ints) -> tuple[float, float]:
+        logits, targets = self.logits(rows), self.batches.targets[torch.from_numpy(rows)]
+        accuracy = (logits.argmax(1) == targets.argmax(1)).float().mean()
+        return functional.cross_entropy(logits, targets).item(), accuracy.item()
+
+
+def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:
+    """The step up the loss whose size is `share` of the norm of the vectors in use."""
+    sizes = gradient.norm(dim=1)
+    in_use = (vectors.norm(dim=1) * (sizes > 0)).norm()
+    nudge: Tensor = gradient * (share * in_use / (sizes.norm() + 1e-12))
+    return nudge

@@ -1,0 +1,63 @@
+"""The TextCNN as a plain module: the readable reference, and the path that runs on a GPU."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textcnn.text.vocabulary import PAD
+
+
+class TextCNN(nn.Module):
+    """logits = bias + W . maxpool(relu(conv(embed(tokens))))"""
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        classes: int,
+        *,
+        embedding_dim: int,
+        widths: Sequence[int],
+        filters: int,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.widths = tuple(widths)
+        self.embedding = nn.Embedding(vocabulary_size, embedding_dim, padding_idx=PAD)
+        # One (filters, embedding_dim) slab for each position of each width, narrowest first.
+        self.filters = nn.Parameter(torch.empty(sum(widths), filters, embedding_dim))
+        self.filter_bias = nn.Parameter(torch.zeros(len(widths), filters))
+        self.dropout = dropout
+        self.output = nn.Linear(len(widths) * filters, classes)
+        with torch.no_grad():
+            self.embedding.weight.mul_(0.1)
+            for slabs in self.filters.split(list(widths)):
+                bound = (len(slabs) * embedding_dim) ** -0.5
+                slabs.uniform_(-bound, bound)
+
+    def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
+        """(tokens, dim) vectors and right-padded (batch, length) ids to (batch, features)."""
+        lengths = (ids != PAD).sum(1, keepdim=True)  # (batch, 1)
+        embedded = functional.embedding(ids, vectors, padding_idx=PAD).transpose(1, 2)
+        pooled = []
+        for branch, slabs in enumerate(self.filters.split(list(self.widths))):
+            width = self.widths[branch]
+            # Padding of width - 1 on both sides gives even one token a window at every width.
+            response = functional.conv1d(
+                embedded, slabs.permute(1, 2, 0), self.filter_bias[branch], padding=width - 1
+            )  # (batch, filters, length + width - 1)
+            position = torch.arange(response.shape[2], device=ids.device)
+            holds_a_token = (position < lengths + width - 1) & (lengths > 0)
+            pooled.append((response.relu() * holds_a_token[:, None]).max(2).values)
+        return torch.cat(pooled, 1)
+
+    def classify(self, pooled: Tensor) -> Tensor:
+        if self.training and self.dropout:  # nn.Dropout draws its mask three times slower on a CPU.
+            kept = torch.rand(pooled.shape, device=pooled.device) >= self.dropout
+            pooled = pooled * kept / (1 - self.dropout)
+        logits: Tensor = self.output(pooled)
+        return logits
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.classify(self.pool(self.embedding.weight, ids))

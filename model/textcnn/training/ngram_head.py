@@ -1,0 +1,178 @@
+"""The linear head: an SVM and naive Bayes on the same n-grams, folded into one weight a class."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from textcnn.arrays import Array, Floats, Ints
+from textcnn.text.ngrams import SKIP, ngrams
+from textcnn.text.scanner import Scan
+from textcnn.text.tokenizer import owners
+
+_SVM_C = 0.7
+_VECTOR_C = 1.0
+_BAYES_SMOOTHING = 0.2
+_RATIO_SMOOTHING = 0.5
+_RATIO_FLOOR = 0.3
+_MOST_WEIGHTS = 30_000_000  # features x classes in one fit, which bounds its memory
+
+
+@dataclass(frozen=True)
+class KeyedRows:
+    """A row of numbers for each of some n-gram keys."""
+
+    keys: Array  # (n,) uint32, distinct
+    rows: Floats  # (n, columns)
+
+    def aligned(self, keys: Array) -> Floats:
+        """The row of each of `keys`, or zeros."""
+        result = np.zeros((len(keys), self.rows.shape[1]), np.float32)
+        _, theirs, ours = np.intersect1d(keys, self.keys, assume_unique=True, return_indices=True)
+        result[theirs] = self.rows[ours]
+        return result
+
+
+@dataclass(frozen=True)
+class LinearParts:
+    """Linear models on one set of features, to be weighed against each other on held-out rows."""
+
+    columns: Ints  # of the `NgramMatrix`
+    idf: Floats  # (features,)
+    frequency: Floats  # (features,) rows that have it
+    weights: dict[str, Floats]  # name: (features, classes), with the idf multiplied in
+    intercepts: dict[str, Floats]  # name: (classes,)
+
+    def folded(self, mix: dict[str, float]) -> tuple[Floats, Floats]:
+        weights = np.sum([mix[name] * part for name, part in self.weights.items()], axis=0)
+        intercept = np.sum([mix[name] * part for name, part in self.intercepts.items()], axis=0)
+        return weights, intercept
+
+    def most_useful(self, mix: dict[str, float], count: int) -> Ints:
+        """The `count` columns that move the logits most, over all the rows that they are in."""
+        effect = np.linalg.norm(self.folded(mix)[0], axis=1) * np.sqrt(self.frequency + 0.1)
+        return np.sort(self.columns[np.argsort(-effect, kind="stable")[:count]])
+
+
+class NgramMatrix:
+    """Which rows have which n-grams, and fitting linear models to some of them.
+
+    `vectors` are pretrained token vectors, and `inherited` an earlier model's head.
+    """
+
+    def __init__(
+        self, found: Scan, targets: Floats, vectors: KeyedRows | None, inherited: KeyedRows | None
+    ) -> None:
+        grams = ngrams(found)
+        self._targets, self._vectors, self._inherited = targets, vectors, inherited
+        given = [source.keys for source in (vectors, inherited) if source]
+        self.keys, columns = np.unique(np.concatenate([grams.keys, *given]), return_inverse=True)
+        columns, self._given = columns[: len(grams.keys)], np.unique(columns[len(grams.keys) :])
+        self._fewest_rows = np.ones(len(self.keys), np.int8)
+        self._fewest_rows[columns[grams.kinds == SKIP]] = 2
+        self._present = sparse.csr_matrix(
+            (np.ones(len(columns), np.bool_), (owners(grams.offsets), columns)),
+            shape=(len(targets), len(self.keys)),
+        )
+
+    def fit(self, rows: Ints, columns: Ints | None = None) -> LinearParts:
+        present, targets = self._present[rows], self._targets[rows]
+        frequency = np.bincount(present.indices, minlength=len(self.keys))
+        if columns is None:
+            columns = np.flatnonzero(frequency >= self._fewest_rows)
+            commonest = np.argsort(-frequency[columns], kind="stable")
+            columns = np.union1d(
+                columns[commonest[: _MOST_WEIGHTS // targets.shape[1]]], self._given
+            )
+        idf = np.log((1 + len(rows)) / (1 + frequency[columns])) + 1
+        present = present[:, columns].astype(np.float64)
+        features = _unit_rows(present, idf) @ sparse.diags(idf)
+        bayes, ratios = _naive_bayes(present, targets)
+        models = {"svm": _one_against_rest(features, targets, ratios), "bayes": (bayes, 0.0)}
+        if self._vectors:
+            models["vectors"] = _on_vectors(
+                features, targets, self._vectors.aligned(self.keys[columns])
+            )
+        if self._inherited:
+            models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
+        return LinearParts(
+            columns,
+            idf,
+            frequency[columns],
+            {name: centred(weights * idf[:, None]) for name, (weights, _) in models.items()},
+            {
+                name: centred(np.zeros(targets.shape[1]) + bias)
+                for name, (_, bias) in models.items()
+            },
+        )
+
+    def logits(self, parts: LinearParts, rows: Ints) -> dict[str, Floats]:
+        features = _unit_rows(self._present[rows][:, parts.columns].astype(np.float64), parts.idf)
+        return {
+            name: features @ part + parts.intercepts[name] for name, part in parts.weights.items()
+        }
+
+
+def centred(scores: Floats) -> Floats:
+    """Zero mean over the classes: softmax doesn't notice, and a score's sign gains a meaning."""
+    return (scores - scores.mean(-1, keepdims=True)).astype(np.float32)
+
+
+def _unit_rows(present: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:
+    return sparse.diags(1 / np.sqrt(present @ idf**2 + 1e-12)) @ present
+
+
+def _naive_bayes(present: sparse.csr_matrix, targets: Floats) -> tuple[Floats, Floats]:
+    """Each feature's log lift in each class, and its log ratio between a class and the rest.
+
+    Counts are scaled to equal class sizes before smoothing, or rare classes would be all prior.
+    """
+    counts, classes = present.T @ targets, targets.shape[1]  # (features, classes)
+    totals = counts.sum(1, keepdims=True)
+    share = np.clip(counts.sum(0) / counts.sum(), 1e-9, 1 - 1e-9)
+    inside, outside = counts / share, np.maximum(totals - counts, 0) / (1 - share)
+    light, heavy = _BAYES_SMOOTHING * classes, _RATIO_SMOOTHING * classes
+    return np.log((inside + light) / (totals + light)), np.log((inside + heavy) / (outside + heavy))
+
+
+def _fit_svm(features: Array, targets: Floats, label: int, cost: float) -> tuple[Floats, float]:
+    answers = targets.argmax(1)
+    positive = answers == label
+    if positive.all() or not positive.any():
+        return np.zeros(features.shape[1]), 1.0 if positive.any() else -1.0
+    balance = len(answers) / targets.shape[1] / positive.sum()
+    weights = np.where(positive, balance, 1.0) * targets.max(1)
+    svm = LinearSVC(C=cost, tol=0.1, dual=True, max_iter=200, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        svm.fit(features, positive, sample_weight=weights)
+    return svm.coef_[0], svm.intercept_[0]
+
+
+def _one_against_rest(
+    features: sparse.csr_matrix, targets: Floats, ratios: Floats
+) -> tuple[Floats, Floats]:
+    """An SVM a class, on features scaled by their naive Bayes ratios (Wang and Manning, 2012)."""
+    weights, intercepts = np.empty(ratios.shape), np.empty(targets.shape[1])
+    scaled = features.copy()
+    for label in range(targets.shape[1]):
+        scale = np.sqrt(np.abs(ratios[:, label]) + _RATIO_FLOOR)
+        scaled.data = features.data * scale[features.indices]
+        coefficients, intercepts[label] = _fit_svm(scaled, targets, label, _SVM_C)
+        weights[:, label] = coefficients * scale
+    return weights, intercepts
+
+
+def _on_vectors(
+    features: sparse.csr_matrix, targets: Floats, vectors: Floats
+) -> tuple[Floats, Floats]:
+    """An SVM on summed token vectors. It is linear in the tokens, so it folds into their rows."""
+    summed = features @ vectors
+    scale = 1 / (np.linalg.norm(summed, axis=1).mean() + 1e-9)
+    fits = [
+        _fit_svm(summed * scale, targets, label, _VECTOR_C) for label in range(targets.shape[1])
+    ]
+    coefficients, intercepts = map(np.array, zip(*fits, strict=True))
+    return vectors @ coefficients.T * scale, intercepts

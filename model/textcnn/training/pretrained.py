@@ -1,0 +1,143 @@
+"""Token vectors from a Hugging Face model or a word2vec text file."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textcnn.arrays import Floats
+from textcnn.data.formats.decoding import TextFile
+from textcnn.errors import DataError, SettingsError, require_extra
+from textcnn.text.scanner import Scan
+from textcnn.text.scripts import main_scripts
+from textcnn.text.shapes import SHAPE_NAMES
+from textcnn.text.tokenizer import default_tokenizer, spellings
+from textcnn.text.vocabulary import LONGEST_WORD, RESERVED, Vocabulary
+from textcnn.training.ngram_head import KeyedRows
+
+_MOST_UNSEEN = 20_000
+_HEAD_DIMENSIONS = 256
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    """The training rows' tokens, commonest first, then others in the order of their source."""
+
+    tokens: list[str]
+    vectors: Floats  # (tokens, dimensions), centred, along their principal axes
+
+    def keyed(self) -> KeyedRows:
+        keys = Vocabulary(self.tokens).hashes[len(RESERVED) :].astype(np.uint32)
+        keys, first = np.unique(keys, return_index=True)
+        return KeyedRows(keys, self.vectors[first])
+
+    def of(self, tokens: Sequence[str]) -> tuple[list[int], Floats]:
+        """The positions in `tokens` that have a vector, and those vectors."""
+        rows = {token: row for row, token in enumerate(self.tokens)}
+        known = [at for at, token in enumerate(tokens) if token in rows]
+        return known, self.vectors[[rows[tokens[at]] for at in known]]
+
+    def extend(self, embedding: Floats, tokens: Sequence[str]) -> Floats:
+        """Add rows for the tokens that `embedding` lacks, by the linear map that fits its own."""
+        known, source = self.of(tokens[: len(embedding)])
+        gram = source.T @ source
+        ridge = (1e-3 * np.trace(gram) / len(gram) + 1e-9) * np.eye(len(gram))
+        mapping = np.linalg.solve(gram + ridge, source.T @ embedding[known])
+        added = self.of(tokens[len(embedding) :])[1] @ mapping
+        return np.concatenate([embedding, added]).astype(np.float32)
+
+
+@contextmanager
+def hub_errors(name: str) -> Iterator[Any]:
+    """Give the `transformers` module, and turn a failure to load `name` into a message."""
+    require_extra("pretrained")
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield transformers
+    except (OSError, ValueError) as error:
+        raise SettingsError(
+            f"Cannot load '{name}': {str(error).splitlines()[0][:200]} Name a Hugging Face model "
+            "or folder that has safetensors weights; HF_ENDPOINT selects a mirror."
+        ) from error
+
+
+def load_vectors(name: str, found: Scan) -> TokenVectors:
+    """Vectors for the tokens of `found`, and for other tokens of the scripts that it uses."""
+    counted = Vocabulary.count(found, min_freq=1, max_size=len(found.hashes) + len(RESERVED))
+    wanted = [t for t in counted.tokens[len(RESERVED) :] if t not in SHAPE_NAMES.values()]
+    scripts = np.bincount(main_scripts(found))
+    used = np.flatnonzero(scripts >= 0.05 * scripts.sum())
+    read = _from_word2vec if Path(name).is_file() else _from_transformer
+    table = read(name, wanted, used[used > 0].tolist())
+    tokens = [token for token in wanted if token in table]
+    if len(tokens) < max(2, 0.05 * len(wanted)):
+        raise SettingsError(
+            f"'{name}' has vectors for {len(tokens)} of the {len(wanted):,} tokens in the data. "
+            "Choose vectors of the data's language; for Chinese, they must be of single characters."
+        )
+    tokens = list(dict.fromkeys([*tokens, *table]))
+    vectors = np.array([table[token] for token in tokens], np.float32)
+    vectors -= vectors.mean(0)
+    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1]
+    return TokenVectors(tokens, vectors @ axes[:, :_HEAD_DIMENSIONS])
+
+
+def _single_tokens(words: Sequence[str], scripts: Sequence[int]) -> list[tuple[int, str, bool]]:
+    """For each word that is one token to us: its position, that token, and if it is in `scripts`."""
+    found = default_tokenizer().scan(words)
+    single = np.flatnonzero(np.diff(found.offsets) == 1)
+    names, suits = spellings(found, found.offsets[single]), np.isin(main_scripts(found), scripts)
+    return [
+        (at, name, bool(suits[at]))
+        for at, name in zip(single.tolist(), names, strict=True)
+        if len(name) <= LONGEST_WORD and name not in SHAPE_NAMES.values()
+    ]
+
+
+def _from_transformer(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats]:
+    with hub_errors(name) as transformers:
+        splitter = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModel.from_pretrained(name, use_safetensors=True)
+    matrix = model.get_input_embeddings().weight.detach().float().numpy()
+    ids = splitter.get_vocab()
+    words = [word.lstrip("▁Ġ") for word in sorted(ids, key=ids.get)]
+    others = (token for _, token, suits in _single_tokens(words, scripts) if suits)
+    tokens = [*wanted, *itertools.islice(dict.fromkeys(others), _MOST_UNSEEN)]
+    pieces = splitter(tokens, add_special_tokens=False)["input_ids"]
+    return {
+        token: matrix[own].sum(0) / len(own) ** 0.5
+        for token, own in zip(tokens, pieces, strict=True)
+        if own and splitter.unk_token_id not in own
+    }
+
+
+def _from_word2vec(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats]:
+    table: dict[str, Floats] = {}
+    needed, unseen, size = set(wanted), 0, 0
+    lines = enumerate(TextFile(Path(name), name).lines(), 1)
+    while chunk := list(itertools.islice(lines, 5_000)):
+        words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
+        for at, token, suits in _single_tokens(words, scripts):
+            number, line = chunk[at]
+            keep = token not in table and (token in needed or (suits and unseen < _MOST_UNSEEN))
+            if not keep or (number == 1 and len(line.split()) == 2):  # "COUNT DIMENSIONS"
+                continue
+            try:
+                table[token] = np.array(line.split()[1:], np.float32)
+                size = size or len(table[token])
+                if not 0 < len(table[token]) == size or not np.isfinite(table[token]).all():
+                    raise ValueError
+            except ValueError:
+                raise DataError(
+                    f"Line {number} of {name} is not a word and as many numbers as the lines "
+                    "before it. Use word2vec's text format."
+                ) from None
+            unseen += token not in needed
+    return table

@@ -1,0 +1,71 @@
+"""Fine-tuning a transformer, so that its answers on unlabelled texts can teach the small model."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from textcnn.arrays import Floats, Ints
+from textcnn.progress import Epoch, OnEpoch
+from textcnn.training.pretrained import hub_errors
+
+_EPOCHS, _BATCH, _LEARNING_RATE, _LONGEST = 2, 32, 5e-5, 128
+
+
+class Teacher:
+    def __init__(self, name: str, classes: int, device: torch.device) -> None:
+        with hub_errors(name) as transformers:
+            self._splitter = transformers.AutoTokenizer.from_pretrained(name)
+            self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
+                name, num_labels=classes, use_safetensors=True, ignore_mismatched_sizes=True
+            ).to(device, torch.float32)
+        self._device = device
+        self._longest = min(_LONGEST, getattr(self._model.config, "max_position_embeddings", 512))
+
+    def fit(self, texts: Sequence[str], labels: Ints, seed: int, on_epoch: OnEpoch) -> None:
+        random = np.random.default_rng(seed)
+        steps = _EPOCHS * math.ceil(len(texts) / _BATCH)
+        optimizer = torch.optim.AdamW(self._model.parameters(), _LEARNING_RATE, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
+        )
+        self._model.train()
+        for number in range(1, _EPOCHS + 1):
+            # Texts of about the same length share a batch, so that little of it is padding.
+            batches = _by_length([len(text) * random.uniform(0.85, 1.15) for text in texts])
+            total = 0.0
+            for at in random.permutation(len(batches)):
+                targets = torch.as_tensor(labels[batches[at]], device=self._device)
+                loss: Any = torch.nn.functional.cross_entropy(
+                    self._run(texts, batches[at]), targets
+                )
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
+                optimizer.step()
+                schedule.step()
+                optimizer.zero_grad()
+                total += loss.item()
+            on_epoch(Epoch("teacher", number, _EPOCHS, total / len(batches)))
+
+    @torch.no_grad()
+    def logits(self, texts: Sequence[str]) -> Floats:
+        self._model.eval()
+        batches = _by_length([len(text) for text in texts])
+        logits = torch.cat([self._run(texts, rows) for rows in batches]).cpu().numpy()
+        return logits[np.argsort(np.concatenate(batches))]
+
+    def _run(self, texts: Sequence[str], rows: Ints) -> torch.Tensor:
+        chosen = [texts[row].encode("utf-8", "replace").decode() for row in rows]
+        inputs = self._splitter(
+            chosen, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
+        )
+        logits: torch.Tensor = self._model(**inputs.to(self._device)).logits
+        return logits
+
+
+def _by_length(lengths: Sequence[float]) -> list[Ints]:
+    return list(
+        np.array_split(np.argsort(lengths, kind="stable"), math.ceil(len(lengths) / _BATCH))
+    )
