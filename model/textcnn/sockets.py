@@ -1,0 +1,30 @@
+"""Listening sockets, for the model servers, the collector and the dashboard."""
+
+import socket
+
+from textcnn.errors import TextCNNError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind before any slow start-up, so that a port in use is reported at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise TextCNNError(
+            f"Cannot listen on {address(host, port)}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def free_ports(count: int) -> list[int]:
+    sockets = [listen("127.0.0.1", 0) for _ in range(count)]
+    ports = [listener.getsockname()[1] for listener in sockets]
+    for listener in sockets:
+        listener.close()
+    return ports
+
+
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

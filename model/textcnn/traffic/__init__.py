@@ -1,0 +1,1 @@
+"""The prediction log: its format, and writing and reading it."""

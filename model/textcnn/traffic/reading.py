@@ -1,0 +1,41 @@
+"""Reading the log a record at a time, while writers may still be appending."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from textcnn.errors import DataError
+from textcnn.traffic.record import FORMAT_VERSION, SEGMENT_NAME, Record
+
+
+def segments(path: Path) -> list[Path]:
+    """The log's files, oldest first. `path` is its folder, or one of them."""
+    inside = path.iterdir() if path.is_dir() else [path]
+    return sorted(file for file in inside if SEGMENT_NAME.fullmatch(file.name))
+
+
+def is_log(path: Path) -> bool:
+    return path.exists() and bool(segments(path))
+
+
+def read_log(path: Path, notes: list[str]) -> Iterator[Record]:
+    """Lines that a kill or a full disk cut short are skipped, and counted in `notes`."""
+    torn = 0
+    for segment in segments(path):
+        with suppress(FileNotFoundError), segment.open("rb") as file:  # It may have just expired.
+            for line in filter(bytes.strip, file):
+                try:
+                    fields = json.loads(line)
+                    if (version := fields.pop("format")) > FORMAT_VERSION:
+                        raise DataError(
+                            f"{segment} is in log format {version}, newer than the format "
+                            f"{FORMAT_VERSION} that this textcnn reads. Upgrade textcnn."
+                        )
+                    record = Record(**fields)
+                except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                    torn += 1
+                else:
+                    yield record
+    if torn:
+        notes.append(f"{torn} line(s) of {path} were cut short and are left out.")

@@ -1,0 +1,26 @@
+"""One line of the log. docs/monitoring.md describes the format."""
+
+import json
+import re
+from typing import NamedTuple
+
+FORMAT_VERSION = 1
+# A segment belongs to one writer, and is named for when it was opened.
+SEGMENT_NAME = re.compile(r"traffic-\d{8}T\d{6}-[0-9a-f]{12}\.jsonl")
+STORED_CHARACTERS = 2_000
+
+
+class Record(NamedTuple):
+    time: float  # seconds since 1970
+    event: str | None  # the CloudEvent's id, from the collector
+    model: str | None  # the version that answered; None if its answer never reached the collector
+    measured_by: str  # the version whose tokeniser and vocabulary gave `features`
+    label: str | None
+    decision: str | None
+    features: dict[str, float]
+    text: str | None  # masked, and cut to STORED_CHARACTERS
+
+    def line(self) -> bytes:
+        record = {"format": FORMAT_VERSION, **self._asdict()}
+        encoded = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+        return encoded.encode("utf-8", "replace") + b"\n"

@@ -1,0 +1,105 @@
+"""Appending to the log, within its retention limits, without ever failing the caller."""
+
+import logging
+import os
+import threading
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from textcnn.errors import TextCNNError
+from textcnn.traffic.reading import segments
+from textcnn.traffic.record import Record
+
+_SEGMENT_SECONDS = 3_600
+_LARGEST_SEGMENT = 32_000_000
+_logger = logging.getLogger("textcnn.traffic")
+
+
+@dataclass(frozen=True)
+class LogSettings:
+    folder: str
+    keep_text: bool = True
+    keep_days: float = 30
+    max_bytes: int = 1_000_000_000
+
+
+class LogWriter:
+    """Each writer has files of its own, so any number of processes can share a folder."""
+
+    def __init__(self, settings: LogSettings) -> None:
+        self.settings, self.dropped = settings, 0
+        self._folder, self._lock = Path(settings.folder), threading.Lock()
+        self._segment_bytes = min(_LARGEST_SEGMENT, settings.max_bytes // 10)
+        self._file: int | None = None
+        self._opened, self._torn, self._failing = 0.0, False, False
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise TextCNNError(f"Cannot log to {self._folder}: {error.strerror}.") from error
+        self.append([])
+        self._closed = threading.Event()
+        threading.Thread(target=self._expire_while_idle, daemon=True).start()
+
+    def append(self, records: Sequence[Record]) -> None:
+        """One write, with no buffer, so that whatever was answered is there after a kill."""
+        content = b"".join(record.line() for record in records)
+        with self._lock:
+            try:
+                file = self._segment()
+                content = b"\n" + content if self._torn else content
+                written = os.write(file, content)
+                self._torn = written < len(content)
+                if self._torn:
+                    raise OSError(0, "the disk is full")
+                self._failing = False
+            except OSError as error:
+                self.dropped += len(records)
+                if not self._failing:
+                    _logger.warning("Traffic is not being logged: %s", error.strerror)
+                self._failing = True
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._lock:
+            self._close_segment()
+
+    def _expire_while_idle(self) -> None:
+        while not self._closed.wait(_SEGMENT_SECONDS):
+            with self._lock, suppress(OSError):
+                self._expire()
+
+    def _close_segment(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            os.close(file)
+
+    def _segment(self) -> int:
+        now = time.time()
+        if self._file is not None:
+            status = os.fstat(self._file)
+            fresh = now - self._opened < _SEGMENT_SECONDS and status.st_size < self._segment_bytes
+            if fresh and status.st_nlink:  # Another writer may have expired it.
+                return self._file
+        self._close_segment()
+        self._expire()
+        name = f"traffic-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now))}-{uuid.uuid4().hex[:12]}"
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+        self._file = os.open(self._folder / f"{name}.jsonl", flags, 0o640)
+        self._opened, self._torn = now, False
+        return self._file
+
+    def _expire(self) -> None:
+        """Delete the oldest segments, until what is left and one more are within the limits."""
+        found = []
+        for path in segments(self._folder):
+            with suppress(FileNotFoundError):
+                found.append((path.stat().st_mtime, path.stat().st_size, path))
+        total, oldest = self._segment_bytes, time.time() - 86_400 * self.settings.keep_days
+        for modified, size, path in sorted(found, reverse=True):
+            total += size
+            if modified < oldest or total > self.settings.max_bytes:
+                path.unlink(missing_ok=True)
