@@ -1,0 +1,1 @@
+"""One request core, with a TorchServe handler and a KServe model as thin adapters."""

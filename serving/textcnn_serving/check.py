@@ -1,0 +1,101 @@
+"""Replaying a model's probes through a live endpoint, and whatever stands in front of it."""
+
+import json
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any
+
+import numpy as np
+
+from textcnn.errors import TextCNNError
+from textcnn.inference.classifier import Classifier
+
+_TOLERANCE = 1e-6
+_SECONDS, _LARGEST_REPLY = 30, 20_000_000
+
+
+@dataclass(frozen=True)
+class Check:
+    ok: bool
+    same_model: bool
+    text_altered: bool | None  # None if it cannot be told, because another model answers
+    expected_version: str
+    served_version: str | None
+    altered_probes: list[str]
+    verdict: str
+
+
+def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str]) -> Check:
+    """`url` is a server's address, or the whole URL of its v1 predict or v2 infer route."""
+    texts = sorted(classifier.model.probe_tokens)
+    parts = urllib.parse.urlsplit(url if "://" in url else f"http://{url}")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise TextCNNError(f"'{url}' is not an address like http://127.0.0.1:8080.")
+    path = parts.path.rstrip("/")
+    if not path.endswith((":predict", "/infer")):
+        path += ":predict" if "/v1/models/" in path else f"/v1/models/{name}:predict"
+    url = parts._replace(path=path).geturl()
+    try:
+        version, served = _ask(url, texts, classifier.labels, path.endswith("/infer"), headers)
+    except (KeyError, TypeError, ValueError, AttributeError, StopIteration) as error:
+        raise TextCNNError(
+            f"{url} answers, but not as a textcnn server does. Check the URL."
+        ) from error
+    own, expected = classifier.version, classifier.predict_proba(texts)
+    comparable = served.shape == expected.shape
+    differs = (
+        ~(np.abs(served - expected).max(1) <= _TOLERANCE)
+        if comparable
+        else np.ones(len(texts), bool)
+    )
+    # A gateway may drop the version. Then one matching answer shows the weights to be the same.
+    same = version == own or (version is None and not differs.all())
+    altered = [
+        text[:60] for text, own_differs in zip(texts, differs, strict=True) if own_differs and same
+    ]
+    if not same:
+        verdict = f"It serves another model: version {version or 'unknown'}, not {own}."
+    elif altered:
+        verdict = (
+            f"It serves this model, but {len(altered)} of {len(texts)} probes get other answers: "
+            "something on the way alters the text."
+        )
+    else:
+        verdict = f"It serves this model ({own}), and all {len(texts)} probes get their answers."
+    return Check(
+        same and not altered, same, bool(altered) if same else None, own, version, altered, verdict
+    )
+
+
+def _ask(
+    url: str, texts: list[str], labels: list[str], v2: bool, headers: Mapping[str, str]
+) -> tuple[str | None, Any]:
+    tensor = {"name": "text", "datatype": "BYTES", "shape": [len(texts)], "data": texts}
+    # Unescaped, as most clients send it, so that a wrong character set shows.
+    body = json.dumps({"inputs": [tensor]} if v2 else {"instances": texts}, ensure_ascii=False)
+    request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
+    for header, value in headers.items():
+        request.add_unredirected_header(header, value)  # A token must not follow a redirect.
+    try:
+        with urllib.request.urlopen(request, timeout=_SECONDS) as response:
+            reply = json.loads(response.read(_LARGEST_REPLY))
+    except urllib.error.HTTPError as error:
+        detail = error.read(300).decode("utf-8", "replace")
+        raise TextCNNError(
+            f"{url} answered {error.code}: {detail} Check the URL, --name and --header."
+        ) from error
+    except (OSError, HTTPException) as error:
+        raise TextCNNError(
+            f"Cannot reach {url}: {getattr(error, 'reason', error)}. Is it running?"
+        ) from error
+    if v2:
+        output = next(output for output in reply["outputs"] if output["name"] == "probabilities")
+        return reply.get("model_version"), np.reshape(output["data"], output["shape"])
+    rows = [
+        [answer["probabilities"].get(x, np.nan) for x in labels] for answer in reply["predictions"]
+    ]
+    return reply.get("model_version"), np.array(rows, float)

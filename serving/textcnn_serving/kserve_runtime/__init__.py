@@ -1,0 +1,1 @@
+"""The default runtime: a `kserve.Model` behind REST and gRPC."""

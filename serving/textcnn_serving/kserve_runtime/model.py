@@ -1,0 +1,91 @@
+"""The `kserve.Model`. It hands raw requests to the core, so that KServe's decoders lose nothing."""
+
+import asyncio
+import functools
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import kserve
+from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
+
+from textcnn.protocol import RequestError, split_bytes, tensor_texts
+from textcnn_serving.core import Core, Tensor
+
+Result = TypeVar("Result")
+_INLINE_BYTES = 2_048  # Anything larger goes to a thread, to keep the health probes answered.
+
+
+class RestRequest(NamedTuple):
+    body: bytes
+    v2: bool
+    json_length: str | None
+
+
+class TextCNNModel(kserve.Model):  # type: ignore[misc]
+    def __init__(self, core: Core) -> None:
+        super().__init__(core.name)
+        self.core, self.ready = core, True
+        self._threads = ThreadPoolExecutor(2)
+
+    async def predict(self, payload: Any, headers: Any = None) -> Any:
+        if isinstance(payload, RestRequest):
+            return await self._answer(payload, explain=False)
+        return await self._run(payload.ByteSize(), functools.partial(self._infer_grpc, payload))
+
+    async def explain(self, payload: RestRequest, headers: Any = None) -> Any:
+        return await self._answer(payload, explain=True)
+
+    def get_input_types(self) -> list[dict[str, Any]]:
+        return [{"name": "text", "datatype": "BYTES", "shape": [-1]}]
+
+    def get_output_types(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "datatype": datatype, "shape": [size or -1 for size in shape]}
+            for name, datatype, shape, _ in self.core.tensors([], explain=False)
+        ]
+
+    async def _answer(self, request: RestRequest, *, explain: bool) -> Any:
+        work = functools.partial(
+            self.core.answer,
+            request.body,
+            explain=explain,
+            json_length=request.json_length,
+            v2=request.v2,
+        )
+        return await self._run(len(request.body), work)
+
+    async def _run(self, size: int, work: Callable[[], Result]) -> Result:
+        if size <= _INLINE_BYTES:
+            return work()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _infer_grpc(self, request: Any) -> Any:
+        started, status = time.perf_counter(), 400
+        explain = "explain" in request.parameters and request.parameters["explain"].bool_param
+        try:
+            if len(request.inputs) != 1:
+                raise RequestError('Send one input, named "text".')
+            tensor, raw = request.inputs[0], request.raw_input_contents
+            data = split_bytes(raw[0]) if raw else list(tensor.contents.bytes_contents)
+            texts = tensor_texts(tensor.name, tensor.datatype, list(tensor.shape), data)
+            outputs, status = list(map(_message, self.core.tensors(texts, explain))), 200
+        finally:
+            self.core.metrics.count_request(explain, status, time.perf_counter() - started)
+        return pb.ModelInferResponse(
+            model_name=self.name,
+            model_version=self.core.version,
+            id=request.id or str(uuid.uuid4()),
+            outputs=outputs,
+        )
+
+
+def _message(tensor: Tensor) -> Any:
+    contents = {"fp64_contents": tensor.data}
+    if tensor.datatype == "BYTES":
+        contents = {"bytes_contents": [item.encode() for item in tensor.data]}
+    return pb.ModelInferResponse.InferOutputTensor(
+        name=tensor.name, datatype=tensor.datatype, shape=tensor.shape, contents=contents
+    )

@@ -1,0 +1,81 @@
+"""The REST app: KServe's own health and metadata routes, and inference with raw bodies."""
+
+from importlib import resources
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from kserve.errors import ModelNotFound, model_not_found_handler
+from kserve.protocol.rest.v1_endpoints import V1Endpoints
+from kserve.protocol.rest.v2_endpoints import V2Endpoints
+
+from textcnn import limits
+from textcnn.bodies import read_body
+from textcnn.protocol import BINARY_HEADER, RequestError
+from textcnn_serving import metrics
+from textcnn_serving.core import Core
+from textcnn_serving.kserve_runtime.model import RestRequest
+
+_PAGE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+    "connect-src 'self'; img-src data:"
+)
+
+
+def create_app(core: Core, dataplane: Any) -> FastAPI:
+    """KServe's routes to load and unload models are not among these."""
+    app = FastAPI(openapi_url=None)
+    page = (resources.files(__package__) / "page.html").read_text("utf-8")
+
+    def inference(call: Any, *, v2: bool) -> Any:
+        async def endpoint(request: Request) -> Response:
+            try:
+                body = await read_body(request.receive, limits.REQUEST_BYTES)
+                if request.path_params["name"] != core.name:
+                    raise RequestError(f"No such model: this server has '{core.name}'.", 404)
+                raw = RestRequest(body, v2, request.headers.get(BINARY_HEADER) if v2 else None)
+                reply, _ = await call(core.name, raw)
+            except RequestError as error:
+                reply = core.refusal(error)
+                core.metrics.count_request(False, reply.status, 0.0)
+            return Response(reply.body, reply.status, media_type="application/json")
+
+        return endpoint
+
+    async def root(request: Request) -> Response:
+        # v1 has its liveness check at /, and KServe's client sends no Accept header to say so.
+        from_client = request.headers.get("user-agent", "").startswith("python-httpx")
+        accept = request.headers.get("accept", "")
+        if "text/html" not in accept and (from_client or "application/json" in accept):
+            return JSONResponse(await dataplane.live())
+        return HTMLResponse(page, headers={"content-security-policy": _PAGE_POLICY})
+
+    async def scrape(_: Request) -> Response:
+        return Response(core.metrics.page(), media_type=metrics.CONTENT_TYPE)
+
+    async def metadata(model_name: str) -> Any:
+        described = await dataplane.model_metadata(model_name)
+        return described | {"platform": "textcnn", "versions": [core.version]}
+
+    app.add_route("/v1/models/{name}:predict", inference(dataplane.infer, v2=False), ["POST"])
+    app.add_route("/v1/models/{name}:explain", inference(dataplane.explain, v2=False), ["POST"])
+    app.add_route("/v2/models/{name}/infer", inference(dataplane.infer, v2=True), ["POST"])
+    app.add_route("/", root)
+    app.add_route("/metrics", scrape)
+    v1, v2 = V1Endpoints(dataplane), V2Endpoints(dataplane)
+    for path, handler in {
+        "/v1/models": v1.models,
+        "/v1/models/{model_name}": v1.model_ready,
+        "/v2": v2.metadata,
+        "/v2/health/live": v2.live,
+        "/v2/health/ready": v2.ready,
+        "/v2/models": v2.models,
+        "/v2/models/{model_name}": metadata,
+        "/v2/models/{model_name}/ready": v2.model_ready,
+    }.items():
+        app.add_api_route(path, handler, methods=["GET"], response_model=None)
+    app.add_exception_handler(ModelNotFound, model_not_found_handler)
+    app.add_exception_handler(
+        NotImplementedError, lambda *_: JSONResponse({"error": "No such version."}, 404)
+    )
+    return app

@@ -1,0 +1,98 @@
+"""Running the REST and gRPC servers. KServe's own runner always binds every address."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import grpc
+import uvicorn
+from kserve import ModelRepository
+from kserve.errors import ModelNotFound
+from kserve.protocol.dataplane import DataPlane
+from kserve.protocol.grpc import grpc_predict_v2_pb2_grpc as service
+from kserve.protocol.grpc.interceptors import ExceptionToStatusInterceptor
+from kserve.protocol.grpc.servicer import InferenceServicer
+
+from textcnn import limits
+from textcnn.errors import TextCNNError
+from textcnn.protocol import RequestError
+from textcnn.sockets import address
+from textcnn_serving.core import Core
+from textcnn_serving.kserve_runtime.model import TextCNNModel
+from textcnn_serving.kserve_runtime.rest import create_app
+from textcnn_serving.options import GRACE_SECONDS, ServerOptions
+
+
+class _DataPlane(DataPlane):  # type: ignore[misc]
+    def metadata(self) -> dict[str, Any]:
+        return {**super().metadata(), "extensions": []}  # No model repository.
+
+
+class _Servicer(InferenceServicer):  # type: ignore[misc]
+    async def ModelInfer(self, request: Any, context: Any) -> Any:  # noqa: N802
+        try:
+            response, _ = await self._data_plane.infer(request.model_name, request)
+        except RequestError as error:
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+        except ModelNotFound:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "No such model.")
+        return response
+
+    async def _refuse(self, _: Any, context: Any) -> None:
+        await context.abort(grpc.StatusCode.UNIMPLEMENTED, "Callers cannot change the model.")
+
+    RepositoryModelLoad = RepositoryModelUnload = _refuse
+
+
+class _Server(uvicorn.Server):
+    """Starts and stops gRPC with REST, so that one signal drains both."""
+
+    def __init__(self, core: Core, options: ServerOptions, on_ready: Callable[[], None]) -> None:
+        repository = ModelRepository()
+        repository.update(TextCNNModel(core))
+        self._dataplane, self._options, self._on_ready = _DataPlane(repository), options, on_ready
+        self._grpc: Any = None
+        super().__init__(
+            uvicorn.Config(
+                create_app(core, self._dataplane),
+                access_log=False,
+                log_level="warning",
+                lifespan="off",
+                timeout_keep_alive=65,
+                timeout_graceful_shutdown=GRACE_SECONDS,
+            )
+        )
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._options.grpc_port:
+            sizes = {"max_receive_message_length": limits.REQUEST_BYTES, "so_reuseport": 0}
+            self._grpc = grpc.aio.server(
+                interceptors=[ExceptionToStatusInterceptor()],
+                options=[(f"grpc.{name}", value) for name, value in sizes.items()],
+            )
+            service.add_GRPCInferenceServiceServicer_to_server(
+                _Servicer(self._dataplane, None), self._grpc
+            )
+            where = address(self._options.host, self._options.grpc_port)
+            try:
+                self._grpc.add_insecure_port(where)
+            except RuntimeError as error:
+                raise TextCNNError(
+                    f"Cannot listen on {where}. Choose another --grpc-port."
+                ) from error
+            await self._grpc.start()
+        await super().startup(sockets)
+        self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        stopping = [self._grpc.stop(GRACE_SECONDS)] if self._grpc else []
+        await asyncio.gather(super().shutdown(sockets), *stopping)
+
+
+def run(
+    core: Core, options: ServerOptions, listener: socket.socket, on_ready: Callable[[], None]
+) -> None:
+    logging.getLogger("kserve").setLevel(logging.CRITICAL)  # It logs requests that it refuses.
+    _Server(core, options, on_ready).run([listener])

@@ -1,0 +1,91 @@
+"""Prometheus metrics. Counts are plain numbers until they are scraped, to keep requests cheap."""
+
+import bisect
+import itertools
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+    SummaryMetricFamily,
+)
+
+from textcnn.inference.classifier import Prediction
+from textcnn.traffic.writing import LogWriter
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
+_VERBS = ("predict", "explain")
+
+
+class Metrics:
+    def __init__(
+        self, name: str, version: str, labels: Sequence[str], writer: LogWriter | None
+    ) -> None:
+        self._name, self._version, self._writer = name, version, writer
+        self._lock = threading.Lock()
+        self._requests = Counter({(False, 200): 0})
+        self._buckets = [[0] * (len(_SECONDS) + 1) for _ in _VERBS]
+        self._seconds = [0.0 for _ in _VERBS]
+        self._answers = Counter[tuple[str | None, str | None]]({(x, None): 0 for x in labels})
+        self._oov_rates = 0.0
+        self._registry = CollectorRegistry()
+        self._registry.register(self)  # type: ignore[arg-type,unused-ignore]
+        ProcessCollector(registry=self._registry)
+
+    def count_request(self, explain: bool, status: int, seconds: float) -> None:
+        with self._lock:
+            self._requests[explain, status] += 1
+            self._buckets[explain][bisect.bisect_left(_SECONDS, seconds)] += 1
+            self._seconds[explain] += seconds
+
+    def count_predictions(self, predictions: Sequence[Prediction]) -> None:
+        with self._lock:
+            for answer in predictions:
+                self._answers[answer.label, answer.reason] += 1
+                self._oov_rates += answer.oov_rate
+
+    def page(self) -> bytes:
+        with self._lock:
+            return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        name = self._name
+        info = GaugeMetricFamily(
+            "textcnn_model_info", "The model being served.", labels=["model", "version"]
+        )
+        info.add_metric([name, self._version], 1)
+        requests = CounterMetricFamily(
+            "textcnn_requests", "Requests.", labels=["model", "verb", "status"]
+        )
+        for (explain, status), count in self._requests.items():
+            requests.add_metric([name, _VERBS[explain], str(status)], count)
+        latency = HistogramMetricFamily(
+            "textcnn_request_seconds", "Time to answer.", labels=["model", "verb"]
+        )
+        for verb, counts, total in zip(_VERBS, self._buckets, self._seconds, strict=True):
+            bounds = zip([*map(str, _SECONDS), "+Inf"], itertools.accumulate(counts), strict=True)
+            latency.add_metric([name, verb], list(bounds), total)
+        answers = CounterMetricFamily(
+            "textcnn_predictions",
+            "Texts answered.",
+            labels=["model", "label", "decision", "reason"],
+        )
+        for (label, reason), count in self._answers.items():
+            answers.add_metric(
+                [name, label or "", "review" if reason else "accept", reason or ""], count
+            )
+        oov = SummaryMetricFamily(
+            "textcnn_oov_rate", "A text's share of unknown tokens.", labels=["model"]
+        )
+        oov.add_metric([name], self._answers.total(), self._oov_rates)
+        dropped = CounterMetricFamily(
+            "textcnn_log_dropped", "Texts that could not be logged.", labels=["model"]
+        )
+        dropped.add_metric([name], self._writer.dropped if self._writer else 0)
+        yield from (info, requests, latency, answers, oov, dropped)

@@ -1,0 +1,47 @@
+"""What a server is started with, whichever runtime it is."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from textcnn.errors import ModelFileError, SettingsError
+from textcnn.traffic.writing import LogSettings
+
+MODEL_FILE = "model.textcnn"  # its name in an archive, and in a folder that KServe mounts
+POINTER = "current.json"  # in a registry
+GRACE_SECONDS = 25  # for requests in flight at SIGTERM; Kubernetes waits 30
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    name: str = "textcnn"
+    host: str = "127.0.0.1"
+    port: int = 8080
+    grpc_port: int | None = None
+    log: LogSettings | None = None
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
+        raise SettingsError(
+            f"'{name}' cannot be a model's name in a URL. Use letters, digits and -."
+        )
+
+
+def find_model(path: Path, *patterns: str) -> Path:
+    """`path`, or the one file in that folder that matches the first pattern that any file does."""
+    if not path.is_dir():
+        return path
+    if (path / POINTER).is_file():  # a registry
+        path = path / "versions" / json.loads((path / POINTER).read_bytes())["version"]
+    found = next(filter(None, (sorted(path.glob(pattern)) for pattern in patterns)), [])
+    if len(found) != 1:
+        wanted = " or ".join(patterns)
+        raise ModelFileError(
+            f"{path} holds {len(found)} files like {wanted}. Name the model's file."
+        )
+    return found[0]

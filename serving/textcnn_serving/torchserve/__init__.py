@@ -1,0 +1,1 @@
+"""The TorchServe runtime: its handler, its archive, and starting it."""

@@ -1,0 +1,68 @@
+"""The TorchServe handler. It uses no envelope: the stock ones drop requests from a batch."""
+
+import json
+import os
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from textcnn.errors import TextCNNError
+from textcnn.inference.classifier import Classifier
+from textcnn.protocol import BINARY_HEADER
+from textcnn.traffic.writing import LogSettings
+from textcnn_serving import metrics
+from textcnn_serving.core import Core, Reply
+from textcnn_serving.options import MODEL_FILE
+
+LOG_VARIABLE = "TEXTCNN_LOG"  # `LogSettings` as JSON
+
+
+class Handler:
+    def __init__(self) -> None:
+        self._core: Core | None = None
+        self._fault = "The model is not loaded."
+
+    def handle(self, rows: list[dict[str, Any]] | None, context: Any) -> list[bytes] | None:
+        """TorchServe calls this with None to load the model, and then with each batch."""
+        if rows is None:
+            self._load(context)
+            return None
+        return [self._handle_row(row, at, context) for at, row in enumerate(rows)]
+
+    def _load(self, context: Any) -> None:
+        log = (
+            LogSettings(**json.loads(stated)) if (stated := os.environ.get(LOG_VARIABLE)) else None
+        )
+        try:
+            classifier = Classifier.load(Path(context.system_properties["model_dir"]) / MODEL_FILE)
+            self._core = Core(classifier, context.model_name, log)
+        except TextCNNError as error:
+            # Raising would restart the worker for ever. The readiness probe gives the cause.
+            self._fault = str(error)
+
+    def _handle_row(self, row: dict[str, Any], at: int, context: Any) -> bytes:
+        headers = {
+            name.lower(): value for name, value in context.get_all_request_header(at).items()
+        }
+        core, kind = self._core, "application/json"
+        if core is None:
+            reply = Reply(503, json.dumps({"error": self._fault}).encode())
+        elif headers.get("url_path") == "ready":
+            reply = Reply(200, json.dumps({"ready": True, "model_version": core.version}).encode())
+        elif headers.get("url_path") == "metrics":
+            reply, kind = Reply(200, core.metrics.page()), metrics.CONTENT_TYPE
+        else:
+            explain = headers.get("explain") == "True"
+            reply = core.answer(_body(row), explain=explain, json_length=headers.get(BINARY_HEADER))
+        context.set_response_content_type(at, kind)
+        # The standard phrase: one that is not ASCII hangs the worker.
+        context.set_response_status(reply.status, HTTPStatus(reply.status).phrase, at)
+        return reply.body
+
+
+def _body(row: dict[str, Any]) -> bytes:
+    """Bytes under our configuration; under TorchServe's default, text or parsed JSON."""
+    body = row.get("body", row.get("data", b""))
+    if isinstance(body, bytes | bytearray):
+        return bytes(body)
+    return body.encode() if isinstance(body, str) else json.dumps(body).encode()

@@ -1,0 +1,136 @@
+"""Starting real TorchServe, waiting for the model, and stopping it without leaving anything."""
+
+import dataclasses
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from textcnn.errors import ModelFileError, TextCNNError
+from textcnn.inference.classifier import Classifier
+from textcnn.sockets import address, free_ports, listen
+from textcnn_serving.options import GRACE_SECONDS, ServerOptions
+from textcnn_serving.torchserve.archive import properties, ready_path, write_archive
+from textcnn_serving.torchserve.handler import LOG_VARIABLE
+
+_START_SECONDS = 300
+_JAVA = 17
+
+
+def check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java, version = shutil.which(f"{home}/bin/java" if home else "java"), None
+    if java:
+        banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+        version = re.search(r'version "(\d+)', banner)
+    if not version or int(version[1]) < _JAVA:
+        found = f"Java {version[1]}" if version else "no Java"
+        raise TextCNNError(
+            f"TorchServe needs Java {_JAVA} or newer, and {found} was found. Install it (on Debian: "
+            "apt-get install openjdk-17-jre-headless), or leave out --runtime torchserve."
+        )
+
+
+def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> None:
+    """Serve a .textcnn file or a .mar archive until SIGINT, SIGTERM or SIGHUP."""
+    check_java()
+    listen(options.host, options.port).close()
+    stop = threading.Event()
+    with tempfile.TemporaryDirectory(prefix="textcnn-") as temporary:
+        folder = Path(temporary)
+        archive = folder / "model-store" / f"{options.name}.mar"
+        archive.parent.mkdir()
+        if model.suffix == ".mar":
+            shutil.copyfile(model, archive)
+        else:
+            write_archive(Classifier.load(model).model, archive, options.name)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: stop.set())
+        local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
+        url = f"http://{address(local, options.port)}{ready_path(options.name)}"
+        process = _start(folder, archive, options)
+        try:
+            if _wait_until_ready(process, url, stop):
+                on_ready()
+                while not stop.wait(0.2):
+                    if process.poll() is not None:
+                        raise TextCNNError("TorchServe stopped by itself. Its messages are above.")
+                _probe(
+                    url, GRACE_SECONDS
+                )  # The queue is in order, so this waits for all before it.
+        finally:
+            _stop(process, folder)
+
+
+def _start(folder: Path, archive: Path, options: ServerOptions) -> "subprocess.Popen[bytes]":
+    scrape, inference, management, worker = free_ports(4)
+    changes = {
+        "inference_address": f"http://{address(options.host, options.port)}",
+        # A socket in a private folder: the management API can scale the model down to nothing.
+        "management_address": f"unix:{folder / 'management.sock'}",
+        "metrics_address": f"http://127.0.0.1:{scrape}",
+        "grpc_inference_port": inference,
+        "grpc_management_port": management,
+        "initial_worker_port": worker,
+        "model_store": archive.parent,
+    }
+    (config := folder / "config.properties").write_text(
+        properties(options.name, archive.name, changes)
+    )
+    quiet = Path(__file__).with_name("log4j2.xml")
+    # Kubernetes adds variables for each service, and TorchServe reads any that starts with TS_.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
+    environment |= {"TMPDIR": str(folder), "TEMP": str(folder), LOG_VARIABLE: ""}
+    if options.log:
+        log = dataclasses.replace(options.log, folder=str(Path(options.log.folder).resolve()))
+        environment[LOG_VARIABLE] = json.dumps(dataclasses.asdict(log))
+    return subprocess.Popen(
+        [sys.executable, "-m", "ts.model_server", "--start", "--foreground", "--ncs",
+         "--ts-config", config, "--log-config", quiet],
+        cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+        start_new_session=True,
+    )  # fmt: skip
+
+
+def _probe(url: str, seconds: float) -> httpx.Response | None:
+    with suppress(httpx.TransportError):
+        return httpx.get(url, timeout=seconds, trust_env=False)
+    return None
+
+
+def _wait_until_ready(process: "subprocess.Popen[bytes]", url: str, stop: threading.Event) -> bool:
+    deadline = time.monotonic() + _START_SECONDS
+    while not stop.wait(0.2):
+        response = _probe(url, 2)
+        if response is not None and response.status_code == 200:
+            return True
+        if response is not None and response.status_code == 503 and "error" in response.json():
+            raise ModelFileError(response.json()["error"])
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise TextCNNError(
+                "TorchServe did not start. Its messages are above; if the model is a .mar, "
+                "make it again with: textcnn export MODEL --format mar"
+            )
+    return False
+
+
+def _stop(process: "subprocess.Popen[bytes]", folder: Path) -> None:
+    # A signal to the launcher would leave Java running, so Java is told, by its recorded id.
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        if process.poll() is None:
+            os.kill(int((folder / ".model_server.pid").read_text()), signal.SIGTERM)
+            process.wait(GRACE_SECONDS)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
