@@ -1,0 +1,1 @@
+"""Drift tests and their causes, the traffic collector, and the Evidently workspace."""

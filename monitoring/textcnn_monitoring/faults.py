@@ -1,0 +1,85 @@
+"""Tests for text that was changed on its way to the model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textcnn.arrays import Array
+from textcnn.text.damage import DAMAGE
+from textcnn.text.scripts import SCRIPTS
+from textcnn_monitoring.signals import Signal, signal
+
+References = Sequence[Mapping[str, Array]]
+_DAMAGE_WORDS = {
+    "mojibake": "are garbled, as if decoded with the wrong character set",
+    "html": "hold HTML tags or entities",
+    "url_escapes": "hold URL escapes such as %E4 or %20",
+    "backslash_escapes": "hold \\u escapes, as if JSON had been encoded twice",
+}
+_CUT_SPREAD = 3  # A cut by bytes, or a stripped space, lands within a few characters.
+
+
+class Test(NamedTuple):
+    """A signal that is true for each affected row, and how a sentence about those rows ends."""
+
+    name: str
+    signal: Signal
+    finding: str
+
+
+def fault_tests(features: Array, references: References) -> Iterator[Test]:
+    clean = np.ones(len(features), np.bool_)
+
+    def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
+        """The share of rows, not yet found faulty, whose `column` is one of `values`."""
+        usual = [np.isin(reference[column], values) for reference in references]
+        return signal(np.isin(features[column], values) & clean, usual, up=up, among=among)
+
+    marks = range(1 << len(DAMAGE))
+    tests = [
+        Test(name, share("damage", [m for m in marks if m >> bit & 1], 0.01), _DAMAGE_WORDS[name])
+        for bit, name in enumerate(DAMAGE)
+    ]
+    for test in (*tests, Test("empty", share("tokens", [0], 0.02), "are empty")):
+        clean &= ~(test.signal.values & test.signal.alarm)
+        yield test
+
+    # Garbled or wrapped texts also change script, edges and length; that is not a second fault.
+    gains = np.bincount(features["script"][clean], minlength=len(SCRIPTS)) / len(features)
+    gains -= np.bincount(references[0]["script"], minlength=len(SCRIPTS)) / len(
+        references[0]["script"]
+    )
+    script = int(gains.argmax())
+    written = share("script", [script], 0.05, len(SCRIPTS))
+    where = f"are mainly in {SCRIPTS[script]} script" if script else "have no letters"
+    yield Test("script", written, where)
+
+    templates = []
+    for side, verb in (("opening", "begin"), ("closing", "end")):
+        commonest = int(np.bincount(features[side][clean], minlength=2)[1:].argmax()) + 1
+        found = share(side, [commonest], 0.4, 100)
+        templates.append(
+            Test("template", found, f"{verb} with the same words, as if a template were added")
+        )
+    yield max(templates, key=lambda test: (test.signal.alarm, test.signal.value))
+
+    limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
+    cut = share("characters", range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1), 0.15, 100)
+    yield Test("truncation", cut, f"stop at about {limit} characters, as if they were cut")
+
+
+def _likeliest_cut(lengths: Array, reference: Array) -> int:
+    """The length at which texts pile up, with those that should be longer missing; 0 if none."""
+    best, best_excess = 0, 0.0
+    values, counts = np.unique(lengths[lengths > 0], return_counts=True)
+    for limit in values[np.argsort(-counts)[:5]].tolist():
+        missing = np.mean(reference > limit) - np.mean(lengths > limit)
+        start = limit - _CUT_SPREAD
+        piled = missing - (np.mean(reference > start) - np.mean(lengths > start))
+        excess = float(min(piled, missing))
+        # A cut leaves a cliff: few texts are just longer than the limit.
+        cliff = np.sum(lengths == limit + 1) < 0.4 * np.sum(lengths == limit)
+        if cliff and excess > max(best_excess, 0.1):
+            best, best_excess = limit, excess
+    return best

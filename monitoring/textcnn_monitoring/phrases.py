@@ -1,0 +1,109 @@
+"""Phrases that a window repeats and the training rows never had."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcnn.arrays import Bools, Ints
+from textcnn.data.groups import exact_groups, near_groups
+from textcnn.inference.classifier import Classifier
+from textcnn.inference.fingerprints import in_bloom_filter
+from textcnn.text.characters import DIGIT, LETTER, UNSPACED
+from textcnn.text.ngrams import PAIR, TOKEN, ngrams
+from textcnn.text.scanner import Scan
+from textcnn.text.tokenizer import owners, spans
+from textcnn_monitoring.signals import ALPHA
+
+_FEWEST_TEXTS = 3
+_AGREEMENT = 0.75  # A phrase grows while this share of its occurrences go on the same way.
+_LONGEST = 12  # tokens
+_MOST_PHRASES, _MOST_SEEDS = 20, 300
+_MASKS = ("<phone>", "<id>", "<email>")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    phrase: str
+    count: int  # different texts that have it
+
+
+def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Phrase], Bools]:
+    """The phrases, commonest first, and which texts have one too frequent to be chance."""
+    for mask in _MASKS:  # A mask stands for a token that the model knows as a shape.
+        texts = [text.replace(mask, "|") for text in texts]
+    found = classifier.tokenizer.scan(texts)
+    text_of, grams = owners(found.offsets), ngrams(found)
+    own = owners(grams.offsets)
+    first = found.offsets[own] + grams.tokens
+    last = first + (grams.kinds == PAIR)
+    inside = (
+        np.isin(grams.kinds, (TOKEN, PAIR)) & (grams.tokens >= 0) & (last < found.offsets[own + 1])
+    )
+    keys, first, last = grams.keys[inside], first[inside], last[inside]
+    wordy = np.isin(found.kinds, (LETTER, UNSPACED))
+    # One Han character is no phrase; if it is new, so are the pairs that hold it.
+    seeds = wordy[first] & wordy[last] & ((last > first) | (found.kinds[first] == LETTER))
+    seeds &= ~in_bloom_filter(classifier.model.seen_ngrams, keys)
+    keys, first, last = keys[seeds], first[seeds], last[seeds]
+    distinct, seed_of = np.unique(keys, return_inverse=True)
+
+    def texts_with_each_seed(groups: Ints) -> Ints:
+        pairs = np.unique(seed_of * len(texts) + groups[text_of[first]])
+        return np.bincount(pairs // len(texts), minlength=len(distinct))
+
+    exact, near = (
+        np.unique(key(found), return_inverse=True)[1] for key in (exact_groups, near_groups)
+    )
+    striking = texts_with_each_seed(near) >= _beyond_chance(classifier, len(texts))
+    flagged = np.zeros(len(texts), np.bool_)
+    flagged[text_of[first[striking[seed_of]]]] = True
+
+    counts, phrases = texts_with_each_seed(exact), list[Phrase]()
+    starts, ends = spans(found)
+    covered = np.zeros(len(found.hashes), np.bool_)
+    for seed in np.argsort(-counts, kind="stable")[
+        : min(_MOST_SEEDS, (counts >= _FEWEST_TEXTS).sum())
+    ]:
+        low, high = first[seed_of == seed], last[seed_of == seed]
+        if np.mean(covered[low] | covered[high]) > 0.5:
+            continue
+        low, high = _grow(found, text_of, low, high)
+        covered[np.concatenate([low + step for step in range(high[0] - low[0] + 1)])] = True
+        written = Counter(
+            texts[text_of[a]][starts[a] : ends[b]] for a, b in zip(low, high, strict=True)
+        )
+        phrases.append(Phrase(written.most_common(1)[0][0][:60], len(set(exact[text_of[low]]))))
+    return sorted(phrases, key=lambda phrase: -phrase.count)[:_MOST_PHRASES], flagged
+
+
+def _beyond_chance(classifier: Classifier, rows: int) -> int:
+    """The fewest texts in which an unseen n-gram must turn up for chance not to explain it.
+
+    If nothing changed, an n-gram's k occurrences all miss the training rows with probability
+    share ** k. By Zipf's law about 1 / (k (k - 1)) of all n-grams occur k times.
+    """
+    facts = classifier.model.provenance
+    share = rows / (rows + facts["rows"] - facts["validation"]["rows"])
+    known = max(len(classifier.model.seen_ngrams), len(classifier.model.weights["ngram_keys"]))
+    count = _FEWEST_TEXTS
+    while known / (count * (count - 1)) * share**count / (1 - share) > ALPHA:
+        count += 1
+    return count
+
+
+def _grow(found: Scan, text_of: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
+    """Lengthen the occurrences low..high of a seed, to the right and then to the left."""
+    for step in (1, -1):
+        while high[0] - low[0] + 1 < _LONGEST:
+            beside = (high if step > 0 else low) + step
+            place = beside.clip(0, len(text_of) - 1)
+            usable = (place == beside) & (text_of[place] == text_of[low])
+            usable &= np.isin(found.kinds[place], (LETTER, UNSPACED, DIGIT))
+            tokens, counts = np.unique(found.hashes[place[usable]], return_counts=True)
+            if counts.max(initial=0) < max(_AGREEMENT * len(low), _FEWEST_TEXTS):
+                break
+            agree = usable & (found.hashes[place] == tokens[counts.argmax()])
+            low, high = low[agree] + min(step, 0), high[agree] + max(step, 0)
+    return low, high

@@ -1,0 +1,61 @@
+"""A whole drift run, as the command, the DVC stage and the KFP component do it."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textcnn.data.table import Source
+from textcnn.inference.classifier import Classifier
+from textcnn.settings import Settings
+from textcnn_monitoring.drift import Finding, diagnose
+from textcnn_monitoring.snapshots import make_snapshot, write_html
+from textcnn_monitoring.windows import Period, read_windows
+from textcnn_monitoring.workspace import add_snapshot
+
+
+@dataclass(frozen=True)
+class Outputs:
+    report: Path | None = None
+    workspace: Path | None = None
+    project: str = "textcnn"
+
+
+def run_drift(
+    classifier: Classifier, source: Source, by: Period | None, last_days: float | None,
+    outputs: Outputs, notes: list[str],
+) -> dict[str, Any]:  # fmt: skip
+    """Gives the newest window that has a verdict, with every window under `windows`."""
+    summaries, newest, snapshot = [], None, None
+    for window in read_windows(classifier, source, by, notes, last_days):
+        finding = diagnose(classifier, window)
+        summaries.append(finding.as_dict())
+        if finding.drift is None and newest and newest.drift is not None:
+            continue
+        newest = finding
+        if finding.drift is not None and outputs.workspace:
+            snapshot = make_snapshot(classifier, finding, [by] if by else [])
+            add_snapshot(
+                outputs.workspace, outputs.project, classifier, _key(finding, by), snapshot
+            )
+    assert newest
+    if outputs.report:
+        if snapshot is None and newest.drift is not None:
+            snapshot = make_snapshot(classifier, newest, [])
+        write_html(outputs.report, newest, snapshot)
+    return newest.as_dict() | {"windows": summaries}
+
+
+def _key(finding: Finding, by: Period | None) -> str:
+    """A period keeps its key as it fills up. Any other window is known by its content."""
+    if by and finding.window.start:
+        return f"{by} {finding.window.start:%Y-%m-%d}"
+    return hashlib.sha256(finding.window.features.tobytes()).hexdigest()
+
+
+def drift_stage(
+    model: Path, data: Path, settings: Settings, report: Path, workspace: Path | None = None
+) -> dict[str, Any]:
+    own = settings.drift
+    source, outputs = Source(data, text=own.text, time=own.time), Outputs(report, workspace)
+    return run_drift(Classifier.load(model), source, own.by, own.last_days, outputs, [])
