@@ -1,0 +1,34 @@
+"""The gate: judge the new model against the registry's current one."""
+
+from kfp.dsl import Artifact, Dataset, Input, Model, Output
+
+from textcnn_components.component import component
+
+
+@component
+def compare(
+    prepared: Input[Dataset],
+    model: Input[Model],
+    settings: str,
+    registry_uri: str,
+    comparison: Output[Artifact],
+) -> str:
+    import dataclasses
+    import tempfile
+    from pathlib import Path
+
+    from textcnn.files import write_json
+    from textcnn.settings import settings_from_json
+    from textcnn.stages import compare_stage
+    from textcnn_serving.registry import Registry
+
+    registry = Registry(registry_uri)
+    with tempfile.TemporaryDirectory() as folder:
+        current = registry.current()
+        old = registry.fetch(current, Path(folder, "old.textcnn")) if current else None
+    result = compare_stage(Path(prepared.path), old, Path(model.path), settings_from_json(settings))
+    write_json(Path(comparison.path), dataclasses.asdict(result))
+    comparison.metadata.update(
+        verdict=result.verdict, reasons=result.reasons, old_version=current or ""
+    )
+    return result.verdict

@@ -1,0 +1,34 @@
+"""Measure the exported model on the test rows."""
+
+from kfp.dsl import HTML, ClassificationMetrics, Dataset, Input, Metrics, Model, Output
+
+from textcnn_components.component import component
+
+
+@component
+def evaluate(
+    prepared: Input[Dataset],
+    model: Input[Model],
+    settings: str,
+    metrics: Output[Metrics],
+    confusion: Output[ClassificationMetrics],
+    report: Output[HTML],
+) -> None:
+    import tempfile
+    from pathlib import Path
+
+    from textcnn.files import write_bytes
+    from textcnn.settings import settings_from_json
+    from textcnn.stages import evaluate_stage
+
+    chosen = settings_from_json(settings)
+    with tempfile.TemporaryDirectory() as folder:
+        result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
+        write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())
+    figures = result.headline()
+    figures |= {f"baseline_{name}": value for name, value in figures["baseline"].items()}
+    for name, value in figures.items():
+        if not isinstance(value, dict):
+            metrics.log_metric(name, value)
+    labels, matrix = result.metrics.labels, result.metrics.confusion
+    confusion.log_confusion_matrix([*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)])

@@ -1,0 +1,1 @@
+"""Kubeflow Pipelines graphs, and compiling, running and submitting them."""
