@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+export PATH := $(BIN):$(PATH)
+PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
+
+run: $(VENV)/.run  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
+	@test -e .git || "$(BIN)/dvc" config --local core.no_scm true
+	$(if $(DATA),"$(BIN)/textcnn" stage use "$(DATA)")
+	"$(BIN)/dvc" repro
+	@"$(BIN)/textcnn" stage summary
+
+test: $(VENV)/.dev  ## Set up and run the tests.
+	"$(BIN)/pytest" -n 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+monitor-demo: $(VENV)/.run  ## Simulate some weeks of traffic, and open the dashboard on them.
+	"$(BIN)/python" examples/monitor_demo.py
+	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --project "simulated traffic" --open
+
+compile: $(VENV)/.run  ## Rewrite pipelines/compiled.
+	"$(BIN)/textcnn" pipeline compile
+
+images: $(VENV)/.run  ## Build every image with buildah, and run something real in each.
+	scripts/try_images.sh
+
+test-kubernetes: $(VENV)/.dev  ## Deploy and roll back on a real kube-apiserver. Needs CRDS=FOLDER.
+	KSERVE_CRDS="$(CRDS)" "$(BIN)/pytest" tests/kubernetes/rollout_on_apiserver.py
+
+check-manifests: $(VENV)/.dev  ## Check the manifests against KServe's CRDs. Needs CRDS=FOLDER.
+	"$(BIN)/python" scripts/check_manifests.py "$(CRDS)"
+
+benchmark-setup: $(VENV)/.benchmarks  ## Install the peers that benchmarks/ measures against.
+
+clean:
+	rm -rf $(VENV) local_outputs dvc_plots
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "textcnn needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: EXTRAS := pipelines,serve,torchserve,monitor
+$(VENV)/.dev: EXTRAS := dev
+$(VENV)/.benchmarks: EXTRAS := benchmarks
+$(VENV)/.run $(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing into $(VENV). The first time, this takes a few minutes."
+	$(PIP) --upgrade pip
+	$(PIP) --editable ".[$(EXTRAS)]"
+	@touch $@

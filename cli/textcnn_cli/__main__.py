@@ -1,0 +1,3 @@
+from textcnn_cli.app import main
+
+main()

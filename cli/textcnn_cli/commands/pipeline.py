@@ -1,0 +1,257 @@
+"""pipeline compile, pipeline run and pipeline deploy."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from textcnn.errors import TextCNNError, require_extra
+from textcnn_cli import options
+from textcnn_cli.commands.serve import Runtime
+from textcnn_cli.output import err, out, percent, print_json
+
+if TYPE_CHECKING:
+    from textcnn.settings import Settings
+
+app = typer.Typer(help="Kubeflow Pipelines. Example: `textcnn pipeline run`", no_args_is_help=True)
+
+
+class Which(StrEnum):
+    training = "training"
+    batch = "batch"
+    monitoring = "monitoring"
+
+
+def _option(panel: str, help_text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel=panel, **more)
+
+
+Image = Annotated[str | None, _option("Cluster", "The pipeline image, by an immutable tag.")]
+TrainImage = Annotated[str | None, _option("Cluster", "The CUDA image, for the train step.")]
+Secret = Annotated[str | None, _option("Cluster", "A Secret that holds the AWS_* variables.")]
+Namespace = Annotated[str | None, _option("Cluster", "The Kubernetes namespace.")]
+Service = Annotated[str, _option("Deploying", "The InferenceService's name.", "--name")]
+RuntimeChoice = Annotated[Runtime, _option("Deploying", "The model server.")]
+Canary = Annotated[
+    int, _option("Deploying", "Percent of traffic for the new model.", min=0, max=100)
+]
+
+
+@app.command("compile")
+def compile_(
+    image: Image = None,
+    train_image: TrainImage = None,
+    pvc: Annotated[
+        list[str] | None, _option("Cluster", "Claims to mount: textcnn unless set; or none.")
+    ] = None,
+    s3_secret: Secret = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path(
+        "pipelines/compiled"
+    ),
+    as_json: options.Json = False,
+) -> None:
+    """Write each pipeline as YAML for the KFP UI.
+
+    Example: `textcnn pipeline compile --image registry.example.com/textcnn-pipeline:1`
+    """
+    require_extra("pipelines")
+    from textcnn_pipelines.cluster import CLAIM, Cluster
+    from textcnn_pipelines.running import PIPELINES, compile_pipeline
+
+    claims = tuple(claim for claim in pvc or [CLAIM] if claim != "none")
+    cluster = Cluster(image or Cluster.image, train_image, claims, s3_secret)
+    files = [str(compile_pipeline(name, cluster, output)) for name in PIPELINES]
+    if as_json:
+        print_json({"files": files})
+    else:
+        out(f"Wrote {', '.join(files)}.")
+
+
+@app.command()
+def run(
+    which: Annotated[Which, typer.Argument(metavar="[training|batch|monitoring]")] = Which.training,
+    data: Annotated[
+        str | None, typer.Option(help="A path or URI; else data.path, or drift.path.")
+    ] = None,
+    repository: Annotated[
+        str, typer.Option("--repo", help="Take --data from this DVC repository.")
+    ] = "",
+    revision: Annotated[str, typer.Option("--rev", help="At this Git revision.")] = "",
+    registry: Annotated[
+        str | None, typer.Option(help="A folder, pvc://CLAIM/PATH or s3://BUCKET/PATH.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A .textcnn file to use in place of the registry's.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", help="batch: the file to write. monitoring: the workspace."),
+    ] = None,
+    shard_rows: Annotated[int, typer.Option(min=1, help="batch: rows in each shard.")] = 200_000,
+    params: options.Params = None,
+    overrides: options.Overrides = None,
+    root: Annotated[Path, typer.Option(help="Where a local run keeps its artifacts.")] = Path(
+        "local_outputs"
+    ),
+    host: Annotated[str | None, _option("Cluster", "Submit to this KFP API, not run here.")] = None,
+    schedule: Annotated[
+        str | None, _option("Cluster", "Repeat by cron, as in '0 3 * * *'.")
+    ] = None,
+    image: Image = None,
+    train_image: TrainImage = None,
+    s3_secret: Secret = None,
+    namespace: Namespace = None,
+    gpus: Annotated[int, _option("Cluster", "GPUs for the train step.", min=0)] = 0,
+    gpu_type: Annotated[
+        str, _option("Cluster", "Their resource name, which is also tolerated.")
+    ] = "nvidia.com/gpu",
+    deploy: Annotated[bool | None, _option("Deploying", "On a cluster, unless turned off.")] = None,
+    service: Service = "textcnn",
+    runtime: RuntimeChoice = Runtime.torchserve,
+    canary: Canary = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Run a pipeline on this machine, or submit it. params.yaml is read if it is here.
+
+    Example: `textcnn pipeline run --data examples/feedback.csv`
+    """
+    require_extra("pipelines")
+    from textcnn.settings import load_settings
+    from textcnn_pipelines import running
+    from textcnn_pipelines.cluster import CLAIM, Cluster
+    from textcnn_pipelines.training import GPU_TOLERATION
+
+    if (schedule and not host) or (host and not image):
+        raise TextCNNError("--schedule needs --host, and --host needs the --image that you pushed.")
+    if which is Which.batch and not (data and output and data != output):
+        raise TextCNNError("The batch pipeline needs --data, and another file as --output.")
+    settings = load_settings(params or next(Path().glob("params.yaml"), None), overrides or [])
+    home = f"pvc://{CLAIM}/" if host else ""
+    registry = registry or f"{home}registry"
+    source = {"data_repository": repository, "data_revision": revision}
+    arguments: dict[str, Any]
+    if which is Which.training:
+        arguments = source | {
+            "data_uri": data or _stated_data(settings, bool(host), bool(repository)),
+            "settings": settings.model_dump_json(),
+            "registry_uri": registry,
+            "gpu_count": str(gpus),
+            "gpu_type": gpu_type,
+            "gpu_toleration": GPU_TOLERATION | {"key": gpu_type},
+            "deploy_model": bool(host) if deploy is None else deploy,
+            "service_name": service,
+            "namespace": namespace or "",
+            "runtime": runtime.value,
+            "canary_percent": canary,
+        }
+    elif which is Which.batch:
+        arguments = source | {
+            "data_uri": data,
+            "output_uri": output,
+            "model_uri": model or registry,
+            "text_column": settings.data.text or "",
+            "sheet": settings.data.sheet or "",
+            "shard_rows": shard_rows,
+        }
+    else:
+        daily = {"by": "day", "last_days": 1} if host else {}
+        arguments = {
+            "traffic_uri": data or (f"{home}traffic" if host else settings.drift.path),
+            "workspace_uri": output or (f"{home}workspace" if host else "drift-workspace"),
+            "model_uri": model or registry,
+            "settings": json.dumps({"drift": daily | settings.drift.model_dump(exclude_none=True)}),
+        }
+    if host and image:
+        cluster = Cluster(image, train_image, _claims(arguments), s3_secret)
+        result: dict[str, Any] = running.submit(
+            which.value, arguments, cluster, host, namespace, schedule
+        )
+        message = "Submitted: " + ", ".join(f"{key} {value}" for key, value in result.items())
+    else:
+        outputs = running.run_locally(
+            which.value, arguments, root, lambda step: err(f"running {step}", "dim")
+        )
+        result, message = _describe(which, outputs, arguments)
+    if as_json:
+        print_json(result)
+    else:
+        out(message)
+
+
+def _stated_data(settings: "Settings", on_cluster: bool, in_repository: bool) -> str:
+    path = settings.data.path
+    is_demo = path == type(settings.data)().path and not in_repository
+    downloaded = Path(path).is_file() and Path(path).stat().st_size > 0 and not on_cluster
+    return "demo" if is_demo and not downloaded else path
+
+
+def _claims(arguments: dict[str, Any]) -> tuple[str, ...]:
+    """The claims that the URIs name. A path of this machine means nothing in a pod."""
+    uris = {name: uri for name, uri in arguments.items() if name.endswith("_uri") and uri != "demo"}
+    for name, uri in uris.items():
+        if "://" not in uri and not (name == "data_uri" and arguments["data_repository"]):
+            raise TextCNNError(
+                f"A cluster cannot read {uri}. Use pvc://, s3://, or --repo for data."
+            )
+    return tuple(sorted({uri.split("/")[2] for uri in uris.values() if uri.startswith("pvc://")}))
+
+
+def _describe(which: Which, outputs: Any, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    if which is Which.batch:
+        rows, path = int(outputs["Output"]), arguments["output_uri"]
+        return {"rows": rows, "output": path}, f"Wrote {rows:,} rows to {path}."
+    if which is Which.monitoring:
+        return {"verdict": outputs["Output"]}, outputs["Output"]
+    gate, metrics, model = (
+        outputs["comparison"].metadata,
+        outputs["metrics"].metadata,
+        outputs["model"],
+    )
+    published = model.metadata["version"] if gate["verdict"] == "promote" else None
+    result = {
+        "verdict": gate["verdict"], "reasons": gate["reasons"], "published": published,
+        "metrics": metrics, "model": model.path, "report": outputs["report"].path,
+    }  # fmt: skip
+    fate = (
+        f"Published {published} to {arguments['registry_uri']}."
+        if published
+        else "Nothing was published."
+    )
+    return (
+        result,
+        f"Test macro-F1 {percent(metrics['macro_f1'])}. Verdict: {gate['verdict']}. {' '.join(gate['reasons'])} {fate}",
+    )
+
+
+@app.command()
+def deploy(
+    version: Annotated[str, typer.Argument(metavar="VERSION", help="A published version.")],
+    registry: Annotated[
+        str, typer.Option(help="pvc://CLAIM/PATH, where it is mounted, or s3://BUCKET/PATH.")
+    ],
+    service: Service = "textcnn",
+    namespace: Namespace = None,
+    runtime: RuntimeChoice = Runtime.torchserve,
+    canary: Canary = 0,
+    timeout: Annotated[float, typer.Option(min=1, help="Seconds to wait before undoing it.")] = 600,
+    as_json: options.Json = False,
+) -> None:
+    """Serve a published version and make it current: to finish a canary, or to roll back.
+
+    Example: `textcnn pipeline deploy 3f9c0a7e5d1b2c44 --registry s3://models/tickets`
+    """
+    require_extra("pipelines")
+    from textcnn_serving import rollout
+    from textcnn_serving.registry import Registry
+
+    store, plan = (
+        Registry(registry),
+        rollout.Rollout(service, namespace or "", runtime.value, canary, timeout),
+    )
+    action = rollout.deploy(store, version, store.current(), plan)
+    if as_json:
+        print_json({"version": version, "action": action})
+    else:
+        out(f"'{service}' was {action}, and serves {version}.")

@@ -1,0 +1,104 @@
+"""serve and check."""
+
+import dataclasses
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textcnn.errors import SettingsError, require_extra
+from textcnn_cli import options
+from textcnn_cli.output import announce, out, print_json
+
+Name = Annotated[str, typer.Option(help="The model's name in URLs.")]
+
+
+class Runtime(StrEnum):
+    kserve = "kserve"
+    torchserve = "torchserve"
+
+
+def serve(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A .textcnn file, or a folder that holds one.")
+    ],
+    runtime: Annotated[Runtime, typer.Option(help="torchserve needs Java 17.")] = Runtime.kserve,
+    host: options.Host = "127.0.0.1",
+    port: options.Port = 8080,
+    grpc_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Also serve v2 over gRPC (kserve only).")
+    ] = None,
+    name: Name = "textcnn",
+    log: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Log traffic for `drift`.")
+    ] = None,
+    no_text: options.NoText = False,
+    keep_days: options.KeepDays = 30,
+    max_log_mb: options.MaxLogMb = 1000,
+    as_json: options.Json = False,
+) -> None:
+    """Serve predictions and explanations over KServe's protocols.
+
+    Example: `textcnn serve tickets.textcnn --port 8080`
+    """
+    require_extra("serve" if runtime is Runtime.kserve else "torchserve")
+    from textcnn.inference.classifier import Classifier
+    from textcnn.sockets import address, listen
+    from textcnn.traffic.writing import LogSettings
+    from textcnn_serving.options import ServerOptions, find_model
+
+    logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
+    chosen = ServerOptions(name, host, port, grpc_port, logging)
+    url = f"http://{address(host, port)}"
+
+    def on_ready() -> None:
+        announce(f"Serving {url}/v1/models/{name}:predict", url, as_json)
+
+    if runtime is Runtime.torchserve:
+        from textcnn_serving.torchserve import launcher
+
+        if grpc_port:
+            raise SettingsError("gRPC is served by the kserve runtime. Leave out --runtime.")
+        launcher.run(find_model(model, "model-store/*.mar", "*.textcnn"), chosen, on_ready)
+        return
+    classifier = Classifier.load(find_model(model, "*.textcnn"))
+    with listen(host, port) as listener:
+        del sys.argv[1:]  # Importing KServe parses them.
+        from textcnn_serving.core import Core
+        from textcnn_serving.kserve_runtime import server
+
+        server.run(Core(classifier, name, logging), chosen, listener, on_ready)
+
+
+def check(
+    model: options.Model,
+    url: Annotated[str, typer.Argument(metavar="URL", help="The server, or its gateway.")],
+    name: Name = "textcnn",
+    header: Annotated[
+        list[str] | None, typer.Option(metavar='"NAME: VALUE"', help="Send this header too.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check that an endpoint serves this model, and gets texts unaltered. Exits with 3 if not.
+
+    Example: `textcnn check tickets.textcnn http://127.0.0.1:8080`
+    """
+    from textcnn.inference.classifier import Classifier
+    from textcnn_serving.check import check as replay
+
+    if any(":" not in line or not (line.isascii() and line.isprintable()) for line in header or []):
+        raise SettingsError('Write --header in ASCII, as in "Host: textcnn.example.com".')
+    headers = {
+        key.strip(): value.strip() for key, _, value in (h.partition(":") for h in header or [])
+    }
+    result = replay(Classifier.load(model), url, name, headers)
+    if as_json:
+        print_json(dataclasses.asdict(result))
+    else:
+        out(result.verdict, "green" if result.ok else "red")
+        for text in result.altered_probes:
+            out(f"  {text!r}")
+    if not result.ok:
+        raise typer.Exit(3)

@@ -1,0 +1,74 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from textcnn.errors import SettingsError
+
+if TYPE_CHECKING:
+    from textcnn.data.dataset import Dataset
+    from textcnn.data.table import Source
+
+_COLUMNS = "Reading DATA"
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .textcnn file.")]
+Data = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA",
+        help="CSV, TSV, Excel, JSON, JSON Lines, Parquet, fastText lines, or a folder of classes.",
+    ),
+]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Text = Annotated[
+    str | None,
+    typer.Option(
+        "--text", help="The text column: a name, or a number from 1.", rich_help_panel=_COLUMNS
+    ),
+]
+Label = Annotated[
+    str | None, typer.Option("--label", help="The label column.", rich_help_panel=_COLUMNS)
+]
+Time = Annotated[
+    str | None, typer.Option("--time", help="The date column.", rich_help_panel=_COLUMNS)
+]
+Sheet = Annotated[
+    str | None, typer.Option("--sheet", help="The sheet of a workbook.", rich_help_panel=_COLUMNS)
+]
+Json = Annotated[bool, typer.Option("--json", help="Put only JSON on standard output.")]
+Params = Annotated[Path | None, typer.Option("--params", help="A file like params.yaml.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in train.seed=1."),
+]
+Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is every address.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The HTTP port.")]
+NoText = Annotated[bool, typer.Option("--no-text", help="Log measurements only, and no text.")]
+KeepDays = Annotated[float, typer.Option(min=0.01, help="Delete log files older than this.")]
+MaxLogMb = Annotated[int, typer.Option(min=1, help="Delete the oldest log files past this size.")]
+
+
+def shares(pairs: list[str] | None, option: str) -> dict[str, float]:
+    """Read repeated LABEL=0.9 options."""
+    result = {}
+    for pair in pairs or []:
+        label, _, share = pair.replace("＝", "=").rpartition("=")
+        try:
+            result[label] = float(share)
+        except ValueError:
+            label = ""
+        if not label:
+            raise SettingsError(f"Cannot read {option} '{pair}': write it as LABEL=0.9.")
+    return result
+
+
+def labelled(source: "Source", known_labels: list[str] | None = None) -> "Dataset":
+    """Read DATA, and say on standard error how it was read."""
+    from textcnn.data.dataset import read_dataset
+    from textcnn_cli.output import notes
+
+    data = read_dataset(source, known_labels=known_labels or ())
+    notes(data.notes)
+    return data

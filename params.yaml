@@ -1,0 +1,65 @@
+# Every setting, at its default. docs/settings.md explains each one.
+data:
+  path: data/demo.tsv  # change this to use your own file
+  text: null
+  label: null
+  time: null
+  sheet: null
+
+prepare:
+  test_share: 0.2
+
+train:
+  preset: default
+  seed: 0
+  device: auto
+  validation_share: 0.15
+  min_freq: 2
+  max_vocabulary: 50000
+  embedding_dim: 128
+  widths: [1, 2, 3]
+  filters: 128
+  dropout: 0.5
+  token_dropout: 0.05
+  adversarial: 0.3
+  average_epochs: 1.0
+  imbalance: weights
+  batch_size: 64
+  learning_rate: 0.003
+  weight_decay: 0.0
+  warmup_steps: 100
+  clip_norm: 1.0
+  max_epochs: 50
+  patience: 3
+  min_delta: 0.0001
+  ngram_head: true
+  refit: true
+  max_size: 3MB
+  pretrained: null
+  teacher: null
+  unlabelled: null
+  start_from: null
+
+export:
+  max_quantisation_loss: 0.5
+  precision: null
+  recall: {}
+  threshold: {}
+  keep_in_scope: null
+
+evaluate:
+  language: auto
+  learning_curve: false
+
+gate:
+  floor: 0.5
+  protect: {}
+  must_pass: {}
+  allow_label_removal: false
+
+drift:
+  path: data/prepared/test.jsonl  # change this to a traffic log, or a file of recent texts
+  text: null
+  time: null
+  by: null
+  last_days: null
