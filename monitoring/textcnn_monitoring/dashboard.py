@@ -14,7 +14,7 @@ import uvicorn
 from textcnn_monitoring.quiet_evidently import load_evidently
 
 # The one POST that only reads: the UI sends its panels' queries this way.
-_QUERY = re.compile(r"/api/projects/[0-9a-f-]+/data_series_batch")
+_QUERY = re.compile(r"/api/v2/snapshots/[0-9a-f-]+/data_series_batch")
 _POLICY = b"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 

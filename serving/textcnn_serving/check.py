@@ -31,7 +31,9 @@ class Check:
 
 def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str]) -> Check:
     """`url` is a server's address, or the whole URL of its v1 predict or v2 infer route."""
-    texts = sorted(classifier.model.probe_tokens)
+    probes = sorted(classifier.model.probe_tokens)
+    # Beside a known token, even a change among unknown ones shows, in the OOV rate.
+    texts = [*probes, *(f"{probe} {classifier.model.vocabulary[-1]}" for probe in probes)]
     parts = urllib.parse.urlsplit(url if "://" in url else f"http://{url}")
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise TextCNNError(f"'{url}' is not an address like http://127.0.0.1:8080.")
@@ -41,11 +43,12 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
     url = parts._replace(path=path).geturl()
     try:
         version, served = _ask(url, texts, classifier.labels, path.endswith("/infer"), headers)
-    except (KeyError, TypeError, ValueError, AttributeError, StopIteration) as error:
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TextCNNError(
             f"{url} answers, but not as a textcnn server does. Check the URL."
         ) from error
-    own, expected = classifier.version, classifier.predict_proba(texts)
+    own, scores = classifier.version, classifier.scores(texts)
+    expected = np.column_stack([scores.probabilities, scores.oov_rates])
     comparable = served.shape == expected.shape
     differs = (
         ~(np.abs(served - expected).max(1) <= _TOLERANCE)
@@ -54,18 +57,17 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
     )
     # A gateway may drop the version. Then one matching answer shows the weights to be the same.
     same = version == own or (version is None and not differs.all())
-    altered = [
-        text[:60] for text, own_differs in zip(texts, differs, strict=True) if own_differs and same
-    ]
+    changed = differs.reshape(2, -1).any(0) & same
+    altered = [probes[at][:60] for at in np.flatnonzero(changed)]
     if not same:
         verdict = f"It serves another model: version {version or 'unknown'}, not {own}."
     elif altered:
         verdict = (
-            f"It serves this model, but {len(altered)} of {len(texts)} probes get other answers: "
+            f"It serves this model, but {len(altered)} of {len(probes)} probes get other answers: "
             "something on the way alters the text."
         )
     else:
-        verdict = f"It serves this model ({own}), and all {len(texts)} probes get their answers."
+        verdict = f"It serves this model ({own}), and all {len(probes)} probes get their answers."
     return Check(
         same and not altered, same, bool(altered) if same else None, own, version, altered, verdict
     )
@@ -93,9 +95,14 @@ def _ask(
             f"Cannot reach {url}: {getattr(error, 'reason', error)}. Is it running?"
         ) from error
     if v2:
-        output = next(output for output in reply["outputs"] if output["name"] == "probabilities")
-        return reply.get("model_version"), np.reshape(output["data"], output["shape"])
-    rows = [
-        [answer["probabilities"].get(x, np.nan) for x in labels] for answer in reply["predictions"]
-    ]
-    return reply.get("model_version"), np.array(rows, float)
+        data = {output["name"]: output["data"] for output in reply["outputs"]}
+        rows = np.column_stack([np.reshape(data["probabilities"], (len(texts), -1)), data["oov_rate"]])
+    else:
+        rows = np.array(
+            [
+                [*(answer["probabilities"].get(x, np.nan) for x in labels), answer["oov_rate"]]
+                for answer in reply["predictions"]
+            ],
+            float,
+        )
+    return reply.get("model_version"), rows

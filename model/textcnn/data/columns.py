@@ -28,13 +28,14 @@ _NAMES = {
     ),
 }
 _LONGEST_NAME = 30
+_IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
 def _rank(name: str, role: str, *, whole: bool) -> int | None:
     """0, 1 or 2 by `_NAMES`, for the whole name or, as in `review_text` or 反馈内容, its end."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     words = re.findall(r"[^\W_]+", re.sub(r"\(.*?\)", "", spaced[: 2 * _LONGEST_NAME]).casefold())
-    if not words or len(name.strip()) > _LONGEST_NAME:
+    if not words or len(name.strip()) > _LONGEST_NAME or _IN_A_SENTENCE.search(spaced):
         return None
     joined = "".join(words)
     if words[0] in ("predicted", "p"):  # a column that `predict --file` added

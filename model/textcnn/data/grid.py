@@ -15,6 +15,7 @@ from textcnn.text.labels import label_key
 SAMPLE_ROWS = 2_000
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
+_SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
 _NAME_LIKE = re.compile(r"[^,.!?;，。！？；]{1,30}")
 
 
@@ -31,10 +32,10 @@ def named_header(sample: Sequence[Row], source: Source, *, whole: bool = False) 
     usual = Counter(map(filled, sample)).most_common(1)[0][0] if sample else 0
     best, best_score = None, (0, False)
     for at, row in enumerate(sample[:_TITLE_ROWS]):
-        cells = [cell_text(cell) for cell in row.cells[:200]]
+        cells = [cell_text(cell)[:200] for cell in row.cells[:200]]
         named = sum(names_a_column(cell, source, whole=whole) for cell in cells)
-        # A lone cell above wider rows is a title, unless it is exactly a column's name.
-        lone = filled(row) == 1 and usual > 1
+        # A lone cell is a title or a text, unless it is exactly a name, or short and over its like.
+        lone = filled(row) == 1 and (usual > 1 or not _SHORT_NAME.fullmatch("".join(cells).strip()))
         if not named or (lone and not names_a_column("".join(cells), source, whole=True)):
             continue
         score = min(named, 2), filled(row) >= usual

@@ -33,7 +33,8 @@ class HeldOut:
         stored, tokens = model.held_out, model.reference["tokens"].astype(np.float64)
         probabilities = np.exp(stored["log_probabilities"].astype(np.float64))
         unknown = np.rint(tokens * model.reference["oov_rate"])
-        return cls(Scores(probabilities, tokens, unknown, stored["familiarity"]), stored["labels"])
+        signals = np.column_stack([tokens, unknown, stored["familiarity"]])
+        return cls(Scores(probabilities, signals), stored["labels"])
 
     @classmethod
     def unseen_rows(cls, classifier: Classifier, data: Dataset) -> "HeldOut":

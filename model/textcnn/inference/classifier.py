@@ -11,12 +11,12 @@ import numpy as np
 from textcnn.arrays import Floats
 from textcnn.errors import ModelFileError
 from textcnn.inference import kernels
-from textcnn.inference.decision import REASONS, Scores
-from textcnn.inference.explanation import Explanation, Span, exact_scores, gradcam_scores, phrases
+from textcnn.inference.decision import REASONS, Scores, decide
+from textcnn.inference.explanation import Explanation, Span, exact_spans, gradcam_scores, phrases
 from textcnn.inference.model_file import ModelFile
 from textcnn.inference.tables import build_tables
 from textcnn.text.labels import label_index
-from textcnn.text.tokenizer import Packed, Tokenizer
+from textcnn.text.tokenizer import Tokenizer, code_points, text_lengths
 from textcnn.text.vocabulary import Vocabulary
 
 Method = Literal["exact", "gradcam"]
@@ -54,6 +54,8 @@ class Classifier:
         self.tokenizer = Tokenizer(dict(zip(*model.script_table, strict=True)))
         self.vocabulary = Vocabulary(model.vocabulary)
         self.tables = build_tables(model, self.vocabulary)
+        self._arrays = self.tokenizer.characters.index, self.tokenizer.characters.pool, *self.tables
+        self._thresholds = model.policy.thresholds(model.labels)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Classifier":
@@ -84,25 +86,25 @@ class Classifier:
         return self._classify(texts)[0]
 
     def scores(self, texts: Iterable[str]) -> Scores:
-        probabilities, signals = self._classify(texts)
-        return Scores(probabilities, *signals.T)
+        return Scores(*self._classify(texts))
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         return self.predictions(self.scores(texts))
 
     def predictions(self, scores: Scores) -> list[Prediction]:
-        labels = self.model.labels
-        chosen, reasons = self.model.policy.decide(labels, scores)
-        columns = chosen, scores.probabilities, reasons, scores.oov_rates
+        labels, (probabilities, signals) = self.model.labels, scores
+        chosen, reasons = decide(probabilities, signals, self._thresholds).tolist()
         return [
             Prediction(
                 labels[label] if label >= 0 else None,
                 dict(zip(labels, row, strict=True)),
                 "review" if reason else "accept",
                 REASONS[reason],
-                oov_rate,
+                unknown / (tokens or 1),
             )
-            for label, row, reason, oov_rate in zip(*(c.tolist() for c in columns), strict=True)
+            for label, reason, row, (tokens, unknown, _) in zip(
+                chosen, reasons, probabilities.tolist(), signals.tolist(), strict=True
+            )
         ]
 
     def explain(
@@ -111,23 +113,21 @@ class Classifier:
         """Score each part of `text` for the predicted label, or for `label`."""
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
-        labels, scores = self.model.labels, self.scores([text])
-        if label is None:
-            chosen = int(self.model.policy.decide(labels, scores)[0][0])
-        else:
-            chosen = label_index(labels, label)
-        target = chosen if chosen >= 0 else int(scores.probabilities.argmax())
-        found = self.tokenizer.scan([text])
-        logit, by_token = exact_scores(self.tables, found, target)
-        if method == "gradcam" and len(by_token):
-            by_token = gradcam_scores(self.tables, found, target)
-        found_spans = zip(*(part.tolist() for part in phrases(found, by_token)), strict=True)
+        labels, (probabilities, signals) = self.model.labels, self._classify([text])
+        chosen = decide(probabilities, signals, self._thresholds).item(0)
+        chosen = chosen if label is None else label_index(labels, label)
+        target = chosen if chosen >= 0 else int(probabilities.argmax())
+        logit, starts, ends, scores = exact_spans(code_points(text), target, *self._arrays)
+        if method == "gradcam" and len(scores):
+            found = self.tokenizer.scan([text])
+            starts, ends, scores = phrases(found, gradcam_scores(self.tables, found, target))
+        spans = zip(starts.tolist(), ends.tolist(), scores.tolist(), strict=True)
         return Explanation(
             labels[chosen] if chosen >= 0 else None,
-            float(scores.probabilities[0, target]),
+            probabilities.item(target),
             logit,
-            float(self.tables.affine[1, target]),
-            [Span(text[start:end], start, end, score) for start, end, score in found_spans],
+            self.tables.affine.item(1, target),
+            [Span(text[start:end], start, end, score) for start, end, score in spans],
             method,
         )
 
@@ -152,12 +152,10 @@ class Classifier:
         return probabilities, signals
 
     def _fill(self, texts: list[str], probabilities: Floats, signals: Floats) -> None:
-        joined, codes, lengths = Packed.of(texts)
-        table = self.tokenizer.characters
-        while not kernels.classify(
-            codes, lengths, table.index, table.pool, self.tables, probabilities, signals
-        ):
-            table.learn(joined)
+        joined = "".join(texts)
+        codes, lengths = code_points(joined), text_lengths(texts)
+        while not kernels.classify(codes, lengths, probabilities, signals, *self._arrays):
+            self.tokenizer.characters.learn(joined)
 
     def _probe_fault(self) -> str | None:
         model = self.model

@@ -7,15 +7,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textcnn.arrays import Floats, Ints
+from textcnn.jit import compiled
 
 REASONS = (None, "empty", "no_known_token", "out_of_scope", "several_classes", "low_confidence")
+_ACCEPTED, _EMPTY, _NO_KNOWN_TOKEN, _OUT_OF_SCOPE, _SEVERAL_CLASSES, _LOW_CONFIDENCE = range(6)
+TOKENS, UNKNOWN_TOKENS, FAMILIARITY = range(3)  # the columns of `Scores.signals`
 
 
 class Scores(NamedTuple):
     probabilities: Floats  # (texts, classes)
-    tokens: Floats  # (texts,)
-    unknown_tokens: Floats  # (texts,)
-    familiarity: Floats  # (texts,) higher for texts more like the training rows
+    signals: Floats  # (texts, 3)
+
+    @property
+    def tokens(self) -> Floats:
+        return self.signals[:, TOKENS]
+
+    @property
+    def unknown_tokens(self) -> Floats:
+        return self.signals[:, UNKNOWN_TOKENS]
+
+    @property
+    def familiarity(self) -> Floats:
+        """Higher for texts that are more like the training rows."""
+        return self.signals[:, FAMILIARITY]
 
     @property
     def oov_rates(self) -> Floats:
@@ -33,27 +47,39 @@ class Policy:
     least_familiarity: float | None = None
     targets: dict[str, Any] = field(default_factory=dict)  # what was asked for
 
+    def thresholds(self, labels: Sequence[str]) -> Floats:
+        """(3, classes): the claims, the floors for accepting, and the least familiarity."""
+        least = -np.inf if self.least_familiarity is None else self.least_familiarity
+        rows = [[self.claim.get(x, np.inf), self.accept.get(x, 0.0), least] for x in labels]
+        return np.array(rows, np.float64).T.copy()
+
     def decide(self, labels: Sequence[str], scores: Scores) -> tuple[Ints, Ints]:
-        """For each text, the index of its label (-1 for none) and the index of a reason."""
-        probabilities = scores.probabilities
-        chosen = probabilities.argmax(1)
-        reasons = np.zeros(len(chosen), np.int64)
-        several = np.zeros(len(chosen), np.bool_)
-        if self.claim:
-            claims = np.array([self.claim.get(label, np.inf) for label in labels])
-            passing = probabilities >= claims
-            # Of several claims, the one that is exceeded by the largest factor wins.
-            strength = np.where(passing, probabilities / np.maximum(claims, 1e-12), -1)
-            chosen = np.where(passing.any(1), strength.argmax(1), chosen)
-            several = passing.sum(1) > 1
-        if self.accept:
-            floors = np.array([self.accept.get(label, 0.0) for label in labels])
-            unsure = probabilities[np.arange(len(chosen)), chosen] < floors[chosen]
-            reasons[unsure] = REASONS.index("low_confidence")
-        reasons[several] = REASONS.index("several_classes")
-        if self.least_familiarity is not None:
-            reasons[scores.familiarity < self.least_familiarity] = REASONS.index("out_of_scope")
-        unknown = scores.unknown_tokens == scores.tokens
-        reasons[unknown], chosen[unknown] = REASONS.index("no_known_token"), -1
-        reasons[scores.tokens == 0] = REASONS.index("empty")
+        chosen, reasons = decide(*scores, self.thresholds(labels))
         return chosen, reasons
+
+
+@compiled
+def decide(probabilities: Floats, signals: Floats, thresholds: Floats) -> Ints:
+    """(2, texts): each text's label, or -1 for none, and its position in REASONS."""
+    result = np.empty((2, len(probabilities)), np.int64)
+    for text in range(len(probabilities)):
+        chosen, claims, strongest = int(probabilities[text].argmax()), 0, -1.0
+        for label in range(probabilities.shape[1]):
+            if probabilities[text, label] >= thresholds[0, label]:
+                claims += 1
+                # Of several claims, the one that is exceeded by the largest factor wins.
+                strength = probabilities[text, label] / max(thresholds[0, label], 1e-12)
+                if strength > strongest:
+                    chosen, strongest = label, strength
+        if signals[text, UNKNOWN_TOKENS] == signals[text, TOKENS]:
+            chosen, reason = -1, _NO_KNOWN_TOKEN if signals[text, TOKENS] else _EMPTY
+        elif signals[text, FAMILIARITY] < thresholds[2, chosen]:
+            reason = _OUT_OF_SCOPE
+        elif claims > 1:
+            reason = _SEVERAL_CLASSES
+        elif probabilities[text, chosen] < thresholds[1, chosen]:
+            reason = _LOW_CONFIDENCE
+        else:
+            reason = _ACCEPTED
+        result[0, text], result[1, text] = chosen, reason
+    return result

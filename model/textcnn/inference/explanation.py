@@ -6,16 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textcnn import simd
 from textcnn.arrays import Array
 from textcnn.inference.kernels import logits_of, pool
-from textcnn.inference.tables import Tables
+from textcnn.inference.tables import FILTER_BLOCK, Tables
 from textcnn.jit import compiled
 from textcnn.text.characters import SYMBOL, UNSPACED
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import PAIR, SKIP, ngrams
-from textcnn.text.scanner import Scan
+from textcnn.text.scanner import Scan, folded_size, scan
 from textcnn.text.vocabulary import PAD, token_ids
 
+_LAP_BITS = 14
+_LAP_MASK = (1 << _LAP_BITS) - 1
 _JOINS_A_PHRASE = 0.4  # of the score of the phrase's strongest token
 _PHRASE_ROOM = 6  # characters of a script without spaces; a word takes two
 
@@ -56,26 +59,27 @@ def _add_filter_scores(tables: Tables, ids: Array, label: int, scores: Array) ->
     """Share each filter's part of the logit among its winning window's tokens, as they drove it."""
     responses, count, length = tables.responses, tables.responses.shape[2], len(ids)
     pooled = pool(responses, tables.widths, tables.filter_bias, ids, np.array([0, length]))[0]
-    totals, wanted = np.empty(count, np.int16), np.empty(count, np.int16)
-    winners = np.zeros(count, np.int32)
-    slab = 0
-    for branch in range(len(tables.widths)):
+    winners = np.empty(count, np.int16)
+    laps, slab = np.zeros(count, np.int16), 0  # A position is kept in two int16 lanes.
+    for branch in range(len(tables.widths) if length else 0):
         width, base = tables.widths[branch], branch * count
-        for f in range(count):
-            wanted[f] = pooled[base + f] - tables.filter_bias[base + f]
-        for start in range(length - 1, -width, -1):  # Backwards, so that the first of equals wins.
-            totals[:] = 0
-            for at in range(max(start, 0), min(start + width, length)):
-                token, part = ids[at], slab + at - start
-                for f in range(count):
-                    totals[f] += responses[token, part, f]
-            for f in range(count):
-                winners[f] = start if totals[f] == wanted[f] else winners[f]
+        for block in range(0, count, FILTER_BLOCK):
+            best = winner = lap = simd.splat(np.int16(-16_000))
+            for start in range(1 - width, length):
+                total = simd.splat(np.int16(0))
+                for at in range(max(start, 0), min(start + width, length)):
+                    place = (ids[at] * responses.shape[1] + slab + at - start) * count + block
+                    total = simd.add(total, simd.load(responses, place))
+                winner = simd.where_greater(total, best, simd.splat(np.int16(start & _LAP_MASK)), winner)
+                lap = simd.where_greater(total, best, simd.splat(np.int16(start >> _LAP_BITS)), lap)
+                best = simd.maximum(total, best)
+            simd.store(winners, block, winner)
+            simd.store(laps, block, lap)
         for f in range(count):
             if pooled[base + f] == 0:
                 continue
             score = np.float64(pooled[base + f]) * tables.output[label, base + f]
-            start = winners[f]
+            start = (np.int64(laps[f]) << _LAP_BITS) + winners[f]
             low, high, drive = max(start, 0), min(start + width, length), 0.0
             for at in range(low, high):
                 drive += max(responses[ids[at], slab + at - start, f], 0) + 0.01
@@ -86,7 +90,7 @@ def _add_filter_scores(tables: Tables, ids: Array, label: int, scores: Array) ->
 
 
 @compiled
-def exact_scores(tables: Tables, found: Scan, label: int) -> tuple[float, Array]:
+def _exact_scores(tables: Tables, found: Scan, label: int) -> tuple[float, Array]:
     """The logit of `label` for one text, and each token's share of it."""
     ids, grams = token_ids(tables.token_slots, found.hashes), ngrams(found)
     rows = find_rows(tables.ngram_slots, grams.keys)
@@ -169,3 +173,14 @@ def phrases(found: Scan, scores: Array) -> tuple[Array, Array, Array]:
         ends[used - 1] = found.origins[found.last[at] - 1] + 1
         totals[used - 1] += scores[at]
     return starts[:used], ends[:used], totals[:used]
+
+
+@compiled
+def exact_spans(
+    codes: Array, label: int, index: Array, characters: Array, *tables: Array
+) -> tuple[float, Array, Array, Array]:
+    """The logit, and the phrases that add up to it, of a text whose characters the table has."""
+    found = scan(codes, np.full(1, len(codes)), index, characters, folded_size(codes, index))
+    logit, scores = _exact_scores(Tables(*tables), found, label)
+    starts, ends, totals = phrases(found, scores)
+    return logit, starts, ends, totals

@@ -6,16 +6,16 @@ import numpy as np
 
 from textcnn import simd
 from textcnn.arrays import Array
+from textcnn.inference.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS
 from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables
 from textcnn.jit import compiled
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import Ngrams, ngrams
-from textcnn.text.scanner import folded_size, scan
+from textcnn.text.scanner import Scan, folded_size, scan
 from textcnn.text.vocabulary import UNK, token_ids
 
-# The columns of the signals that come with the probabilities.
-TOKENS, UNKNOWN_TOKENS, FAMILIARITY = range(3)
 _NOVELTY_WEIGHT = 4.0
+_LOWEST_LOGIT = -60.0  # below the top one
 
 
 @compiled
@@ -122,35 +122,58 @@ def logits_of(tables: Tables, ids: Array, offsets: Array, grams: Ngrams, rows: A
 
 
 @compiled
-def classify(
-    codes: Array, lengths: Array, index: Array, characters: Array, tables: Tables,
-    probabilities: Array, signals: Array,
-) -> bool:  # fmt: skip
-    """Fill `probabilities` and `signals`, or give False if the character table lacks a character.
+def _exp_in_place(values: Array) -> None:
+    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. A call to libm can't vectorise."""
+    for i in range(len(values)):
+        x = max(values[i], _LOWEST_LOGIT) * (1 / 256)
+        y = 1 / 362_880
+        for factorial in (40_320, 5_040, 720, 120, 24, 6, 2, 1, 1):
+            y = y * x + 1 / factorial
+        for _ in range(8):
+            y *= y
+        values[i] = y
 
-    Familiarity is the log-sum-exp of the logits, less a penalty for the share of unknown tokens.
-    """
-    size = folded_size(codes, index)
-    if size < 0:
-        return False
-    found = scan(codes, lengths, index, characters, size)
+
+@compiled
+def fill_scores(tables: Tables, found: Scan, probabilities: Array, signals: Array) -> None:
+    """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
     ids, grams = token_ids(tables.token_slots, found.hashes), ngrams(found)
     rows = find_rows(tables.ngram_slots, grams.keys)
     logits = logits_of(tables, ids, found.offsets, grams, rows)
-    for text in range(len(logits)):
-        top, total = logits[text, 0], 0.0
-        for label in range(logits.shape[1]):
-            top = max(top, logits[text, label])
-        for label in range(logits.shape[1]):
-            probabilities[text, label] = math.exp(logits[text, label] - top)
-            total += probabilities[text, label]
-        for label in range(logits.shape[1]):
-            probabilities[text, label] *= 1 / total
+    texts, classes = logits.shape
+    for text in range(texts):
+        top = logits[text, 0]
+        for label in range(classes):
+            top = logits[text, label] if logits[text, label] > top else top
+        for label in range(classes):
+            logits[text, label] -= top
+        signals[text, FAMILIARITY] = top
+    _exp_in_place(logits.reshape(texts * classes))
+    for text in range(texts):
+        total = 0.0
+        for label in range(classes):
+            total += logits[text, label]
+        for label in range(classes):
+            probabilities[text, label] = logits[text, label] * (1 / total)
         low, first = found.offsets[text], grams.offsets[text]
         tokens, unknown = found.offsets[text + 1] - low, 0
         for at in range(tokens):
             unknown += (ids[np.uint64(low + at)] == UNK) & (rows[np.uint64(first + at)] < 0)
         signals[text, TOKENS], signals[text, UNKNOWN_TOKENS] = tokens, unknown
-        novelty = unknown / max(tokens, 1)
-        signals[text, FAMILIARITY] = top + math.log(total) - _NOVELTY_WEIGHT * novelty
-    return True
+        signals[text, FAMILIARITY] += math.log(total) - _NOVELTY_WEIGHT * unknown / max(tokens, 1)
+
+
+@compiled
+def classify(
+    codes: Array, lengths: Array, probabilities: Array, signals: Array, index: Array,
+    characters: Array, *tables: Array,
+) -> bool:  # fmt: skip
+    """Fill `probabilities` and `signals`, or give False if the character table lacks a character.
+
+    The tables come one by one, since Numba takes microseconds to recognise a named tuple.
+    """
+    size = folded_size(codes, index)
+    if size >= 0:
+        found = scan(codes, lengths, index, characters, size)
+        fill_scores(Tables(*tables), found, probabilities, signals)
+    return size >= 0

@@ -15,6 +15,9 @@ from textcnn.text.scanner import Scan, folded_size, scan
 from textcnn.text.shapes import PHONE, SHAPE_NAMES
 
 
+_CODE = np.dtype(np.uint32)
+
+
 class Token(NamedTuple):
     """A folded spelling, and the place in the original text that it came from."""
 
@@ -23,21 +26,15 @@ class Token(NamedTuple):
     end: int
 
 
-class Packed(NamedTuple):
-    """Several texts as the kernels take them."""
-
-    joined: str
-    codes: Array
-    lengths: Array
-
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> "Packed":
-        joined = "".join(texts)
-        return cls(joined, code_points(joined), np.fromiter(map(len, texts), np.int64, len(texts)))
+def text_lengths(texts: Sequence[str]) -> Array:
+    if len(texts) == 1:
+        return np.array([len(texts[0])])
+    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    # Plain "utf-32" skips the codec look-up. It has this machine's byte order, after a mark.
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), _CODE, -1, 4)
 
 
 class Tokenizer:
@@ -52,12 +49,11 @@ class Tokenizer:
         self.characters = CharacterTable(self.script_table)
 
     def scan(self, texts: Sequence[str]) -> Scan:
-        packed, table = Packed.of(texts), self.characters
-        size = folded_size(packed.codes, table.index)
-        if size < 0:
-            table.learn(packed.joined)
-            size = folded_size(packed.codes, table.index)
-        return scan(packed.codes, packed.lengths, table.index, table.pool, size)
+        joined, table = "".join(texts), self.characters
+        codes = code_points(joined)
+        while (size := folded_size(codes, table.index)) < 0:
+            table.learn(joined)
+        return scan(codes, text_lengths(texts), table.index, table.pool, size)
 
     def tokenize(self, text: str) -> list[Token]:
         found = self.scan([text])
@@ -83,7 +79,7 @@ def default_tokenizer() -> Tokenizer:
 
     han = [chr(code) for code in range(0x3400, 0xA000)]
     folded = han
-    for profile in ("tw2s", "hk2s", "t2s"):
+    for profile in ("tw2s", "hk2s", "t2s", "tw2s"):  # until no result folds any further
         # One character a line, so that no phrase rule applies.
         folded = OpenCC(profile).convert("\n".join(folded)).split("\n")
     return Tokenizer({old: new for old, new in zip(han, folded, strict=True) if old != new})

@@ -13,7 +13,12 @@ from textcnn.training.pretrained import TokenVectors
 _PRETRAINED_SPREAD = 0.5  # the standard deviation that the vectors are scaled to
 
 
-def shaped_like(settings: TrainSettings, parent: ModelFile) -> TrainSettings:
+def suited_to_start(settings: TrainSettings, parent: ModelFile | None) -> TrainSettings:
+    """A parent fixes the network's shape. Longer vectors make a relative step larger: halve it."""
+    if settings.pretrained:
+        settings = settings.model_copy(update={"adversarial": settings.adversarial / 2})
+    if parent is None:
+        return settings
     _, filters, dim = parent.weights["filters"].shape
     shape = {"widths": tuple(parent.widths), "filters": filters, "embedding_dim": dim}
     return settings.model_copy(update=shape)

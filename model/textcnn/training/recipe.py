@@ -28,7 +28,7 @@ from textcnn.training.budget import Budget, prune
 from textcnn.training.calibration import fit_mix
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.corpus import Corpus, split_corpus, with_teacher
-from textcnn.training.initial import initial_network, shaped_like
+from textcnn.training.initial import initial_network, suited_to_start
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
 from textcnn.training.ngram_head import KeyedRows, LinearParts, NgramMatrix, centred
@@ -47,11 +47,10 @@ def train(
     if bool(settings.teacher) != bool(settings.unlabelled):
         raise SettingsError("--teacher and --unlabelled go together: the one labels the other.")
     parent = Classifier.load(Path(settings.start_from)).model if settings.start_from else None
-    if parent:
-        settings = shaped_like(settings, parent)
     device = choose_device(settings.device)
     corpus = split_corpus(data, settings, parent)
     facts = provenance.describe(data, settings, data_revision)
+    settings = suited_to_start(settings, parent)
     facts |= {"device": device.type, "parent": parent.version if parent else None}
     with _seeded(settings.seed, device), _memory_advice(settings):
         if settings.teacher:

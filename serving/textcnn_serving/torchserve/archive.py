@@ -11,6 +11,7 @@ from textcnn.inference.model_file import ModelFile
 from textcnn_serving.options import MODEL_FILE, check_name
 
 VERSION = "1.0"  # TorchServe's, in its URLs. Answers carry the model's content hash.
+_MADE = {"archiverVersion": "0.12.0", "createdOn": "01/01/1980 00:00:00"}  # required, so fixed
 _ENTRY = """from textcnn_serving.torchserve.handler import Handler
 
 _handler = Handler()
@@ -31,7 +32,7 @@ def write_archive(model: ModelFile, path: Path, name: str) -> list[Path]:
     described = {"modelName": name, "modelVersion": VERSION, "handler": "textcnn_entry.py"}
     manifest = {"runtime": "python", "model": described | {"serializedFile": MODEL_FILE}}
     members = {
-        "MAR-INF/MANIFEST.json": json.dumps(manifest | {"archiverVersion": "0.12.0"}).encode(),
+        "MAR-INF/MANIFEST.json": json.dumps(manifest | _MADE).encode(),
         "textcnn_entry.py": _ENTRY.encode(),
         MODEL_FILE: model.to_bytes(),
     }
@@ -60,6 +61,7 @@ def properties(name: str, archive: str, changes: Mapping[str, object] | None = N
         "model_store": "/mnt/models/model-store",
         "model_snapshot": json.dumps(snapshot),
         "enable_model_api": "false",
+        "allowed_urls": "file://.*",
         "disable_token_authorization": "true",
         "ts_open_inference_protocol": "true",
         "decode_input_request": "false",

@@ -15,7 +15,7 @@ from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.text.labels import label_key
 
-_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,8})"[^>/]*>')
+_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,8})"[^<>/]{0,200}>')
 
 
 def read_workbook(path: Path, source: Source) -> Table:
@@ -93,7 +93,7 @@ def _likeness(rows: list[Row], source: Source) -> tuple[int, bool]:
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(grid) and left < len(grid[top]):

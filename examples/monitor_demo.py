@@ -1,0 +1,59 @@
+"""Simulate ten weeks of traffic from the demo titles, with two planted problems, and test it.
+
+The model trains without the sports titles, and the traffic is titles that it never saw. In weeks 4
+and 5 a caller garbles a tenth of them; from week 8, sports arrives as a new topic.
+"""
+
+import datetime as dt
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from textcnn import Classifier
+from textcnn.data.dataset import read_dataset
+from textcnn.data.table import Source
+from textcnn.data.writer import write_table
+from textcnn.demo import CREDIT, fetch_demo
+from textcnn.settings import ExportSettings, TrainSettings
+from textcnn.training.export import export
+from textcnn.training.recipe import train
+from textcnn_monitoring.stage import Outputs, run_drift
+
+FOLDER = Path("reports/monitor-demo")
+WEEKS, ROWS_A_WEEK, NEW_TOPIC = 10, 350, "sports"
+
+
+def main() -> None:
+    if not (titles := FOLDER / "titles.tsv").exists():
+        fetch_demo(titles)
+    print(CREDIT, "Training without one topic...", flush=True)
+    data, random = read_dataset(Source(titles)), np.random.default_rng(0)
+    is_new = np.array(data.labels) == NEW_TOPIC
+    old, new = (random.permutation(np.flatnonzero(side)) for side in (~is_new, is_new))
+    training = data.take(old[WEEKS * ROWS_A_WEEK :])
+    model = export(train(training, TrainSettings()), training, ExportSettings())
+    model.save(FOLDER / "model.textcnn")
+
+    today = dt.date.today()
+    first_monday, rows = today - dt.timedelta(today.weekday(), weeks=WEEKS), []
+    for week in range(WEEKS):
+        texts = data.take(old[week * ROWS_A_WEEK :][:ROWS_A_WEEK]).texts
+        if week in (3, 4):
+            texts[::10] = [text.encode().decode("cp1252", "replace") for text in texts[::10]]
+        if week >= 7:
+            texts[:100] = data.take(new[100 * (week - 7) :][:100]).texts
+        monday = first_monday + dt.timedelta(weeks=week)
+        rows += [(monday + dt.timedelta(at % 7), text) for at, text in enumerate(texts)]
+    write_table(traffic := FOLDER / "simulated-traffic.csv", ["day", "text"], rows)
+
+    shutil.rmtree(FOLDER / "workspace", ignore_errors=True)
+    outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
+    summary = run_drift(Classifier(model), Source(traffic, time="day"), "week", None, outputs, [])
+    for window in summary["windows"]:
+        phrases = " ".join(phrase["phrase"] for phrase in window["emerging_phrases"][:6])
+        print(window["time"][:10], window["verdict"].partition(":")[0], phrases)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+# Prometheus rules. With the Prometheus Operator, use these groups as a PrometheusRule's spec.
+groups:
+  - name: textcnn
+    rules:
+      - record: textcnn:texts:rate1h
+        expr: sum by (model) (rate(textcnn_predictions_total[1h]))
+      - record: textcnn:oov_rate:1h
+        expr: sum by (model) (rate(textcnn_oov_rate_sum[1h])) / textcnn:texts:rate1h
+      - record: textcnn:review_rate:1h
+        expr: (sum by (model) (rate(textcnn_predictions_total{decision="review"}[1h])) or 0 * textcnn:texts:rate1h) / textcnn:texts:rate1h
+
+      # Both compare with the same hour yesterday, and need about 100 texts an hour.
+      - alert: TextcnnUnknownTokensRose
+        expr: textcnn:oov_rate:1h > 2 * (textcnn:oov_rate:1h offset 1d) + 0.01 and textcnn:texts:rate1h > 0.03
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} gets far more unknown tokens. Run `textcnn drift` for the cause."
+      - alert: TextcnnReviewRateRose
+        expr: textcnn:review_rate:1h > (textcnn:review_rate:1h offset 1d) + 0.15 and textcnn:texts:rate1h > 0.03
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} sends far more texts to review. Run `textcnn drift` for the cause."
+      - alert: TextcnnRequestsFail
+        expr: sum by (model) (rate(textcnn_requests_total{status!="200"}[10m])) / sum by (model) (rate(textcnn_requests_total[10m])) > 0.05
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over 5% of requests to {{ $labels.model }} are refused. Each answer gives its cause."
+      - alert: TextcnnSlow
+        expr: histogram_quantile(0.99, sum by (model, le) (rate(textcnn_request_seconds_bucket{verb="predict"}[10m]))) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The slowest 1% of predictions by {{ $labels.model }} take over 100 ms."
+      - alert: TextcnnLogIsDropping
+        expr: increase(textcnn_log_dropped_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} cannot write its traffic log. The disk may be full."
+      - alert: TextcnnIsDown
+        expr: absent(textcnn_model_info)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No textcnn server is being scraped.

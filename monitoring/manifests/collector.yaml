@@ -1,0 +1,45 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: textcnn-collector
+spec:
+  replicas: 1  # A request and its answer must reach the same collector.
+  selector:
+    matchLabels: {app: textcnn-collector}
+  template:
+    metadata:
+      labels: {app: textcnn-collector}
+    spec:
+      automountServiceAccountToken: false
+      securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: collector
+          image: textcnn-monitor:0.1.0
+          args: [collect, /mnt/pvc/textcnn/registry, --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
+          ports:
+            - {containerPort: 8090}
+          readinessProbe:
+            httpGet: {path: /, port: 8090}
+            timeoutSeconds: 10
+          resources:
+            requests: {cpu: 200m, memory: 512Mi}
+            limits: {memory: 2Gi}
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: shared, mountPath: /mnt/pvc/textcnn}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - {name: shared, persistentVolumeClaim: {claimName: textcnn}}
+        - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: textcnn-collector
+spec:
+  selector: {app: textcnn-collector}
+  ports:
+    - {port: 8090}

@@ -1,0 +1,45 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: textcnn-dashboard
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: textcnn-dashboard}
+  template:
+    metadata:
+      labels: {app: textcnn-dashboard}
+    spec:
+      automountServiceAccountToken: false
+      securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: dashboard
+          image: textcnn-monitor:0.1.0
+          args: [dashboard, --workspace=/mnt/pvc/textcnn/workspace, --host=0.0.0.0, --port=8000]
+          ports:
+            - {containerPort: 8000}
+          readinessProbe:
+            httpGet: {path: /api/version, port: 8000}
+            timeoutSeconds: 10
+          resources:
+            requests: {cpu: 200m, memory: 512Mi}
+            limits: {memory: 2Gi}
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: shared, mountPath: /mnt/pvc/textcnn}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - {name: shared, persistentVolumeClaim: {claimName: textcnn}}
+        - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: textcnn-dashboard
+spec:
+  selector: {app: textcnn-dashboard}
+  ports:
+    - {port: 8000}

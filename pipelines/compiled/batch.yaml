@@ -1,0 +1,506 @@
+# PIPELINE DEFINITION
+# Name: textcnn-batch
+# Description: Predict for every row of a file, and write the answers in its order.
+# Inputs:
+#    data_repository: str [Default: '']
+#    data_revision: str [Default: '']
+#    data_uri: str
+#    model_uri: str [Default: 'pvc://textcnn/registry']
+#    output_uri: str
+#    shard_rows: int [Default: 200000.0]
+#    sheet: str [Default: '']
+#    text_column: str [Default: '']
+# Outputs:
+#    Output: int
+components:
+  comp-fetch:
+    executorLabel: exec-fetch
+    inputDefinitions:
+      parameters:
+        repository:
+          parameterType: STRING
+        revision:
+          parameterType: STRING
+        uri:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-for-loop-1:
+    dag:
+      outputs:
+        artifacts:
+          pipelinechannel--score-scored:
+            artifactSelectors:
+            - outputArtifactKey: scored
+              producerSubtask: score
+      tasks:
+        score:
+          cachingOptions:
+            enableCache: true
+          componentRef:
+            name: comp-score
+          inputs:
+            artifacts:
+              model:
+                componentInputArtifact: pipelinechannel--pin-model-model
+              shards:
+                componentInputArtifact: pipelinechannel--shard-shards
+            parameters:
+              name:
+                componentInputParameter: pipelinechannel--shard-Output-loop-item
+          taskInfo:
+            name: score
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--pin-model-model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        pipelinechannel--shard-shards:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--shard-Output:
+          parameterType: LIST
+        pipelinechannel--shard-Output-loop-item:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        pipelinechannel--score-scored:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isArtifactList: true
+  comp-join:
+    executorLabel: exec-join
+    inputDefinitions:
+      artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        scored:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isArtifactList: true
+      parameters:
+        output_uri:
+          parameterType: STRING
+        sheet:
+          parameterType: STRING
+        text_column:
+          parameterType: STRING
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: NUMBER_INTEGER
+  comp-pin-model:
+    executorLabel: exec-pin-model
+    inputDefinitions:
+      parameters:
+        model_uri:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+  comp-score:
+    executorLabel: exec-score
+    inputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        shards:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        name:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        scored:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-shard:
+    executorLabel: exec-shard
+    inputDefinitions:
+      artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        shard_rows:
+          parameterType: NUMBER_INTEGER
+        sheet:
+          parameterType: STRING
+        text_column:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        shards:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+deploymentSpec:
+  executors:
+    exec-fetch:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - fetch
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef fetch(uri: str, repository: str, revision: str, data: Output[Dataset])\
+          \ -> None:\n    from pathlib import Path\n\n    from textcnn_components.sources\
+          \ import fetch_data\n\n    data.metadata[\"revision\"] = fetch_data(uri,\
+          \ repository, revision, Path(data.path))\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-join:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - join
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef join(\n    model: Input[Model],\n    data: Input[Dataset],\n\
+          \    scored: Input[list[Dataset]],\n    text_column: str,\n    sheet: str,\n\
+          \    output_uri: str,\n) -> int:\n    import tempfile\n    from pathlib\
+          \ import Path\n\n    from textcnn.data.table import Source\n    from textcnn.sharding\
+          \ import join_shards\n    from textcnn_components.sources import fetched\n\
+          \    from textcnn_serving import storage\n\n    source = Source(fetched(data.path),\
+          \ text=text_column or None, sheet=sheet or None)\n    with tempfile.TemporaryDirectory()\
+          \ as folder:\n        joined = Path(folder, Path(output_uri).name)\n   \
+          \     counts = join_shards(Path(model.path), source, (Path(own.path) for\
+          \ own in scored), joined)\n        storage.upload(joined, output_uri)\n\
+          \    return counts[\"rows\"]\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-pin-model:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pin_model
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pin_model(model_uri: str, model: Output[Model]) -> None:\n  \
+          \  from pathlib import Path\n\n    from textcnn_serving import storage\n\
+          \    from textcnn_serving.registry import Registry\n\n    if model_uri.endswith(\"\
+          .textcnn\"):\n        storage.download(model_uri, Path(model.path))\n  \
+          \  else:\n        Registry(model_uri).fetch(None, Path(model.path))\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-score:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - score
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef score(model: Input[Model], shards: Input[Dataset], name: str,\
+          \ scored: Output[Dataset]) -> None:\n    from pathlib import Path\n\n  \
+          \  from textcnn.sharding import score_shard\n\n    score_shard(Path(model.path),\
+          \ Path(shards.path, name), Path(scored.path))\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-shard:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - shard
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef shard(\n    data: Input[Dataset], text_column: str, sheet: str,\
+          \ shard_rows: int, shards: Output[Dataset]\n) -> list[str]:\n    from pathlib\
+          \ import Path\n\n    from textcnn.data.table import Source\n    from textcnn.sharding\
+          \ import write_shards\n    from textcnn_components.sources import fetched\n\
+          \n    source = Source(fetched(data.path), text=text_column or None, sheet=sheet\
+          \ or None)\n    return write_shards(source, shard_rows, Path(shards.path))\n\
+          \n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+pipelineInfo:
+  description: Predict for every row of a file, and write the answers in its order.
+  name: textcnn-batch
+root:
+  dag:
+    outputs:
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: join
+    tasks:
+      fetch:
+        cachingOptions: {}
+        componentRef:
+          name: comp-fetch
+        inputs:
+          parameters:
+            repository:
+              componentInputParameter: data_repository
+            revision:
+              componentInputParameter: data_revision
+            uri:
+              componentInputParameter: data_uri
+        taskInfo:
+          name: fetch
+      for-loop-1:
+        componentRef:
+          name: comp-for-loop-1
+        dependentTasks:
+        - pin-model
+        - shard
+        inputs:
+          artifacts:
+            pipelinechannel--pin-model-model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: pin-model
+            pipelinechannel--shard-shards:
+              taskOutputArtifact:
+                outputArtifactKey: shards
+                producerTask: shard
+          parameters:
+            pipelinechannel--shard-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: shard
+        iteratorPolicy:
+          parallelismLimit: 8
+        parameterIterator:
+          itemInput: pipelinechannel--shard-Output-loop-item
+          items:
+            inputParameter: pipelinechannel--shard-Output
+        taskInfo:
+          name: for-loop-1
+      join:
+        cachingOptions: {}
+        componentRef:
+          name: comp-join
+        dependentTasks:
+        - fetch
+        - for-loop-1
+        - pin-model
+        inputs:
+          artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
+            model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: pin-model
+            scored:
+              taskOutputArtifact:
+                outputArtifactKey: pipelinechannel--score-scored
+                producerTask: for-loop-1
+          parameters:
+            output_uri:
+              componentInputParameter: output_uri
+            sheet:
+              componentInputParameter: sheet
+            text_column:
+              componentInputParameter: text_column
+        taskInfo:
+          name: join
+      pin-model:
+        cachingOptions: {}
+        componentRef:
+          name: comp-pin-model
+        inputs:
+          parameters:
+            model_uri:
+              componentInputParameter: model_uri
+        taskInfo:
+          name: pin-model
+      shard:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-shard
+        dependentTasks:
+        - fetch
+        inputs:
+          artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
+          parameters:
+            shard_rows:
+              componentInputParameter: shard_rows
+            sheet:
+              componentInputParameter: sheet
+            text_column:
+              componentInputParameter: text_column
+        taskInfo:
+          name: shard
+  inputDefinitions:
+    parameters:
+      data_repository:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      data_revision:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      data_uri:
+        parameterType: STRING
+      model_uri:
+        defaultValue: pvc://textcnn/registry
+        isOptional: true
+        parameterType: STRING
+      output_uri:
+        parameterType: STRING
+      shard_rows:
+        defaultValue: 200000.0
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      sheet:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      text_column:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+  outputDefinitions:
+    parameters:
+      Output:
+        parameterType: NUMBER_INTEGER
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-fetch:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-join:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-pin-model:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn

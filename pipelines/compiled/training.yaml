@@ -1,0 +1,907 @@
+# PIPELINE DEFINITION
+# Name: textcnn-training
+# Description: Train, evaluate and compare; publish and deploy a model that is promoted.
+# Inputs:
+#    canary_percent: int [Default: 0.0]
+#    data_repository: str [Default: '']
+#    data_revision: str [Default: '']
+#    data_uri: str [Default: 'demo']
+#    deploy_model: bool [Default: True]
+#    gpu_count: str [Default: '0']
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'key': 'nvidia.com/gpu', 'effect': 'NoSchedule'}]
+#    gpu_type: str [Default: 'nvidia.com/gpu']
+#    namespace: str [Default: '']
+#    registry_uri: str [Default: 'pvc://textcnn/registry']
+#    runtime: str [Default: 'torchserve']
+#    service_name: str [Default: 'textcnn']
+#    settings: str [Default: '{}']
+# Outputs:
+#    comparison: system.Artifact
+#    metrics: system.Metrics
+#    model: system.Model
+#    report: system.HTML
+components:
+  comp-compare:
+    executorLabel: exec-compare
+    inputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        prepared:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        registry_uri:
+          parameterType: STRING
+        settings:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        comparison:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-condition-1:
+    dag:
+      tasks:
+        condition-2:
+          componentRef:
+            name: comp-condition-2
+          dependentTasks:
+          - publish
+          inputs:
+            artifacts:
+              pipelinechannel--compare-comparison:
+                componentInputArtifact: pipelinechannel--compare-comparison
+            parameters:
+              pipelinechannel--canary_percent:
+                componentInputParameter: pipelinechannel--canary_percent
+              pipelinechannel--compare-Output:
+                componentInputParameter: pipelinechannel--compare-Output
+              pipelinechannel--deploy_model:
+                componentInputParameter: pipelinechannel--deploy_model
+              pipelinechannel--namespace:
+                componentInputParameter: pipelinechannel--namespace
+              pipelinechannel--publish-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: publish
+              pipelinechannel--registry_uri:
+                componentInputParameter: pipelinechannel--registry_uri
+              pipelinechannel--runtime:
+                componentInputParameter: pipelinechannel--runtime
+              pipelinechannel--service_name:
+                componentInputParameter: pipelinechannel--service_name
+          taskInfo:
+            name: deploying
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--deploy_model'] ==
+              true
+        publish:
+          cachingOptions: {}
+          componentRef:
+            name: comp-publish
+          inputs:
+            artifacts:
+              comparison:
+                componentInputArtifact: pipelinechannel--compare-comparison
+              model:
+                componentInputArtifact: pipelinechannel--export-model
+            parameters:
+              registry_uri:
+                componentInputParameter: pipelinechannel--registry_uri
+          taskInfo:
+            name: publish
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--compare-comparison:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        pipelinechannel--export-model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--canary_percent:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--compare-Output:
+          parameterType: STRING
+        pipelinechannel--deploy_model:
+          parameterType: BOOLEAN
+        pipelinechannel--namespace:
+          parameterType: STRING
+        pipelinechannel--registry_uri:
+          parameterType: STRING
+        pipelinechannel--runtime:
+          parameterType: STRING
+        pipelinechannel--service_name:
+          parameterType: STRING
+  comp-condition-2:
+    dag:
+      tasks:
+        deploy:
+          cachingOptions: {}
+          componentRef:
+            name: comp-deploy
+          inputs:
+            artifacts:
+              comparison:
+                componentInputArtifact: pipelinechannel--compare-comparison
+            parameters:
+              canary_percent:
+                componentInputParameter: pipelinechannel--canary_percent
+              namespace:
+                componentInputParameter: pipelinechannel--namespace
+              registry_uri:
+                componentInputParameter: pipelinechannel--registry_uri
+              runtime:
+                componentInputParameter: pipelinechannel--runtime
+              service_name:
+                componentInputParameter: pipelinechannel--service_name
+              version:
+                componentInputParameter: pipelinechannel--publish-Output
+          taskInfo:
+            name: deploy
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--compare-comparison:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--canary_percent:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--compare-Output:
+          parameterType: STRING
+        pipelinechannel--deploy_model:
+          parameterType: BOOLEAN
+        pipelinechannel--namespace:
+          parameterType: STRING
+        pipelinechannel--publish-Output:
+          parameterType: STRING
+        pipelinechannel--registry_uri:
+          parameterType: STRING
+        pipelinechannel--runtime:
+          parameterType: STRING
+        pipelinechannel--service_name:
+          parameterType: STRING
+  comp-deploy:
+    executorLabel: exec-deploy
+    inputDefinitions:
+      artifacts:
+        comparison:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        canary_percent:
+          parameterType: NUMBER_INTEGER
+        namespace:
+          parameterType: STRING
+        registry_uri:
+          parameterType: STRING
+        runtime:
+          parameterType: STRING
+        service_name:
+          parameterType: STRING
+        version:
+          parameterType: STRING
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-evaluate:
+    executorLabel: exec-evaluate
+    inputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        prepared:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        settings:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        confusion:
+          artifactType:
+            schemaTitle: system.ClassificationMetrics
+            schemaVersion: 0.0.1
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-export:
+    executorLabel: exec-export
+    inputDefinitions:
+      artifacts:
+        checkpoint:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+        prepared:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        settings:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+  comp-fetch:
+    executorLabel: exec-fetch
+    inputDefinitions:
+      parameters:
+        repository:
+          parameterType: STRING
+        revision:
+          parameterType: STRING
+        uri:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-preprocess:
+    executorLabel: exec-preprocess
+    inputDefinitions:
+      artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        settings:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        prepared:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-publish:
+    executorLabel: exec-publish
+    inputDefinitions:
+      artifacts:
+        comparison:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+      parameters:
+        registry_uri:
+          parameterType: STRING
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-train:
+    executorLabel: exec-train
+    inputDefinitions:
+      artifacts:
+        prepared:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        gpu_count:
+          parameterType: STRING
+        settings:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        checkpoint:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+deploymentSpec:
+  executors:
+    exec-compare:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - compare
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
+          \    settings: str,\n    registry_uri: str,\n    comparison: Output[Artifact],\n\
+          ) -> str:\n    import dataclasses\n    import tempfile\n    from pathlib\
+          \ import Path\n\n    from textcnn.files import write_json\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn.stages import compare_stage\n\
+          \    from textcnn_serving.registry import Registry\n\n    registry = Registry(registry_uri)\n\
+          \    with tempfile.TemporaryDirectory() as folder:\n        current = registry.current()\n\
+          \        old = registry.fetch(current, Path(folder, \"old.textcnn\")) if\
+          \ current else None\n    result = compare_stage(Path(prepared.path), old,\
+          \ Path(model.path), settings_from_json(settings))\n    write_json(Path(comparison.path),\
+          \ dataclasses.asdict(result))\n    comparison.metadata.update(\n       \
+          \ verdict=result.verdict, reasons=result.reasons, old_version=current or\
+          \ \"\"\n    )\n    return result.verdict\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-deploy:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - deploy
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef deploy(\n    version: str,\n    comparison: Input[Artifact],\n\
+          \    registry_uri: str,\n    service_name: str,\n    namespace: str,\n \
+          \   runtime: str,\n    canary_percent: int,\n) -> str:\n    from textcnn_serving\
+          \ import rollout\n    from textcnn_serving.registry import Registry\n\n\
+          \    plan = rollout.Rollout(service_name, namespace, runtime, canary_percent)\n\
+          \    previous = comparison.metadata[\"old_version\"] or None\n    return\
+          \ rollout.deploy(Registry(registry_uri), version, previous, plan)\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-evaluate:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - evaluate
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef evaluate(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
+          \    settings: str,\n    metrics: Output[Metrics],\n    confusion: Output[ClassificationMetrics],\n\
+          \    report: Output[HTML],\n) -> None:\n    import tempfile\n    from pathlib\
+          \ import Path\n\n    from textcnn.files import write_bytes\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn.stages import evaluate_stage\n\
+          \n    chosen = settings_from_json(settings)\n    with tempfile.TemporaryDirectory()\
+          \ as folder:\n        result = evaluate_stage(Path(prepared.path), Path(model.path),\
+          \ chosen, Path(folder))\n        write_bytes(Path(report.path), Path(folder,\
+          \ \"report.html\").read_bytes())\n    figures = result.headline()\n    figures\
+          \ |= {f\"baseline_{name}\": value for name, value in figures[\"baseline\"\
+          ].items()}\n    for name, value in figures.items():\n        if not isinstance(value,\
+          \ dict):\n            metrics.log_metric(name, value)\n    labels, matrix\
+          \ = result.metrics.labels, result.metrics.confusion\n    confusion.log_confusion_matrix([*labels,\
+          \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)])\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-export:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - export
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef export(\n    prepared: Input[Dataset], checkpoint: Input[Model],\
+          \ settings: str, model: Output[Model]\n) -> None:\n    from pathlib import\
+          \ Path\n\n    from textcnn.settings import settings_from_json\n    from\
+          \ textcnn.stages import export_stage\n\n    chosen = settings_from_json(settings)\n\
+          \    exported = export_stage(Path(prepared.path), Path(checkpoint.path),\
+          \ chosen, Path(model.path))\n    model.metadata[\"version\"] = exported.version\n\
+          \n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-fetch:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - fetch
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef fetch(uri: str, repository: str, revision: str, data: Output[Dataset])\
+          \ -> None:\n    from pathlib import Path\n\n    from textcnn_components.sources\
+          \ import fetch_data\n\n    data.metadata[\"revision\"] = fetch_data(uri,\
+          \ repository, revision, Path(data.path))\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-preprocess:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - preprocess
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef preprocess(data: Input[Dataset], settings: str, prepared: Output[Dataset])\
+          \ -> None:\n    from pathlib import Path\n\n    from textcnn.settings import\
+          \ settings_from_json\n    from textcnn.stages import prepare_stage\n   \
+          \ from textcnn_components.sources import fetched\n\n    chosen, revision\
+          \ = settings_from_json(settings), data.metadata[\"revision\"]\n    print(*prepare_stage(fetched(data.path),\
+          \ chosen, Path(prepared.path), revision), sep=\"\\n\")\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-publish:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - publish
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef publish(model: Input[Model], comparison: Input[Artifact], registry_uri:\
+          \ str) -> str:\n    from pathlib import Path\n\n    from textcnn_serving.registry\
+          \ import Registry\n\n    return Registry(registry_uri).publish(\n      \
+          \  Path(model.path), comparison.metadata[\"old_version\"] or None\n    )\n\
+          \n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-train:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - train
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef train(\n    prepared: Input[Dataset], settings: str, gpu_count:\
+          \ str, checkpoint: Output[Model]\n) -> None:\n    from pathlib import Path\n\
+          \n    from textcnn.settings import settings_from_json\n    from textcnn.stages\
+          \ import train_stage\n\n    chosen = settings_from_json(settings)\n    if\
+          \ gpu_count != \"0\":  # Fail, rather than hold a GPU and train beside it\
+          \ on the CPU.\n        chosen = chosen.model_copy(\n            update={\"\
+          train\": chosen.train.model_copy(update={\"device\": \"cuda\"})}\n     \
+          \   )\n    train_stage(Path(prepared.path), chosen, Path(checkpoint.path),\
+          \ print)\n\n"
+        image: textcnn-pipeline:0.1.0
+        resources:
+          accelerator:
+            resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
+            resourceType: '{{$.inputs.parameters[''pipelinechannel--gpu_type'']}}'
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+pipelineInfo:
+  description: Train, evaluate and compare; publish and deploy a model that is promoted.
+  name: textcnn-training
+root:
+  dag:
+    outputs:
+      artifacts:
+        comparison:
+          artifactSelectors:
+          - outputArtifactKey: comparison
+            producerSubtask: compare
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: evaluate
+        model:
+          artifactSelectors:
+          - outputArtifactKey: model
+            producerSubtask: export
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: evaluate
+    tasks:
+      compare:
+        cachingOptions: {}
+        componentRef:
+          name: comp-compare
+        dependentTasks:
+        - evaluate
+        - export
+        - preprocess
+        inputs:
+          artifacts:
+            model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: export
+            prepared:
+              taskOutputArtifact:
+                outputArtifactKey: prepared
+                producerTask: preprocess
+          parameters:
+            registry_uri:
+              componentInputParameter: registry_uri
+            settings:
+              componentInputParameter: settings
+        taskInfo:
+          name: compare
+      condition-1:
+        componentRef:
+          name: comp-condition-1
+        dependentTasks:
+        - compare
+        - export
+        inputs:
+          artifacts:
+            pipelinechannel--compare-comparison:
+              taskOutputArtifact:
+                outputArtifactKey: comparison
+                producerTask: compare
+            pipelinechannel--export-model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: export
+          parameters:
+            pipelinechannel--canary_percent:
+              componentInputParameter: canary_percent
+            pipelinechannel--compare-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: compare
+            pipelinechannel--deploy_model:
+              componentInputParameter: deploy_model
+            pipelinechannel--namespace:
+              componentInputParameter: namespace
+            pipelinechannel--registry_uri:
+              componentInputParameter: registry_uri
+            pipelinechannel--runtime:
+              componentInputParameter: runtime
+            pipelinechannel--service_name:
+              componentInputParameter: service_name
+        taskInfo:
+          name: promoted
+        triggerPolicy:
+          condition: inputs.parameter_values['pipelinechannel--compare-Output'] ==
+            'promote'
+      evaluate:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-evaluate
+        dependentTasks:
+        - export
+        - preprocess
+        inputs:
+          artifacts:
+            model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: export
+            prepared:
+              taskOutputArtifact:
+                outputArtifactKey: prepared
+                producerTask: preprocess
+          parameters:
+            settings:
+              componentInputParameter: settings
+        taskInfo:
+          name: evaluate
+      export:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-export
+        dependentTasks:
+        - preprocess
+        - train
+        inputs:
+          artifacts:
+            checkpoint:
+              taskOutputArtifact:
+                outputArtifactKey: checkpoint
+                producerTask: train
+            prepared:
+              taskOutputArtifact:
+                outputArtifactKey: prepared
+                producerTask: preprocess
+          parameters:
+            settings:
+              componentInputParameter: settings
+        taskInfo:
+          name: export
+      fetch:
+        cachingOptions: {}
+        componentRef:
+          name: comp-fetch
+        inputs:
+          parameters:
+            repository:
+              componentInputParameter: data_repository
+            revision:
+              componentInputParameter: data_revision
+            uri:
+              componentInputParameter: data_uri
+        taskInfo:
+          name: fetch
+      preprocess:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-preprocess
+        dependentTasks:
+        - fetch
+        inputs:
+          artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
+          parameters:
+            settings:
+              componentInputParameter: settings
+        taskInfo:
+          name: preprocess
+      train:
+        cachingOptions:
+          enableCache: true
+        componentRef:
+          name: comp-train
+        dependentTasks:
+        - preprocess
+        inputs:
+          artifacts:
+            prepared:
+              taskOutputArtifact:
+                outputArtifactKey: prepared
+                producerTask: preprocess
+          parameters:
+            accelerator_count:
+              runtimeValue:
+                constant: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
+            accelerator_type:
+              runtimeValue:
+                constant: '{{$.inputs.parameters[''pipelinechannel--gpu_type'']}}'
+            gpu_count:
+              componentInputParameter: gpu_count
+            pipelinechannel--gpu_count:
+              componentInputParameter: gpu_count
+            pipelinechannel--gpu_type:
+              componentInputParameter: gpu_type
+            settings:
+              componentInputParameter: settings
+        taskInfo:
+          name: train
+  inputDefinitions:
+    parameters:
+      canary_percent:
+        defaultValue: 0.0
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      data_repository:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      data_revision:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      data_uri:
+        defaultValue: demo
+        isOptional: true
+        parameterType: STRING
+      deploy_model:
+        defaultValue: true
+        isOptional: true
+        parameterType: BOOLEAN
+      gpu_count:
+        defaultValue: '0'
+        isOptional: true
+        parameterType: STRING
+      gpu_toleration:
+        defaultValue:
+          effect: NoSchedule
+          key: nvidia.com/gpu
+          operator: Exists
+        isOptional: true
+        parameterType: STRUCT
+      gpu_type:
+        defaultValue: nvidia.com/gpu
+        isOptional: true
+        parameterType: STRING
+      namespace:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      registry_uri:
+        defaultValue: pvc://textcnn/registry
+        isOptional: true
+        parameterType: STRING
+      runtime:
+        defaultValue: torchserve
+        isOptional: true
+        parameterType: STRING
+      service_name:
+        defaultValue: textcnn
+        isOptional: true
+        parameterType: STRING
+      settings:
+        defaultValue: '{}'
+        isOptional: true
+        parameterType: STRING
+  outputDefinitions:
+    artifacts:
+      comparison:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      model:
+        artifactType:
+          schemaTitle: system.Model
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-compare:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-deploy:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-fetch:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-publish:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-train:
+          tolerations:
+          - tolerationJson:
+              componentInputParameter: gpu_toleration

@@ -1,0 +1,22 @@
+# What the deploy step does to its one InferenceService, and nothing else.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: textcnn-deployer
+rules:
+  - apiGroups: [serving.kserve.io]
+    resources: [inferenceservices]
+    verbs: [create]  # Kubernetes cannot limit this verb by name.
+  - apiGroups: [serving.kserve.io]
+    resources: [inferenceservices]
+    resourceNames: [textcnn]
+    verbs: [get, patch, delete]  # delete undoes a first rollout that failed
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: textcnn-deployer
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: textcnn-deployer}
+subjects:
+  # The account that runs pipeline pods. Under multi-user Kubeflow it is default-editor.
+  - {kind: ServiceAccount, name: pipeline-runner}

@@ -1,0 +1,16 @@
+apiVersion: serving.kserve.io/v1beta1
+kind: InferenceService
+metadata:
+  name: textcnn
+  annotations:
+    serving.kserve.io/deploymentMode: Standard
+spec:
+  predictor:
+    minReplicas: 1
+    maxReplicas: 4
+    scaleMetric: cpu
+    scaleTarget: 70
+    model:
+      modelFormat: {name: textcnn-kserve}
+      runtime: textcnn-kserve
+      storageUri: pvc://textcnn/registry/versions/VERSION  # a folder from `export --format mar`, or a published version

@@ -1,0 +1,50 @@
+apiVersion: serving.kserve.io/v1alpha1
+kind: ServingRuntime
+metadata:
+  name: textcnn-torchserve
+spec:
+  annotations:
+    prometheus.io/scrape: "true"
+    prometheus.io/port: "8080"
+    prometheus.io/path: /predictions/textcnn/1.0/metrics  # with the InferenceService's name
+  supportedModelFormats:
+    - name: textcnn-torchserve
+      autoSelect: true
+  protocolVersions: [v1, v2]
+  containers:
+    - name: kserve-container
+      image: textcnn-torchserve:0.1.0
+      args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --runtime=torchserve]
+      ports:
+        - {containerPort: 8080, protocol: TCP}
+      # The first start on a node's processor compiles the kernels into /tmp.
+      startupProbe:
+        httpGet: {path: "/predictions/{{.Name}}/1.0/ready", port: 8080}
+        periodSeconds: 3
+        timeoutSeconds: 3
+        failureThreshold: 100
+      readinessProbe:
+        httpGet: {path: "/predictions/{{.Name}}/1.0/ready", port: 8080}
+        periodSeconds: 10
+        timeoutSeconds: 5
+      livenessProbe:
+        httpGet: {path: /ping, port: 8080}
+        periodSeconds: 20
+        timeoutSeconds: 5
+      resources:
+        requests: {cpu: 500m, memory: 1Gi}
+        limits: {cpu: "2", memory: 2Gi}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+      env:
+        - {name: NUMBA_CACHE_DIR, value: /tmp/numba}
+      volumeMounts:
+        - {name: scratch, mountPath: /tmp}
+  volumes:
+    - name: scratch
+      emptyDir: {sizeLimit: 256Mi}

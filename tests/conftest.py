@@ -1,0 +1,94 @@
+import json
+import os
+import signal
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from tests.support import fit, need, planted
+from textcnn import Classifier
+
+settings.register_profile("quick", max_examples=150, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def rows():
+    return planted(3_000, noise=0.1)
+
+
+@pytest.fixture(scope="session")
+def model_path(rows, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "planted.textcnn"
+    fit(rows).model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def classifier(model_path):
+    return Classifier.load(model_path)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status in (0, 3), self.err
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+    def refused(self, *words):
+        return self.status == 2 and not self.out and all(word in self.err for word in words)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the real entry point in this process, in an empty folder."""
+    from textcnn_cli.app import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["textcnn", *map(str, arguments)])
+        before = signal.getsignal(signal.SIGTERM)
+        with pytest.raises(SystemExit) as ended:
+            main()
+        signal.signal(signal.SIGTERM, before)
+        return Result(ended.value.code, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def page():
+    """A Chromium page. It fails the test on a dialog, or on a request that leaves this machine."""
+    from playwright.sync_api import sync_playwright
+
+    program, faults = need("chromium", "google-chrome"), []
+
+    def route(request):
+        if request.request.url.startswith(("http://127.0.0.1:", "file:")):
+            request.continue_()
+        else:
+            faults.append(request.request.url)
+            request.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        opened = browser.new_page(viewport={"width": 1200, "height": 900})
+        opened.route("**/*", route)
+        opened.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        yield opened
+        browser.close()
+    assert not faults

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import planted
+from textcnn.data.audit import audit
+from textcnn.data.dataset import Dataset
+from textcnn.data.groups import near_groups
+from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.errors import DataError
+from textcnn.settings import load_settings
+from textcnn.stages import TEST, TRAIN, prepare_stage, read_prepared
+from textcnn.text.tokenizer import default_tokenizer
+
+
+def groups_of(texts):
+    return near_groups(default_tokenizer().scan(texts))
+
+
+def held_out(data):
+    return hold_out_groups(groups_of(data.texts), data.labels, 0.2, "test")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "together"),
+    [
+        ("快递太慢了！", " 快遞 太慢了! ", True),
+        ("订单 1234 还没发货", "订单 98 还没发货", True),
+        ("core.12 at 0x00af: cannot load /p/a/b.rts", "core.7 at 0xff01: cannot load /home/x/y", True),
+        ("衣服洗了一次就掉色了真的很失望再也不买", "衣服洗了一次就掉色了真的很失望再也不来", True),
+        ("快递太慢了", "衣服掉色了", False),
+        ("E1001", "E2002", False),
+    ],
+)
+def test_near_duplicates_share_a_group(first, second, together):
+    assert (len(set(groups_of([first, second]))) == 1) == together
+
+
+def test_a_row_keeps_its_side_when_rows_are_added():
+    data = planted(1_500)
+    before, after = held_out(data.take(np.arange(1_000))), held_out(data)
+    assert (before == after[:1_000]).all()
+    assert 0.15 < after.mean() < 0.25
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from("abcd")), min_size=1, max_size=40))
+def test_every_class_reaches_training_and_no_group_is_parted(rows):
+    groups, labels = np.array([g for g, _ in rows], np.uint64), np.array([x for _, x in rows])
+    held = hold_out_groups(groups, labels.tolist(), 0.5, "test")
+    assert set(labels[~held]) == set(labels)
+    assert not set(groups[held]) & set(groups[~held])
+
+
+def test_equal_times_stay_on_one_side():
+    assert hold_out_newest(np.array([3.0, 1, 3, 2, 1, 3]), 0.2, "").tolist() == [1, 0, 1, 0, 0, 1]
+    with pytest.raises(DataError, match="same time"):
+        hold_out_newest(np.ones(5), 0.2, "")
+
+
+def test_time_outranks_classes_and_groups(tmp_path):
+    lines = [f"同一句话,{'new' if day == 10 else 'ab'[day % 2]},2026年12月{day}日" for day in range(10, 0, -1)]
+    (path := tmp_path / "dated.csv").write_text("\n".join(["text,label,day", *lines]), "utf-8")
+    notes = prepare_stage(path, load_settings(None, ["data.time=day"]), tmp_path)
+    assert read_prepared(tmp_path, TEST).labels == ["new", "b"]
+    assert len(read_prepared(tmp_path, TRAIN)) == 8
+    assert "The training rows have no new." in notes
+
+
+def test_audit_names_the_rows_of_each_finding():
+    rows = [("太慢了", "a"), ("太慢了 ", "b"), ("第1单没到", "a"), ("第2单没到", "a"), ("call 13800000000", "a")]
+    found = audit(Dataset.of(*zip(*rows, strict=True)))
+    assert (found.rows, found.labels) == (5, {"a": 4, "b": 1})
+    assert [group.rows for group in found.conflicts] == [g.rows for g in found.duplicates] == [[1, 2]]
+    assert [group.rows for group in found.near_duplicates] == [[3, 4]]
+    assert (found.rare_classes["b"], found.personal_data) == ([2], {"phone": [5]})
+    assert (found.scripts, found.lengths["longest"], found.longest_row) == ({"han": 4, "latin": 1}, 16, 5)

@@ -1,0 +1,86 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from tests.support import planted
+from textcnn import Classifier
+from textcnn.errors import SettingsError
+from textcnn.evaluation.policy import HeldOut, policy_outcome, rows_needed, with_policy
+from textcnn.inference.decision import Scores
+from textcnn.settings import ExportSettings
+
+
+def calibrated(rows, seed):
+    """Four skewed classes, with labels drawn from the very probabilities."""
+    random = np.random.default_rng(seed)
+    probabilities = random.dirichlet([0.05, 0.2, 0.15, 0.1], rows)
+    truth = (probabilities.cumsum(1) < random.random((rows, 1))).sum(1)
+    return HeldOut(Scores(probabilities, np.column_stack([np.ones(rows), np.zeros(rows), random.random(rows)])), truth)
+
+
+@pytest.fixture
+def outcome(classifier):
+    def on_new_rows(seed=0, rows=1_500, **targets):
+        model = with_policy(classifier.model, calibrated(rows, seed), ExportSettings(**targets))
+        return policy_outcome(model, calibrated(30_000, 999))
+
+    return on_new_rows
+
+
+def test_a_precision_target_holds_on_new_rows_and_wastes_little(outcome):
+    runs = [outcome(seed, precision=0.95, keep_in_scope=1) for seed in range(20)]
+    assert sum(run["precision"] >= 0.95 for run in runs) >= 18
+    assert np.mean([run["precision"] for run in runs]) < 0.97
+
+
+def test_recall_targets_hold_even_when_they_compete(outcome):
+    runs = [outcome(seed, recall={"投诉": 0.9, "退款": 0.85})["recall"] for seed in range(20)]
+    assert sum(run["投诉"] >= 0.9 for run in runs) >= 18
+    assert sum(run["退款"] >= 0.85 for run in runs) >= 18
+    assert outcome(precision=0.9, recall={"投诉": 0.9}, threshold={"退款": 0.4})["precision"] >= 0.9
+
+
+def test_the_scope_test_keeps_the_share_asked_for(outcome):
+    assert outcome(keep_in_scope=0.8)["share_accepted"] == pytest.approx(0.8, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("targets", "message"),
+    [
+        ({"rows": 40, "precision": 0.99}, r"too few.*40.*about [\d,]+"),
+        ({"rows": 100, "recall": {"投诉": 0.95}}, "too few.*投诉.*at least 59"),
+        ({"recall": dict.fromkeys(["投诉", "物流", "质量", "退款"], 0.95)}, "cannot all be met"),
+        ({"recall": {"投诉": 0.9}, "threshold": {"投诉": 0.1}}, "Keep one"),
+    ],
+)
+def test_a_target_that_cannot_be_promised_is_refused(outcome, targets, message):
+    with pytest.raises(SettingsError, match=message):
+        outcome(**targets)
+
+
+def test_rows_needed_is_the_rule_of_three():
+    assert rows_needed(0.99) == 299
+
+
+def test_precision_changes_only_the_decision_and_a_threshold_may_change_the_label(cli, model_path, classifier):
+    texts = planted(400, 7, 0.3).texts
+    stated = cli("policy", model_path, "--precision", 0.97, "-o", "p", "--json").json
+    low, high = stated["share_accepted_interval"]
+    assert 0.7 < low < stated["share_accepted"] < high < 1
+    before, after = classifier.predict(texts), Classifier.load("p").predict(texts)
+    assert [dataclasses.replace(own, decision="accept", reason=None) for own in after] == before
+    assert "out_of_scope" in {own.reason for own in after}
+    assert cli("predict", "p", *texts[:20], "--json").lines == [own.as_dict() for own in after[:20]]
+    assert "accepted" in cli("policy", "p", "--threshold", "投诉=0.01", "-o", "t").out
+    overridden = Classifier.load("t")
+    claimed = [own.label == "投诉" for own in overridden.predict(texts)]
+    assert claimed == [own.probabilities["投诉"] >= 0.01 for own in before]
+    assert [overridden.explain(text).label == "投诉" for text in texts] == claimed
+
+
+def test_data_that_the_model_trained_on_is_left_out(cli, model_path, rows, tmp_path):
+    rows.save(tmp_path / "seen.jsonl")
+    assert cli("policy", model_path, "--precision", 0.9, "--data", "seen.jsonl", "-o", "p").refused("every row")
+    planted(500, 7).save(tmp_path / "new.jsonl")
+    assert cli("policy", model_path, "--precision", 0.9, "--data", "new.jsonl", "-o", "p", "--json").json["rows"] == 500

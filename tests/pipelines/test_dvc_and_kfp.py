@@ -1,0 +1,90 @@
+"""A copy of the project under real DVC, and the same data through KFP's local runner."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import yaml
+
+from tests.support import QUICK, ROOT, planted
+from textcnn import Classifier
+from textcnn.data.dataset import Dataset
+from textcnn_serving.registry import Registry
+
+IDENTITY = {f"GIT_{who}_{what}": "test@example.invalid" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
+
+def shell(folder, line):
+    done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | IDENTITY)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def ran(printed):
+    return [line.split("'")[1] for line in printed.splitlines() if line.startswith("Running stage")]
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    for name in ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    for name in ("model", "monitoring"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    params = yaml.safe_load((ROOT / "params.yaml").read_bytes())
+    params["train"] |= QUICK
+    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    planted(1_000, noise=0.1).save(folder / "data/rows.jsonl")
+    remote = tmp_path_factory.mktemp("remote")
+    shell(folder, f"git init -q && dvc remote add -d store {remote} && dvc add data/rows.jsonl")
+    printed = shell(folder, "textcnn stage use data/rows.jsonl && dvc repro")
+    assert ran(printed) == ["data", "prepare", "train", "export", "evaluate", "drift"]
+    shell(folder, "git add -A && git commit -qm first && dvc push")
+    return folder
+
+
+def test_metrics_plots_and_the_summary(project):
+    assert "baseline.macro_f1" in shell(project, "dvc metrics show")
+    shell(project, "dvc plots show")
+    plots = (project / "dvc_plots/index.html").read_text("utf-8")
+    assert [word in plots for word in ("validation_loss", "Confusion matrix")] == [True, True]
+    assert json.loads((project / "reports/drift/verdict.json").read_bytes())["drift"] is False
+    summary = shell(project, "textcnn stage summary")
+    assert [word in summary for word in ("linear baseline", "= logit", "try next")] == [True] * 3
+    assert shell(project, "git status --short") == ""
+
+
+def test_a_parameter_reruns_only_what_it_affects(project):
+    printed = shell(project, "dvc exp run --temp -S export.precision=0.9 evaluate")
+    assert ran(printed) == ["export", "evaluate"]
+
+
+def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, tmp_path):
+    revision = shell(project, "git rev-parse HEAD").strip()
+    source = "--repo", f"file://{project}", "--rev", revision, "--params", project / "params.yaml"
+    result = cli("pipeline", "run", *source, "--json").json
+    ours, theirs = (Classifier.load(path).model for path in (result["model"], project / "models/model.textcnn"))
+    assert all(np.array_equal(array, theirs.weights[name]) for name, array in ours.weights.items())
+    expected = json.loads((project / "reports/test/metrics.json").read_bytes())
+    shared = expected.keys() & result["metrics"].keys()
+    assert {name: result["metrics"][name] for name in shared} == {name: expected[name] for name in shared}
+    assert {"macro_f1", "accuracy", "calibration_error"} <= shared
+    tracked = yaml.safe_load((project / "data/rows.jsonl.dvc").read_bytes())["outs"][0]["md5"]
+    assert [own.provenance["data_revision"] for own in (ours, theirs)] == [f"git:{revision}", f"md5:{tracked}"]
+    assert (result["verdict"], Registry("registry").current()) == ("promote", ours.version)
+    assert (tmp_path / "registry/versions" / ours.version / "model-store/textcnn.mar").is_file()
+
+
+def test_a_model_of_shuffled_labels_is_rejected_and_nothing_is_published(cli, project, model_path, tmp_path):
+    data = planted(600, 3)
+    Dataset.of(data.texts, random.Random(0).sample(data.labels, 600)).save(tmp_path / "shuffled.jsonl")
+    version = Registry("registry").publish(model_path, None)
+    result = cli("pipeline", "run", "--data", "shuffled.jsonl", "--params", project / "params.yaml", "--json").json
+    assert (result["verdict"], result["published"]) == ("reject", None)
+    assert any("Worse than the old model" in reason for reason in result["reasons"])
+    assert [path.name for path in (tmp_path / "registry/versions").iterdir()] == [version]

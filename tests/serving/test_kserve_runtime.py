@@ -1,0 +1,120 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import grpc
+import httpx
+import kserve
+import numpy as np
+import pytest
+from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
+from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceStub
+
+from tests.support import running
+from textcnn.sockets import free_ports
+from textcnn_serving.core import Core
+from textcnn_serving.kserve_runtime.model import RestRequest, TextCNNModel
+
+
+@pytest.fixture(scope="module")
+def server(model_path, tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("kserve"), free_ports(1)[0]
+    with running(folder, "serve", model_path, "--grpc-port", port) as own:
+        own.grpc = f"127.0.0.1:{port}"
+        yield own
+    assert list(folder.iterdir()) == [own.log]  # Nothing is logged unless that is asked for.
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_grpc_with_kserves_client(server, classifier, binary):
+    given = kserve.InferInput("text", [2], "BYTES")
+    given.set_data_from_numpy(np.array(["快递".encode(), b""], object), binary_data=binary)
+
+    async def ask():
+        async with kserve.InferenceGRPCClient(server.grpc) as client:
+            assert await client.is_model_ready("textcnn")
+            return await client.infer(kserve.InferRequest("textcnn", [given]))
+
+    reply = asyncio.run(ask())
+    assert reply.model_version == classifier.version
+    assert reply.get_output_by_name("label").data == ["物流".encode(), b""]
+    assert (reply.get_output_by_name("probabilities").as_numpy() == classifier.predict_proba(["快递", ""])).all()
+
+
+def test_grpc_refuses_bad_input_and_unloading(server):
+    stub = GRPCInferenceServiceStub(grpc.insecure_channel(server.grpc))
+    text = {"name": "text", "datatype": "BYTES", "shape": [1]}
+    for call, request, code in (
+        (stub.ModelInfer, pb.ModelInferRequest(model_name="textcnn"), "INVALID_ARGUMENT"),
+        (stub.ModelInfer, pb.ModelInferRequest(model_name="textcnn", inputs=[text], raw_input_contents=[b"\1\0\0\0\xff"]), "INVALID_ARGUMENT"),
+        (stub.ModelInfer, pb.ModelInferRequest(model_name="other", inputs=[text]), "NOT_FOUND"),
+        (stub.RepositoryModelUnload, pb.RepositoryModelUnloadRequest(model_name="textcnn"), "UNIMPLEMENTED"),
+    ):
+        with pytest.raises(grpc.RpcError) as refused:
+            call(request)
+        assert refused.value.code().name == code
+    assert stub.ModelMetadata(pb.ModelMetadataRequest(name="textcnn")).inputs[0].name == "text"
+
+
+def test_health_and_metadata(server, classifier):
+    for protocol in ("v1", "v2"):
+        for verb, more in (("is_server_live", []), ("is_model_ready", ["textcnn"])):
+            client = kserve.InferenceRESTClient(kserve.RESTConfig(protocol=protocol))
+            assert asyncio.run(getattr(client, verb)(server.url, *more)) is True
+    described = httpx.get(f"{server.url}/v2/models/textcnn").json()
+    assert (described["versions"], described["outputs"][1]["shape"]) == ([classifier.version], [-1, 4])
+    assert httpx.get(f"{server.url}/v2/models/other/ready").status_code == 404
+
+
+def test_a_large_request_leaves_the_event_loop_free(classifier):
+    core, release = Core(classifier, "m"), threading.Event()
+    core.answer = lambda *_, **__: release.wait(10)
+
+    async def both():
+        large = asyncio.ensure_future(TextCNNModel(core).predict(RestRequest(b" " * 10_000, False, None)))
+        await asyncio.sleep(0.05)
+        release.set()  # Reached in time only if the loop is not the one that waits.
+        return await large
+
+    assert asyncio.run(both()) is True
+
+
+def test_an_internal_error_tells_nobody_the_text(classifier, caplog):
+    core = Core(classifier, "m")
+    core.predict = lambda texts: int(texts[0])
+    reply = core.answer(b'{"instances": ["private"]}')
+    assert (reply.status, "ValueError" in caplog.text) == (500, True)
+    assert "private" not in caplog.text + reply.body.decode()
+
+
+def test_a_port_in_use_is_refused(cli, server, model_path):
+    assert cli("serve", model_path, "--port", server.port).refused("Cannot listen", "--port")
+
+
+def test_check_sees_a_gateway_that_alters_text(cli, server, model_path):
+    class Gateway(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"])).replace(b"<", b"&lt;")
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(httpx.post(server.url + self.path, content=body).content)
+
+    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway, ThreadPoolExecutor(1) as pool:
+        pool.submit(gateway.handle_request)
+        result = cli("check", model_path, f"127.0.0.1:{gateway.server_port}", "--json")
+    assert (result.status, result.json["same_model"], result.json["text_altered"]) == (3, True, True)
+    assert result.json["altered_probes"][0].startswith("<b>")
+
+
+def test_the_page_highlights_phrases_and_keeps_text_as_text(server, page, classifier):
+    text = "👍🏽<script>alert(1)</script>😀快递<img src=x onerror=alert(2)>"
+    page.goto(server.url)
+    page.fill("#text", text)
+    page.wait_for_selector("#result:not([hidden])")
+    assert (page.inner_text("#label"), page.text_content("#highlighted")) == ("物流", text)
+    assert page.locator("#highlighted mark").all_text_contents() == [s.text for s in classifier.explain(text).spans]
+    assert page.locator("#result script, #result img").count() == 0
+    assert page.locator("#probabilities .row").count() == 4
+    page.click("#language")
+    assert page.inner_text("h1") == "试一试分类器"

@@ -1,0 +1,37 @@
+import dataclasses
+import json
+import subprocess
+import zipfile
+
+import pytest
+
+from tests.support import command, need
+from textcnn.sockets import free_ports
+
+
+@pytest.mark.parametrize("runtime", ["kserve", "torchserve"])
+def test_a_model_that_fails_its_probes_never_becomes_ready(classifier, tmp_path, runtime):
+    from textcnn_serving.torchserve.archive import write_layout
+
+    if runtime == "torchserve":
+        need("java")
+    write_layout(dataclasses.replace(classifier.model, script_table=["", ""]), tmp_path, "textcnn")
+    line = command("serve", tmp_path, "--runtime", runtime, "--port", free_ports(1)[0], "--json")
+    done = subprocess.run(line, capture_output=True, text=True, timeout=100)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "fails its probes" in done.stderr
+
+
+def test_torchserve_without_java_says_what_to_install(cli, model_path, monkeypatch, tmp_path):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    assert cli("serve", model_path, "--runtime", "torchserve").refused("Java 17", "openjdk")
+
+
+def test_export_writes_an_archive_or_the_folder_that_kserve_mounts(cli, model_path, tmp_path):
+    cli("export", model_path, "--format", "mar", "-o", "one.mar")
+    cli("export", model_path, "--format", "mar", "-o", "store")
+    assert (tmp_path / "one.mar").read_bytes() == (tmp_path / "store/model-store/textcnn.mar").read_bytes()
+    assert zipfile.ZipFile(tmp_path / "one.mar").read("model.textcnn") == model_path.read_bytes()
+    config = dict(line.split("=", 1) for line in (tmp_path / "store/config/config.properties").read_text().splitlines())
+    assert json.loads(config["model_snapshot"])["models"]["textcnn"]["1.0"]["marName"] == "textcnn.mar"
+    assert "service_envelope" not in config

@@ -1,0 +1,105 @@
+"""Data and processes that tests in several folders share."""
+
+import contextlib
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from textcnn.data.dataset import Dataset
+from textcnn.settings import ExportSettings, train_settings
+
+ROOT = Path(__file__).parents[1]
+FEEDBACK = ROOT / "examples/feedback.csv"
+QUICK = {"embedding_dim": 32, "filters": 32, "max_epochs": 6, "device": "cpu"}
+QUICK_FLAGS = [part for key, value in QUICK.items() for part in ("--set", f"train.{key}={value}")]
+
+KEYWORDS = {
+    "物流": ["快递", "包裹", "发货", "驿站"],
+    "质量": ["开裂", "掉色", "做工", "生锈"],
+    "退款": ["退钱", "差价", "押金", "到账"],
+    "投诉": ["骂人", "举报", "蛮横", "敷衍"],
+}
+_FILLER = (
+    "今天 昨晚 我们 你家 这个 那次 已经 还是 真的 觉得 一直 怎么 为啥 请问 麻烦 看看 东西 订单 朋友 上周 "
+    "孩子 老人 办公 学校 周末 早上 然后 结果 反正 大概 可能 应该 必须 稍微 特别 比较 另外 其实 总之 谢谢"
+).split()
+
+
+def planted(rows, seed=0, noise=0.0, keywords=KEYWORDS):
+    """Filler words with one keyword of the label. A share `noise` has none, and can't be told."""
+    generator, texts, labels = random.Random(seed), [], []
+    for _ in range(rows):
+        label = generator.choices(list(keywords), [4, 3, 2, 1, 1][: len(keywords)])[0]
+        words = generator.sample(_FILLER, generator.randint(4, 10))
+        if generator.random() >= noise:
+            words.insert(generator.randint(0, len(words)), generator.choice(keywords[label]))
+        texts.append("".join(words))
+        labels.append(label)
+    return Dataset.of(texts, labels)
+
+
+def fit(data, **settings):
+    from textcnn import Classifier
+    from textcnn.training.export import export
+    from textcnn.training.recipe import train
+
+    return Classifier(export(train(data, train_settings(QUICK | settings)), data, ExportSettings()))
+
+
+def need(*programs):
+    """Skip without a program, except in CI, which installs it."""
+    if path := next(filter(None, map(shutil.which, programs)), None):
+        return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{programs[0]} is not installed")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "textcnn_cli", *map(str, arguments)]
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    url: str
+    port: int
+    log: Path
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+
+@contextlib.contextmanager
+def running(folder, *arguments):
+    """A real server on a free port, from when it says that it is ready."""
+    from textcnn.sockets import free_ports
+
+    port = free_ports(1)[0]
+    log = folder / f"server-{port}.log"
+    with log.open("wb") as errors:
+        line = command(*arguments, "--port", port, "--json")
+        process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=errors, cwd=folder)
+    server = Server(process, f"http://127.0.0.1:{port}", port, log)
+    try:
+        announced = process.stdout.readline()
+        assert announced, log.read_text()
+        assert json.loads(announced)["url"].startswith(server.url)
+        yield server
+    finally:
+        server.stop()
+        process.stdout.close()
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return result

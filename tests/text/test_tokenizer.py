@@ -1,0 +1,120 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textcnn.text.hashing import build_slots, find_rows, hash_token
+from textcnn.text.tokenizer import Tokenizer, default_tokenizer
+
+tokenizer = Tokenizer()
+tricky = st.text(st.sampled_from("aZ09 -.@()+x好差ｶﾞé\u0323\u0302ß…\u200b👍\ud800\n"), max_size=30)
+any_text = st.one_of(st.text(max_size=30), tricky)
+
+
+def words(text):
+    return [token.text for token in tokenizer.tokenize(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("物流太慢", "物 流 太 慢"),
+        ("差", "差"),
+        ("Error 404!", "error 404 !"),
+        ("ＡＰＰ闪退👍", "app 闪 退 👍"),
+        ("Straße CAFÉ", "strasse café"),
+        ("ｶﾞｲﾄﾞ 안내", "ガ イ ド 안내"),
+        ("ราคา", "ร า ค า"),
+        ("don’t", "don ' t"),
+        ("❤️", "❤"),
+        ("2026-12-01 10:22", "2026 - 12 - 01 10 : 22"),
+        ("192.168.100.200", "192 . 168 . 100 . 200"),
+        ("3.14159265", "3 . 14159265"),
+        ("0x00000001", "0x00000001"),
+        ("2025-2026", "2025 - 2026"),
+        ("@用户 a@b", "@ 用 户 a @ b"),
+    ],
+)
+def test_splits(text, expected):
+    assert words(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("secret", "shape"),
+    [
+        ("13800000000", "<phone>"),
+        ("１３８００００００００", "<phone>"),
+        ("138 0000 0000", "<phone>"),
+        ("138\u200b0000\u200b0000", "<phone>"),
+        ("86-138-0000-0000", "<phone>"),
+        ("010-12345678", "<phone>"),
+        ("555) 010-0000", "<phone>"),
+        ("555.010.0000", "<phone>"),
+        ("123-45-6789", "<phone>"),
+        ("11010119000101001X", "<id>"),
+        ("110101 19000101 001X", "<id>"),
+        ("6222 0000 0000 0000", "<id>"),
+        ("First.Last+tag@mail.example.com", "<email>"),
+        ("13800000000@example.com", "<email>"),
+        ("josé＠example.com", "<email>"),
+    ],
+)
+def test_personal_data_becomes_a_shape(secret, shape):
+    assert words(f"找{secret}吧") == ["找", shape, "吧"]
+    assert tokenizer.mask(f"找 {secret}。") == f"找 {shape}。"
+
+
+def test_a_number_is_found_inside_a_word_and_after_a_list_number_or_a_date():
+    assert words("tel13800000000") == ["tel", "<phone>"]
+    assert words("1.13800000000") == ["1", ".", "<phone>"]
+    assert tokenizer.mask("2026-12-01 13800000000 13900000000") == "2026-12-01 <phone> <phone>"
+
+
+@given(any_text)
+def test_tokens_are_those_of_the_nfkc_form(text):
+    assert words(text) == words(unicodedata.normalize("NFKC", text))
+
+
+@given(any_text)
+def test_outer_repeated_and_zero_width_spaces_change_nothing(text):
+    assert words(" \t" + "\u200b".join(text).replace(" ", " \u3000 ") + "\n") == words(text)
+
+
+@given(st.text(st.sampled_from("物流太慢，了"), max_size=20))
+def test_spaces_between_han_characters_change_nothing(text):
+    assert words(" ".join(text)) == words(text)
+
+
+@given(any_text)
+def test_offsets_are_ordered_and_inside_the_text(text):
+    tokens = tokenizer.tokenize(text)
+    assert all(0 <= token.start < token.end <= len(text) for token in tokens)
+    assert [token.start for token in tokens] == sorted(token.start for token in tokens)
+
+
+def test_offsets_point_into_the_original():
+    text = "  👍ＡＰＰ…好"
+    assert [text[t.start : t.end] for t in tokenizer.tokenize(text)] == ["👍", "ＡＰＰ", *"………", "好"]
+
+
+@given(st.lists(any_text, max_size=5))
+def test_a_batch_has_the_hashes_of_its_texts_spellings(texts):
+    expected = [hash_token(word) for text in texts for word in words(text)]
+    assert tokenizer.scan(texts).hashes.tolist() == expected
+
+
+def test_either_chinese_script_gives_the_same_tokens():
+    fold = default_tokenizer()
+    traditional, simplified = fold.scan(["這裡發貨很慢，等著退款"]), fold.scan(["这里发货很慢，等着退款"])
+    assert traditional.hashes.tolist() == simplified.hashes.tolist()
+    assert not fold.script_table.keys() & set(fold.script_table.values())
+
+
+@given(st.sets(st.integers(0, 300), max_size=60))
+def test_the_hash_table_finds_its_keys_and_no_others(keys):
+    stored = [key * 64 for key in keys]  # Most of these collide.
+    asked = np.arange(301, dtype=np.uint32) * 64
+    rows = find_rows(build_slots(np.array(stored, np.uint32)), asked)
+    assert rows.tolist() == [stored.index(key) if key in stored else -1 for key in asked]

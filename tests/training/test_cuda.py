@@ -1,0 +1,54 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+
+from tests.support import fit, planted
+from textcnn.errors import SettingsError
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.training.batches import Examples, batches_for
+from textcnn.training.network import TextCNN
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def test_gpu_path_gives_the_cpu_paths_outputs_and_gradients(monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    torch.manual_seed(0)
+    offsets = np.cumsum([0, 1, 7, 0, 40, 3])
+    ids = np.random.default_rng(0).permutation(51) + 1
+    examples = Examples(ids, offsets, np.eye(5, dtype=np.float32))
+    start, results = TextCNN(60, 5, embedding_dim=24, widths=(1, 3, 5), filters=20), []
+    for device in map(torch.device, ("cpu", "cuda")):
+        network = copy.deepcopy(start).to(device)
+        batch = batches_for(examples, device).take(network, np.arange(5))
+        logits = network.classify(batch.pool(batch.vectors))
+        torch.nn.functional.cross_entropy(logits, batch.targets).backward()
+        results.append([logits.cpu(), *(own.grad.cpu() for own in network.parameters())])
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"preset": "classic"}, {"max_size": "130kB", "filters": 256}]
+)
+def test_auto_trains_on_the_gpu_a_model_that_answers_on_the_cpu(settings):
+    classifier = fit(planted(1_500), device="auto", **settings)
+    assert classifier.model.provenance["device"] == "cuda"
+    assert evaluate(classifier, planted(300, seed=1)).metrics.macro_f1 > 0.95
+
+
+def test_a_gpu_without_bfloat16_trains_with_scaled_float16(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    classifier = fit(planted(1_500), device="cuda", ngram_head=False)
+    assert evaluate(classifier, planted(300, seed=1)).metrics.macro_f1 > 0.95
+
+
+def test_running_out_of_memory_names_the_settings_to_lower():
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(2e8 / torch.cuda.mem_get_info()[1])
+    try:
+        with pytest.raises(SettingsError, match=r"train\.batch_size.*train\.filters"):
+            fit(planted(6_000), device="cuda", batch_size=6_000, filters=2_048, max_size="50MB")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)

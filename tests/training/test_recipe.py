@@ -1,0 +1,146 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+from tests.support import KEYWORDS, QUICK, fit, planted
+from textcnn.data.dataset import Dataset
+from textcnn.errors import DataError, SettingsError, TextCNNError
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.evaluation.unseen import trained_on
+from textcnn.settings import ExportSettings, train_settings
+from textcnn.training.estimator import TextCNNClassifier
+from textcnn.training.export import check_quantisation, export
+from textcnn.training.loop import Trainer
+from textcnn.training.recipe import train
+
+
+def score(classifier, data=None):
+    return evaluate(classifier, data or planted(400, seed=9)).metrics.macro_f1
+
+
+def joined(*parts):
+    return Dataset.of(sum((p.texts for p in parts), []), sum((p.labels for p in parts), []))  # noqa: RUF017
+
+
+def test_the_default_learns_and_is_calibrated(classifier):
+    assert score(classifier) > 0.98
+    assert evaluate(classifier, planted(3_000, 9, 0.1)).headline()["calibration_error"] < 0.03
+
+
+def test_classic_is_the_textbook_network_without_a_head():
+    settings, data = train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"}), planted(600)
+    weights = train(data, settings).final
+    assert (weights.filters.shape, len(weights.ngram_keys)) == ((3 + 4 + 5, 256, 128), 0)
+    assert not weights.embedding[0].any()
+    assert score(fit(data, preset="classic", max_epochs=25)) > 0.95
+
+
+def test_the_same_seed_gives_the_same_bytes_whatever_the_thread_count():
+    data = planted(300)
+    first = fit(data).model.to_bytes()
+    torch.set_num_threads(2)
+    assert fit(data).model.to_bytes() == first != fit(data, seed=1).model.to_bytes()
+    torch.set_num_threads(1)
+
+
+def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
+    model = fit(planted(600, noise=1.0)).model
+    right = model.held_out["log_probabilities"].argmax(1) == model.held_out["labels"]
+    assert right.mean() < 0.55  # The commonest class has 0.4, and training rows get far more.
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        planted(30),
+        joined(planted(100), Dataset.of(["独一无二", "一对之一", "成双成对"], ["one", "two", "two"])),
+        Dataset.of([f"第{n}单{'好坏'[n % 2]}" for n in range(40)], [str(10 - n % 2) for n in range(40)]),
+        Dataset.of(["a", "b", "c", "d"], "xxyy"),
+    ],
+    ids=["30 rows", "classes of one and two", "two templates, integer labels", "four letters"],
+)
+def test_tiny_data_trains_with_every_class(data):
+    classifier = fit(data)
+    assert classifier.labels == data.classes
+    assert trained_on(classifier, data.texts).all()
+    assert evaluate(classifier, data).metrics.accuracy > 0.9
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(Dataset.of("abc", "xxx"), "two classes"), (Dataset.of("abab", "xyxy"), "none to validate")],
+)
+def test_data_that_cannot_be_trained_on_says_why(data, message):
+    with pytest.raises(DataError, match=message):
+        fit(data)
+
+
+def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
+    classifier = fit(rows, max_size="130kB", filters=128)
+    model, cost = classifier.model, classifier.model.provenance["pruning"]
+    assert 110_000 < len(model.to_bytes()) <= 130_000
+    assert model.weights["filters"].shape[1] < 128
+    assert cost["macro_f1_after"] == pytest.approx(model.provenance["validation"]["macro_f1"], abs=0.02)
+    assert score(classifier) > 0.95
+    with pytest.raises(SettingsError, match=r"at least \d+kB"):
+        fit(rows, max_size="10kB")
+
+
+def test_quantising_may_change_one_row_but_not_many():
+    truth = np.arange(40) % 2
+    exact, flipped = np.eye(2)[truth], np.eye(2)[1 - truth]
+    assert check_quantisation(truth, exact, np.vstack([flipped[:1], exact[1:]]), 0.5) > 2
+    with pytest.raises(TextCNNError, match=r"costs 5\.00 points"):
+        check_quantisation(truth, exact, np.vstack([flipped[:2], exact[2:]]), 0.5)
+
+
+def test_export_fails_when_int8_ruins_the_weights():
+    checkpoint = train(data := planted(600), train_settings(QUICK | {"ngram_head": False}))
+    weights = checkpoint.validated
+    weights.embedding[1:, 0], weights.filters[..., 0] = 1e4, 0  # Harmless in float32.
+    with pytest.raises(TextCNNError, match="Quantising costs"):
+        export(dataclasses.replace(checkpoint, validated=weights), data, ExportSettings())
+
+
+def test_running_out_of_gpu_memory_names_the_settings(monkeypatch):
+    def exhausted(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(Trainer, "run_epoch", exhausted)
+    with pytest.raises(SettingsError, match=r"train\.batch_size \(now 64\)"):
+        fit(planted(50))
+
+
+@pytest.mark.parametrize("old_rows", [0, 3_000], ids=["new rows alone", "old and new rows"])
+def test_continuing_adds_words_and_classes_and_inherits_the_rows(model_path, rows, old_rows):
+    keywords = KEYWORDS | {"账号": ["登录", "密码"]}
+    new = planted(300, 5, keywords=keywords)
+    child = fit(joined(rows.take(np.arange(old_rows)), new), start_from=str(model_path), filters=8)
+    assert child.labels[-1] == "账号"
+    assert "密" in child.model.vocabulary
+    assert score(child, planted(400, 9, keywords=keywords)) > 0.95
+    assert trained_on(child, rows.texts).all()
+
+
+def test_continuing_on_seen_rows_does_not_flatter_the_held_out_scores(tmp_path):
+    fit(noise := planted(600, noise=1.0), max_epochs=20).model.save(parent := tmp_path / "parent")
+    assert fit(noise, start_from=str(parent)).model.provenance["validation"]["accuracy"] < 0.55
+
+
+def test_continuing_without_an_old_class_is_refused(model_path):
+    with pytest.raises(DataError, match="no rows of 投诉"):
+        fit(planted(200, keywords=dict(list(KEYWORDS.items())[:3])), start_from=str(model_path))
+
+
+def test_the_estimator_works_in_scikit_learn(tmp_path):
+    data = planted(300)
+    targets, estimator = np.unique(data.labels, return_inverse=True)[1] * 5, TextCNNClassifier(settings=QUICK)
+    assert cross_val_score(estimator, data.texts, targets, cv=2, scoring="neg_log_loss").min() > -0.6
+    search = GridSearchCV(estimator, {"filters": [8, 16]}, cv=2).fit(np.array(data.texts), targets)
+    assert search.score(data.texts, targets) > 0.95
+    assert search.best_estimator_.classifier_.model.weights["filters"].shape[1] == search.best_params_["filters"]
+    with pytest.raises(TypeError):
+        search.predict("快递")
