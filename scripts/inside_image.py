@@ -24,10 +24,17 @@ def compiled_step(folder: Path) -> None:
     """The fetch step, with the very command that the compiled pipeline gives a pod."""
     pipeline = next(yaml.safe_load_all(Path("/work/training.yaml").read_bytes()))
     container = pipeline["deploymentSpec"]["executors"]["exec-fetch"]["container"]
-    artifact = {"name": "data", "type": {"schemaTitle": "system.Dataset"}, "uri": str(folder / "data")}
+    artifact = {
+        "name": "data",
+        "type": {"schemaTitle": "system.Dataset"},
+        "uri": str(folder / "data"),
+    }
     task = {
         "inputs": {"parameterValues": {"uri": ROWS, "repository": "", "revision": ""}},
-        "outputs": {"artifacts": {"data": {"artifacts": [artifact]}}, "outputFile": str(folder / "out.json")},
+        "outputs": {
+            "artifacts": {"data": {"artifacts": [artifact]}},
+            "outputFile": str(folder / "out.json"),
+        },
     }
     arguments = [json.dumps(task) if own == "{{$}}" else own for own in container["args"]]
     subprocess.run([*container["command"], *arguments], check=True)

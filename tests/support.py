@@ -7,6 +7,7 @@ import random
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +28,11 @@ KEYWORDS = {
     "退款": ["退钱", "差价", "押金", "到账"],
     "投诉": ["骂人", "举报", "蛮横", "敷衍"],
 }
-_FILLER = (
-    "今天 昨晚 我们 你家 这个 那次 已经 还是 真的 觉得 一直 怎么 为啥 请问 麻烦 看看 东西 订单 朋友 上周 "
-    "孩子 老人 办公 学校 周末 早上 然后 结果 反正 大概 可能 应该 必须 稍微 特别 比较 另外 其实 总之 谢谢"
-).split()
+_FILLER = textwrap.wrap(
+    "今天昨晚我们你家这个那次已经还是真的觉得一直怎么为啥请问麻烦看看东西订单朋友上周"
+    "孩子老人办公学校周末早上然后结果反正大概可能应该必须稍微特别比较另外其实总之谢谢",
+    2,
+)
 
 
 def planted(rows, seed=0, noise=0.0, keywords=KEYWORDS):

@@ -26,7 +26,8 @@ def fetch_data(uri: str, repository: str, revision: str, folder: Path) -> str:
             return f"git:{files.repo.get_rev()}"
         except Exception as error:  # DVC, its Git back ends and its remotes share no base class.
             raise DataError(
-                f"Cannot get {uri} at {revision or 'HEAD'} from the repository ({type(error).__name__}). "
+                f"Cannot get {uri} at {revision or 'HEAD'} from the repository "
+                f"({type(error).__name__}). "
                 "Check the path and the revision, and that the data was pushed with dvc push."
             ) from error
     if uri == DEMO:

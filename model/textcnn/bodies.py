@@ -10,7 +10,7 @@ _BODY_SECONDS = 30
 
 
 async def read_body(receive: Callable[[], Awaitable[Mapping[str, Any]]], limit: int) -> bytes:
-    """`receive` is ASGI's. Past `limit`, the rest is read and dropped so the refusal can be sent."""
+    """`receive` is ASGI's. Past `limit`, the rest is dropped, so that a refusal can be sent."""
     chunks, size = [], 0
     try:
         async with asyncio.timeout(_BODY_SECONDS):

@@ -42,27 +42,27 @@ class PrepareSettings(Section):
 
 class TrainSettings(Section):
     preset: Literal["default", "classic"] = "default"
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     validation_share: Target = 0.15
-    min_freq: int = Field(2, ge=1)
-    max_vocabulary: int = Field(50_000, ge=3)
-    embedding_dim: int = Field(128, ge=1, le=1024)
-    widths: tuple[Annotated[int, Field(ge=1, le=16)], ...] = Field((1, 2, 3), min_length=1)
-    filters: int = Field(128, ge=1, le=2048)
+    min_freq: int = Field(default=2, ge=1)
+    max_vocabulary: int = Field(default=50_000, ge=3)
+    embedding_dim: int = Field(default=128, ge=1, le=1024)
+    widths: tuple[Annotated[int, Field(ge=1, le=16)], ...] = Field(default=(1, 2, 3), min_length=1)
+    filters: int = Field(default=128, ge=1, le=2048)
     dropout: Share = 0.5
     token_dropout: Share = 0.05
-    adversarial: float = Field(0.3, ge=0, le=1)
-    average_epochs: float = Field(1.0, ge=0)
+    adversarial: float = Field(default=0.3, ge=0, le=1)
+    average_epochs: float = Field(default=1.0, ge=0)
     imbalance: Literal["weights", "sampling", "none"] = "weights"
-    batch_size: int = Field(64, ge=1)
-    learning_rate: float = Field(0.003, gt=0, le=1)
-    weight_decay: float = Field(0.0, ge=0, le=1)
-    warmup_steps: int = Field(100, ge=0)
-    clip_norm: float = Field(1.0, gt=0)
-    max_epochs: int = Field(50, ge=1)
-    patience: int = Field(3, ge=1)
-    min_delta: float = Field(1e-4, ge=0)
+    batch_size: int = Field(default=64, ge=1)
+    learning_rate: float = Field(default=0.003, gt=0, le=1)
+    weight_decay: float = Field(default=0.0, ge=0, le=1)
+    warmup_steps: int = Field(default=100, ge=0)
+    clip_norm: float = Field(default=1.0, gt=0)
+    max_epochs: int = Field(default=50, ge=1)
+    patience: int = Field(default=3, ge=1)
+    min_delta: float = Field(default=1e-4, ge=0)
     ngram_head: bool = True
     refit: bool = True
     max_size: ByteSize = ByteSize(3_000_000)
@@ -73,7 +73,7 @@ class TrainSettings(Section):
 
 
 class ExportSettings(Section):
-    max_quantisation_loss: float = Field(0.5, ge=0)
+    max_quantisation_loss: float = Field(default=0.5, ge=0)
     precision: Target | None = None
     recall: dict[Name, Target] = {}
     threshold: dict[Name, Probability] = {}

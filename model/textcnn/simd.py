@@ -5,16 +5,19 @@ block of filters in registers for a whole text. They lower to portable LLVM vect
 AVX-512 and NEON each get their own instructions.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, register_model
 
+intrinsic: Callable[[Callable[..., Any]], Any] = _intrinsic
 LANES = {types.int16: 64, types.int32: 16, types.float32: 16}
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
         super().__init__(name=f"Vector({element})")
@@ -44,7 +47,9 @@ def load(_: Any, array: Any, at: Any) -> Any:
     vector = Vector(types.int16 if array.dtype == types.int8 else array.dtype)
 
     def emit(context: Any, builder: Any, __: Any, values: Any) -> Any:
-        address, block = _address(context, builder, array, *values, LANES[vector.element])
+        address, block = _address(
+            context, builder, array, values[0], values[1], LANES[vector.element]
+        )
         loaded = builder.load(address, align=1, typ=block)
         wide = context.get_value_type(vector)
         return builder.sext(loaded, wide) if array.dtype == types.int8 else loaded
@@ -55,7 +60,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, __: Any, values: Any) -> Any:
-        address, _ = _address(context, builder, array, *values[:2], LANES[vector.element])
+        address, _ = _address(context, builder, array, values[0], values[1], LANES[vector.element])
         builder.store(values[2], address, align=1)
         return context.get_dummy_value()
 
@@ -106,8 +111,8 @@ def add_scaled(_: Any, target: Any, to: Any, scale: Any, source: Any, at: Any) -
 
     def emit(context: Any, builder: Any, __: Any, values: Any) -> Any:
         lanes = LANES[types.float32]
-        written, block = _address(context, builder, target, *values[:2], lanes)
-        read, _ = _address(context, builder, source, *values[3:], lanes)
+        written, block = _address(context, builder, target, values[0], values[1], lanes)
+        read, _ = _address(context, builder, source, values[3], values[4], lanes)
         product = builder.fmul(values[2], builder.load(read, align=1, typ=block))
         total = builder.fadd(builder.load(written, align=1, typ=block), product)
         builder.store(total, written, align=1)

@@ -12,7 +12,8 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise TextCNNError(
-            f"Cannot listen on {address(host, port)}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {address(host, port)}: {error.strerror}. Choose another --port or "
+            "--host."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

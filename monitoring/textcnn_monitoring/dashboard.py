@@ -19,7 +19,7 @@ _POLICY = b"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
 class Dashboard:
-    """An ASGI app. Evidently's own file watcher misses renames, and anything on a network volume."""
+    """An ASGI app. Evidently's file watcher misses renames, and anything on a network volume."""
 
     def __init__(self, workspace: Path) -> None:
         workspace.mkdir(parents=True, exist_ok=True)

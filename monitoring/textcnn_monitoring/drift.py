@@ -18,10 +18,16 @@ Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 FEWEST_ROWS = 100
 CLASS_SIGNAL = "class "  # followed by the label
 _ADVICE = {
-    "preprocessing": "Fix the caller: texts are changed before they reach the model, and retraining won't help.",
-    "vocabulary": "Label new data: people are writing about something new. Start with: textcnn review",
+    "preprocessing": (
+        "Fix the caller: texts are changed before they reach the model, and retraining won't help."
+    ),
+    "vocabulary": (
+        "Label new data: people are writing about something new. Start with: textcnn review"
+    ),
     "confidence": "Label a sample, to see whether accuracy has fallen: textcnn review",
-    "class_mix": "The texts look familiar and only their mix has moved, so the model needs no change.",
+    "class_mix": (
+        "The texts look familiar and only their mix has moved, so the model needs no change."
+    ),
 }
 
 
@@ -90,8 +96,10 @@ def _other_models(classifier: Classifier, window: Window) -> list[Cause]:
     if not window.strangers:
         return []
     detail = (
-        f"{sum(window.strangers.values()):,} of {window.rows:,} texts were answered by another model "
-        f"version ({', '.join(list(window.strangers)[:5])}), which may tokenise differently; this one "
+        f"{sum(window.strangers.values()):,} of {window.rows:,} texts were answered by another "
+        "model "
+        f"version ({', '.join(list(window.strangers)[:5])}), which may tokenise differently; this "
+        "one "
         f"is {classifier.version}. If a rollout explains that, check a window that starts after it."
     )
     return [Cause("preprocessing", "model_version", detail)]
@@ -150,7 +158,10 @@ def _content_causes(
         return f"{signals[name].value:.1%} (usually {signals[name].usual:.1%})"
 
     if alarms.keys() & {"oov_rate", "unseen_bigram_rate", "emerging_phrases"}:
-        detail = f"Unknown tokens are {moved('oov_rate')}, and unseen pairs of tokens {moved('unseen_bigram_rate')}."
+        detail = (
+            f"Unknown tokens are {moved('oov_rate')}, and unseen pairs of tokens "
+            f"{moved('unseen_bigram_rate')}."
+        )
         if phrases:
             detail += (
                 " New phrases: " + ", ".join(f"{p.phrase} ({p.count})" for p in phrases[:8]) + "."

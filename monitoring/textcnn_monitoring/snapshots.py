@@ -65,7 +65,7 @@ def make_snapshot(classifier: Classifier, finding: Finding, tags: list[str]) -> 
         frame, data_definition=DataDefinition(numerical_columns=list(signals))
     )
     moment = (finding.window.start or dt.datetime.now(dt.UTC)).replace(tzinfo=None)
-    # Phrases and examples stay out: a workspace is kept for longer, and read more widely, than a log.
+    # Phrases and examples stay out: a workspace is kept longer, and read more widely, than a log.
     facts = {"model": classifier.version, "verdict": finding.verdict}
     tags = [*tags, *(cause.name for cause in finding.causes)]
     return Report(metrics).run(
@@ -85,7 +85,8 @@ def write_html(path: Path, finding: Finding, snapshot: Any | None) -> None:
     colour = {True: "#b3261e", False: "#1a7f37", None: "#5d6b7c"}[finding.drift]
     summary = (
         '<section id="verdict" style="font:16px/1.6 system-ui,sans-serif;padding:16px 32px;'
-        f'background:#fff;color:#1c2633"><h2 style="color:{colour}">{html.escape(finding.verdict)}</h2>'
+        'background:#fff;color:#1c2633">'
+        f'<h2 style="color:{colour}">{html.escape(finding.verdict)}</h2>'
         f"<p>{finding.window.rows:,} texts{when}</p><ul>{causes}</ul></section>"
     )
     page = (
@@ -93,6 +94,12 @@ def write_html(path: Path, finding: Finding, snapshot: Any | None) -> None:
         if snapshot
         else "<html><head></head><body></body></html>"
     )
-    policy = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:"
-    head = f'<head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{policy}">'
+    policy = (
+        "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+        "img-src data: blob:; font-src data:"
+    )
+    head = (
+        '<head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+    )
     write_text(path, page.replace("<head>", head, 1).replace("<body>", f"<body>{summary}", 1))

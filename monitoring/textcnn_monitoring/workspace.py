@@ -13,12 +13,24 @@ from textcnn_monitoring.snapshots import KINDS, charted_classes, inert
 
 _PANELS = (
     ("Alarms", "1 where that cause was found", [f"{kind} alarm" for kind in KINDS]),
-    ("Altered texts", "Share of texts. If it rises, fix the caller", [*DAMAGE, "empty", "truncation"]),
-    ("New vocabulary", "If it rises alone, label new data", ["oov_rate", "unseen_bigram_rate", "emerging_phrases"]),
+    (
+        "Altered texts",
+        "Share of texts. If it rises, fix the caller",
+        [*DAMAGE, "empty", "truncation"],
+    ),
+    (
+        "New vocabulary",
+        "If it rises alone, label new data",
+        ["oov_rate", "unseen_bigram_rate", "emerging_phrases"],
+    ),
     ("Confidence and accuracy", "Accuracy needs labels", ["confidence", "accuracy"]),
     ("Length", "log2 of the number of tokens", ["log2_length"]),
-    ("Script and template", "Share of the fastest-growing script, and of the commonest first or last words", ["script", "template"]),
-)  # fmt: skip
+    (
+        "Script and template",
+        "Share of the fastest-growing script, and of the commonest first or last words",
+        ["script", "template"],
+    ),
+)
 
 
 def project_id(name: str) -> uuid.UUID:

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,11 @@ def compile_pipeline(name: str, cluster: Cluster, folder: Path) -> Path:
     return path
 
 
+def _quiet() -> contextlib.AbstractContextManager[Any]:
+    """KFP warns that a local run ignores images and resources, which is what we want of it."""
+    return warnings.catch_warnings(action="ignore")
+
+
 class _Log(io.StringIO):
     """Keeps the runner's output, and passes on only the start of each step."""
 
@@ -54,7 +60,7 @@ def run_locally(
             f"KFP's local runner would rewrite the 'python3' in {clash[0][:200]}. Use another path."
         )
     log, failed = _Log(on_step), None
-    with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
+    with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log), _quiet():
         local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(root))
         try:
             outputs = PIPELINES[name](Cluster(claims=()))(**arguments).outputs
@@ -80,7 +86,7 @@ def submit(
     """Start a run, or with `schedule` (cron, five fields) a recurring one."""
     if schedule and len(schedule.split()) not in (5, 6):
         raise TextCNNError(f"'{schedule}' is not a cron schedule such as '0 3 * * *'.")
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr), _quiet():
         package = str(compile_pipeline(name, cluster, Path(scratch)))
         try:
             client = kfp.Client(
@@ -104,5 +110,6 @@ def submit(
         except (kfp_server_api.ApiException, urllib3.exceptions.HTTPError, OSError) as error:
             cause = getattr(error, "reason", None) or error
             raise TextCNNError(
-                f"Cannot submit to {host}: {cause}. Check the address, --namespace, and the token in {TOKEN_VARIABLE}."
+                f"Cannot submit to {host}: {cause}. Check the address, --namespace, and the token "
+                f"in {TOKEN_VARIABLE}."
             ) from error

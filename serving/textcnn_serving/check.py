@@ -96,7 +96,9 @@ def _ask(
         ) from error
     if v2:
         data = {output["name"]: output["data"] for output in reply["outputs"]}
-        rows = np.column_stack([np.reshape(data["probabilities"], (len(texts), -1)), data["oov_rate"]])
+        rows = np.column_stack(
+            [np.reshape(data["probabilities"], (len(texts), -1)), data["oov_rate"]]
+        )
     else:
         rows = np.array(
             [

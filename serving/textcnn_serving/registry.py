@@ -34,7 +34,7 @@ class Registry:
         return Classifier.load(target)
 
     def publish(self, model: Path, replacing: str | None) -> str:
-        """Add a version and make it current, if `replacing`, which it was judged against, still is."""
+        """Add a version and make it current, if `replacing`, its rival at the gate, still is."""
         stored = Classifier.load(model).model
         home = self.version_uri(stored.version)
         if not storage.exists(f"{home}/{MODEL_FILE}"):
@@ -44,7 +44,8 @@ class Registry:
                     storage.upload(file, f"{home}/{file.relative_to(folder).as_posix()}")
         if self.current() not in (replacing, stored.version):
             raise TextCNNError(
-                f"The current model of {self.uri} changed after the comparison. Run the pipeline again."
+                f"The current model of {self.uri} changed after the comparison. Run the pipeline "
+                "again."
             )
         self.point_to(stored.version)
         return stored.version

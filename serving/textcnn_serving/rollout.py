@@ -1,4 +1,4 @@
-"""Creating or patching an InferenceService, and putting it back if the new model doesn't come up."""
+"""Creating or patching an InferenceService, and putting it back if the new model fails."""
 
 import time
 from dataclasses import dataclass
@@ -60,7 +60,8 @@ def _roll_out(storage_uri: str, rollout: Rollout) -> str:
         raise TextCNNError(f"No cluster is configured ({error}). Set KUBECONFIG.") from error
     except client.ApiException as error:
         raise TextCNNError(
-            f"Kubernetes refused the rollout ({error.status} {error.reason}): {str(error.body)[:300]} "
+            f"Kubernetes refused the rollout ({error.status} {error.reason}): "
+            f"{str(error.body)[:300]} "
             "Check that KServe is installed and pipelines/manifests is applied."
         ) from error
     return "patched" if before else "created"

@@ -36,7 +36,9 @@ def test_train_predict_explain_evaluate_and_info(cli):
     assert list(first) == ["label", "probabilities", "decision", "reason", "oov_rate"]
     assert (first["label"], empty["label"], empty["reason"]) == ("物流", None, "empty")
     explained = cli("explain", "m.textcnn", "快递还没到", "--json").json
-    assert explained["baseline"] + sum(s["score"] for s in explained["spans"]) == pytest.approx(explained["logit"], abs=1e-4)
+    assert explained["baseline"] + sum(s["score"] for s in explained["spans"]) == pytest.approx(
+        explained["logit"], abs=1e-4
+    )
     assert "= logit" in cli("explain", "m.textcnn", "快递还没到").out
     measured = cli("evaluate", "m.textcnn", FEEDBACK, "--train", FEEDBACK, "--json")
     assert measured.json["per_class"]["投诉"]["support"] == 25
@@ -51,7 +53,10 @@ def test_train_predict_explain_evaluate_and_info(cli):
     ("arguments", "words"),
     [
         (["train", "absent.csv", "-o", "m"], ["absent.csv", "No such file"]),
-        (["train", FEEDBACK, "-o", "m", "--label", "类别"], ["类别", "text (1), label (2)", "--label"]),
+        (
+            ["train", FEEDBACK, "-o", "m", "--label", "类别"],
+            ["类别", "text (1), label (2)", "--label"],
+        ),
         (["train", FEEDBACK, "-o", "m", "--set", "train.sed=1"], ["train.sed", "seed"]),
         (["train", FEEDBACK, "-o", "m", "--set", "train.dropout=2"], ["train.dropout is 2"]),
         (["train", FEEDBACK, "-o", "m", "--max-size", "small"], ["train.max_size"]),
@@ -79,7 +84,16 @@ def test_a_missing_extra_names_the_install_command(cli, monkeypatch):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_training_leaves_the_previous_model_whole(tmp_path, number):
     (model := tmp_path / "m.textcnn").write_bytes(b"the previous model")
-    line = command("train", FEEDBACK, "-o", model, "--set", "train.max_epochs=9999", "--set", "train.patience=9999")
+    line = command(
+        "train",
+        FEEDBACK,
+        "-o",
+        model,
+        "--set",
+        "train.max_epochs=9999",
+        "--set",
+        "train.patience=9999",
+    )
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
         next(said for said in process.stderr if "epoch 2" in said)
         process.send_signal(number)
@@ -89,8 +103,16 @@ def test_an_interrupted_training_leaves_the_previous_model_whole(tmp_path, numbe
 
 
 def test_standard_input_is_a_text_a_line(model_path):
-    done = subprocess.run(command("predict", model_path, "--json"), input="快递,太慢了吧\n\n做工,实在不行\n".encode("gbk"), capture_output=True)
-    assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == ["物流", None, "质量"]
+    done = subprocess.run(
+        command("predict", model_path, "--json"),
+        input="快递,太慢了吧\n\n做工,实在不行\n".encode("gbk"),
+        capture_output=True,
+    )
+    assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == [
+        "物流",
+        None,
+        "质量",
+    ]
 
 
 def test_markup_and_control_codes_are_printed_as_text(cli, model_path):
@@ -112,14 +134,20 @@ def scored(cli, model_path, tmp_path):
     def score(ending):
         with (tmp_path / "in.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(TABLE)
-        assert cli("predict", model_path, "--file", "in.csv", "-o", f"out.{ending}", "--json").json["rows"] == 3
+        assert (
+            cli("predict", model_path, "--file", "in.csv", "-o", f"out.{ending}", "--json").json[
+                "rows"
+            ]
+            == 3
+        )
         return tmp_path / f"out.{ending}"
 
     return score
 
 
 def test_csv_output_opens_in_excel_and_runs_nothing(scored):
-    assert (path := scored("csv")).read_bytes().startswith(b"\xef\xbb\xbf")
+    path = scored("csv")
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     rows = list(csv.reader(path.read_text("utf-8-sig").splitlines()))
     assert rows[0][:6] == [*TABLE[0], "predicted_label", "confidence_2"]
     assert [row[:5] for row in rows[1:]] == [
@@ -157,13 +185,17 @@ def test_memory_does_not_grow_with_the_rows(cli, model_path, tmp_path):
 
 def test_params_yaml_lists_every_default():
     listed = yaml.safe_load((ROOT / "params.yaml").read_bytes())
-    assert {k: set(v) for k, v in listed.items()} == {k: set(v) for k, v in Settings().model_dump().items()}
+    assert {k: set(v) for k, v in listed.items()} == {
+        k: set(v) for k, v in Settings().model_dump().items()
+    }
     assert load_settings(ROOT / "params.yaml") == Settings()
 
 
 def test_a_preset_fills_in_what_the_user_did_not_choose(tmp_path):
     assert load_settings(ROOT / "params.yaml", ["train.preset=classic"]).train.filters == 256
-    (path := tmp_path / "p.yaml").write_text("train: {preset: classic, filters: 128, learning_rate: 2e-3}")
+    (path := tmp_path / "p.yaml").write_text(
+        "train: {preset: classic, filters: 128, learning_rate: 2e-3}"
+    )
     chosen = load_settings(path).train
     assert (chosen.filters, chosen.widths, chosen.learning_rate) == (128, (3, 4, 5), 0.002)
 

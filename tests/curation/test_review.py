@@ -21,13 +21,22 @@ def sheet_rows(path):
 def resave(path, rows):
     """As a colleague might: rows and columns in another order, in a new workbook."""
     book, names = openpyxl.Workbook(), sorted(rows[0])
-    for row in [names, *([own[name] for name in names] for own in random.Random(0).sample(rows, len(rows)))]:
+    for row in [
+        names,
+        *([own[name] for name in names] for own in random.Random(0).sample(rows, len(rows))),
+    ]:
         book.active.append(row)
     book.save(path)
 
 
 def with_flips(data, count):
-    return Dataset.of(data.texts, [("退款" if x == "物流" else "物流") if at < count else x for at, x in enumerate(data.labels)])
+    return Dataset.of(
+        data.texts,
+        [
+            ("退款" if x == "物流" else "物流") if at < count else x
+            for at, x in enumerate(data.labels)
+        ],
+    )
 
 
 def test_audit_ranks_flipped_labels_first(cli, tmp_path):
@@ -41,7 +50,10 @@ def test_review_picks_uncertain_and_new_rows_once_each(cli, model_path, tmp_path
     sure, unsure = planted(300, 21).texts, planted(30, 22, 1.0).texts
     texts = [*sure, *unsure, *(f"=元宇宙 nft 第{n}期" for n in range(20)), *rows.texts[:200]]
     (tmp_path / "new.txt").write_text("\n".join(texts), "utf-8")
-    assert cli("review", model_path, "new.txt", "-o", "r.xlsx", "--rows", 20, "--random", 0).status == 0
+    assert (
+        cli("review", model_path, "new.txt", "-o", "r.xlsx", "--rows", 20, "--random", 0).status
+        == 0
+    )
     picked = sheet_rows(tmp_path / "r.xlsx")
     assert Counter(row["why"] for row in picked) == {"uncertain": 19, "new": 1}
     assert sum(row["text"] in unsure for row in picked) >= 17
@@ -60,11 +72,19 @@ def test_corrections_come_back_by_id_and_other_columns_are_kept(cli, model_path,
         csv.writer(file).writerows([("id", "内容", "分类"), *numbered])
     original = (tmp_path / "rows.csv").read_bytes()
     cli("review", model_path, "rows.csv", "-o", "r.xlsx", "--rows", 30, "--random", 0)
-    answers, right = sheet_rows(tmp_path / "r.xlsx"), dict(zip(truth.texts, truth.labels, strict=True))
-    assert {row["text"] for row in answers if row["why"] == "suspect_label"} == set(truth.texts[:10])
+    answers, right = (
+        sheet_rows(tmp_path / "r.xlsx"),
+        dict(zip(truth.texts, truth.labels, strict=True)),
+    )
+    assert {row["text"] for row in answers if row["why"] == "suspect_label"} == set(
+        truth.texts[:10]
+    )
     resave(tmp_path / "r.xlsx", [row | {"answer": right[row["text"]] + " "} for row in answers])
     merged = cli("merge", "rows.csv", "r.xlsx", "-o", "out.csv", "--json").json
-    assert ([own["row"] for own in merged["changed"]], merged["confirmed"]) == (list(range(2, 12)), 20)
+    assert ([own["row"] for own in merged["changed"]], merged["confirmed"]) == (
+        list(range(2, 12)),
+        20,
+    )
     assert read_dataset(Source(tmp_path / "out.csv")).labels == truth.labels
     assert "\n0007," in (tmp_path / "out.csv").read_text("utf-8")
     assert cli("merge", "rows.csv", "r.xlsx", "-o", "rows.csv").refused("also an input")
@@ -76,13 +96,19 @@ def from_log(cli, classifier, model_path, tmp_path):
     texts, writer = planted(300, 24).texts, LogWriter(LogSettings(str(tmp_path / "log")))
     writer.append(Logbook(classifier, True).records(texts, classifier.scores(texts), time.time()))
     planted(50, 25).save(tmp_path / "rows.jsonl")
-    assert cli("review", model_path, "log", "-o", "r.xlsx", "--rows", 10, "--random", 40).status == 0
+    assert (
+        cli("review", model_path, "log", "-o", "r.xlsx", "--rows", 10, "--random", 40).status == 0
+    )
     return sheet_rows(tmp_path / "r.xlsx")
 
 
-def test_logged_texts_are_added_and_only_the_random_slice_estimates_accuracy(cli, from_log, tmp_path):
+def test_logged_texts_are_added_and_only_the_random_slice_estimates_accuracy(
+    cli, from_log, tmp_path
+):
     answers = ["新类"] * 20 + [row["suggestion"] for row in from_log[20:]]  # 10 chosen, 10 random
-    resave(tmp_path / "r.xlsx", [row | {"answer": x} for row, x in zip(from_log, answers, strict=True)])
+    resave(
+        tmp_path / "r.xlsx", [row | {"answer": x} for row, x in zip(from_log, answers, strict=True)]
+    )
     merged = cli("merge", "rows.jsonl", "r.xlsx", "-o", "out.xlsx", "--json").json
     assert (merged["added"], merged["new_labels"]) == (50, ["新类"])
     assert (merged["live_accuracy"]["accuracy"], merged["live_accuracy"]["rows"]) == (0.75, 40)
@@ -92,6 +118,9 @@ def test_logged_texts_are_added_and_only_the_random_slice_estimates_accuracy(cli
 
 def test_an_unanswered_or_half_sorted_sheet_is_refused(cli, from_log, tmp_path):
     assert cli("merge", "rows.jsonl", "r.xlsx", "-o", "out.csv").refused("answer column", "empty")
-    mixed = [a | {"text": b["text"], "answer": "x"} for a, b in zip(from_log, from_log[::-1], strict=True)]
+    mixed = [
+        a | {"text": b["text"], "answer": "x"}
+        for a, b in zip(from_log, from_log[::-1], strict=True)
+    ]
     resave(tmp_path / "r.xlsx", mixed)
     assert cli("merge", "rows.jsonl", "r.xlsx", "-o", "out.csv").refused("sorted without")

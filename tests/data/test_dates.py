@@ -22,7 +22,8 @@ def test_spellings_of_one_day(spelled):
 
 
 @pytest.mark.parametrize(
-    "spelled", ["2026年12月1日 下午3:05", "2026年12月1日15时05分", "2026/12/1 3:05 PM", "2026-12-01 15:05:09"]
+    "spelled",
+    ["2026年12月1日 下午3:05", "2026年12月1日15时05分", "2026/12/1 3:05 PM", "2026-12-01 15:05:09"],
 )
 def test_spellings_of_one_time(spelled):
     assert read(spelled) == ["2026-12-01 15:05"]

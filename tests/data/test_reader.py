@@ -68,7 +68,11 @@ def saved(book):
 
 CLEAN = delimited([("text", "label"), *ROWS])
 STUDIO = [
-    {"id": 1, "data": {"text": text}, "annotations": [{"result": [{"value": {"choices": [label]}}]}]}
+    {
+        "id": 1,
+        "data": {"text": text},
+        "annotations": [{"result": [{"value": {"choices": [label]}}]}],
+    }
     for text, label in ROWS
 ]
 FORMS = {
@@ -91,7 +95,9 @@ FORMS = {
     "doccano": json_lines({"text": t, "label": [x], "Comments": []} for t, x in ROWS),
     "label studio": json.dumps(STUDIO),
     "fasttext": "\n".join(f"__label__{label} {text}" for text, label in ROWS),
-    "xlsx": saved(workbook(说明=[["导出自工单系统"]], 明细=[["三月"], [], ["内容", "分类"], *ROWS])),
+    "xlsx": saved(
+        workbook(说明=[["导出自工单系统"]], 明细=[["三月"], [], ["内容", "分类"], *ROWS])
+    ),
 }
 
 
@@ -124,7 +130,10 @@ def test_xls_parquet_and_folders(read, tmp_path):
     ],
 )
 def test_other_encodings_and_garbled_text_saved_as_utf8(read, encoding, texts):
-    assert read(delimited([("text", "label"), *((t, "a") for t in texts)]).encode(encoding)).texts == texts
+    assert (
+        read(delimited([("text", "label"), *((t, "a") for t in texts)]).encode(encoding)).texts
+        == texts
+    )
 
 
 def test_the_encoding_is_found_after_a_long_ascii_start(read):
@@ -149,7 +158,12 @@ def test_a_quote_in_an_unquoted_tsv_swallows_no_rows(read):
 
 
 def test_a_label_that_is_also_a_column_name_is_no_header(read):
-    rows = [("希望增加内容", "反馈"), ("打不开了", "问题"), ("很好用", "反馈"), ("总是闪退", "问题")]
+    rows = [
+        ("希望增加内容", "反馈"),
+        ("打不开了", "问题"),
+        ("很好用", "反馈"),
+        ("总是闪退", "问题"),
+    ]
     assert pairs(read(delimited(rows))) == rows
 
 
@@ -180,7 +194,10 @@ def test_a_label_merged_down_a_sheet_belongs_to_each_row(read):
 def test_columns_and_sheets_are_chosen_by_name_or_number(read):
     content = delimited([(n, 105, *row, n * 3) for n, row in enumerate(ROWS)])
     assert pairs(read(content, text="3", label="4")) == ROWS
-    assert pairs(read(delimited([("a", "b", "c"), *((1, *r) for r in ROWS)]), text="B", label="c")) == ROWS
+    assert (
+        pairs(read(delimited([("a", "b", "c"), *((1, *r) for r in ROWS)]), text="B", label="c"))
+        == ROWS
+    )
     book = saved(workbook(old=[["text", "label"], ["旧", "x"]], new=[["text", "label"], *ROWS]))
     assert pairs(read(book, sheet="NEW")) == pairs(read(book, sheet="2")) == ROWS
     with pytest.raises(DataError, match=r"old, new.*--sheet"):
@@ -199,11 +216,17 @@ REFUSED = {
     "many unnamed columns": ("1,a,x\n2,b,x\n", "no header.*--text"),
     "unquoted comma": ("text,label\ngood,a\nwell, bad,b\nfine,a\n", "Row 3.*3 cells"),
     "open quote": ('text,label\ngood,a\n"bad\nfine,a\n', "Row 3.*not closed"),
-    "list of labels": (json_lines([{"text": "a", "label": ["x", "y"]}] * 2), "Row 1.*several labels"),
+    "list of labels": (
+        json_lines([{"text": "a", "label": ["x", "y"]}] * 2),
+        "Row 1.*several labels",
+    ),
     "joined labels": ("text,label\na,x\nb,y\nc,x|y\n", "Row 4.*several labels"),
     "fasttext labels": ("__label__a __label__b hi\n", "several labels"),
     "ids as labels": (delimited([("text", "label"), *(("a", n) for n in range(30))]), "ids"),
-    "too many classes": (delimited([("text", "label"), *(("a", n // 2) for n in range(2_100))]), "1,000"),
+    "too many classes": (
+        delimited([("text", "label"), *(("a", n // 2) for n in range(2_100))]),
+        "1,000",
+    ),
     "long text": ("text,label\n" + "a" * (limits.TEXT_CHARACTERS + 1) + ",x\n", "row 2.*1,000,000"),
     "deep json": ('[{"text":' + "[" * 100 + "]" * 100 + "}]", "nested"),
     "very deep json": ("[" * 100_000, "nested"),

@@ -27,7 +27,11 @@ def held_out(data):
     [
         ("快递太慢了！", " 快遞 太慢了! ", True),
         ("订单 1234 还没发货", "订单 98 还没发货", True),
-        ("core.12 at 0x00af: cannot load /p/a/b.rts", "core.7 at 0xff01: cannot load /home/x/y", True),
+        (
+            "core.12 at 0x00af: cannot load /p/a/b.rts",
+            "core.7 at 0xff01: cannot load /home/x/y",
+            True,
+        ),
         ("衣服洗了一次就掉色了真的很失望再也不买", "衣服洗了一次就掉色了真的很失望再也不来", True),
         ("快递太慢了", "衣服掉色了", False),
         ("E1001", "E2002", False),
@@ -59,7 +63,10 @@ def test_equal_times_stay_on_one_side():
 
 
 def test_time_outranks_classes_and_groups(tmp_path):
-    lines = [f"同一句话,{'new' if day == 10 else 'ab'[day % 2]},2026年12月{day}日" for day in range(10, 0, -1)]
+    lines = [
+        f"同一句话,{'new' if day == 10 else 'ab'[day % 2]},2026年12月{day}日"
+        for day in range(10, 0, -1)
+    ]
     (path := tmp_path / "dated.csv").write_text("\n".join(["text,label,day", *lines]), "utf-8")
     notes = prepare_stage(path, load_settings(None, ["data.time=day"]), tmp_path)
     assert read_prepared(tmp_path, TEST).labels == ["new", "b"]
@@ -68,10 +75,22 @@ def test_time_outranks_classes_and_groups(tmp_path):
 
 
 def test_audit_names_the_rows_of_each_finding():
-    rows = [("太慢了", "a"), ("太慢了 ", "b"), ("第1单没到", "a"), ("第2单没到", "a"), ("call 13800000000", "a")]
+    rows = [
+        ("太慢了", "a"),
+        ("太慢了 ", "b"),
+        ("第1单没到", "a"),
+        ("第2单没到", "a"),
+        ("call 13800000000", "a"),
+    ]
     found = audit(Dataset.of(*zip(*rows, strict=True)))
     assert (found.rows, found.labels) == (5, {"a": 4, "b": 1})
-    assert [group.rows for group in found.conflicts] == [g.rows for g in found.duplicates] == [[1, 2]]
+    assert (
+        [group.rows for group in found.conflicts] == [g.rows for g in found.duplicates] == [[1, 2]]
+    )
     assert [group.rows for group in found.near_duplicates] == [[3, 4]]
     assert (found.rare_classes["b"], found.personal_data) == ([2], {"phone": [5]})
-    assert (found.scripts, found.lengths["longest"], found.longest_row) == ({"han": 4, "latin": 1}, 16, 5)
+    assert (found.scripts, found.lengths["longest"], found.longest_row) == (
+        {"han": 4, "latin": 1},
+        16,
+        5,
+    )

@@ -30,21 +30,30 @@ def test_better_is_promoted_worse_is_rejected_and_the_same_is_neither(classifier
 
 
 def test_rows_that_either_model_trained_on_are_left_out(classifier, weak, rows):
-    seen = Dataset.of([f" {t}\u200b" for t in rows.texts[:100]] + planted(40, 12, 0.1).texts, ["物流"] * 140)
+    seen = Dataset.of(
+        [f" {t}\u200b" for t in rows.texts[:100]] + planted(40, 12, 0.1).texts, ["物流"] * 140
+    )
     result = compare(weak, classifier, seen, GateSettings())
     assert (result.verdict, result.rows, result.rows_trained_on) == ("inconclusive", 0, 140)
 
 
 def test_floors_and_must_pass_texts_veto_a_better_model(classifier, weak):
-    assert verdict(weak, classifier, protect={"投诉": 0.5}, must_pass={"举报": "投诉"})[0] == "promote"
-    for gate, word in (({"protect": {"投诉": 0.999}}, "Recall of '投诉'"), ({"must_pass": {"快递": "退款"}}, "gets 物流")):
+    assert (
+        verdict(weak, classifier, protect={"投诉": 0.5}, must_pass={"举报": "投诉"})[0] == "promote"
+    )
+    for gate, word in (
+        ({"protect": {"投诉": 0.999}}, "Recall of '投诉'"),
+        ({"must_pass": {"快递": "退款"}}, "gets 物流"),
+    ):
         outcome, reasons = verdict(weak, classifier, **gate)
         assert (outcome, word in reasons) == ("reject", True)
 
 
 def test_label_sets_that_differ(classifier):
     fewer = fit(planted(600, 13, keywords=dict(list(KEYWORDS.items())[:3])))
-    grown, shrunk = (compare(*pair, TEST, GateSettings()) for pair in ((fewer, classifier), (classifier, fewer)))
+    grown, shrunk = (
+        compare(*pair, TEST, GateSettings()) for pair in ((fewer, classifier), (classifier, fewer))
+    )
     assert (grown.verdict, grown.labels_added) == ("promote", ["投诉"])
     assert (shrunk.verdict, shrunk.labels_removed) == ("reject", ["投诉"])
 
@@ -53,7 +62,10 @@ def test_a_first_model_is_held_to_the_baseline_a_floor_and_chance(classifier, we
     assert verdict(None, classifier)[0] == "promote"
     assert "below the floor" in verdict(None, classifier, floor=0.99)[1]
     beaten = compare(None, weak, TEST, GateSettings(floor=0), rows)
-    assert (beaten.verdict, "Worse than the linear baseline" in beaten.reasons[0]) == ("reject", True)
+    assert (beaten.verdict, "Worse than the linear baseline" in beaten.reasons[0]) == (
+        "reject",
+        True,
+    )
     shuffled = Dataset.of(rows.texts[:600], random.Random(0).sample(rows.labels[:600], 600))
     assert "by chance" in verdict(None, fit(shuffled), planted(300, 14, 1.0), floor=0)[1]
 

@@ -20,7 +20,13 @@ def test_the_report_stands_alone_and_users_text_stays_text(cli, page, tmp_path, 
     figures = cli("evaluate", "m", "test.jsonl", "--report", "r.html", *options).json
     page.goto((tmp_path / "r.html").as_uri())
     shown = page.inner_text("body")
-    expected = words, HOSTILE, "<img src=x", f"{figures['accuracy']:.1%}", f"{figures['baseline']['macro_f1']:.1%}"
+    expected = (
+        words,
+        HOSTILE,
+        "<img src=x",
+        f"{figures['accuracy']:.1%}",
+        f"{figures['baseline']['macro_f1']:.1%}",
+    )
     assert [text for text in expected if text not in shown] == []
     assert "13912345678" not in shown
     assert (page.locator("script, img").count(), page.locator("svg").count()) == (0, 3)

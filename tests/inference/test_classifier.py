@@ -18,7 +18,9 @@ from textcnn.inference.weights import Weights
 from textcnn.settings import TrainSettings
 from textcnn.training.initial import initial_network, suited_to_start
 
-pieces = st.sampled_from([*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"])
+pieces = st.sampled_from(
+    [*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"]
+)
 texts = st.one_of(st.text(max_size=20), st.lists(pieces, max_size=12).map("".join))
 
 
@@ -27,7 +29,10 @@ def plain_logits(classifier, batch):
     model, fed = classifier.model, feeds(classifier, batch)
     settings = suited_to_start(TrainSettings(), model)
     network = initial_network(model.vocabulary, len(model.labels), settings, parent=model).eval()
-    logits, weights = network(torch.tensor(fed["token_ids"])).detach().numpy(), Weights.dequantise(model.weights)
+    logits, weights = (
+        network(torch.tensor(fed["token_ids"])).detach().numpy(),
+        Weights.dequantise(model.weights),
+    )
     for row, ids in zip(logits, fed["ngram_ids"], strict=True):
         if len(own := ids[ids > 0] - 1):
             row += weights.ngram_weights[own].sum(0) / np.linalg.norm(weights.ngram_idf[own])
@@ -60,17 +65,23 @@ def test_threads_get_the_answers_that_one_thread_gets(model_path, classifier):
     shared = Classifier.load(model_path)  # Its character table fills while the threads run.
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(shared.predict_proba, batches))
-    assert all((own == classifier.predict_proba(b)).all() for own, b in zip(answers, batches, strict=True))
+    assert all(
+        (own == classifier.predict_proba(b)).all() for own, b in zip(answers, batches, strict=True)
+    )
 
 
 @given(texts)
 def test_scores_add_up_to_the_logit_on_disjoint_spans_of_the_text(classifier, text):
     explained = [classifier.explain(text, label=label) for label in classifier.labels]
     for own in explained:
-        assert own.baseline + sum(span.score for span in own.spans) == pytest.approx(own.logit, abs=1e-4)
+        assert own.baseline + sum(span.score for span in own.spans) == pytest.approx(
+            own.logit, abs=1e-4
+        )
         assert all(text[span.start : span.end] == span.text for span in own.spans)
         assert all(a.end <= b.start for a, b in zip(own.spans, own.spans[1:], strict=False))
-    np.testing.assert_allclose(softmax([own.logit for own in explained]), classifier.predict_proba([text])[0], atol=1e-9)
+    np.testing.assert_allclose(
+        softmax([own.logit for own in explained]), classifier.predict_proba([text])[0], atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("method", ["exact", "gradcam"])
@@ -94,7 +105,9 @@ def test_a_text_with_nothing_to_go_on_gets_no_label(classifier):
 
 def test_any_sequence_of_strings_is_taken_and_nothing_else(classifier):
     assert classifier.predict_proba([]).shape == (0, 4)
-    assert classifier.predict(np.array(["快递"])) == copy.deepcopy(classifier).predict(iter(["快递"]))
+    assert classifier.predict(np.array(["快递"])) == copy.deepcopy(classifier).predict(
+        iter(["快递"])
+    )
     with pytest.raises(TypeError, match=r"\[text\]"):
         classifier.predict_proba("快递")
     with pytest.raises(TypeError, match="Text 1 is NoneType"):
@@ -114,14 +127,17 @@ def test_any_sequence_of_strings_is_taken_and_nothing_else(classifier):
     ],
 )
 def test_decisions(policy, label, reason):
-    chosen, reasons = policy.decide("abc", Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0]])))
+    chosen, reasons = policy.decide(
+        "abc", Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0]]))
+    )
     assert (chosen[0], REASONS[reasons[0]]) == (label, reason)
 
 
 def test_predicting_and_explaining_never_import_torch(model_path):
     program = (
         "import sys; from textcnn import Classifier; c = Classifier.load(sys.argv[1]);"
-        "print(c.predict(['快递'])[0].label, c.explain('快递').label, {'torch', 'sklearn'} & set(sys.modules))"
+        "print(c.predict(['快递'])[0].label, c.explain('快递').label,"
+        "{'torch', 'sklearn'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, model_path], text=True)
     assert printed == "物流 物流 set()\n"

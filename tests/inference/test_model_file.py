@@ -28,7 +28,9 @@ def test_a_file_of_format_1_opens_whole():
     answers = classifier.predict(["快递三天了还没到", "hello"])
     assert [(a.label, a.reason) for a in answers] == [("物流", None), (None, "no_known_token")]
     assert trained_on(classifier, ["快递三天了还没到", "没见过的话"]).tolist() == [True, False]
-    assert len(HeldOut.stored_in(classifier.model).truth) == len(classifier.model.population["tokens"])
+    assert len(HeldOut.stored_in(classifier.model).truth) == len(
+        classifier.model.population["tokens"]
+    )
 
 
 def test_any_cut_or_changed_byte_is_refused_by_name(model_path, tmp_path):

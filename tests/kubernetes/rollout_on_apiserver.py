@@ -1,4 +1,4 @@
-"""The deploy step against a real kube-apiserver, as the shipped Role. Run by `make test-kubernetes`.
+"""The deploy step against a real kube-apiserver, as the shipped Role: `make test-kubernetes`.
 
 No controller runs, so a thread sets the status that KServe's would.
 """
@@ -28,23 +28,44 @@ KIND = "serving.kserve.io", "v1beta1", "default", "inferenceservices"
 def cluster(tmp_path_factory):
     folder, (store, peers, port) = tmp_path_factory.mktemp("cluster"), free_ports(3)
     subprocess.run(["openssl", "genrsa", "-out", folder / "key"], check=True)
-    (folder / "tokens").write_text("admin,admin,1,system:masters\nrunner,system:serviceaccount:default:pipeline-runner,2\n")
+    (folder / "tokens").write_text(
+        "admin,admin,1,system:masters\nrunner,system:serviceaccount:default:pipeline-runner,2\n"
+    )
     for user in ("admin", "runner"):
-        server = {"server": f"https://127.0.0.1:{port}", "certificate-authority": str(folder / "apiserver.crt")}
-        parts = {"cluster": server, "user": {"token": user}, "context": {"cluster": "c", "user": "c"}}
+        server = {
+            "server": f"https://127.0.0.1:{port}",
+            "certificate-authority": str(folder / "apiserver.crt"),
+        }
+        parts = {
+            "cluster": server,
+            "user": {"token": user},
+            "context": {"cluster": "c", "user": "c"},
+        }
         content = {f"{key}s": [{"name": "c", key: value}] for key, value in parts.items()}
         (folder / user).write_text(yaml.safe_dump(content | {"current-context": "c"}))
     etcd = f"http://127.0.0.1:{store}"
     lines = (
-        f"etcd --data-dir etcd --listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peers}",
-        f"kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {port} --cert-dir . "
-        "--token-auth-file tokens --authorization-mode RBAC --service-account-key-file key --endpoint-reconciler-type none "
+        f"etcd --data-dir etcd --listen-client-urls {etcd} --advertise-client-urls {etcd} "
+        f"--listen-peer-urls http://127.0.0.1:{peers}",
+        f"kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address "
+        f"127.0.0.1 --secure-port {port} --cert-dir . "
+        "--token-auth-file tokens --authorization-mode RBAC --service-account-key-file key "
+        "--endpoint-reconciler-type none "
         "--service-account-signing-key-file key --service-account-issuer https://127.0.0.1",
     )
-    processes = [subprocess.Popen(line.split(), cwd=folder, stderr=subprocess.DEVNULL) for line in lines]
+    processes = [
+        subprocess.Popen(line.split(), cwd=folder, stderr=subprocess.DEVNULL) for line in lines
+    ]
 
     def kubectl(*arguments, given=None):
-        line = ["kubectl", "--kubeconfig", folder / "admin", "--cache-dir", folder / "cache", *arguments]
+        line = [
+            "kubectl",
+            "--kubeconfig",
+            folder / "admin",
+            "--cache-dir",
+            folder / "cache",
+            *arguments,
+        ]
         return subprocess.run(line, input=given, text=True, capture_output=True)
 
     try:
@@ -53,7 +74,9 @@ def cluster(tmp_path_factory):
         for crd in crds:
             crd["spec"].pop("conversion", None)  # That would call the controller.
         assert kubectl("create", "-f", "-", given=yaml.safe_dump_all(crds)).returncode == 0
-        assert kubectl("wait", "--for=condition=Established", "crd", "--all").returncode == 0
+        assert eventually(
+            lambda: kubectl("get", "inferenceservices,servingruntimes").returncode == 0
+        )
         assert kubectl("apply", "-k", ROOT / "pipelines/manifests").returncode == 0
         yield folder, kubectl
     finally:
@@ -64,7 +87,9 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def api(cluster, monkeypatch, tmp_path):
-    monkeypatch.setattr(config.kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", str(cluster[0] / "runner"))
+    monkeypatch.setattr(
+        config.kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", str(cluster[0] / "runner")
+    )
     monkeypatch.setattr(config, "KUBE_CONFIG_DEFAULT_LOCATION", str(cluster[0] / "runner"))
     monkeypatch.setattr(storage, "PVC_ROOT", str(tmp_path))
     (tmp_path / "textcnn").mkdir()
@@ -90,7 +115,9 @@ def controller(api, transition):
         return (api.list_namespaced_custom_object(*KIND)["items"] or [None])[0]
 
     def report(before):
-        if own := eventually(lambda: (now := current()) and now["metadata"]["generation"] != before and now):
+        if own := eventually(
+            lambda: (now := current()) and now["metadata"]["generation"] != before and now
+        ):
             status = {
                 "observedGeneration": own["metadata"]["generation"],
                 "conditions": [{"type": "Ready", "status": "True"}],
@@ -98,7 +125,9 @@ def controller(api, transition):
             }
             api.patch_namespaced_custom_object_status(*KIND, "textcnn", {"status": status})
 
-    thread = threading.Thread(target=report, args=[(current() or {}).get("metadata", {}).get("generation")])
+    thread = threading.Thread(
+        target=report, args=[(current() or {}).get("metadata", {}).get("generation")]
+    )
     thread.start()
     yield
     thread.join()
@@ -113,12 +142,20 @@ def test_create_patch_and_roll_back(api, versions):
     with controller(api, "UpToDate"):
         assert rollout.deploy(registry, first, None, plan) == "created"
     assert predictor(api)["model"]["runtime"] == "textcnn-torchserve"
-    api.patch_namespaced_custom_object(*KIND, "textcnn", {"spec": {"predictor": {"maxReplicas": 9}}})
+    api.patch_namespaced_custom_object(
+        *KIND, "textcnn", {"spec": {"predictor": {"maxReplicas": 9}}}
+    )
     with controller(api, "UpToDate"):
-        assert rollout.deploy(registry, second, first, dataclasses.replace(plan, runtime="kserve")) == "patched"
+        assert (
+            rollout.deploy(registry, second, first, dataclasses.replace(plan, runtime="kserve"))
+            == "patched"
+        )
     good = predictor(api)
     assert (good["model"]["storageUri"], good["maxReplicas"]) == (registry.version_uri(second), 9)
-    for watching, cause in ((controller(api, "BlockedByFailedLoad"), "BlockedBy"), (contextlib.nullcontext(), "not ready")):
+    for watching, cause in (
+        (controller(api, "BlockedByFailedLoad"), "BlockedBy"),
+        (contextlib.nullcontext(), "not ready"),
+    ):
         with watching, pytest.raises(TextCNNError, match=f"{cause}.*previous version is back"):
             rollout.deploy(registry, third, second, plan)
         assert (predictor(api), registry.current()) == (good, second)
@@ -130,7 +167,9 @@ def test_a_canary_is_set_and_then_finished(api, versions):
     registry, (first, second, _) = versions
     for version, percent, expected in ((first, 10, None), (second, 10, 10), (second, 0, None)):
         with controller(api, "UpToDate"):
-            rollout.deploy(registry, version, None, rollout.Rollout(canary_percent=percent, timeout_seconds=9))
+            rollout.deploy(
+                registry, version, None, rollout.Rollout(canary_percent=percent, timeout_seconds=9)
+            )
         assert predictor(api).get("canaryTrafficPercent") == expected
 
 
@@ -143,7 +182,9 @@ def test_a_failed_first_rollout_is_removed_and_the_role_reaches_no_other_service
         rollout.deploy(registry, first, None, rollout.Rollout(name="other"))
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("*/manifests/**/kustomization.yaml")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("*/manifests/**/kustomization.yaml")), ids=lambda p: p.parent.name
+)
 def test_the_api_server_accepts_every_manifest(cluster, path):
     done = cluster[1]("apply", "--dry-run=server", "--validate=strict", "-k", path.parent)
     assert done.returncode == 0, done.stderr

@@ -13,16 +13,23 @@ HOSTILE = "</script><script>alert(1)</script>"
 @pytest.fixture
 def drift(cli, tmp_path):
     data = planted(1_000)
-    fit(Dataset.of(data.texts, (x.replace("物流", HOSTILE) for x in data.labels))).model.save(tmp_path / "m")
+    fit(Dataset.of(data.texts, (x.replace("物流", HOSTILE) for x in data.labels))).model.save(
+        tmp_path / "m"
+    )
 
     def run(weeks, *more):
         rows = [
-            (f"2026年3月{2 + 7 * week + at % 7}日", f"快递{HOSTILE} 13912345678" if week == 1 and at % 2 else text)
+            (
+                f"2026年3月{2 + 7 * week + at % 7}日",
+                f"快递{HOSTILE} 13912345678" if week == 1 and at % 2 else text,
+            )
             for week in range(weeks)
             for at, text in enumerate(planted(150, week + 1).texts)
         ]
         write_table(tmp_path / "dated.csv", ["日期", "内容"], rows)
-        return cli("drift", "m", "dated.csv", "--time", "日期", "--by", "week", "--json", *more).json
+        return cli(
+            "drift", "m", "dated.csv", "--time", "日期", "--by", "week", "--json", *more
+        ).json
 
     return run
 
@@ -43,8 +50,16 @@ def test_the_dashboard_shows_new_windows_once_each_and_lets_nobody_delete(drift,
         assert len(httpx.get(f"{api}/snapshots").json()) == 2
         drift(3)
         snapshots = httpx.get(f"{api}/snapshots").json()
-        assert sorted(own["timestamp"][:10] for own in snapshots) == ["2026-03-02", "2026-03-09", "2026-03-16"]
-        for method, url in (("DELETE", api), ("DELETE", f"{api}/{snapshots[0]['id']}"), ("POST", f"{api}/info")):
+        assert sorted(own["timestamp"][:10] for own in snapshots) == [
+            "2026-03-02",
+            "2026-03-09",
+            "2026-03-16",
+        ]
+        for method, url in (
+            ("DELETE", api),
+            ("DELETE", f"{api}/{snapshots[0]['id']}"),
+            ("POST", f"{api}/info"),
+        ):
             assert httpx.request(method, url).status_code == 403
         page.goto(api.replace("/api", ""))
         page.wait_for_selector("text=Altered texts")

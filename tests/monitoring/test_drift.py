@@ -28,12 +28,18 @@ def names(found):
 
 
 def test_ordinary_windows_raise_no_alarm_and_a_small_one_gets_no_verdict(classifier):
-    verdicts = [finding(classifier, planted(rows, seed, 0.1).texts).drift for rows in (100, 1_000) for seed in range(50, 60)]
+    verdicts = [
+        finding(classifier, planted(rows, seed, 0.1).texts).drift
+        for rows in (100, 1_000)
+        for seed in range(50, 60)
+    ]
     assert verdicts == [False] * 20
     assert [finding(classifier, texts).drift for texts in ([], ["<p>"] * 99)] == [None, None]
 
 
-@pytest.mark.parametrize("change", [lambda t: t.ljust(80), " ".join, lambda t: t.replace("这", "這").replace("发", "發")])
+@pytest.mark.parametrize(
+    "change", [lambda t: t.ljust(80), " ".join, lambda t: t.replace("这", "這").replace("发", "發")]
+)
 def test_a_change_that_the_tokeniser_absorbs_raises_no_alarm(classifier, change):
     assert finding(classifier, list(map(change, TEXTS))).drift is False
 
@@ -55,7 +61,9 @@ def test_a_change_that_the_tokeniser_absorbs_raises_no_alarm(classifier, change)
     ],
 )
 def test_a_fault_upstream_is_named_and_nothing_else_is_blamed(classifier, name, every, change):
-    found = finding(classifier, [text if at % every else change(text) for at, text in enumerate(TEXTS)])
+    found = finding(
+        classifier, [text if at % every else change(text) for at, text in enumerate(TEXTS)]
+    )
     assert names(found) == [("preprocessing", name)]
     assert "Fix the caller" in found.verdict
     assert len(found.causes[0].examples) == (0 if name == "empty" else 3)
@@ -63,15 +71,24 @@ def test_a_fault_upstream_is_named_and_nothing_else_is_blamed(classifier, name, 
 
 def test_a_new_topic_is_given_in_whole_phrases_with_counts(classifier):
     topics = ["元宇宙"] * 60 + ["数字藏品"] * 30 + [" Smart Glasses "] * 10
-    texts = [text[:4] + topic + text[4:] for text, topic in zip(TEXTS, topics, strict=False)] + TEXTS[100:]
+    texts = [
+        text[:4] + topic + text[4:] for text, topic in zip(TEXTS, topics, strict=False)
+    ] + TEXTS[100:]
     found = finding(classifier, texts)
     assert names(found) == [("vocabulary", "new_words")]
-    assert [(own.phrase, own.count) for own in found.emerging_phrases] == [("元宇宙", 60), ("数字藏品", 30), ("Smart Glasses", 10)]
+    assert [(own.phrase, own.count) for own in found.emerging_phrases] == [
+        ("元宇宙", 60),
+        ("数字藏品", 30),
+        ("Smart Glasses", 10),
+    ]
 
 
 def test_class_mix_confidence_and_accuracy(classifier):
     found = finding(classifier, planted(500, 42, 0.1, dict(reversed(KEYWORDS.items()))).texts)
-    assert (names(found), "needs no change" in found.verdict) == ([("class_mix", "predicted_classes")], True)
+    assert (names(found), "needs no change" in found.verdict) == (
+        [("class_mix", "predicted_classes")],
+        True,
+    )
     assert ("confidence", "confidence") in names(finding(classifier, planted(500, 42, 0.4).texts))
     mislabelled = dataclasses.replace(Window.of(classifier, TEXTS), labels=["物流"] * 500)
     assert names(diagnose(classifier, mislabelled)) == [("confidence", "accuracy")]
@@ -82,34 +99,57 @@ def test_a_template_that_is_normal_for_this_model_is_no_drift():
         beats = [f"心跳正常 {n}" for n in range(len(data))]
         return Dataset.of(data.texts + beats, data.labels + ["心跳"] * len(beats))
 
-    assert finding(fit(with_heartbeats(planted(1_000))), with_heartbeats(planted(200, 1)).texts).drift is False
+    assert (
+        finding(fit(with_heartbeats(planted(1_000))), with_heartbeats(planted(200, 1)).texts).drift
+        is False
+    )
 
 
 def write_log(folder, classifier, texts, *, keep_text=True, when=None):
-    records = Logbook(classifier, keep_text).records(texts, classifier.scores(texts), when or time.time())
+    records = Logbook(classifier, keep_text).records(
+        texts, classifier.scores(texts), when or time.time()
+    )
     LogWriter(LogSettings(str(folder))).append(records)
 
 
 def test_a_log_without_text_still_names_the_cause(cli, classifier, model_path, tmp_path):
-    write_log(tmp_path / "log", classifier, [*TEXTS, *map(urllib.parse.quote, TEXTS[:50])], keep_text=False)
+    write_log(
+        tmp_path / "log",
+        classifier,
+        [*TEXTS, *map(urllib.parse.quote, TEXTS[:50])],
+        keep_text=False,
+    )
     result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot")
-    assert (result.status, [cause["name"] for cause in result.json["causes"]]) == (3, ["url_escapes"])
+    assert (result.status, [cause["name"] for cause in result.json["causes"]]) == (
+        3,
+        ["url_escapes"],
+    )
     assert "Fix the caller" in cli("drift", model_path, "log", "--no-snapshot").out
 
 
-def test_another_model_in_the_log_is_a_cause_but_a_new_policy_is_not(cli, classifier, model_path, tmp_path):
+def test_another_model_in_the_log_is_a_cause_but_a_new_policy_is_not(
+    cli, classifier, model_path, tmp_path
+):
     write_log(tmp_path / "log", classifier, TEXTS)
     cli("policy", model_path, "--precision", 0.9, "-o", "p")
     assert cli("drift", "p", "log", "--json", "--no-snapshot").json["drift"] is False
-    write_log(tmp_path / "log", other := Classifier(dataclasses.replace(classifier.model, temperature=9)), TEXTS)
+    write_log(
+        tmp_path / "log",
+        other := Classifier(dataclasses.replace(classifier.model, temperature=9)),
+        TEXTS,
+    )
     (cause,) = cli("drift", model_path, "log", "--json", "--no-snapshot").json["causes"]
     assert (cause["kind"], other.version in cause["detail"]) == ("preprocessing", True)
 
 
-def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(classifier, tmp_path, monkeypatch):
+def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
+    classifier, tmp_path, monkeypatch
+):
     monkeypatch.setattr(windows, "SAMPLE_ROWS", 200)
     write_log(tmp_path, classifier, TEXTS, when=time.time() - 5 * 86_400)
     write_log(tmp_path, classifier, [""] * 500)
-    (whole,), (recent,) = (read_windows(classifier, Source(tmp_path), None, [], days) for days in (None, 1))
+    (whole,), (recent,) = (
+        read_windows(classifier, Source(tmp_path), None, [], days) for days in (None, 1)
+    )
     assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
     assert np.mean(whole.features["tokens"] == 0) == pytest.approx(0.5, abs=0.1)

@@ -15,11 +15,17 @@ from textcnn import Classifier
 from textcnn.data.dataset import Dataset
 from textcnn_serving.registry import Registry
 
-IDENTITY = {f"GIT_{who}_{what}": "test@example.invalid" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+IDENTITY = {
+    f"GIT_{who}_{what}": "test@example.invalid"
+    for who in ("AUTHOR", "COMMITTER")
+    for what in ("NAME", "EMAIL")
+}
 
 
 def shell(folder, line):
-    done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | IDENTITY)
+    done = subprocess.run(
+        line, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | IDENTITY
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -42,6 +48,7 @@ def project(tmp_path_factory):
     planted(1_000, noise=0.1).save(folder / "data/rows.jsonl")
     remote = tmp_path_factory.mktemp("remote")
     shell(folder, f"git init -q && dvc remote add -d store {remote} && dvc add data/rows.jsonl")
+    shell(folder, "git add -A && git commit -qm project")
     printed = shell(folder, "textcnn stage use data/rows.jsonl && dvc repro")
     assert ran(printed) == ["data", "prepare", "train", "export", "evaluate", "drift"]
     shell(folder, "git add -A && git commit -qm first && dvc push")
@@ -68,23 +75,36 @@ def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, t
     revision = shell(project, "git rev-parse HEAD").strip()
     source = "--repo", f"file://{project}", "--rev", revision, "--params", project / "params.yaml"
     result = cli("pipeline", "run", *source, "--json").json
-    ours, theirs = (Classifier.load(path).model for path in (result["model"], project / "models/model.textcnn"))
+    ours, theirs = (
+        Classifier.load(path).model for path in (result["model"], project / "models/model.textcnn")
+    )
     assert all(np.array_equal(array, theirs.weights[name]) for name, array in ours.weights.items())
     expected = json.loads((project / "reports/test/metrics.json").read_bytes())
     shared = expected.keys() & result["metrics"].keys()
-    assert {name: result["metrics"][name] for name in shared} == {name: expected[name] for name in shared}
+    assert {name: result["metrics"][name] for name in shared} == {
+        name: expected[name] for name in shared
+    }
     assert {"macro_f1", "accuracy", "calibration_error"} <= shared
     tracked = yaml.safe_load((project / "data/rows.jsonl.dvc").read_bytes())["outs"][0]["md5"]
-    assert [own.provenance["data_revision"] for own in (ours, theirs)] == [f"git:{revision}", f"md5:{tracked}"]
+    assert [own.provenance["data_revision"] for own in (ours, theirs)] == [
+        f"git:{revision}",
+        f"md5:{tracked}",
+    ]
     assert (result["verdict"], Registry("registry").current()) == ("promote", ours.version)
     assert (tmp_path / "registry/versions" / ours.version / "model-store/textcnn.mar").is_file()
 
 
-def test_a_model_of_shuffled_labels_is_rejected_and_nothing_is_published(cli, project, model_path, tmp_path):
+def test_a_model_of_shuffled_labels_is_rejected_and_nothing_is_published(
+    cli, project, model_path, tmp_path
+):
     data = planted(600, 3)
-    Dataset.of(data.texts, random.Random(0).sample(data.labels, 600)).save(tmp_path / "shuffled.jsonl")
+    Dataset.of(data.texts, random.Random(0).sample(data.labels, 600)).save(
+        tmp_path / "shuffled.jsonl"
+    )
     version = Registry("registry").publish(model_path, None)
-    result = cli("pipeline", "run", "--data", "shuffled.jsonl", "--params", project / "params.yaml", "--json").json
+    result = cli(
+        "pipeline", "run", "--data", "shuffled.jsonl", "--params", project / "params.yaml", "--json"
+    ).json
     assert (result["verdict"], result["published"]) == ("reject", None)
     assert any("Worse than the old model" in reason for reason in result["reasons"])
     assert [path.name for path in (tmp_path / "registry/versions").iterdir()] == [version]

@@ -18,7 +18,11 @@ from textcnn_serving.rollout import MODE, RUNTIMES
 from textcnn_serving.storage import PVC_ROOT
 from textcnn_serving.torchserve.archive import ready_path
 
-OBJECTS = [own for path in sorted(ROOT.glob("*/manifests/**/*.yaml")) for own in yaml.safe_load_all(path.read_bytes())]
+OBJECTS = [
+    own
+    for path in sorted(ROOT.glob("*/manifests/**/*.yaml"))
+    for own in yaml.safe_load_all(path.read_bytes())
+]
 PODS = {
     own["metadata"]["name"]: own["spec"].get("template", own)["spec"]
     for own in OBJECTS
@@ -46,14 +50,19 @@ def test_a_pod_listens_where_it_is_probed_and_is_locked_down(name):
     assert "/tmp" in [mount["mountPath"] for mount in container["volumeMounts"]]
     target, version = container["image"].removeprefix("textcnn-").split(":")
     assert version == textcnn.__version__
-    assert re.search(rf" AS {target}\n[^#]*?USER {security['runAsUser']}", (ROOT / "Dockerfile").read_text())
+    assert re.search(
+        rf" AS {target}\n[^#]*?USER {security['runAsUser']}", (ROOT / "Dockerfile").read_text()
+    )
 
 
 def test_probe_paths_are_the_servers_own(classifier):
     def path(runtime, probe):
         return PODS[RUNTIMES[runtime]]["containers"][0][probe]["httpGet"]["path"]
 
-    routes = {route.path for route in create_app(Core(classifier, "m"), DataPlane(ModelRepository())).routes}
+    routes = {
+        route.path
+        for route in create_app(Core(classifier, "m"), DataPlane(ModelRepository())).routes
+    }
     for probe in ("startupProbe", "readinessProbe"):
         assert path("kserve", probe).replace("{{.Name}}", "{model_name}") in routes
         assert path("torchserve", probe) == ready_path("{{.Name}}")
@@ -62,15 +71,32 @@ def test_probe_paths_are_the_servers_own(classifier):
 
 
 def test_services_name_our_runtimes_volume_and_collector():
-    formats = {own["metadata"]["name"]: own["spec"]["supportedModelFormats"][0]["name"] for own in of_kind("ServingRuntime")}
-    predictors = [(own["metadata"].get("annotations"), own["spec"]["predictor"]) for own in of_kind("InferenceService")]
+    formats = {
+        own["metadata"]["name"]: own["spec"]["supportedModelFormats"][0]["name"]
+        for own in of_kind("ServingRuntime")
+    }
+    predictors = [
+        (own["metadata"].get("annotations"), own["spec"]["predictor"])
+        for own in of_kind("InferenceService")
+    ]
     models = [own["model"] for _, own in predictors if "model" in own]
-    assert {own["runtime"]: own["modelFormat"]["name"] for own in models} == formats == {x: x for x in RUNTIMES.values()}
+    assert (
+        {own["runtime"]: own["modelFormat"]["name"] for own in models}
+        == formats
+        == {x: x for x in RUNTIMES.values()}
+    )
     assert all(own["storageUri"].startswith(f"pvc://{CLAIM}/") for own in models)
-    assert [notes[MODE] for notes, own in predictors if "canaryTrafficPercent" in own] == ["Knative"]
+    assert [notes[MODE] for notes, own in predictors if "canaryTrafficPercent" in own] == [
+        "Knative"
+    ]
     collector = parsed(PODS["textcnn-collector"])
-    assert [own["logger"]["url"] for _, own in predictors if "logger" in own] == [f"http://textcnn-collector:{collector['port']}"]
-    assert str(collector["log"]) == f"{PVC_ROOT}/{of_kind('PersistentVolumeClaim')[0]['metadata']['name']}/traffic"
+    assert [own["logger"]["url"] for _, own in predictors if "logger" in own] == [
+        f"http://textcnn-collector:{collector['port']}"
+    ]
+    assert (
+        str(collector["log"])
+        == f"{PVC_ROOT}/{of_kind('PersistentVolumeClaim')[0]['metadata']['name']}/traffic"
+    )
 
 
 def test_alerts_use_only_metrics_that_the_server_exports(classifier):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
-
 from http.client import HTTPConnection
 
 import httpx
@@ -21,7 +20,11 @@ from textcnn.traffic.reading import read_log
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
 NAME = "tickets"
-PREDICT, EXPLAIN, INFER = f"/v1/models/{NAME}:predict", f"/v1/models/{NAME}:explain", f"/v2/models/{NAME}/infer"
+PREDICT, EXPLAIN, INFER = (
+    f"/v1/models/{NAME}:predict",
+    f"/v1/models/{NAME}:explain",
+    f"/v2/models/{NAME}/infer",
+)
 TEXTS = ["快递👍到了", "", "zzz", "今天周末", '"做工"\n<b>']
 SECRET = "私密内容"
 JSON = {"content-type": "application/json"}
@@ -38,7 +41,9 @@ def server(request, served, tmp_path_factory):
     if request.param == "torchserve":
         need("java")
     write_layout(served.model, folder := tmp_path_factory.mktemp(request.param), "textcnn")
-    with running(folder, "serve", ".", "--runtime", request.param, "--name", NAME, "--log", "log") as own:
+    with running(
+        folder, "serve", ".", "--runtime", request.param, "--name", NAME, "--log", "log"
+    ) as own:
         own.runtime, own.folder = request.param, folder
         yield own
     assert SECRET not in own.log.read_text("utf-8")
@@ -52,13 +57,25 @@ def http(server):
 
 
 def tensor(data, **changes):
-    return {"inputs": [{"name": "text", "datatype": "BYTES", "shape": [len(data)], "data": data, **changes}]}
+    return {
+        "inputs": [
+            {"name": "text", "datatype": "BYTES", "shape": [len(data)], "data": data, **changes}
+        ]
+    }
 
 
 def test_v1_gives_the_librarys_answers_and_the_version(http, served):
     reply = http.post(PREDICT, json={"instances": [{"text": TEXTS[0]}, *TEXTS[1:]]}).json()
-    assert reply == {"predictions": [own.as_dict() for own in served.predict(TEXTS)], "model_version": served.version}
-    assert [own["decision"] for own in reply["predictions"][:4]] == ["accept", "review", "review", "review"]
+    assert reply == {
+        "predictions": [own.as_dict() for own in served.predict(TEXTS)],
+        "model_version": served.version,
+    }
+    assert [own["decision"] for own in reply["predictions"][:4]] == [
+        "accept",
+        "review",
+        "review",
+        "review",
+    ]
     assert http.post(PREDICT, json={"instances": []}).json()["predictions"] == []
 
 
@@ -70,8 +87,13 @@ def test_explain_gives_the_librarys_spans(http, served):
 
 
 def test_v2_answers_every_text(http, served):
-    reply = http.post(INFER, json=tensor(TEXTS) | {"id": "7", "parameters": {"explain": True}}).json()
-    outputs, expected = {output["name"]: output for output in reply["outputs"]}, served.predict(TEXTS)
+    reply = http.post(
+        INFER, json=tensor(TEXTS) | {"id": "7", "parameters": {"explain": True}}
+    ).json()
+    outputs, expected = (
+        {output["name"]: output for output in reply["outputs"]},
+        served.predict(TEXTS),
+    )
     assert (reply["id"], reply["model_version"]) == ("7", served.version)
     for name in ("label", "decision", "reason"):
         assert outputs[name]["data"] == [getattr(own, name) or "" for own in expected]
@@ -80,16 +102,22 @@ def test_v2_answers_every_text(http, served):
     assert json.loads(outputs["explanation"]["data"][0])["logit"] == served.explain(TEXTS[0]).logit
 
 
-@pytest.mark.parametrize("kind", ["application/json; charset=utf-8", "text/plain", "application/octet-stream"])
+@pytest.mark.parametrize(
+    "kind", ["application/json; charset=utf-8", "text/plain", "application/octet-stream"]
+)
 def test_the_content_type_does_not_change_the_answer(http, kind):
-    reply = http.post(PREDICT, content='{"instances": ["快递"]}'.encode(), headers={"content-type": kind})
+    reply = http.post(
+        PREDICT, content='{"instances": ["快递"]}'.encode(), headers={"content-type": kind}
+    )
     assert reply.json()["predictions"][0]["label"] == "物流"
 
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_kserves_own_client(server, binary):
     given = kserve.InferInput("text", [2], "BYTES")
-    given.set_data_from_numpy(np.array(["快递".encode(), "掉色".encode()], object), binary_data=binary)
+    given.set_data_from_numpy(
+        np.array(["快递".encode(), "掉色".encode()], object), binary_data=binary
+    )
 
     async def ask(protocol, verb, data):
         client = kserve.InferenceRESTClient(kserve.RESTConfig(protocol=protocol))
@@ -98,7 +126,10 @@ def test_kserves_own_client(server, binary):
     v2 = asyncio.run(ask("v2", "infer", kserve.InferRequest(NAME, [given])))
     assert v2.get_output_by_name("label").data == ["物流", "质量"]
     assert v2.get_output_by_name("probabilities").as_numpy().shape == (2, 4)
-    assert asyncio.run(ask("v1", "infer", {"instances": ["快递"]}))["predictions"][0]["label"] == "物流"
+    assert (
+        asyncio.run(ask("v1", "infer", {"instances": ["快递"]}))["predictions"][0]["label"]
+        == "物流"
+    )
     assert asyncio.run(ask("v1", "explain", {"instances": ["快递"]}))["explanations"][0]["spans"]
 
 
@@ -129,7 +160,9 @@ BAD = {
 @pytest.mark.parametrize("case", BAD)
 def test_a_bad_request_gets_a_4xx_with_its_cause_and_the_next_one_works(http, case):
     path, body, cause = BAD[case]
-    reply = http.post(path, content=body if isinstance(body, bytes) else json.dumps(body), headers=JSON)
+    reply = http.post(
+        path, content=body if isinstance(body, bytes) else json.dumps(body), headers=JSON
+    )
     assert reply.status_code in (400, 413)
     assert cause in reply.json()["error"]
     assert http.post(PREDICT, json={"instances": ["快递"]}).status_code == 200
@@ -151,7 +184,9 @@ def test_concurrent_callers_get_their_own_answers_beside_bad_requests(http, serv
 
     with ThreadPoolExecutor(16) as pool:
         answers = list(pool.map(ask, range(len(texts))))
-    assert answers == [own.as_dict() if at % 5 else 400 for at, own in enumerate(served.predict(texts))]
+    assert answers == [
+        own.as_dict() if at % 5 else 400 for at, own in enumerate(served.predict(texts))
+    ]
 
 
 def test_no_caller_can_unload_or_replace_the_model(http, server):
@@ -175,13 +210,22 @@ def family(server):
 
 def test_metrics_count_labels_reviews_oov_and_latency(http, server):
     def scrape():
-        page = http.get("/metrics" if server.runtime == "kserve" else f"/predictions/{NAME}/1.0/metrics").text
+        page = http.get(
+            "/metrics" if server.runtime == "kserve" else f"/predictions/{NAME}/1.0/metrics"
+        ).text
         samples = [own for group in text_string_to_metric_families(page) for own in group.samples]
         wanted = [
-            ("textcnn_predictions_total", {"label": "物流"}), ("textcnn_predictions_total", {"decision": "review"}),
-            ("textcnn_oov_rate_sum", {}), ("textcnn_request_seconds_count", {"verb": "predict"}),
-        ]  # fmt: skip
-        return np.array([sum(s.value for s in samples if s.name == n and s.labels.items() >= x.items()) for n, x in wanted])
+            ("textcnn_predictions_total", {"label": "物流"}),
+            ("textcnn_predictions_total", {"decision": "review"}),
+            ("textcnn_oov_rate_sum", {}),
+            ("textcnn_request_seconds_count", {"verb": "predict"}),
+        ]
+        return np.array(
+            [
+                sum(s.value for s in samples if s.name == n and s.labels.items() >= x.items())
+                for n, x in wanted
+            ]
+        )
 
     before = scrape()
     http.post(PREDICT, json={"instances": ["快递发货", "快递包裹", "zzz"]})
@@ -196,7 +240,9 @@ def test_traffic_is_logged_masked_before_the_answer(http, server, served):
 
 def test_check_knows_its_model_from_another(cli, server, model_path):
     for url in (server.url, server.url + INFER):
-        assert cli("check", server.folder / "model.textcnn", url, "--name", NAME, "--json").json["ok"]
+        assert cli("check", server.folder / "model.textcnn", url, "--name", NAME, "--json").json[
+            "ok"
+        ]
     other = cli("check", model_path, server.url, "--name", NAME)
     assert (other.status, "another model" in other.out) == (3, True)
     assert cli("check", model_path, server.url).refused("404", "--name")

@@ -39,7 +39,10 @@ def test_grpc_with_kserves_client(server, classifier, binary):
     reply = asyncio.run(ask())
     assert reply.model_version == classifier.version
     assert reply.get_output_by_name("label").data == ["物流".encode(), b""]
-    assert (reply.get_output_by_name("probabilities").as_numpy() == classifier.predict_proba(["快递", ""])).all()
+    assert (
+        reply.get_output_by_name("probabilities").as_numpy()
+        == classifier.predict_proba(["快递", ""])
+    ).all()
 
 
 def test_grpc_refuses_bad_input_and_unloading(server):
@@ -47,9 +50,19 @@ def test_grpc_refuses_bad_input_and_unloading(server):
     text = {"name": "text", "datatype": "BYTES", "shape": [1]}
     for call, request, code in (
         (stub.ModelInfer, pb.ModelInferRequest(model_name="textcnn"), "INVALID_ARGUMENT"),
-        (stub.ModelInfer, pb.ModelInferRequest(model_name="textcnn", inputs=[text], raw_input_contents=[b"\1\0\0\0\xff"]), "INVALID_ARGUMENT"),
+        (
+            stub.ModelInfer,
+            pb.ModelInferRequest(
+                model_name="textcnn", inputs=[text], raw_input_contents=[b"\1\0\0\0\xff"]
+            ),
+            "INVALID_ARGUMENT",
+        ),
         (stub.ModelInfer, pb.ModelInferRequest(model_name="other", inputs=[text]), "NOT_FOUND"),
-        (stub.RepositoryModelUnload, pb.RepositoryModelUnloadRequest(model_name="textcnn"), "UNIMPLEMENTED"),
+        (
+            stub.RepositoryModelUnload,
+            pb.RepositoryModelUnloadRequest(model_name="textcnn"),
+            "UNIMPLEMENTED",
+        ),
     ):
         with pytest.raises(grpc.RpcError) as refused:
             call(request)
@@ -63,7 +76,10 @@ def test_health_and_metadata(server, classifier):
             client = kserve.InferenceRESTClient(kserve.RESTConfig(protocol=protocol))
             assert asyncio.run(getattr(client, verb)(server.url, *more)) is True
     described = httpx.get(f"{server.url}/v2/models/textcnn").json()
-    assert (described["versions"], described["outputs"][1]["shape"]) == ([classifier.version], [-1, 4])
+    assert (described["versions"], described["outputs"][1]["shape"]) == (
+        [classifier.version],
+        [-1, 4],
+    )
     assert httpx.get(f"{server.url}/v2/models/other/ready").status_code == 404
 
 
@@ -72,7 +88,9 @@ def test_a_large_request_leaves_the_event_loop_free(classifier):
     core.answer = lambda *_, **__: release.wait(10)
 
     async def both():
-        large = asyncio.ensure_future(TextCNNModel(core).predict(RestRequest(b" " * 10_000, False, None)))
+        large = asyncio.ensure_future(
+            TextCNNModel(core).predict(RestRequest(b" " * 10_000, False, None))
+        )
         await asyncio.sleep(0.05)
         release.set()  # Reached in time only if the loop is not the one that waits.
         return await large
@@ -103,7 +121,11 @@ def test_check_sees_a_gateway_that_alters_text(cli, server, model_path):
     with HTTPServer(("127.0.0.1", 0), Gateway) as gateway, ThreadPoolExecutor(1) as pool:
         pool.submit(gateway.handle_request)
         result = cli("check", model_path, f"127.0.0.1:{gateway.server_port}", "--json")
-    assert (result.status, result.json["same_model"], result.json["text_altered"]) == (3, True, True)
+    assert (result.status, result.json["same_model"], result.json["text_altered"]) == (
+        3,
+        True,
+        True,
+    )
     assert result.json["altered_probes"][0].startswith("<b>")
 
 
@@ -113,7 +135,9 @@ def test_the_page_highlights_phrases_and_keeps_text_as_text(server, page, classi
     page.fill("#text", text)
     page.wait_for_selector("#result:not([hidden])")
     assert (page.inner_text("#label"), page.text_content("#highlighted")) == ("物流", text)
-    assert page.locator("#highlighted mark").all_text_contents() == [s.text for s in classifier.explain(text).spans]
+    assert page.locator("#highlighted mark").all_text_contents() == [
+        s.text for s in classifier.explain(text).spans
+    ]
     assert page.locator("#result script, #result img").count() == 0
     assert page.locator("#probabilities .row").count() == 4
     page.click("#language")

@@ -30,8 +30,15 @@ def test_torchserve_without_java_says_what_to_install(cli, model_path, monkeypat
 def test_export_writes_an_archive_or_the_folder_that_kserve_mounts(cli, model_path, tmp_path):
     cli("export", model_path, "--format", "mar", "-o", "one.mar")
     cli("export", model_path, "--format", "mar", "-o", "store")
-    assert (tmp_path / "one.mar").read_bytes() == (tmp_path / "store/model-store/textcnn.mar").read_bytes()
+    assert (tmp_path / "one.mar").read_bytes() == (
+        tmp_path / "store/model-store/textcnn.mar"
+    ).read_bytes()
     assert zipfile.ZipFile(tmp_path / "one.mar").read("model.textcnn") == model_path.read_bytes()
-    config = dict(line.split("=", 1) for line in (tmp_path / "store/config/config.properties").read_text().splitlines())
-    assert json.loads(config["model_snapshot"])["models"]["textcnn"]["1.0"]["marName"] == "textcnn.mar"
+    config = dict(
+        line.split("=", 1)
+        for line in (tmp_path / "store/config/config.properties").read_text().splitlines()
+    )
+    assert (
+        json.loads(config["model_snapshot"])["models"]["textcnn"]["1.0"]["marName"] == "textcnn.mar"
+    )
     assert "service_envelope" not in config

@@ -96,7 +96,12 @@ def test_offsets_are_ordered_and_inside_the_text(text):
 
 def test_offsets_point_into_the_original():
     text = "  👍ＡＰＰ…好"
-    assert [text[t.start : t.end] for t in tokenizer.tokenize(text)] == ["👍", "ＡＰＰ", *"………", "好"]
+    assert [text[t.start : t.end] for t in tokenizer.tokenize(text)] == [
+        "👍",
+        "ＡＰＰ",
+        *"………",
+        "好",
+    ]
 
 
 @given(st.lists(any_text, max_size=5))
@@ -107,7 +112,10 @@ def test_a_batch_has_the_hashes_of_its_texts_spellings(texts):
 
 def test_either_chinese_script_gives_the_same_tokens():
     fold = default_tokenizer()
-    traditional, simplified = fold.scan(["這裡發貨很慢，等著退款"]), fold.scan(["这里发货很慢，等着退款"])
+    traditional, simplified = (
+        fold.scan(["這裡發貨很慢，等著退款"]),
+        fold.scan(["这里发货很慢，等着退款"]),
+    )
     assert traditional.hashes.tolist() == simplified.hashes.tolist()
     assert not fold.script_table.keys() & set(fold.script_table.values())
 

@@ -43,7 +43,10 @@ def test_a_line_of_format_1_reads_whole(tmp_path):
 
 def test_features_see_the_text_and_the_log_does_not(classifier):
     texts = ["快递 13912345678 li@example.com"]
-    (kept,), (bare,) = (Logbook(classifier, keep).records(texts, classifier.scores(texts), 0) for keep in (True, False))
+    (kept,), (bare,) = (
+        Logbook(classifier, keep).records(texts, classifier.scores(texts), 0)
+        for keep in (True, False)
+    )
     assert (kept.text, kept.features["characters"]) == ("快递 <phone> <email>", 29)
     assert bare == kept._replace(text=None)
 
@@ -61,7 +64,9 @@ def test_several_writers_killed_at_once_leave_every_line_in_order(tmp_path):
 
 
 def test_a_full_disk_drops_records_and_the_log_recovers(tmp_path):
-    done = subprocess.run([sys.executable, "-c", FULL_DISK, tmp_path, "a"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", FULL_DISK, tmp_path, "a"], capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr.count("not being logged")) == (0, 1)
     notes = []
     assert [record.time for record in read_log(tmp_path, notes)] == [0, 1, 2, *range(10, 20)]

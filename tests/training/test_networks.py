@@ -39,13 +39,17 @@ def test_the_sparse_path_has_the_plain_modules_outputs_and_gradients(lengths, wi
 def test_padding_never_changes_the_plain_modules_answer():
     network = TextCNN(9, 2, embedding_dim=4, widths=(3, 5), filters=8)
     torch.nn.init.ones_(network.filter_bias)
-    torch.testing.assert_close(network(torch.tensor([[7]])), network(torch.tensor([[7] + [0] * 20])))
+    torch.testing.assert_close(
+        network(torch.tensor([[7]])), network(torch.tensor([[7] + [0] * 20]))
+    )
 
 
 def noise_trainer(**chosen):
     random = np.random.default_rng(0)
     answers = (random.random(300) < 0.1).astype(int)
-    examples = Examples(random.integers(2, 500, 3_000), np.arange(301) * 10, np.eye(2, dtype="f")[answers])
+    examples = Examples(
+        random.integers(2, 500, 3_000), np.arange(301) * 10, np.eye(2, dtype="f")[answers]
+    )
     torch.manual_seed(0)
     network = TextCNN(500, 2, embedding_dim=16, widths=(2,), filters=16)
     weights = 150 / np.bincount(answers)[answers]
@@ -60,9 +64,13 @@ def test_training_stops_early_and_restores_the_best_weights():
     assert loss.item() == pytest.approx(min(epoch.validation_loss for epoch in epochs), abs=1e-4)
 
 
-@pytest.mark.parametrize(("imbalance", "share"), [("weights", 0.5), ("sampling", 0.5), ("none", 0.1)])
+@pytest.mark.parametrize(
+    ("imbalance", "share"), [("weights", 0.5), ("sampling", 0.5), ("none", 0.1)]
+)
 def test_balancing_lifts_the_rare_class(imbalance, share):
-    trainer = noise_trainer(imbalance=imbalance, token_dropout=0.999, warmup_steps=0, learning_rate=0.01)
+    trainer = noise_trainer(
+        imbalance=imbalance, token_dropout=0.999, warmup_steps=0, learning_rate=0.01
+    )
     trainer.fit_for(np.arange(300), 4, "", ignore)
     rare = trainer.average(torch.ones(1, 10, dtype=torch.long)).softmax(1)[0, 1]
     assert rare.item() == pytest.approx(share, abs=0.1)

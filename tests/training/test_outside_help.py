@@ -27,12 +27,19 @@ def sources(tmp_path_factory):
     lines = [f"{char} {' '.join(map(str, vector))}" for char, vector in vectors.items()]
     (folder / "vectors.txt").write_text("\n".join([f"{len(lines)} 16", *lines]), "utf-8")
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *vectors]
-    shape = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    shape = {
+        "hidden_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 32,
+    }
     torch.manual_seed(0)
     model = transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **shape))
     model.get_input_embeddings().weight.data[5:] = torch.tensor(np.array(list(vectors.values())))
     model.save_pretrained(folder / "bert")
-    transformers.BertTokenizer(vocab={t: at for at, t in enumerate(tokens)}).save_pretrained(folder / "bert")
+    transformers.BertTokenizer(vocab={t: at for at, t in enumerate(tokens)}).save_pretrained(
+        folder / "bert"
+    )
     return folder
 
 
@@ -41,7 +48,9 @@ def sources(tmp_path_factory):
 def test_pretrained_tokens_that_training_never_saw_are_understood(sources, name, head):
     classifier = fit(planted(600), pretrained=str(sources / name), ngram_head=head)
     answers = classifier.predict([f"今天{word}" for word in SYNONYMS.values()])
-    assert [(answer.label, answer.oov_rate) for answer in answers] == [(label, 0) for label in SYNONYMS]
+    assert [(answer.label, answer.oov_rate) for answer in answers] == [
+        (label, 0) for label in SYNONYMS
+    ]
     assert classifier.model.provenance["parameters"]["pretrained"] == name
 
 
@@ -50,7 +59,11 @@ def test_a_teacher_passes_on_words_that_only_unlabelled_texts_have(sources, tmp_
     unlabelled = planted(600, 3, keywords={label: [word] for label, word in SYNONYMS.items()})
     (path := tmp_path / "unlabelled.txt").write_text("\n".join(unlabelled.texts), "utf-8")
     student = fit(planted(1_500), teacher=str(sources / "bert"), unlabelled=str(path))
-    assert [answer.label for answer in student.predict(["邮寄", "残疵", "返还"])] == ["物流", "质量", "退款"]
+    assert [answer.label for answer in student.predict(["邮寄", "残疵", "返还"])] == [
+        "物流",
+        "质量",
+        "退款",
+    ]
     assert trained_on(student, unlabelled.texts).all()
 
 

@@ -31,7 +31,10 @@ def test_the_default_learns_and_is_calibrated(classifier):
 
 
 def test_classic_is_the_textbook_network_without_a_head():
-    settings, data = train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"}), planted(600)
+    settings, data = (
+        train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"}),
+        planted(600),
+    )
     weights = train(data, settings).final
     assert (weights.filters.shape, len(weights.ngram_keys)) == ((3 + 4 + 5, 256, 128), 0)
     assert not weights.embedding[0].any()
@@ -56,8 +59,12 @@ def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
     "data",
     [
         planted(30),
-        joined(planted(100), Dataset.of(["独一无二", "一对之一", "成双成对"], ["one", "two", "two"])),
-        Dataset.of([f"第{n}单{'好坏'[n % 2]}" for n in range(40)], [str(10 - n % 2) for n in range(40)]),
+        joined(
+            planted(100), Dataset.of(["独一无二", "一对之一", "成双成对"], ["one", "two", "two"])
+        ),
+        Dataset.of(
+            [f"第{n}单{'好坏'[n % 2]}" for n in range(40)], [str(10 - n % 2) for n in range(40)]
+        ),
         Dataset.of(["a", "b", "c", "d"], "xxyy"),
     ],
     ids=["30 rows", "classes of one and two", "two templates, integer labels", "four letters"],
@@ -83,7 +90,9 @@ def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
     model, cost = classifier.model, classifier.model.provenance["pruning"]
     assert 110_000 < len(model.to_bytes()) <= 130_000
     assert model.weights["filters"].shape[1] < 128
-    assert cost["macro_f1_after"] == pytest.approx(model.provenance["validation"]["macro_f1"], abs=0.02)
+    assert cost["macro_f1_after"] == pytest.approx(
+        model.provenance["validation"]["macro_f1"], abs=0.02
+    )
     assert score(classifier) > 0.95
     with pytest.raises(SettingsError, match=r"at least \d+kB"):
         fit(rows, max_size="10kB")
@@ -137,10 +146,18 @@ def test_continuing_without_an_old_class_is_refused(model_path):
 
 def test_the_estimator_works_in_scikit_learn(tmp_path):
     data = planted(300)
-    targets, estimator = np.unique(data.labels, return_inverse=True)[1] * 5, TextCNNClassifier(settings=QUICK)
-    assert cross_val_score(estimator, data.texts, targets, cv=2, scoring="neg_log_loss").min() > -0.6
+    targets, estimator = (
+        np.unique(data.labels, return_inverse=True)[1] * 5,
+        TextCNNClassifier(settings=QUICK),
+    )
+    assert (
+        cross_val_score(estimator, data.texts, targets, cv=2, scoring="neg_log_loss").min() > -0.6
+    )
     search = GridSearchCV(estimator, {"filters": [8, 16]}, cv=2).fit(np.array(data.texts), targets)
     assert search.score(data.texts, targets) > 0.95
-    assert search.best_estimator_.classifier_.model.weights["filters"].shape[1] == search.best_params_["filters"]
+    assert (
+        search.best_estimator_.classifier_.model.weights["filters"].shape[1]
+        == search.best_params_["filters"]
+    )
     with pytest.raises(TypeError):
         search.predict("快递")

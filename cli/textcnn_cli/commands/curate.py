@@ -79,7 +79,8 @@ def _print_audit(found: "Audit", top: int) -> None:
             out(f"{cause}, so left out: {len(rows):,} ({list_rows(rows, top)}).")
     for kind, rows in found.personal_data.items():
         out(
-            f"Looks like personal data ({kind}), kept out of the model: {len(rows):,} ({list_rows(rows, top)})."
+            f"Looks like personal data ({kind}), kept out of the model: {len(rows):,} "
+            f"({list_rows(rows, top)})."
         )
     for groups, heading in (
         (found.conflicts, "text(s) have more than one label. Choose one for each:"),
@@ -133,7 +134,8 @@ def review(
         print_json({"output": str(output), "rows": len(picks), "why": kinds})
         return
     out(
-        f"Wrote {len(picks)} rows to {output}: {', '.join(f'{n} {why}' for why, n in kinds.items())}."
+        f"Wrote {len(picks)} rows to {output}: "
+        f"{', '.join(f'{n} {why}' for why, n in kinds.items())}."
     )
     out(f"Fill in the answer column, then: textcnn merge TRAINING_DATA {output} -o NEW_DATA.csv")
 
@@ -163,7 +165,8 @@ def merge(
         return
     out(
         f"Wrote {output}: {len(result.changed)} label(s) changed, {result.labelled} filled in, "
-        f"{result.confirmed} confirmed, {result.added} row(s) added; {result.unanswered} not answered."
+        f"{result.confirmed} confirmed, {result.added} row(s) added; {result.unanswered} not "
+        "answered."
     )
     if result.changed:
         table(["row", "from", "to"], (list(change.values()) for change in result.changed[:20]))
@@ -172,9 +175,11 @@ def merge(
     if live := result.live_accuracy:
         low, high = map(percent, live["interval"])
         out(
-            f"Live accuracy, from {live['rows']} random rows: {percent(live['accuracy'])} ({low} to {high})."
+            f"Live accuracy, from {live['rows']} random rows: {percent(live['accuracy'])} ({low} "
+            f"to {high})."
         )
         if live["unanswered"]:
             out(
-                f"{live['unanswered']} random rows have no answer; if they were the hard ones, that is too high."
+                f"{live['unanswered']} random rows have no answer; if they were the hard ones, "
+                "that is too high."
             )

@@ -96,7 +96,10 @@ def policy(
     keep_in_scope: Annotated[
         float | None,
         typer.Option(
-            help="The share of ordinary texts that pass the out-of-scope test: 0.95 unless set, 1 for no test."
+            help=(
+                "The share of ordinary texts that pass the out-of-scope test: 0.95 unless set, 1 "
+                "for no test."
+            )
         ),
     ] = None,
     data: Annotated[
@@ -224,13 +227,15 @@ def compare(
         for reason in result.reasons:
             out(f"- {reason}")
         out(
-            f"Compared on {result.rows:,} rows; {result.rows_trained_on:,} were left out as trained on."
+            f"Compared on {result.rows:,} rows; {result.rows_trained_on:,} were left out as "
+            "trained on."
         )
         if result.labels_added:
             out(f"New classes: {', '.join(result.labels_added)}.")
         if changed := result.changed:
             out(
-                f"{changed['rows']:,} answers changed: {changed['fixed']:,} fixed, {changed['broken']:,} broken."
+                f"{changed['rows']:,} answers changed: {changed['fixed']:,} fixed, "
+                f"{changed['broken']:,} broken."
             )
             if examples := changed["examples"][:10]:
                 table(list(examples[0]), (list(example.values()) for example in examples))

@@ -221,7 +221,8 @@ def _describe(which: Which, outputs: Any, arguments: dict[str, Any]) -> tuple[di
     )
     return (
         result,
-        f"Test macro-F1 {percent(metrics['macro_f1'])}. Verdict: {gate['verdict']}. {' '.join(gate['reasons'])} {fate}",
+        f"Test macro-F1 {percent(metrics['macro_f1'])}. Verdict: {gate['verdict']}. "
+        f"{' '.join(gate['reasons'])} {fate}",
     )
 
 

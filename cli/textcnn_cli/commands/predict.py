@@ -189,7 +189,9 @@ def export(
         check_output(output, model)
         from textcnn.training.portable import export_portable
 
-        vocabulary, gap = export_portable(classifier, form.value, output)
+        vocabulary, gap = export_portable(
+            classifier, "onnx" if form is Form.onnx else "torchscript", output
+        )
         files = [output, vocabulary]
     if as_json:
         print_json({"files": list(map(str, files)), "largest_difference": gap})

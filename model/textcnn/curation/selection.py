@@ -104,7 +104,9 @@ def select(
         phrases = [span.text for span in explained.top()]
         suggestion = other or explained.label or ""
         confidence = doubt[at] if other else explained.probability
-        picks.append(Pick(name, *pool[at], suggestion, float(confidence), phrases, why))
+        picks.append(
+            Pick(name, texts[at], pool[at].label, suggestion, float(confidence), phrases, why)
+        )
     return sorted(picks, key=lambda pick: pick.why == RANDOM)
 
 

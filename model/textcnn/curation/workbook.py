@@ -23,7 +23,7 @@ _ANSWER = list(_COLUMNS).index("answer")
 _HELP = (
     "In the yellow column, choose the right label or type a new one. If the suggestion is right, "
     "choose it too: a blank means not reviewed.",
-    "请在黄色的 answer 列选择正确的类别，也可以直接输入新类别。建议正确时也请选上，留空表示未复核。",
+    "请在黄色的 answer 列选择正确类别，或直接输入新类别。建议正确时也请选上，留空表示未复核。",
     "Sort and filter as you like, but keep the id column. Answer every row marked random: those "
     "measure the model's accuracy.",
     "可以随意排序、筛选，但请保留 id 列。标为 random 的行用于估计模型的准确率，请全部作答。",

@@ -43,7 +43,8 @@ class Audit:
         """The short form: one line for the data, and one for each kind of finding."""
         counts = list(self.labels.values())
         lines = [
-            f"{self.rows:,} rows in {len(counts)} classes of {min(counts):,} to {max(counts):,} rows."
+            f"{self.rows:,} rows in {len(counts)} classes of {min(counts):,} to {max(counts):,} "
+            "rows."
         ]
         if self.rare_classes:
             names = ", ".join(list(self.rare_classes)[:8])

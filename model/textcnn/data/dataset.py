@@ -161,7 +161,7 @@ def _merge(
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         groups[label_key(label)].append(label)
     preferred = {label_key(label): label for label in known}
-    spelling, merged = {}, {}
+    spelling, merged = dict[str, str](), {}
     for key, group in groups.items():
         chosen = preferred.get(key, group[0].strip())
         spelling |= dict.fromkeys(group, chosen)

@@ -89,7 +89,7 @@ def _jaccard(left: Hashes, right: Hashes) -> float:
 
 @compiled
 def _join_similar(offsets: Array, tokens: Hashes, texts: Ints) -> Array:
-    """For each of `texts`, the position in `texts` of the first that a chain of likeness reaches."""
+    """For each of `texts`, the position of the first one that a chain of likeness reaches."""
     features = []
     for text in texts:
         own = tokens[offsets[text] : offsets[text + 1]]

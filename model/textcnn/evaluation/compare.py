@@ -144,7 +144,8 @@ def _weigh(result: Comparison, truth: Ints, rival: Ints, new: Ints, groups: Ints
 
 
 def _judge(result: Comparison, faults: list[str], doubts: list[str], *, first: bool) -> None:
-    assert result.interval and result.difference is not None
+    assert result.interval
+    assert result.difference is not None
     low, high = result.interval
     figures = (
         f"macro-F1 {result.new_macro_f1:.3f} against {result.old_macro_f1:.3f}, a difference of "

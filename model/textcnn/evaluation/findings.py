@@ -33,7 +33,7 @@ def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
     text = classifier.tokenizer.mask(text)
     spans = classifier.explain(text, label=label).spans
     largest = max((abs(span.score) for span in spans), default=0) or 1
-    pieces, done = [], 0
+    pieces, done = list[Piece](), 0
     for span in spans:
         if span.start >= _EXAMPLE_CHARACTERS:
             return [*pieces, Piece("…", 0)]

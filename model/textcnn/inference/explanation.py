@@ -70,7 +70,9 @@ def _add_filter_scores(tables: Tables, ids: Array, label: int, scores: Array) ->
                 for at in range(max(start, 0), min(start + width, length)):
                     place = (ids[at] * responses.shape[1] + slab + at - start) * count + block
                     total = simd.add(total, simd.load(responses, place))
-                winner = simd.where_greater(total, best, simd.splat(np.int16(start & _LAP_MASK)), winner)
+                winner = simd.where_greater(
+                    total, best, simd.splat(np.int16(start & _LAP_MASK)), winner
+                )
                 lap = simd.where_greater(total, best, simd.splat(np.int16(start >> _LAP_BITS)), lap)
                 best = simd.maximum(total, best)
             simd.store(winners, block, winner)

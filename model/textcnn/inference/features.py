@@ -1,4 +1,4 @@
-"""What monitoring measures of each text. The drift reference and the traffic log both hold these."""
+"""What monitoring measures of each text. The drift reference and the traffic log hold these."""
 
 from collections.abc import Sequence
 

@@ -123,7 +123,7 @@ def logits_of(tables: Tables, ids: Array, offsets: Array, grams: Ngrams, rows: A
 
 @compiled
 def _exp_in_place(values: Array) -> None:
-    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. A call to libm can't vectorise."""
+    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. Libm's can't vectorise."""
     for i in range(len(values)):
         x = max(values[i], _LOWEST_LOGIT) * (1 / 256)
         y = 1 / 362_880

@@ -64,7 +64,8 @@ class ModelFile:
             header["policy"] = Policy(**header["policy"])
             header["vocabulary"] = header["vocabulary"].split(" ")
             header |= {name: container.section(name, arrays) for name in _SECTIONS}
-            model = cls(**header, **{name: arrays[name] for name in _ARRAYS})
+            header |= {name: arrays[name] for name in _ARRAYS}
+            model = cls(**header)
             model._check_shapes()
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise ModelFileError(f"{path} is not a valid model ({error}). Train again.") from error

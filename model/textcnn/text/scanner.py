@@ -94,7 +94,7 @@ def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> 
         plain_until = at  # Digits before this are known not to begin a shape.
         while at < stop:
             char = chars[np.uint64(at)]
-            kind = np.int64((char >> KIND_SHIFT) & KIND_MASK)
+            kind = int((char >> KIND_SHIFT) & KIND_MASK)
             if kind == SPACE:
                 at += 1
                 continue
@@ -107,7 +107,7 @@ def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> 
             previous = SPACE
             while kind != EMAIL and at < stop:
                 char = chars[np.uint64(at)]
-                here = np.int64((char >> KIND_SHIFT) & KIND_MASK)
+                here = int((char >> KIND_SHIFT) & KIND_MASK)
                 joins = (here == MARK) | (in_word & ((here == LETTER) | (here == DIGIT)))
                 if (at > start) & (not joins):
                     break

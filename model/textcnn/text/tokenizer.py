@@ -14,7 +14,6 @@ from textcnn.text.hashing import SEED, extend
 from textcnn.text.scanner import Scan, folded_size, scan
 from textcnn.text.shapes import PHONE, SHAPE_NAMES
 
-
 _CODE = np.dtype(np.uint32)
 
 

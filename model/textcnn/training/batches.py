@@ -1,4 +1,4 @@
-"""Turning rows into a network's input: packed for the CPU, padded and kept on the device for CUDA."""
+"""A network's input: packed for the CPU, padded and kept on the device for CUDA."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -81,7 +81,7 @@ def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int) -> TextCN
     effect = (weight.norm(dim=0) * pooled.std(0, correction=0)).view(branches, -1)
     kept = effect.topk(filters).indices.sort().values  # (branches, filters)
     columns = (kept + torch.arange(branches, device=kept.device)[:, None] * effect.shape[1]).ravel()
-    slabs = network.filters.split(list(network.widths))
+    slabs = network.slabs()
     smaller = TextCNN(
         tokens,
         classes,

@@ -40,4 +40,5 @@ class Checkpoint:
     def read(cls, path: Path) -> "Checkpoint":
         header, arrays = container.unpack(_KIND, path)
         header |= {name: Weights(**container.section(name, arrays)) for name in _WEIGHTS}
-        return cls(**header, **{name: arrays[name] for name in _ARRAYS})
+        header |= {name: arrays[name] for name in _ARRAYS}
+        return cls(**header)

@@ -107,7 +107,8 @@ def with_teacher(
     The labels come from the teacher and the linear head together, weighed on validation rows, so
     a poor teacher is outvoted.
     """
-    assert settings.teacher and settings.unlabelled
+    assert settings.teacher
+    assert settings.unlabelled
     tokenizer = default_tokenizer()
     with open_table(Source(Path(settings.unlabelled)), need_label=False) as opened:
         offered = [opened.text_of(row) for row in opened.table.rows]

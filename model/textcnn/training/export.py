@@ -1,4 +1,4 @@
-"""From a checkpoint to a model file: quantise, check, calibrate, and record what later steps need."""
+"""From a checkpoint to a model file: quantise, check, calibrate, and record the references."""
 
 import dataclasses
 from typing import Any

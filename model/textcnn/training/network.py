@@ -32,16 +32,20 @@ class TextCNN(nn.Module):
         self.output = nn.Linear(len(widths) * filters, classes)
         with torch.no_grad():
             self.embedding.weight.mul_(0.1)
-            for slabs in self.filters.split(list(widths)):
+            for slabs in self.slabs():
                 bound = (len(slabs) * embedding_dim) ** -0.5
                 slabs.uniform_(-bound, bound)
+
+    def slabs(self) -> tuple[Tensor, ...]:
+        """For each width, its (width, filters, embedding_dim) weights."""
+        return torch.split(self.filters, list(self.widths))
 
     def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
         """(tokens, dim) vectors and right-padded (batch, length) ids to (batch, features)."""
         lengths = (ids != PAD).sum(1, keepdim=True)  # (batch, 1)
         embedded = functional.embedding(ids, vectors, padding_idx=PAD).transpose(1, 2)
         pooled = []
-        for branch, slabs in enumerate(self.filters.split(list(self.widths))):
+        for branch, slabs in enumerate(self.slabs()):
             width = self.widths[branch]
             # Padding of width - 1 on both sides gives even one token a window at every width.
             response = functional.conv1d(

@@ -42,7 +42,7 @@ class LinearParts:
 
     columns: Ints  # of the `NgramMatrix`
     idf: Floats  # (features,)
-    frequency: Floats  # (features,) rows that have it
+    frequency: Ints  # (features,) rows that have it
     weights: dict[str, Floats]  # name: (features, classes), with the idf multiplied in
     intercepts: dict[str, Floats]  # name: (classes,)
 
@@ -91,7 +91,10 @@ class NgramMatrix:
         present = present[:, columns].astype(np.float64)
         features = _unit_rows(present, idf) @ sparse.diags(idf)
         bayes, ratios = _naive_bayes(present, targets)
-        models = {"svm": _one_against_rest(features, targets, ratios), "bayes": (bayes, 0.0)}
+        models: dict[str, tuple[Floats, Floats | float]] = {
+            "svm": _one_against_rest(features, targets, ratios),
+            "bayes": (bayes, 0.0),
+        }
         if self._vectors:
             models["vectors"] = _on_vectors(
                 features, targets, self._vectors.aligned(self.keys[columns])
@@ -118,7 +121,7 @@ class NgramMatrix:
 
 def centred(scores: Floats) -> Floats:
     """Zero mean over the classes: softmax doesn't notice, and a score's sign gains a meaning."""
-    return (scores - scores.mean(-1, keepdims=True)).astype(np.float32)
+    return np.asarray(scores - scores.mean(-1, keepdims=True), np.float32)
 
 
 def _unit_rows(present: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:

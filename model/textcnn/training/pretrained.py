@@ -57,8 +57,8 @@ def hub_errors(name: str) -> Iterator[Any]:
     require_extra("pretrained")
     import transformers
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         yield transformers
     except (OSError, ValueError) as error:
@@ -90,7 +90,7 @@ def load_vectors(name: str, found: Scan) -> TokenVectors:
 
 
 def _single_tokens(words: Sequence[str], scripts: Sequence[int]) -> list[tuple[int, str, bool]]:
-    """For each word that is one token to us: its position, that token, and if it is in `scripts`."""
+    """For each word that is one token: its position, that token, and if it is in `scripts`."""
     found = default_tokenizer().scan(words)
     single = np.flatnonzero(np.diff(found.offsets) == 1)
     names, suits = spellings(found, found.offsets[single]), np.isin(main_scripts(found), scripts)

@@ -240,7 +240,9 @@ class _Run:
         embedding, bias = state["embedding.weight"], mix["cnn"] * centred(state["output.bias"])
         if self.vectors and len(embedding) < len(tokens):
             embedding = self.vectors.extend(embedding, tokens)
-        keys, idf, weights = np.zeros(0, np.uint32), np.zeros(0), np.zeros((0, len(bias)))
+        keys = np.zeros(0, np.uint32)
+        idf: Floats = np.zeros(0)
+        weights: Floats = np.zeros((0, len(bias)))
         if matrix and parts:
             weights, intercept = parts.folded(mix)
             keys, idf, bias = matrix.keys[parts.columns], parts.idf, bias + intercept

@@ -46,7 +46,7 @@ def properties(name: str, archive: str, changes: Mapping[str, object] | None = N
     """config.properties, for a pod unless `changes` say otherwise."""
     worker = {
         "defaultVersion": True, "marName": archive, "minWorkers": 1, "maxWorkers": 1,
-        # With no delay, a batch is whatever queued up during the last one; a lone request never waits.
+        # With no delay, a batch is what queued up during the last one. A lone request never waits.
         "batchSize": 32, "maxBatchDelay": 0, "responseTimeout": 60, "startupTimeout": 300,
     }  # fmt: skip
     snapshot = {"name": "startup.cfg", "modelCount": 1, "models": {name: {VERSION: worker}}}

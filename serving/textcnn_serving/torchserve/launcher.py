@@ -37,7 +37,8 @@ def check_java() -> None:
     if not version or int(version[1]) < _JAVA:
         found = f"Java {version[1]}" if version else "no Java"
         raise TextCNNError(
-            f"TorchServe needs Java {_JAVA} or newer, and {found} was found. Install it (on Debian: "
+            f"TorchServe needs Java {_JAVA} or newer, and {found} was found. Install it (on "
+            "Debian: "
             "apt-get install openjdk-17-jre-headless), or leave out --runtime torchserve."
         )
 

@@ -1,0 +1,157 @@
+"""What each choice of network is worth, for the CNN alone, on rows split from train.csv.
+
+The variants are run on padded batches, so use --device cuda if you can.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from benchmarks.harness import Bench, arguments, bench_from
+from benchmarks.peers import validation_split
+from textcnn.evaluation.metrics import macro_f1
+from textcnn.evaluation.unseen import class_numbers
+from textcnn.progress import ignore
+from textcnn.settings import train_settings
+from textcnn.text.tokenizer import default_tokenizer
+from textcnn.text.vocabulary import PAD, Vocabulary
+from textcnn.training.batches import Examples, PaddedBatches, batches_for
+from textcnn.training.budget import prune
+from textcnn.training.corpus import split_corpus
+from textcnn.training.loop import Trainer
+from textcnn.training.network import TextCNN
+
+SETS = ("thucnews", "kuake_qic", "trec")
+_SENTENCE = 32  # tokens
+
+
+class _OtherPooling(TextCNN):
+    def responses(self, vectors: Tensor, ids: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """For each width, the masked feature map and the number of windows in each text."""
+        embedded = functional.embedding(ids, vectors, padding_idx=PAD).transpose(1, 2)
+        maps = []
+        for slabs, bias in zip(self.slabs(), self.filter_bias, strict=True):
+            windows = (ids != PAD).sum(1)[:, None, None] + len(slabs) - 1
+            response = functional.conv1d(
+                embedded, slabs.permute(1, 2, 0), bias, padding=len(slabs) - 1
+            )
+            inside = torch.arange(response.shape[2], device=ids.device) < windows
+            maps.append((response.relu() * inside, windows[:, 0].clamp(min=1)))
+        return maps
+
+
+class AveragePooled(_OtherPooling):
+    def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
+        return torch.cat([own.sum(2) / windows for own, windows in self.responses(vectors, ids)], 1)
+
+
+class KMaxPooled(_OtherPooling):
+    """The three largest responses of each filter, in order of size."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.output = nn.Linear(3 * self.output.in_features, self.output.out_features)
+
+    def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
+        maps = (functional.pad(own, (0, 2)) for own, _ in self.responses(vectors, ids))
+        return torch.cat([own.topk(3).values.flatten(1) for own in maps], 1)
+
+
+class Hierarchical(TextCNN):
+    """The TextCNN on each stretch of 32 tokens, then a width-3 convolution over them."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.upper = nn.Conv1d(self.output.in_features, self.output.in_features, 3, padding=1)
+
+    def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
+        parts = functional.pad(ids, (0, -ids.shape[1] % _SENTENCE)).view(len(ids), -1, _SENTENCE)
+        lower = super().pool(vectors, parts.flatten(0, 1)).view(*parts.shape[:2], -1)
+        return (self.upper(lower.transpose(1, 2)).relu() * (parts[:, None, :, 0] != PAD)).amax(2)
+
+
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default: widths 1/2/3, 128 filters, max, dropout 0.5, loss weights": {},
+    **{f"width {width} alone": {"widths": (width,)} for width in (2, 3, 4, 5)},
+    "widths 3/4/5": {"widths": (3, 4, 5)},
+    **{f"{count} filters": {"filters": count} for count in (256, 512)},
+    "average pooling": {"network": AveragePooled},
+    "3-max pooling": {"network": KMaxPooled},
+    **{f"dropout {share}": {"dropout": share} for share in (0.3, 0.7)},
+    "resampling": {"imbalance": "sampling"},
+    "no balancing": {"imbalance": "none"},
+    "no adversarial step": {"adversarial": 0},
+    "20% of filters pruned": {"keep": 0.8},
+    "hierarchical": {"network": Hierarchical},
+}
+
+
+def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    options, device = dict(VARIANTS[variant]), torch.device(bench.device)
+    build, keep = options.pop("network", TextCNN), options.pop("keep", 1)
+    settings, everything = train_settings({"seed": seed, **options}), bench.rows(name)
+    order = np.concatenate(validation_split(len(everything), 0))
+    rows, held = (
+        everything.take(order[: len(order) * 4 // 5]),
+        everything.take(order[len(order) * 4 // 5 :]),
+    )
+    corpus = split_corpus(rows, settings, None)
+    vocabulary = Vocabulary.count(corpus.scan(corpus.fit), min_freq=2, max_size=50_000)
+    found = default_tokenizer().scan(rows.texts + held.texts)
+    examples = Examples(
+        vocabulary.ids(found), found.offsets, np.pad(corpus.targets, ((0, len(held)), (0, 0)))
+    )
+    batches = (batches_for if build is TextCNN else PaddedBatches)(examples, device)
+    shape = settings.model_dump(include={"embedding_dim", "widths", "filters", "dropout"})
+    trainer = Trainer(
+        build(len(vocabulary), len(corpus.labels), **shape).to(device),
+        batches,
+        corpus.row_weights,
+        settings,
+    )
+    trainer.fit(corpus.fit, corpus.validation, "", ignore)
+    if keep < 1:
+        smaller = prune(
+            trainer.average,
+            trainer.pooled(corpus.fit),
+            len(vocabulary),
+            round(keep * settings.filters),
+        )
+        trainer = Trainer(smaller, batches, corpus.row_weights, settings)
+        trainer.fit(corpus.fit, corpus.validation, "", ignore)
+    answers = trainer.logits(len(rows) + np.arange(len(held))).argmax(1).cpu().numpy()
+    return macro_f1(class_numbers(held.labels, corpus.labels), answers)
+
+
+def score(bench: Bench, variant: str, name: str, seed: int) -> float:
+    key = f"ablation/{''.join(filter(str.isalnum, variant))[:30]}-{name}-{seed}"
+    return bench.once(key, functools.partial(_score, bench, variant, name, seed))
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parsed = parser.parse_args()
+    bench, (default, *others, hierarchical) = bench_from(parsed), VARIANTS
+    cells = [(variant, name) for variant in (default, *others) for name in SETS]
+    cells += [(default, "hotel"), (hierarchical, "hotel")]
+    bench.each(score, [(*cell, seed) for seed in parsed.seeds for cell in cells])
+    means = {
+        cell: f"{100 * np.mean([score(bench, *cell, s) for s in parsed.seeds]):.1f}"
+        for cell in cells
+    }
+    rows = (
+        [variant, *(means.get((variant, name), "") for name in (*SETS, "hotel"))]
+        for variant in VARIANTS
+    )
+    bench.report("ablation", ["variant", *SETS, "hotel"], rows)
+
+
+if __name__ == "__main__":
+    main()

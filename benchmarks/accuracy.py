@@ -1,0 +1,74 @@
+"""Test macro-F1, processor time for training, and size of one system on one set, with one seed."""
+
+import time
+from typing import Any
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks import peers
+from benchmarks.harness import Bench, sample
+from textcnn.data.dataset import Dataset
+from textcnn.evaluation.baseline import fit_baseline, is_chinese
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.evaluation.metrics import macro_f1
+from textcnn.evaluation.unseen import class_numbers
+
+MAIN = ("default", "classic", "svm", "fasttext", "lstm")
+EXTRA = ("pretrained", "1mb", "svm@2000", "default@2000", "pretrained@2000")
+VECTORS = {True: "google-bert/bert-base-chinese", False: "sentence-transformers/all-MiniLM-L6-v2"}
+
+
+def measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
+    """`system@N` trains on a sample of N rows."""
+    seed = 0 if system == "svm" else seed  # It has no randomness.
+    return bench.once(
+        f"accuracy/{system}-{name}-{seed}", lambda: _measure(bench, system, name, seed)
+    )
+
+
+def _measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
+    kind, _, count = system.partition("@")
+    rows, test = bench.rows(name), bench.rows(name, "test")
+    rows = sample(rows, int(count), seed) if count else rows
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        if kind in ("svm", "fasttext", "lstm"):
+            return _peer(bench, kind, rows, test, seed)
+    settings = {
+        "default": {},
+        "classic": {"preset": "classic"},
+        "pretrained": {"pretrained": VECTORS[is_chinese(rows.texts)]},
+        "1mb": {"max_size": "1MB"},
+    }[kind]
+    bench.train(sample(rows, 300, 0), max_epochs=1)  # Loads the compiled kernels, off the clock.
+    start = time.process_time()
+    classifier = bench.train(rows, seed=seed, **settings)
+    seconds = time.process_time() - start
+    classifier.model.save(path := bench.model_path(system, name, seed))
+    figures = evaluate(classifier, test).headline()
+    kept = {key: figures[key] for key in ("macro_f1", "accuracy", "calibration_error")}
+    return kept | {"seconds": seconds, "bytes": path.stat().st_size, "device": bench.device}
+
+
+def _peer(bench: Bench, kind: str, rows: Dataset, test: Dataset, seed: int) -> dict[str, Any]:
+    classes = sorted({*rows.labels, *test.labels})
+    labels, truth = class_numbers(rows.labels, classes), class_numbers(test.labels, classes)
+    start, device = time.process_time(), "cpu"
+    if kind == "svm":
+        model = fit_baseline(rows.texts, labels)
+        seconds, answers = time.process_time() - start, model.predict(test.texts)
+        words = sum(len(word.encode()) for word in model[0].get_feature_names_out())
+        size = model[1].coef_.size * 4 + words
+    elif kind == "fasttext":
+        model = peers.fit_fasttext(rows.texts, labels, seed)
+        seconds, answers = time.process_time() - start, peers.fasttext_answers(model, test.texts)
+        size = peers.fasttext_bytes(model)
+    else:
+        device = bench.device
+        model = peers.TorchPeer(peers.LSTM, rows.texts, labels, device, seed, longest=256).fit(3)
+        seconds, answers = time.process_time() - start, model.predict_proba(test.texts).argmax(1)
+        size = model.size()
+    scores = {"macro_f1": macro_f1(truth, answers), "accuracy": float(np.mean(truth == answers))}
+    return scores | {"seconds": seconds, "bytes": size, "device": device}

@@ -1,0 +1,167 @@
+"""Precision targets, out-of-scope texts, suspect labels, choosing rows to review, and the gate."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import Bench, arguments, bench_from, met, sample
+from textcnn.curation.selection import Candidate, select
+from textcnn.curation.suspects import rank_suspects
+from textcnn.data.dataset import Dataset
+from textcnn.data.reader import open_table
+from textcnn.data.table import Source
+from textcnn.evaluation.compare import compare
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.evaluation.policy import HeldOut, with_policy
+from textcnn.inference.classifier import Classifier
+from textcnn.settings import ExportSettings, GateSettings
+
+_SETS = ("thucnews", "waimai", "banking77")
+
+
+def _with_targets(classifier: Classifier, **targets: Any) -> Classifier:
+    model = classifier.model
+    return Classifier(with_policy(model, HeldOut.stored_in(model), ExportSettings(**targets)))
+
+
+def precision(bench: Bench, name: str, seed: int) -> dict[str, float]:
+    result = evaluate(
+        _with_targets(bench.default_model(name, seed), precision=0.95), bench.rows(name, "test")
+    )
+    ranked = result.right[np.argsort(-result.confidence, kind="stable")]
+    hindsight = np.flatnonzero(np.cumsum(ranked) >= 0.95 * np.arange(1, len(ranked) + 1))[-1] + 1
+    accepted = result.accepted
+    return {"precision": result.right[accepted].mean(), "of_hindsight": accepted.sum() / hindsight}
+
+
+def out_of_scope(bench: Bench) -> dict[str, float]:
+    classifier = bench.default_model("clinc")
+    with open_table(Source(bench.data / "clinc/out_of_scope.csv"), need_label=False) as opened:
+        strangers = [opened.text_of(row) for row in opened.table.rows]
+    ordinary, shipped = (
+        bench.rows("clinc", "test").texts,
+        _with_targets(classifier, keep_in_scope=0.95),
+    )
+    floor = np.quantile(classifier.scores(ordinary).familiarity, 0.05)
+    return {
+        "caught_keeping_95": np.mean(classifier.scores(strangers).familiarity < floor),
+        "policy_keeps": np.mean([p.decision == "accept" for p in shipped.predict(ordinary)]),
+        "policy_catches": np.mean([p.decision == "review" for p in shipped.predict(strangers)]),
+    }
+
+
+def suspects(bench: Bench) -> float:
+    """The share of flipped labels that rank in the top 5%, with 5% flipped."""
+    rows, random = bench.rows("thucnews"), np.random.default_rng(0)
+    flipped, labels, classes = (
+        random.permutation(len(rows))[: len(rows) // 20],
+        list(rows.labels),
+        rows.classes,
+    )
+    for at in flipped:
+        labels[at] = str(random.choice([name for name in classes if name != labels[at]]))
+    top = rank_suspects(Dataset.of(rows.texts, labels))[: len(flipped)]
+    return float(np.isin([suspect.row - 1 for suspect in top], flipped).mean())
+
+
+def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
+    rows, test = bench.rows(name), bench.rows(name, "test")
+    order = np.random.default_rng(seed).permutation(len(rows))
+    start, pool = order[:1_000], order[1_000:]
+    first = bench.train(rows.take(start), seed=seed)
+    picks = select(first, (Candidate(rows.texts[at], "") for at in pool), 500, 0, seed)
+    place = {rows.texts[at]: at for at in pool}
+    base = evaluate(first, test).metrics.macro_f1
+    return {
+        way: evaluate(
+            bench.train(rows.take(np.append(start, more)), seed=seed), test
+        ).metrics.macro_f1
+        - base
+        for way, more in (("chosen", [place[pick.text] for pick in picks]), ("random", pool[:500]))
+    }
+
+
+def gate(bench: Bench) -> dict[str, str]:
+    rows, test, full = (
+        bench.rows("thucnews"),
+        bench.rows("thucnews", "test"),
+        bench.default_model("thucnews"),
+    )
+    shuffled = Dataset.of(rows.texts, np.random.default_rng(0).permutation(rows.labels).tolist())
+    tenth, noise = bench.train(sample(rows, len(rows) // 10, 0)), bench.train(shuffled)
+    pairs = {
+        "all rows over a tenth": (tenth, full), "a tenth over all rows": (full, tenth),
+        "itself": (full, full), "shuffled labels, as a first model": (None, noise),
+        "all rows, as a first model": (None, full),
+    }  # fmt: skip
+    return {name: compare(*pair, test, GateSettings()).verdict for name, pair in pairs.items()}
+
+
+def stored(bench: Bench, name: str, *task: Any) -> Any:
+    work = {own.__name__: own for own in (precision, out_of_scope, suspects, review, gate)}[name]
+    return bench.once(
+        "decisions/" + "-".join(map(str, (name, *task))), functools.partial(work, bench, *task)
+    )
+
+
+def main() -> None:
+    bench = bench_from(arguments(__doc__).parse_args())
+    tasks = [("out_of_scope",), ("suspects",), ("gate",)]
+    tasks += [("review", name, seed) for seed in range(3) for name in _SETS]
+    bench.each(stored, tasks + [("precision", name, seed) for seed in range(10) for name in _SETS])
+    rows = []
+    for name in _SETS:
+        runs = [stored(bench, "precision", name, seed) for seed in range(10)]
+        reached, share = (
+            sum(run["precision"] >= 0.95 for run in runs),
+            min(run["of_hindsight"] for run in runs),
+        )
+        rows += [
+            [f"{name}: seeds that reach precision 0.95", "≥ 9 of 10", reached, met(reached >= 9)],
+            [
+                f"{name}: accepted, as a share of hindsight's (worst seed)",
+                "≥ 80%",
+                f"{share:.0%}",
+                met(share >= 0.8),
+            ],
+        ]
+    scope, found = stored(bench, "out_of_scope"), stored(bench, "suspects")
+    gains = [stored(bench, "review", name, seed) for seed in range(3) for name in _SETS]
+    chosen, random = (100 * np.mean([own[way] for own in gains]) for way in ("chosen", "random"))
+    caught = scope["caught_keeping_95"]
+    rows += [
+        [
+            "clinc: out-of-scope rows caught, keeping 95% of the others",
+            "≥ 70%",
+            f"{caught:.0%}",
+            met(caught >= 0.7),
+        ],
+        [
+            "clinc: kept and caught at the stored threshold",
+            "",
+            f"{scope['policy_keeps']:.1%}, {scope['policy_catches']:.0%}",
+            "",
+        ],
+        [
+            "thucnews: flipped labels among the top 5% of suspects",
+            "≥ 60%",
+            f"{found:.0%}",
+            met(found >= 0.6),
+        ],
+        [
+            "macro-F1 gained by 500 rows from `review`, and by 500 random ones",
+            "more",
+            f"{chosen:+.1f}, {random:+.1f}",
+            met(chosen > random),
+        ],
+    ]
+    rows += [
+        [f"thucnews gate: {name}", "", verdict, ""]
+        for name, verdict in stored(bench, "gate").items()
+    ]
+    bench.report("decisions", ["measure", "target", "result", ""], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""What every benchmark shares: its arguments, the data sets, stored results, and a stopwatch."""
+
+import argparse
+import json
+import multiprocessing
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.table import Source
+from textcnn.files import write_json, write_text
+from textcnn.inference.classifier import Classifier
+from textcnn.settings import ExportSettings, train_settings
+
+NINE = ("thucnews", "waimai", "hotel", "shopping", "kuake_qic", "ewect", "trec", "mr", "banking77")
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    results: Path
+    device: str = "cpu"
+    jobs: int = 1
+
+    def rows(self, name: str, side: str = "train") -> Dataset:
+        return read_dataset(Source(self.data / name / f"{side}.csv"))
+
+    def stored(self, key: str) -> Any:
+        path = self.results / f"{key}.json"
+        return json.loads(path.read_bytes()) if path.exists() else None
+
+    def once(self, key: str, measure: Callable[[], Any]) -> Any:
+        """Measure unless it is stored already, so that a run resumes where it stopped."""
+        if self.stored(key) is None:
+            write_json(self.results / f"{key}.json", result := measure())
+            print(key, json.dumps(result, ensure_ascii=False)[:300], flush=True)
+        return self.stored(key)
+
+    def each(self, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """`work(self, *task)` for each task, in `jobs` processes."""
+        if self.jobs == 1:
+            return [work(self, *task) for task in tasks]
+        with multiprocessing.get_context("spawn").Pool(self.jobs) as pool:
+            return pool.starmap(work, [(self, *task) for task in tasks], chunksize=1)
+
+    def train(self, rows: Dataset, **settings: Any) -> Classifier:
+        from textcnn.training.export import export
+        from textcnn.training.recipe import train
+
+        checkpoint = train(rows, train_settings({"device": self.device, **settings}))
+        return Classifier(export(checkpoint, rows, ExportSettings()))
+
+    def model_path(self, system: str, name: str, seed: int) -> Path:
+        return self.results / "models" / f"{system}-{name}-{seed}.textcnn"
+
+    def default_model(self, name: str, seed: int = 0) -> Classifier:
+        """The default model of a set, shared among the benchmarks."""
+        path = self.model_path("default", name, seed)
+        if not path.exists():
+            self.train(self.rows(name), seed=seed).model.save(path)
+        return Classifier.load(path)
+
+    def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        lines = [header, ["---"] * len(header), *rows]
+        table = "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+        write_text(self.results / f"{name}.md", table)
+        print(f"\n{name}\n{table}", flush=True)
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="has SET/train.csv and test.csv")
+    parser.add_argument("--results", type=Path, default=Path("benchmarks/results"))
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    parser.add_argument("--jobs", type=int, default=1, help="trainings to run at once")
+    return parser
+
+
+def bench_from(parsed: argparse.Namespace) -> Bench:
+    return Bench(parsed.data, parsed.results, parsed.device, parsed.jobs)
+
+
+def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """The fastest of some runs, which is the one least disturbed by the rest of the machine."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def sample(rows: Dataset, count: int, seed: int) -> Dataset:
+    return rows.take(np.sort(np.random.default_rng(seed).permutation(len(rows))[:count]))
+
+
+def met(passed: object) -> str:
+    return "met" if passed else "**missed**"

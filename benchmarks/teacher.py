@@ -1,0 +1,51 @@
+"""Distilling BERT into the small model on thucnews, with the demo's titles as unlabelled rows."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from benchmarks.accuracy import VECTORS
+from benchmarks.harness import Bench, arguments, bench_from, met
+from textcnn.data.dataset import read_dataset
+from textcnn.data.groups import exact_groups
+from textcnn.data.table import Source
+from textcnn.demo import fetch_demo
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.files import write_text
+from textcnn.text.tokenizer import default_tokenizer
+
+
+def measure(bench: Bench) -> dict[str, Any]:
+    test, scan = bench.rows("thucnews", "test"), default_tokenizer().scan
+    with tempfile.TemporaryDirectory() as folder:
+        fetch_demo(path := Path(folder, "titles.txt"))
+        titles, tested = read_dataset(Source(path)).texts, set(exact_groups(scan(test.texts)))
+        kept = [
+            t
+            for t, key in zip(titles, exact_groups(scan(titles)), strict=True)
+            if key not in tested
+        ]
+        write_text(path, "\n".join(kept))
+        start = time.perf_counter()
+        helped = {"teacher": VECTORS[True], "pretrained": VECTORS[True], "unlabelled": str(path)}
+        student = bench.train(bench.rows("thucnews"), **helped)
+    student.model.save(bench.model_path("teacher", "thucnews", 0))
+    return {
+        "macro_f1": evaluate(student, test).metrics.macro_f1,
+        "teacher_validation_macro_f1": student.model.provenance["teacher_macro_f1"],
+        "unlabelled": len(kept),
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def main() -> None:
+    bench = bench_from(arguments(__doc__).parse_args())
+    score = 100 * bench.once("teacher", lambda: measure(bench))["macro_f1"]
+    bench.report(
+        "teacher", ["macro-F1", "target", ""], [[f"{score:.2f}", "89.0", met(score >= 89)]]
+    )
+
+
+if __name__ == "__main__":
+    main()
