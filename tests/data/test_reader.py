@@ -213,6 +213,8 @@ def far_cell():
 REFUSED = {
     "two text columns": ("title,content,label\na,b,c\n", "title and content.*--text"),
     "no label column": ("id,text,who\n1,a,b\n", r"id \(1\), text \(2\), who \(3\).*--label"),
+    "no text column": ("编号,label\nT1,a\nT2,b\n", "holds the text"),
+    "only ids beside the text": ("id,text\n1,a\n2,b\n", "holds the label"),
     "many unnamed columns": ("1,a,x\n2,b,x\n", "no header.*--text"),
     "unquoted comma": ("text,label\ngood,a\nwell, bad,b\nfine,a\n", "Row 3.*3 cells"),
     "open quote": ('text,label\ngood,a\n"bad\nfine,a\n', "Row 3.*not closed"),

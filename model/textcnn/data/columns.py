@@ -28,6 +28,8 @@ _NAMES = {
     ),
 }
 _LONGEST_NAME = 30
+# Never taken for the text or the label just because no other column is left.
+_BOOKKEEPING = re.compile(r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE)
 _IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
@@ -71,10 +73,11 @@ def choose_columns(
     if label is None and need_label:
         label = _by_name(table, source, "label", {text, time})
     free = [i for i in used or range(len(table.columns)) if i not in (text, label, time)]
+    free = [i for i in free if not _BOOKKEEPING.search(table.columns[i])]
     if text is None and label is None and len(free) == 2 and (need_label or not table.has_header):
         text = _text_of_two(sample, free)
         free = [i for i in free if i != text]
-    if text is None and len(free) == 1:
+    if text is None and len(free) == 1 and (len(table.columns) == 1 or _worded(sample, free[0])):
         text = free.pop()
     if text is None:
         raise _unclear(table, source, "text", "it is not clear which column holds the text")
@@ -124,11 +127,14 @@ def _text_of_two(sample: Sequence[Row], pair: Sequence[int]) -> int | None:
     """Of two columns, the one whose values are not numbers, and are clearly more varied."""
     values = [[cell_text(row.cells[i]).strip() for row in sample] for i in pair]
     for mine, other in ((0, 1), (1, 0)):
-        varied = len(set(values[mine])) > len(set(values[other]))
-        worded = sum(any(map(str.isalpha, value)) for value in values[mine]) > len(sample) / 2
-        if varied and worded:
+        if len(set(values[mine])) > len(set(values[other])) and _worded(sample, pair[mine]):
             return pair[mine]
     return None
+
+
+def _worded(sample: Sequence[Row], column: int) -> bool:
+    lettered = (any(map(str.isalpha, cell_text(row.cells[column]))) for row in sample)
+    return sum(lettered) > len(sample) / 2
 
 
 def _unclear(table: Table, source: Source, role: Role, cause: str) -> DataError:

@@ -117,7 +117,7 @@ def _read(path: Path, source: Source, need_label: bool) -> Table:
     file, ending = TextFile(path, source.name), source.path.suffix.lower()
     with path.open(encoding=file.encoding, errors="replace") as text:
         start = text.read(10_000).strip()
-    if _JSON_START.match(start) or (ending in (".json", ".jsonl") and start[:1] in tuple('[{"')):
+    if _JSON_START.match(start) or (start and ending in (".json", ".jsonl")):
         return read_json(file, source)
     lines = [line for line in start.split("\n") if line.strip()]
     if sum(bool(FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2:
