@@ -81,13 +81,13 @@ class PaddedCNN(nn.Module):
 
 
 class LSTM(nn.Module):
-    """Two bidirectional layers of 128, max-pooled over the text's own positions."""
+    """Two layers of 128, max-pooled over the text's own positions."""
 
     def __init__(self, tokens: int, classes: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokens, 128, padding_idx=0)
-        self.layers = nn.LSTM(128, 128, 2, batch_first=True, dropout=0.3, bidirectional=True)
-        self.output = nn.Sequential(nn.Dropout(0.5), nn.Linear(256, classes))
+        self.layers = nn.LSTM(128, 128, 2, batch_first=True, dropout=0.3)
+        self.output = nn.Sequential(nn.Dropout(0.5), nn.Linear(128, classes))
 
     def forward(self, ids: Tensor) -> Tensor:
         states = self.layers(self.embedding(ids))[0]
@@ -125,7 +125,11 @@ class TorchPeer:
 
     def run_epoch(self, rows: Ints) -> None:
         self.network.train()
-        for chosen in _batches(self.random.permutation(rows)):
+        rows = self.random.permutation(rows)
+        if self.longest:  # Also batch by length, without which long reviews take hours.
+            rows = rows[np.argsort([len(self.rows[row]) // 8 for row in rows], kind="stable")]
+        batches = list(_batches(rows))
+        for chosen in (batches[at] for at in self.random.permutation(len(batches))):
             ids = torch.as_tensor(self.pad([self.rows[row] for row in chosen]), device=self.device)
             self.optimizer.zero_grad()
             nn.functional.cross_entropy(self.network(ids), self.labels[chosen]).backward()

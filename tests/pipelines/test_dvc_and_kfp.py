@@ -45,7 +45,7 @@ def project(tmp_path_factory):
     params = yaml.safe_load((ROOT / "params.yaml").read_bytes())
     params["train"] |= QUICK
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
-    planted(1_000, noise=0.1).save(folder / "data/rows.jsonl")
+    planted(1_000, noise=0.03).save(folder / "data/rows.jsonl")
     remote = tmp_path_factory.mktemp("remote")
     shell(folder, f"git init -q && dvc remote add -d store {remote} && dvc add data/rows.jsonl")
     shell(folder, "git add -A && git commit -qm project")

@@ -29,7 +29,9 @@ _NAMES = {
 }
 _LONGEST_NAME = 30
 # Never taken for the text or the label just because no other column is left.
-_BOOKKEEPING = re.compile(r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE)
+_BOOKKEEPING = re.compile(
+    r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE
+)
 _IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
@@ -73,7 +75,8 @@ def choose_columns(
     if label is None and need_label:
         label = _by_name(table, source, "label", {text, time})
     free = [i for i in used or range(len(table.columns)) if i not in (text, label, time)]
-    free = [i for i in free if not _BOOKKEEPING.search(table.columns[i])]
+    if any(_BOOKKEEPING.search(table.columns[i]) for i in free):
+        free = []
     if text is None and label is None and len(free) == 2 and (need_label or not table.has_header):
         text = _text_of_two(sample, free)
         free = [i for i in free if i != text]

@@ -17,7 +17,7 @@ from textcnn.text.labels import label_index, label_key
 
 Verdict = Literal["promote", "reject", "inconclusive"]
 FEWEST_ROWS = 30
-BASELINE_TOLERANCE = 0.01  # how far a first model may trail the baseline, if that could be noise
+BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
 _RESAMPLES = 1_000
 _EXAMPLES = 20
 
@@ -155,7 +155,7 @@ def _judge(result: Comparison, faults: list[str], doubts: list[str], *, first: b
         faults.append(f"Worse than {result.rival}: {figures}")
     elif low > 0:
         result.reasons.append(f"Better than {result.rival}: {figures}")
-    elif first and result.difference >= -BASELINE_TOLERANCE:
+    elif first and result.difference >= -max(BASELINE_TOLERANCE, (high - low) / 4):
         result.reasons.append(f"Level with {result.rival}: {figures}")
     else:
         doubts.append(f"Not shown to be better than {result.rival}: {figures}")

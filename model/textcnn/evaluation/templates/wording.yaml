@@ -8,7 +8,7 @@ seen:
 tile_accuracy: {en: of texts get the right label, zh: 的文本分类正确}
 tile_f1: {en: "macro-F1, where each class counts equally", zh: 宏平均 F1（各类别同等重要）}
 tile_baseline: {en: macro-F1 of a standard linear model, zh: 常规线性模型的宏平均 F1}
-tile_automated: {en: can skip a person, zh: 的文本无需人工}
+tile_automated: {en: "can skip a person, with {precision} of those right", zh: "的文本无需人工，其中 {precision} 正确"}
 summary: {en: In short, zh: 结论}
 summary_accuracy:
   en: "Of every 100 texts, about {right:.0f} get the right label. On similar texts, expect between {low:.0%} and {high:.0%}."
