@@ -11,11 +11,12 @@ from textcnn.evaluation.unseen import class_numbers
 from textcnn.inference.classifier import Classifier
 from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
-from textcnn_monitoring.signals import Signal, signal
+from textcnn_monitoring.signals import ALPHA, Signal, signal
 from textcnn_monitoring.windows import Window
 
 Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 FEWEST_ROWS = 100
+_BIGRAM_ALPHA = 0.003  # The signal that sees a change of domain best gets most of the allowance.
 CLASS_SIGNAL = "class "  # followed by the label
 _ADVICE = {
     "preprocessing": (
@@ -123,9 +124,14 @@ def _content_signals(
     lengths = [np.log2(1.0 + own["tokens"]) for own in (features, *references)]
     signals = {
         "oov_rate": unseen_only(
-            "oov_rate", up=max(0.002, 0.25 * float(model.reference["oov_rate"].mean()))
+            "oov_rate", up=max(0.01, 0.25 * float(model.reference["oov_rate"].mean()))
         ),
-        "unseen_bigram_rate": unseen_only("unseen_bigram_rate", up=0.02),
+        "unseen_bigram_rate": signal(
+            features["unseen_bigram_rate"],
+            [model.reference["unseen_bigram_rate"]],
+            up=0.02,
+            alpha=_BIGRAM_ALPHA,
+        ),
         "emerging_phrases": Signal(flagged, 0.0, None, 0.025),
         "log2_length": signal(lengths[0], lengths[1:], up=0.5, down=0.5),
         "confidence": unseen_only("confidence", down=0.04),
@@ -133,7 +139,7 @@ def _content_signals(
     for at, label in enumerate(model.labels):
         shares = [own["predicted"] == at for own in (features, *references)]
         signals[CLASS_SIGNAL + label] = signal(
-            shares[0], shares[1:], up=0.05, down=0.05, among=2 * len(model.labels)
+            shares[0], shares[1:], up=0.05, down=0.05, alpha=ALPHA / (2 * len(model.labels))
         )
     labelled = np.array([bool(window.labels[at]) for at in rows])
     truth = class_numbers([window.labels[at] for at in rows[labelled]], model.labels)

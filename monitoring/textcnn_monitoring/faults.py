@@ -8,7 +8,7 @@ import numpy as np
 from textcnn.arrays import Array
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
-from textcnn_monitoring.signals import Signal, signal
+from textcnn_monitoring.signals import ALPHA, Signal, signal
 
 References = Sequence[Mapping[str, Array]]
 _DAMAGE_WORDS = {
@@ -34,7 +34,7 @@ def fault_tests(features: Array, references: References) -> Iterator[Test]:
     def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
         """The share of rows, not yet found faulty, whose `column` is one of `values`."""
         usual = [np.isin(reference[column], values) for reference in references]
-        return signal(np.isin(features[column], values) & clean, usual, up=up, among=among)
+        return signal(np.isin(features[column], values) & clean, usual, up=up, alpha=ALPHA / among)
 
     marks = range(1 << len(DAMAGE))
     tests = [

@@ -18,6 +18,7 @@ from textcnn_monitoring.signals import ALPHA
 
 _FEWEST_TEXTS = 3
 _AGREEMENT = 0.75  # A phrase grows while this share of its occurrences go on the same way.
+_COHESION = 0.15  # Dice's coefficient
 _LONGEST = 12  # tokens
 _MOST_PHRASES, _MOST_SEEDS = 20, 300
 _MASKS = ("<phone>", "<id>", "<email>")
@@ -61,6 +62,11 @@ def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list
     flagged[text_of[first[striking[seed_of]]]] = True
 
     counts, phrases = texts_with_each_seed(exact), list[Phrase]()
+    # Common characters meet in new pairs by accident. A word's characters mostly occur together.
+    _, token_of, frequency = np.unique(found.hashes, return_inverse=True, return_counts=True)
+    apart = np.ones(len(distinct))
+    apart[seed_of] = (frequency[token_of[first]] + frequency[token_of[last]]) / 2
+    counts[~striking & (counts < _COHESION * apart)] = 0
     starts, ends = spans(found)
     covered = np.zeros(len(found.hashes), np.bool_)
     for seed in np.argsort(-counts, kind="stable")[

@@ -13,7 +13,7 @@ from scipy import stats
 
 from textcnn.arrays import Array
 
-ALPHA = 0.001  # for each side of each signal
+ALPHA = 0.001  # for each side of a signal; shared out where many like it are tested at once
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,17 @@ def signal(
     *,
     up: float | None = None,
     down: float | None = None,
-    among: int = 1,
+    alpha: float = ALPHA,
 ) -> Signal:
     """`up` and `down` are the smallest changes that matter; None leaves that side untested.
 
-    It takes the widest limits of all `references`. `among` is how many like it are tested at once.
+    It takes the widest limits of all `references`.
     """
     lows, highs = [], []
     for reference in references:
         usual = float(np.mean(reference))
         chance = _share_limits if values.dtype == np.bool_ else _mean_limits
-        low, high = chance(values, reference, ALPHA / among)
+        low, high = chance(values, reference, alpha)
         lows.append(min(low, usual - (down or 0)))
         highs.append(max(high, usual + (up or 0)))
     usual = float(np.mean(references[0]))
