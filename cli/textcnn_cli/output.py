@@ -90,7 +90,7 @@ def print_explanation(text: str, explanation: "Explanation") -> None:
         return
     out(f"{explanation.label} ({explanation.probability:.1%})", "bold")
     spans = explanation.spans
-    largest = max(abs(span.score) for span in spans) or 1
+    largest = max((abs(span.score) for span in spans), default=0) or 1
     coloured = Text(printable(text))
     for span in spans:
         if (strength := abs(span.score) / largest) >= 0.15:

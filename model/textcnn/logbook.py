@@ -24,7 +24,7 @@ class Logbook:
                 time=round(time, 3),
                 event=None,
                 model=version,
-                measured_by=version,
+                measured_by=classifier.model.base_version,
                 label=answer.label,
                 decision=answer.decision,
                 features={name: round(value, 4) for name, value in zip(names, row, strict=True)},

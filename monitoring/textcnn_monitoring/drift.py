@@ -84,8 +84,9 @@ def diagnose(classifier: Classifier, window: Window) -> Finding:
         if not sound.all():  # Damaged texts also look new and confusing. Judge the rest alone.
             content, phrases = _content_signals(classifier, window, sound)
         causes += _content_causes(content, phrases, window, sound, causes)
-    kinds = {cause.kind for cause in causes}
+    kinds = {cause.kind for cause in causes if cause.name != "model_version"}
     advice = [text for kind, text in _ADVICE.items() if kind in kinds]
+    advice.append("Check the deployment: another model answered some of these texts.")
     if not causes:
         return Finding(window, False, "No drift: nothing to do.", signals=signals)
     both = {"preprocessing", "vocabulary"} <= kinds

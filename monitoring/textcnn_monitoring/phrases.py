@@ -21,7 +21,6 @@ _AGREEMENT = 0.75  # A phrase grows while this share of its occurrences go on th
 _COHESION = 0.15  # Dice's coefficient
 _LONGEST = 12  # tokens
 _MOST_PHRASES, _MOST_SEEDS = 20, 300
-_MASKS = ("<phone>", "<id>", "<email>")
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,6 @@ class Phrase:
 
 def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Phrase], Bools]:
     """The phrases, commonest first, and which texts have one too frequent to be chance."""
-    for mask in _MASKS:  # A mask stands for a token that the model knows as a shape.
-        texts = [text.replace(mask, "|") for text in texts]
     found = classifier.tokenizer.scan(texts)
     text_of, grams = owners(found.offsets), ngrams(found)
     own = owners(grams.offsets)

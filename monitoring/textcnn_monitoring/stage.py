@@ -1,6 +1,7 @@
 """A whole drift run, as the command, the DVC stage and the KFP component do it."""
 
 import hashlib
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,23 +26,22 @@ def run_drift(
     classifier: Classifier, source: Source, by: Period | None, last_days: float | None,
     outputs: Outputs, notes: list[str],
 ) -> dict[str, Any]:  # fmt: skip
-    """Gives the newest window that has a verdict, with every window under `windows`."""
-    summaries, newest, snapshot = [], None, None
+    """Gives the newest window, with every window under `windows`.
+
+    If that is too small, as today's may be, it gives the one before, but never an older one.
+    """
+    summaries, latest = [], deque[Finding](maxlen=2)
     for window in read_windows(classifier, source, by, notes, last_days):
-        finding = diagnose(classifier, window)
+        latest.append(finding := diagnose(classifier, window))
         summaries.append(finding.as_dict())
-        if finding.drift is None and newest and newest.drift is not None:
-            continue
-        newest = finding
         if finding.drift is not None and outputs.workspace:
             snapshot = make_snapshot(classifier, finding, [by] if by else [])
             add_snapshot(
                 outputs.workspace, outputs.project, classifier, _key(finding, by), snapshot
             )
-    assert newest
+    newest = next((own for own in reversed(latest) if own.drift is not None), latest[-1])
     if outputs.report:
-        if snapshot is None and newest.drift is not None:
-            snapshot = make_snapshot(classifier, newest, [])
+        snapshot = None if newest.drift is None else make_snapshot(classifier, newest, [])
         write_html(outputs.report, newest, snapshot)
     return newest.as_dict() | {"windows": summaries}
 

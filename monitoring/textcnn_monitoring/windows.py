@@ -65,15 +65,15 @@ def read_windows(
     samples: dict[float, Reservoir[_Item]] = defaultdict(lambda: Reservoir(SAMPLE_ROWS))
     strangers: dict[float, Counter[str]] = defaultdict(Counter)
     newest = None
-    for item in _from_log(classifier, source, notes) if log else _from_file(source, notes):
+    for item in (
+        _from_log(classifier, source, notes) if log else _from_file(classifier, source, notes)
+    ):
         key = 0.0
-        if item.time is not None:
-            if item.time < since:
-                continue
-            key, newest = (
-                _period_start(item.time, by) if by else 0.0,
-                max(newest or item.time, item.time),
-            )
+        if item.time is not None and (by or last_days) and item.time <= since:
+            continue
+        if item.time is not None and np.isfinite(item.time):
+            key = _period_start(item.time, by) if by else 0.0
+            newest = max(newest or item.time, item.time)
         samples[key].add(item)
         if item.stranger:
             strangers[key][item.stranger] += 1
@@ -90,27 +90,27 @@ def _period_start(time: float, by: Period) -> float:
 
 
 def _from_log(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
-    ours = {classifier.version, *classifier.model.provenance.get("same_weights_as", [])}
+    base = classifier.model.base_version
     for record in read_log(source.path, notes):
-        measured = (
-            tuple(map(record.features.__getitem__, _FIELDS)) if record.measured_by in ours else None
-        )
-        stranger = None if record.model in ours else record.model
-        yield _Item(record.time, record.text, "", measured, stranger)
+        ours = record.measured_by == base
+        measured = tuple(map(record.features.__getitem__, _FIELDS)) if ours else None
+        # A server measures with the model that answers. The collector has its own copy.
+        familiar = record.model in (base, classifier.version) or (ours and record.event is None)
+        yield _Item(record.time, record.text, "", measured, None if familiar else record.model)
 
 
-def _from_file(source: Source, notes: list[str]) -> Iterator[_Item]:
+def _from_file(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
     times: Floats | None = None
     if source.time:  # Read first and whole, because the column as a whole settles its spelling.
         if str(source.path) == "-":
             raise DataError("--time needs a file, not standard input. Save the rows first.")
         with open_table(source, need_label=False) as opened:
             cells = [(row.cells[opened.time or 0], row.number) for row in opened.table.rows]
-        times = read_times(
-            [cell for cell, _ in cells], [number for _, number in cells], source.name
-        )
+        times = read_times([cell for cell, _ in cells], [n for _, n in cells], source.name)
+        if undated := int(np.isinf(times).sum()):
+            notes.append(f"{undated} row(s) have no time, so they are in no day or week.")
     with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label()
+        opened = opened.with_any_label(classifier.labels)
         for at, row in enumerate(opened.table.rows):
             label = "" if opened.label is None else row.cells[opened.label]
             label = label_of(label, row.number, source.name).strip()

@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import tracemalloc
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -208,3 +209,17 @@ def test_tune_writes_a_file_that_train_reads(cli, tmp_path):
     assert Classifier.load("m").model.provenance["parameters"] == tuned["train"]
     endless = ["--set", "train.max_epochs=9999", "--set", "train.patience=9999"]
     assert cli("tune", "rows.jsonl", "--timeout", 1, *endless).refused("--timeout")
+
+
+def test_every_command_that_measures_refuses_the_wrong_label_column(cli, model_path):
+    wrong = FEEDBACK, "--text", "label", "--label", "text"
+    Path("other.csv").write_text("text,label\n快递,a\n掉色,b\n", "utf-8")
+    assert cli("compare", "none", model_path, "other.csv").refused("is a class of the model")
+    assert cli(
+        "policy", model_path, "--threshold", "投诉=0.3", "--data", "other.csv", "-o", "p"
+    ).refused("--label")
+    assert cli("evaluate", model_path, *wrong).refused("--label")
+
+
+def test_an_empty_text_can_be_explained_for_a_class(cli, model_path):
+    assert "= logit" in cli("explain", model_path, "", "--for", "投诉").out

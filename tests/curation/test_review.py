@@ -124,3 +124,19 @@ def test_an_unanswered_or_half_sorted_sheet_is_refused(cli, from_log, tmp_path):
     ]
     resave(tmp_path / "r.xlsx", mixed)
     assert cli("merge", "rows.jsonl", "r.xlsx", "-o", "out.csv").refused("sorted without")
+
+
+def test_answers_are_never_overwritten_and_another_column_is_not_taken_for_labels(
+    cli, model_path, tmp_path
+):
+    (tmp_path / "new.csv").write_text(
+        "\n".join(["text,类型", *(f"{t},APP" for t in planted(60, 26).texts)]), "utf-8"
+    )
+    assert [cli("review", model_path, "new.csv", "-o", "r.xlsx").status for _ in range(2)] == [0, 0]
+    resave(
+        tmp_path / "r.xlsx", [row | {"answer": "物流"} for row in sheet_rows(tmp_path / "r.xlsx")]
+    )
+    assert cli("review", model_path, "new.csv", "-o", "r.xlsx").refused("holds answers")
+    merged = cli("merge", "new.csv", "r.xlsx", "-o", "out.csv", "--json").json
+    assert (merged["changed"], merged["labelled"]) == ([], 60)
+    assert (tmp_path / "out.csv").read_text("utf-8").count(",APP,物流") == 60

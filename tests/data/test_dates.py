@@ -29,6 +29,13 @@ def test_spellings_of_one_time(spelled):
     assert read(spelled) == ["2026-12-01 15:05"]
 
 
+def test_parts_of_the_day():
+    spelled = ["中午11:30", "中午1:00", "凌晨12:30", "下午15:05", "下午3点半", "晚上8点"]
+    expected = ["11:30", "13:00", "00:30", "15:05", "15:30", "20:00"]
+    assert [own[11:] for own in read(*(f"2026年12月1日 {time}" for time in spelled))] == expected
+    assert read("2026120110") == ["2026-12-01 10:00"]
+
+
 def test_the_column_settles_the_order_of_day_and_month():
     assert read("01/02/2026", "13/02/2026")[0] == "2026-02-01 00:00"
     assert read("01/02/2026", "02/13/2026")[0] == "2026-01-02 00:00"
@@ -40,7 +47,7 @@ def test_the_column_settles_the_order_of_day_and_month():
         (["01/02/2026", "03/04/2026"], "row 2.*ambiguous"),
         (["13/02/2026", "02/13/2026"], "not a date like the others"),
         (["2026-12-01", "soon"], "row 3.*soon"),
-        (["2026-12-01", ""], "row 3.*empty"),
+        (["9999-12-31 23:59:59-05:00"], "not a date"),
         (["12月1日"], "not a date"),
         (["7"], "not a date"),
     ],

@@ -15,6 +15,7 @@ from textcnn import limits
 from textcnn.data.dataset import read_dataset
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
+from textcnn.data.writer import write_table
 from textcnn.errors import DataError
 
 ROWS = [
@@ -167,6 +168,30 @@ def test_a_label_that_is_also_a_column_name_is_no_header(read):
     assert pairs(read(delimited(rows))) == rows
 
 
+@pytest.mark.parametrize(
+    "first", [("收到货了但是没有说明书和标签", "售后"), ("I have a question", "other")]
+)
+def test_a_first_row_that_ends_like_a_column_name_is_data(read, first):
+    assert pairs(read(delimited([first, *ROWS * 4]))) == [first, *ROWS * 4]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+def test_what_we_write_reads_back_as_it_was(tmp_path, ending):
+    rows = [
+        [" 002", text, "x"] for text in ("one\ntwo", "one\ttwo\nthree", "=1+1", "'=1", "@客服 你好")
+    ]
+    write_table(path := tmp_path / f"out.{ending}", ["id", "text", "label"], rows)
+    with open_table(Source(path), need_label=True) as opened:
+        assert [row.cells for row in opened.table.rows] == rows
+
+
+def test_a_folder_of_splits_is_not_a_folder_of_classes(tmp_path):
+    (folder := tmp_path / "train/pos").mkdir(parents=True)
+    (folder / "1.txt").write_text("good")
+    with pytest.raises(DataError, match=r"such as .*train"):
+        read_dataset(Source(tmp_path))
+
+
 def test_labels_stay_as_typed(read):
     labels = ["01", "1", "NA", "None", "null", "1.0"]
     assert read(delimited([("text", "label"), *(("好", x) for x in labels)])).labels == labels
@@ -223,6 +248,11 @@ REFUSED = {
         "Row 1.*several labels",
     ),
     "joined labels": ("text,label\na,x\nb,y\nc,x|y\n", "Row 4.*several labels"),
+    "spaced labels": ("text,label\na,价格\nb,好评\nc,价格 好评\n", "Row 4.*several labels"),
+    "two sheets, one short": (
+        saved(workbook(a=[["text", "label"], *ROWS * 5], b=[["text", "label"], ROWS[0]])),
+        "--sheet",
+    ),
     "fasttext labels": ("__label__a __label__b hi\n", "several labels"),
     "ids as labels": (delimited([("text", "label"), *(("a", n) for n in range(30))]), "ids"),
     "too many classes": (
@@ -269,6 +299,8 @@ def test_sizes_past_the_limits_are_refused(read, monkeypatch):
         ("a.csv", "太慢了\n不错\n", ["太慢了", "不错"]),
         ("a.csv", "希望增加内容\n不错\n", ["希望增加内容", "不错"]),
         ("a.csv", "反馈内容\n不错\n", ["不错"]),
+        ("a.csv", 'text\n好\n""\n坏\n', ["好", "", "坏"]),
+        ("a.tsv", 'id\ttext\n1\t"hello\n2\tb\n\n3\tsize 5"\n', ['"hello', "b", 'size 5"']),
         ("a.json", '["好", "坏"]', ["好", "坏"]),
     ],
 )

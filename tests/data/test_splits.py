@@ -67,10 +67,12 @@ def test_time_outranks_classes_and_groups(tmp_path):
         f"同一句话,{'new' if day == 10 else 'ab'[day % 2]},2026年12月{day}日"
         for day in range(10, 0, -1)
     ]
-    (path := tmp_path / "dated.csv").write_text("\n".join(["text,label,day", *lines]), "utf-8")
+    (path := tmp_path / "dated.csv").write_text(
+        "\n".join(["text,label,day", *lines, "没有日期,a,"]), "utf-8"
+    )
     notes = prepare_stage(path, load_settings(None, ["data.time=day"]), tmp_path)
     assert read_prepared(tmp_path, TEST).labels == ["new", "b"]
-    assert len(read_prepared(tmp_path, TRAIN)) == 8
+    assert len(read_prepared(tmp_path, TRAIN)) == 9
     assert "The training rows have no new." in notes
 
 

@@ -132,7 +132,9 @@ def test_another_model_in_the_log_is_a_cause_but_a_new_policy_is_not(
 ):
     write_log(tmp_path / "log", classifier, TEXTS)
     cli("policy", model_path, "--precision", 0.9, "-o", "p")
-    assert cli("drift", "p", "log", "--json", "--no-snapshot").json["drift"] is False
+    write_log(tmp_path / "log", Classifier.load("p"), TEXTS)
+    for either in ("p", model_path):
+        assert cli("drift", either, "log", "--json", "--no-snapshot").json["drift"] is False
     write_log(
         tmp_path / "log",
         other := Classifier(dataclasses.replace(classifier.model, temperature=9)),
@@ -153,3 +155,24 @@ def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
     )
     assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
     assert np.mean(whole.features["tokens"] == 0) == pytest.approx(0.5, abs=0.1)
+
+
+def test_an_old_verdict_does_not_stand_for_later_small_windows(
+    cli, classifier, model_path, tmp_path
+):
+    verdicts = []
+    for day, rows in enumerate((500, 50, 50)):
+        write_log(tmp_path / "log", classifier, TEXTS[:rows], when=86_400 * (day + 1))
+        verdicts.append(
+            cli("drift", model_path, "log", "--by", "day", "--json", "--no-snapshot").json["drift"]
+        )
+    assert verdicts == [False, False, None]
+
+
+def test_columns_that_are_not_labels_give_no_accuracy(cli, model_path, tmp_path):
+    rows = (f"{text},{'app' if at % 20 else '投诉'},high" for at, text in enumerate(TEXTS))
+    (tmp_path / "new.csv").write_text("\n".join(["text,type,level", *rows]), "utf-8")
+    assert (
+        "accuracy"
+        not in cli("drift", model_path, "new.csv", "--json", "--no-snapshot").json["signals"]
+    )

@@ -33,6 +33,7 @@ def words(text):
         ("192.168.100.200", "192 . 168 . 100 . 200"),
         ("3.14159265", "3 . 14159265"),
         ("0x00000001", "0x00000001"),
+        ("2026/12/01 <i>", "2026 / 12 / 01 < i >"),
         ("2025-2026", "2025 - 2026"),
         ("@用户 a@b", "@ 用 户 a @ b"),
     ],
@@ -55,6 +56,10 @@ def test_splits(text, expected):
         ("123-45-6789", "<phone>"),
         ("11010119000101001X", "<id>"),
         ("110101 19000101 001X", "<id>"),
+        ("110105-1949-12-31-002X", "<id>"),
+        ("138/0000/0000", "<phone>"),
+        ("138—0000—0000", "<phone>"),
+        ("zhang＠mail_srv。com", "<email>"),
         ("6222 0000 0000 0000", "<id>"),
         ("First.Last+tag@mail.example.com", "<email>"),
         ("13800000000@example.com", "<email>"),
@@ -64,6 +69,7 @@ def test_splits(text, expected):
 def test_personal_data_becomes_a_shape(secret, shape):
     assert words(f"找{secret}吧") == ["找", shape, "吧"]
     assert tokenizer.mask(f"找 {secret}。") == f"找 {shape}。"
+    assert words(tokenizer.mask(f"找{secret}吧")) == ["找", shape, "吧"]
 
 
 def test_a_number_is_found_inside_a_word_and_after_a_list_number_or_a_date():

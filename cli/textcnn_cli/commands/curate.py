@@ -125,7 +125,7 @@ def review(
 
     check_output(output, model, data)
     classifier, remarks = Classifier.load(model), list[str]()
-    candidates = read_candidates(Source(data, text, label, time, sheet), remarks)
+    candidates = read_candidates(Source(data, text, label, time, sheet), classifier.labels, remarks)
     picks = select(classifier, candidates, rows, random, seed)
     notes(remarks)
     write_review(output, picks, classifier.labels)

@@ -80,7 +80,7 @@ def _print_drift(summary: dict[str, Any]) -> None:
             for own in summary["windows"]
         )
         table(["from", "rows", "verdict", "causes"], rows, numbers=[1])
-        out(f"The newest window with a verdict, from {summary['time'][:10]}:")
+        out(f"The window from {summary['time'][:10]}:")
     out(summary["verdict"], "bold red" if summary["drift"] else "bold")
     for cause in summary["causes"]:
         out(f"- {cause['kind']}: {cause['detail']}")

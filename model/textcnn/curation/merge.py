@@ -46,7 +46,7 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
         )
         return result
     with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label()
+        opened = opened.with_any_label([x for a in answers for x in (a.label, a.suggestion) if x])
         _write(opened, given, output, result)
         result.notes += opened.notes
     return result

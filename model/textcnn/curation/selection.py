@@ -47,12 +47,12 @@ def row_ids(texts: list[str]) -> list[str]:
     return [f"t{key >> 8:014x}" for key in exact_groups(default_tokenizer().scan(texts)).tolist()]
 
 
-def read_candidates(source: Source, notes: list[str]) -> Iterator[Candidate]:
+def read_candidates(source: Source, labels: list[str], notes: list[str]) -> Iterator[Candidate]:
     if is_log(source.path):
         yield from (Candidate(r.text, "") for r in read_log(source.path, notes) if r.text)
         return
     with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label()
+        opened = opened.with_any_label(labels)
         for row in opened.table.rows:
             label = "" if opened.label is None else row.cells[opened.label]
             yield Candidate(opened.text_of(row), label_of(label, row.number, source.name).strip())

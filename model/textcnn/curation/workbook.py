@@ -43,6 +43,8 @@ class Answer:
 def write_review(path: Path, picks: Sequence[Pick], labels: Sequence[str]) -> None:
     if path.suffix.lower() != ".xlsx":
         raise DataError(f"The review is a workbook: end {path} in .xlsx.")
+    if path.exists() and any(answer.label for answer in read_answers(path)):
+        raise DataError(f"{path} holds answers, which would be lost. Choose another name.")
     rows = (
         [p.id, p.text[:CELL_CHARACTERS], "", p.suggestion, " | ".join(p.phrases)[:300],
          round(p.confidence, 2), p.why, p.label]

@@ -93,11 +93,22 @@ def choose_columns(
     return text, label, time
 
 
-def label_if_any(table: Table, source: Source, text: int) -> int | None:
-    """The label column of a file that need not have one."""
-    if not table.has_header and len(table.columns) == 2:
-        return 1 - text
-    return _by_name(table, source, "label", {text})
+def label_if_any(
+    table: Table, sample: Sequence[Row], text: int, known: Sequence[str]
+) -> int | None:
+    """The label column of a file that need not have one. Its values must bear its name out."""
+    keys, fits = set(map(label_key, known)), {}
+    for at, name in enumerate(table.columns):
+        rank = _rank(name, "label", whole=False) if table.has_header else 2
+        if at == text or rank is None:
+            continue
+        cells = (row.cells[at] for row in sample)
+        values = [cell_text(c[0] if isinstance(c, list) and c else c)[:200] for c in cells]
+        matches = [label_key(value) in keys for value in values if value.strip()]
+        share = sum(matches) / max(len(matches), 1)
+        if rank == 0 or share > (0 if rank == 1 else 0.5):
+            fits[at] = rank == 0, share
+    return max(fits, key=fits.__getitem__, default=None)
 
 
 def _asked(table: Table, source: Source, role: Role) -> int | None:

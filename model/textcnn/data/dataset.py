@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textcnn import limits
 from textcnn.arrays import Floats, Ints
 from textcnn.data.dates import read_times
@@ -20,7 +22,7 @@ from textcnn.errors import DataError
 from textcnn.files import write_text
 from textcnn.text.labels import label_key
 
-_BETWEEN_LABELS = re.compile(r"""[,;|、#\[\]'"]+""")
+_BETWEEN_LABELS = re.compile(r"""[,;|、#/+\[\]'"]+""")
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,10 @@ def read_dataset(
                 f"{len(skipped)} row(s) have no {cause} and are left out: {list_rows(skipped)}."
             )
     parsed = None if opened.time is None else read_times(times, rows, source.name)
+    if parsed is not None and (undated := [rows[at] for at in np.flatnonzero(np.isinf(parsed))]):
+        notes.append(
+            f"{len(undated)} row(s) have no time, and count as oldest: {list_rows(undated)}."
+        )
     return Dataset(
         texts, labels, rows, parsed, source.name, opened.choice,
         without_text, without_label, merged, notes,
@@ -190,7 +196,9 @@ def _check_single_labels(first_rows: dict[str, int], name: str) -> None:
     keys = {label_key(label) for label in first_rows}
     for label, row in first_rows.items():
         key = label_key(label)
-        parts = set(_BETWEEN_LABELS.split(key)) - {""}
+        # Between English words a space is part of one label, as in "sports news".
+        words = [label] if label.isascii() else label.split()
+        parts = {part for word in words for part in _BETWEEN_LABELS.split(label_key(word))} - {""}
         if len(parts) > 1 and (parts <= keys or key.startswith(("['", '["'))):
             raise _several_labels(row, name, label)
 

@@ -23,16 +23,15 @@ _REWRITES = (
     (r"(\d+)\s*年\s*(\d+)\s*月", r"\1-\2-1 "),
     (r"^(\d{4})\.\s?(\d+)\.\s?(\d+)\.?", r"\1-\2-\3"),
     (r"(\d+)\s*[时時点點]\s*(\d+)\s*分(?:\s*(\d+)\s*秒)?", r"\1:\2:0\3"),
+    (r"(\d+)\s*[时時点點]半", r"\1:30"),
     (r"(\d+)\s*[时時点點]", r"\1:00"),
     (r":0(\d\d)", r":\1"),
-    (r"(?:上午|早上|凌晨)\s*([\d:]+)", r"\1 AM"),
-    (r"(?:下午|晚上|中午)\s*([\d:]+)", r"\1 PM"),
     (r"\b(?:UTC|GMT)(?=[-+])", ""),
 )
 
 
 def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats:
-    """Seconds since 1970. A time without a zone is taken as UTC.
+    """Seconds since 1970. A time without a zone is taken as UTC, and an empty one is -inf.
 
     The order of day, month and year in `01/02/26` is the one order that fits the whole column.
     """
@@ -47,8 +46,10 @@ def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats:
     remedy = "Write dates as 2026-12-01 or 2026年12月1日."
     if not whole:
         text = min(failures, key=len)[0]
-        found = f"'{text[:40]}' is not a date like the others" if text else "the time is empty"
-        raise DataError(f"In row {first_row[text]} of {name}, {found}. {remedy}")
+        raise DataError(
+            f"In row {first_row[text]} of {name}, '{text[:40]}' is not a date like the others. "
+            f"{remedy}"
+        )
     if unclear := [text for text in short if len({reading[text] for reading in whole}) > 1]:
         raise DataError(
             f"In row {first_row[unclear[0]]} of {name}, the order of day, month and year in "
@@ -58,9 +59,12 @@ def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats:
 
 
 def _seconds(text: str, order: str) -> float | None:
+    if not text:
+        return -np.inf
     try:
         moment = _moment(text, order)
-        return moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()
+        seconds = moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()
+        return seconds if 1900 <= moment.year <= 2200 else None
     except (ValueError, OverflowError):
         return None
 
@@ -68,6 +72,8 @@ def _seconds(text: str, order: str) -> float | None:
 def _moment(text: str, order: str) -> dt.datetime:
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         return _EXCEL_EPOCH + dt.timedelta(days=float(text))
+    if re.fullmatch(r"20\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d", text):  # As Unix time, 2033 or later.
+        return dt.datetime.strptime(text, "%Y%m%d%H")
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
         seconds = float(text) / (1000 if text.isdigit() and len(text) == 13 else 1)
         return dt.datetime.fromtimestamp(seconds, dt.UTC)
@@ -79,8 +85,13 @@ def _moment(text: str, order: str) -> dt.datetime:
         return dt.datetime.fromisoformat(text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text[:100])
+    text = re.sub(r"(上午|早上|凌晨|中午|下午|晚上)\s*(\d+)", _on_24_hours, text)
     with warnings.catch_warnings(action="ignore"):  # about zone names that it doesn't know
-        moment = parser.parse(text, default=dt.datetime(4, 1, 1), yearfirst=text[:4].isdigit())
-    if moment.year < 1900:
-        raise ValueError("no year")
-    return moment
+        return parser.parse(text, default=dt.datetime(4, 1, 1), yearfirst=text[:4].isdigit())
+
+
+def _on_24_hours(match: re.Match[str]) -> str:
+    part, hour = match[1], int(match[2])
+    if hour == 12 and part in ("凌晨", "晚上"):
+        return "0"
+    return str(hour + 12 * (hour < {"中午": 6, "下午": 12, "晚上": 12}.get(part, 0)))

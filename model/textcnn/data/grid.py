@@ -16,7 +16,7 @@ SAMPLE_ROWS = 2_000
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 _SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
-_NAME_LIKE = re.compile(r"[^,.!?;，。！？；]{1,30}")
+_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|[A-Za-z][A-Za-z\d_]{0,30}( [A-Za-z\d]{1,20}){0,2}")
 
 
 def filled(row: Row) -> int:
@@ -34,9 +34,13 @@ def named_header(sample: Sequence[Row], source: Source, *, whole: bool = False) 
     for at, row in enumerate(sample[:_TITLE_ROWS]):
         cells = [cell_text(cell)[:200] for cell in row.cells[:200]]
         named = sum(names_a_column(cell, source, whole=whole) for cell in cells)
-        # A lone cell is a title or a text, unless it is exactly a name, or short and over its like.
-        lone = filled(row) == 1 and (usual > 1 or not _SHORT_NAME.fullmatch("".join(cells).strip()))
-        if not named or (lone and not names_a_column("".join(cells), source, whole=True)):
+        # A text, too, can end in a word like 问题, so one such ending counts only in a short cell.
+        # A lone cell above wider rows is a title, unless it is exactly a name.
+        fitting = (
+            c for c in cells if _SHORT_NAME.fullmatch(c.strip()) and not filled(row) == 1 < usual
+        )
+        sure = named >= 2 or any(names_a_column(cell, source, whole=True) for cell in cells)
+        if not (sure or any(names_a_column(cell, source, whole=whole) for cell in fitting)):
             continue
         score = min(named, 2), filled(row) >= usual
         rows_above = sum(filled(above) >= usual for above in sample[:at])
@@ -71,8 +75,11 @@ def _looks_like_header(row: Row, below: Sequence[Row]) -> bool:
 
 
 def table_from_grid(rows: Iterator[Row], source: Source) -> Table:
-    rows = (row for row in rows if not all(map(is_blank, row.cells)))
-    sample = list(itertools.islice(rows, SAMPLE_ROWS))
+    # A line of just "" is how a file of one column writes an empty text, so that is a row.
+    rows = (row for row in rows if row.cells == [""] or not all(map(is_blank, row.cells)))
+    sample = list(
+        itertools.islice(itertools.dropwhile(lambda row: not filled(row), rows), SAMPLE_ROWS)
+    )
     if not sample:
         raise DataError(f"{source.name} is empty.")
     start = named_header(sample, source)
@@ -87,6 +94,8 @@ def table_from_grid(rows: Iterator[Row], source: Source) -> Table:
         raise DataError(f"{source.name} has {width:,} columns; the limit is {limits.COLUMNS:,}.")
     names = [cell_text(cell).strip() for cell in header.cells] if has_header else [""] * width
     notes = [f"{start} title row(s) above row {header.number} are not data."] if start else []
+    if has_header and not any(names_a_column(name, source, whole=True) for name in names):
+        notes.append(f"Row {header.number} is taken as the header: {', '.join(names)[:80]}.")
     table = Table([name or str(i) for i, name in enumerate(names, 1)], rows, has_header, notes)
     table.rows = _even_rows(itertools.chain(body, rows), names, source, notes)
     return table
@@ -100,6 +109,7 @@ def _even_rows(
     rows: Iterator[Row], names: list[str], source: Source, notes: list[str]
 ) -> Iterator[Row]:
     width, keys, repeats = len(names), [label_key(name) for name in names], 0
+    previous, blanks, broken = 0, 0, 0
     for row in rows:
         cells: list[Any] = row.cells
         if len(cells) > width and extent(row) > width:
@@ -107,11 +117,18 @@ def _even_rows(
                 f"Row {row.number} of {source.name} has {extent(row)} cells where the table has "
                 f"{width}. Put double quotes around a text that contains the separator."
             )
+        blanks, previous = blanks + (row.number - previous - 1 if previous else 0), row.number
+        if not broken and any(isinstance(cell, str) and "\n" in cell.strip() for cell in cells):
+            broken = row.number
         cells = cells[:width] + [""] * (width - len(cells))
         short = isinstance(cells[0], str) and len(cells[0]) <= len(names[0]) + 2
         if width > 1 and short and [label_key(cell_text(cell)) for cell in cells] == keys:
             repeats += 1
         else:
             yield Row(row.number, cells)
+    if blanks:
+        notes.append(f"{blanks} blank row(s) are not data.")
+    if broken:
+        notes.append(f"Cells with a line break, first in row {broken}, are read as one text.")
     if repeats:
         notes.append(f"{repeats} row(s) repeat the header and are not data.")

@@ -5,7 +5,7 @@ import itertools
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,10 +48,13 @@ class OpenTable:
         header = "" if self.table.has_header else " (no header)"
         return [f"{self.source.name}{header}: {taken}.", *self.table.notes]
 
-    def with_any_label(self) -> "OpenTable":
+    def with_any_label(self, known: Sequence[str]) -> "OpenTable":
+        """With the label column, if the user named one or one holds `known` labels."""
         if self.label is not None:
             return self
-        return dataclasses.replace(self, label=label_if_any(self.table, self.source, self.text))
+        sample = list(itertools.islice(self.table.rows, SAMPLE_ROWS))
+        self.table.rows = itertools.chain(sample, self.table.rows)
+        return dataclasses.replace(self, label=label_if_any(self.table, sample, self.text, known))
 
     def text_of(self, row: Row) -> str:
         value = row.cells[self.text]

@@ -4,7 +4,6 @@ import csv
 import datetime as dt
 import json
 import math
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -12,6 +11,7 @@ from typing import Any, TextIO
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
+from textcnn.data.formulas import with_guard
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.files import atomic_path
@@ -21,8 +21,6 @@ Rows = Iterable[Sequence[Any]]
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 CELL_CHARACTERS = 32_767
 _SHEET_ROWS = 1_048_576
-_FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]\s*\S")
-_PLAIN_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*([eE][+-]?\d+)?%?\s*")
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -62,9 +60,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 
 def _inert(value: Any) -> str:
-    """CSV has no types, so a text that would run as a formula gets a leading apostrophe."""
-    text = cell_text(value)
-    return f"'{text}" if _FORMULA_START.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+    return with_guard(cell_text(value))
 
 
 def _write_json(file: TextIO, columns: Sequence[str], rows: Rows, *, as_array: bool) -> None:

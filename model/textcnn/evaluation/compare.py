@@ -10,7 +10,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.groups import near_groups
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.metrics import Interval, macro_f1
-from textcnn.evaluation.unseen import class_numbers, merged_labels, trained_on
+from textcnn.evaluation.unseen import check_labels_fit, class_numbers, merged_labels, trained_on
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import GateSettings
 from textcnn.text.labels import label_index, label_key
@@ -46,6 +46,7 @@ def compare(
     training: Dataset | None = None,
 ) -> Comparison:
     """Without `old`, the rival is the linear baseline, fitted on `training` where that is given."""
+    check_labels_fit(data, [*new.labels, *(old.labels if old else [])])
     seen = trained_on(new, data.texts)
     rows = data.take(np.flatnonzero(~(seen | (trained_on(old, data.texts) if old else False))))
     labels = merged_labels(new.labels, old.labels if old else [], rows.labels)

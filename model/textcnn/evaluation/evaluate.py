@@ -8,9 +8,8 @@ import numpy as np
 
 from textcnn.arrays import Bools, Floats, Ints
 from textcnn.data.dataset import Dataset
-from textcnn.errors import DataError
 from textcnn.evaluation.metrics import Metrics, calibration_error, measure
-from textcnn.evaluation.unseen import class_numbers, merged_labels, trained_on
+from textcnn.evaluation.unseen import check_labels_fit, class_numbers, merged_labels, trained_on
 from textcnn.inference.classifier import Classifier
 
 
@@ -75,11 +74,7 @@ def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = N
     """With `training`, the baseline is fitted on it and measured on the same rows."""
     labels = merged_labels(classifier.labels, data.labels)
     truth = class_numbers(data.labels, labels)
-    if truth.min() >= len(classifier.labels):
-        raise DataError(
-            f"No label of {data.name} ({', '.join(data.classes[:5])}) is a class of the model "
-            f"({', '.join(classifier.labels[:10])}). Choose another column with --label."
-        )
+    check_labels_fit(data, classifier.labels)
     scores = classifier.scores(data.texts)
     predicted, reasons = classifier.model.policy.decide(classifier.labels, scores)
     baseline = None

@@ -12,7 +12,7 @@ from textcnn.arrays import Floats, Ints
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError, SettingsError
 from textcnn.evaluation.metrics import wilson_interval
-from textcnn.evaluation.unseen import class_numbers, trained_on
+from textcnn.evaluation.unseen import check_labels_fit, class_numbers, trained_on
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.decision import Policy, Scores
 from textcnn.inference.model_file import ModelFile
@@ -38,6 +38,7 @@ class HeldOut:
 
     @classmethod
     def unseen_rows(cls, classifier: Classifier, data: Dataset) -> "HeldOut":
+        check_labels_fit(data, classifier.labels)
         unseen = data.take(np.flatnonzero(~trained_on(classifier, data.texts)))
         if not len(unseen):
             raise DataError(
@@ -77,10 +78,7 @@ def with_policy(model: ModelFile, held_out: HeldOut, targets: ExportSettings) ->
     if targets.precision is not None:
         cut = _precision_cut(labels, held_out, policy, targets.precision)
         policy = dataclasses.replace(policy, accept=dict.fromkeys(labels, cut) | by_hand)
-    # Traffic that an earlier policy answered was still scored by these weights.
-    twins = [*model.provenance.get("same_weights_as", []), model.version]
-    provenance = model.provenance | {"same_weights_as": twins}
-    return dataclasses.replace(model, policy=policy, provenance=provenance)
+    return dataclasses.replace(model, policy=policy)
 
 
 def _claims(

@@ -51,6 +51,11 @@ class ModelFile:
         """The start of the hash of the whole content."""
         return container.checksum(*self._parts())[:16]
 
+    @cached_property
+    def base_version(self) -> str:
+        """The version without the policy. Models that share it give the same probabilities."""
+        return dataclasses.replace(self, policy=Policy()).version
+
     def to_bytes(self) -> bytes:
         return container.pack(_KIND, *self._parts())
 

@@ -19,7 +19,7 @@ from textcnn.text.characters import (
     SPACE,
 )
 from textcnn.text.hashing import SEED, extend, hash_token
-from textcnn.text.shapes import EMAIL, PHONE, SHAPE_NAMES, date_end, email_end, number_end
+from textcnn.text.shapes import EMAIL, PHONE, SHAPE_NAMES, date_end, email_end, mask_end, number_end
 
 _SHAPE_HASHES = tuple(np.uint64(hash_token(name)) for name in SHAPE_NAMES.values())
 _LONGEST_MARK_RUN = 30  # Unicode's own bound for stream-safe text
@@ -104,8 +104,12 @@ def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> 
                 at = email_end(chars, start, stop)
                 if at > start:
                     kind, state = EMAIL, _SHAPE_HASHES[EMAIL - PHONE]
+            elif char & CODE_MASK == 60:  # <
+                at, shape = mask_end(chars, start, stop)
+                if at > start:
+                    kind, state = shape, _SHAPE_HASHES[shape - PHONE]
             previous = SPACE
-            while kind != EMAIL and at < stop:
+            while kind < PHONE and at < stop:
                 char = chars[np.uint64(at)]
                 here = int((char >> KIND_SHIFT) & KIND_MASK)
                 joins = (here == MARK) | (in_word & ((here == LETTER) | (here == DIGIT)))

@@ -4,6 +4,8 @@ Each function reads `chars[at:stop]` and gives the end of the match, or `at` for
 ahead a bounded distance or consumes what it reads, so tokenising stays linear.
 """
 
+import numpy as np
+
 from textcnn.arrays import Array
 from textcnn.jit import compiled
 from textcnn.text.characters import CODE_MASK
@@ -12,6 +14,7 @@ from textcnn.text.characters import CODE_MASK
 PHONE, ID_NUMBER, EMAIL = 8, 9, 10
 SHAPE_NAMES = {PHONE: "<phone>", ID_NUMBER: "<id>", EMAIL: "<email>"}
 
+_NAME_CODES = np.array([list(name.ljust(8, "\0").encode()) for name in SHAPE_NAMES.values()])
 _FEWEST_DIGITS = 7
 _ID_DIGITS = 15
 _LONGEST_GROUP = 8
@@ -70,7 +73,7 @@ def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
         start = end
         while start - end < 3 and _code(chars, start, stop) in (32, 40, 41, 45):  # space ( ) -
             start += 1
-        dotted = start == end and _code(chars, end, stop) == 46
+        dotted = start == end and _code(chars, end, stop) in (46, 47, 95, 0xB7, 0x2014)  # . / _ · —
         start += dotted
         following = _digits_end(chars, start, stop)
         size = following - start
@@ -78,7 +81,7 @@ def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
             break
         if dotted and not (2 <= group <= 4 and 2 <= size <= 4):
             break
-        if date_end(chars, start, stop) == start + 10:
+        if digits != 6 and date_end(chars, start, stop) == start + 10:  # An ID has one there.
             break
         end, digits, group, dots = following, digits + size, size, dots + dotted
     if digits < _FEWEST_DIGITS or (dots and (digits < 10 or dots == 3)):
@@ -111,9 +114,23 @@ def email_end(chars: Array, at: int, stop: int) -> int:
     end, dots = sign + 1, 0
     while end - sign <= _LONGEST_DOMAIN:
         code = _code(chars, end, stop)
-        if code == 46 and _is_address_letter(_code(chars, end + 1, stop)):
+        if (code == 46 or (code == 0x3002 and not dots)) and _is_address_letter(
+            _code(chars, end + 1, stop)
+        ):
             dots += 1
-        elif not _is_address_letter(code):
+        elif not (_is_address_letter(code) or code == 95):
             break
         end += 1
     return end if dots else at
+
+
+@compiled
+def mask_end(chars: Array, at: int, stop: int) -> tuple[int, int]:
+    """Match a shape's own name, so that a masked text has the tokens of the original."""
+    for shape in range(len(_NAME_CODES)):
+        length = 0
+        while _NAME_CODES[shape, length] == _code(chars, at + length, stop) != 0:
+            length += 1
+        if _NAME_CODES[shape, length] == 0:
+            return at + length, PHONE + shape
+    return at, 0

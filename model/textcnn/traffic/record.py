@@ -14,7 +14,7 @@ class Record(NamedTuple):
     time: float  # seconds since 1970
     event: str | None  # the CloudEvent's id, from the collector
     model: str | None  # the version that answered; None if its answer never reached the collector
-    measured_by: str  # the version whose tokeniser and vocabulary gave `features`
+    measured_by: str  # the base version of the model that gave `features`
     label: str | None
     decision: str | None
     features: dict[str, float]

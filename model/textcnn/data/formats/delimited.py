@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from textcnn import limits
 from textcnn.data.formats.decoding import TextFile
+from textcnn.data.formulas import without_guard
 from textcnn.data.grid import named_header, table_from_grid
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
@@ -69,7 +70,10 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
             taken.append(line)
             yield line
 
-    reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True)
+    # Typed by hand as `a, "b"`, a space after the separator is no part of the cell.
+    first = next((line for line in itertools.islice(file.lines(), 30) if separator in line), "")
+    spaced = 0 < first.count(separator) == first.count(f"{separator} ")
+    reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
     width = None
     for number in itertools.count(1):
         taken.clear()
@@ -79,7 +83,7 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
             return
         except csv.Error:
             cells = None
-        if separator == "\t" and len(taken) > 1 and all("\t" in line for line in taken):
+        if separator == "\t" and len(taken) > 1 and _are_whole_rows(taken, width):
             cells = None
         if cells is None:
             cells = taken[0].rstrip("\n").split(separator)
@@ -91,4 +95,9 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
             again.extendleft(reversed(taken[1:]))
             reader = csv.reader(feed(), reader.dialect)
         width = len(cells) if len(cells) > 1 else width
-        yield Row(number, cells)
+        yield Row(number, list(map(without_guard, cells)))
+
+
+def _are_whole_rows(lines: list[str], width: int | None) -> bool:
+    widths = [line.count("\t") + 1 for line in lines if line.strip()]
+    return len(widths) > 1 and set(widths) == {width or max(widths[0], 2)}

@@ -23,6 +23,11 @@ def read_folders(root: Path) -> Table:
             f"{root} has no folder with files in it. Name a file, or a folder that holds a folder "
             "for each class and in that a file for each text."
         )
+    if all(path.parent.parent != root for path in files):
+        raise DataError(
+            f"The folders in {root} hold only other folders. Name the one that has a folder for "
+            f"each class, such as {files[0].parent.parent}."
+        )
     for path in files:
         if path.suffix.lower() in _NOT_ONE_TEXT or path.stat().st_size > 4 * limits.TEXT_CHARACTERS:
             raise DataError(

@@ -89,7 +89,7 @@ def _likeness(rows: list[Row], source: Source) -> tuple[int, bool]:
     at = named_header(sample, source)
     names = [] if at is None else rows[at].cells
     known = sum(names_a_column(cell_text(name), source) for name in names)
-    return min(known, 2), sum(filled(row) > 1 for row in sample) >= 10
+    return min(known, 2), known >= 2 or sum(filled(row) > 1 for row in sample) >= 10
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
