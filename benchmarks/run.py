@@ -89,7 +89,8 @@ def _report_speed(bench: Bench, sets: list[str], scores: dict[str, Any], plot: P
         trained = ["", "", ""]
         if system in scores:
             device = " on a GPU" if _runs(bench, system, NINE[0])[0]["device"] == "cuda" else ""
-            seconds, size = (_by_set(bench, system, key).mean() for key in ("seconds", "bytes"))
+            first = [_runs(bench, system, name)[0] for name in NINE]
+            seconds, size = (np.mean([run[key] for run in first]) for key in ("seconds", "bytes"))
             trained = [
                 f"{scores[system].mean():.1f}",
                 f"{seconds:.0f}{device}",

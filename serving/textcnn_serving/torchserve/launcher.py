@@ -25,6 +25,7 @@ from textcnn_serving.torchserve.archive import properties, ready_path, write_arc
 from textcnn_serving.torchserve.handler import LOG_VARIABLE
 
 _START_SECONDS = 300
+_QUIET_SECONDS = 2
 _JAVA = 17
 
 
@@ -67,9 +68,7 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
                 while not stop.wait(0.2):
                     if process.poll() is not None:
                         raise TextCNNError("TorchServe stopped by itself. Its messages are above.")
-                _probe(
-                    url, GRACE_SECONDS
-                )  # The queue is in order, so this waits for all before it.
+                _drain(url.removesuffix("ready") + "metrics")
         finally:
             _stop(process, folder)
 
@@ -126,12 +125,26 @@ def _wait_until_ready(process: "subprocess.Popen[bytes]", url: str, stop: thread
     return False
 
 
+def _drain(metrics_url: str) -> None:
+    """Wait until no request has been answered for a moment. TorchServe itself would drop them.
+
+    The queue is in order, so each scrape also waits for every request that is in it.
+    """
+    deadline, before = time.monotonic() + GRACE_SECONDS - 5, None
+    while (left := deadline - time.monotonic()) > 0 and (page := _probe(metrics_url, left)):
+        counts = re.findall(r"^textcnn_requests_total.*", page.text, re.MULTILINE)
+        if counts == before:
+            return
+        before = counts
+        time.sleep(_QUIET_SECONDS)
+
+
 def _stop(process: "subprocess.Popen[bytes]", folder: Path) -> None:
     # A signal to the launcher would leave Java running, so Java is told, by its recorded id.
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         if process.poll() is None:
             os.kill(int((folder / ".model_server.pid").read_text()), signal.SIGTERM)
-            process.wait(GRACE_SECONDS)
+            process.wait(5)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
