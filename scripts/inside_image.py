@@ -1,4 +1,4 @@
-"""Run by try_images.sh inside an image, with its files in /work."""
+"""Run by try_images.sh inside an image, with its files in /trial."""
 
 import importlib.util
 import json
@@ -13,7 +13,7 @@ import yaml
 
 from textcnn.sockets import free_ports
 
-MODEL, ROWS = "/work/model.textcnn", "/work/feedback.csv"
+MODEL, ROWS = "/trial/model.textcnn", "/trial/feedback.csv"
 
 
 def textcnn(*arguments: str) -> Any:
@@ -22,7 +22,7 @@ def textcnn(*arguments: str) -> Any:
 
 def compiled_step(folder: Path) -> None:
     """The fetch step, with the very command that the compiled pipeline gives a pod."""
-    pipeline = next(yaml.safe_load_all(Path("/work/training.yaml").read_bytes()))
+    pipeline = next(yaml.safe_load_all(Path("/trial/training.yaml").read_bytes()))
     container = pipeline["deploymentSpec"]["executors"]["exec-fetch"]["container"]
     artifact = {
         "name": "data",

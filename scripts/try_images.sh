@@ -19,7 +19,7 @@ for target in ${TARGETS:-pipeline kserve torchserve monitor pipeline-cuda}; do
   buildah build --layers --quiet --target "$target" --tag "textcnn-$target:$version" \
     --build-arg "CODE_REVISION=$(git rev-parse HEAD)" ${BUILD_FLAGS:-} .
   container=$(buildah from --pull-never "textcnn-$target:$version")
-  buildah run --volume "$work:/work" "$container" -- python /work/inside_image.py "$target"
+  buildah run --volume "$work:/trial" "$container" -- python /trial/inside_image.py "$target"
   buildah rm "$container" >/dev/null
   container=
   echo "textcnn-$target:$version works"

@@ -16,7 +16,7 @@ from textcnn_monitoring.windows import Window
 
 Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 FEWEST_ROWS = 100
-_BIGRAM_ALPHA = 0.003  # The signal that sees a change of domain best gets most of the allowance.
+_BIGRAM_ALPHA = 0.002  # The signal that sees a change of domain best gets most of the allowance.
 CLASS_SIGNAL = "class "  # followed by the label
 _ADVICE = {
     "preprocessing": (
