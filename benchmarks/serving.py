@@ -22,12 +22,18 @@ import psutil
 from benchmarks.harness import Bench, arguments, bench_from, met
 from textcnn.sockets import free_ports
 
-_REQUESTS, _CLIENTS, _SECONDS = 20_000, 32, 4
+_REQUESTS, _CLIENTS, _SECONDS = 20_000, 32, 3
 _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}', b"[" * 500)
-# Python runs this in the server and in its workers. The core then does nothing at all.
-_NO_OP = """
+# Python runs these in the server and in its workers.
+_NO_MODEL = """
+from textcnn.inference.classifier import Classifier, Prediction
+answer = Prediction("a", {"a": 1.0}, "accept", None, 0.0)
+Classifier.scores = lambda _, texts: len(texts)
+Classifier.predictions = lambda _, count: [answer] * count
+"""
+_NO_CORE = """
 import textcnn_serving.core as core
-core.Core.answer = lambda *_, **__: core.Reply(200, b'{"predictions": [0]}')
+core.Core.answer = lambda _, calls: [core.Reply(200, b'{"predictions": [0]}')] * len(calls)
 """
 _WRK = """
 local bodies, at = {}, 0
@@ -42,12 +48,10 @@ end
 
 
 @contextlib.contextmanager
-def _server(
-    model: Path, runtime: str, *, no_op: bool = False
-) -> Iterator[tuple[str, psutil.Process]]:
+def _server(model: Path, runtime: str, patch: str = "") -> Iterator[tuple[str, psutil.Process]]:
     line = ["-m", "textcnn_cli", "serve", model, "--runtime", runtime, "--json"]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "sitecustomize.py").write_text(_NO_OP if no_op else "")
+        Path(folder, "sitecustomize.py").write_text(patch)
         with subprocess.Popen(
             [sys.executable, *line, "--port", str(free_ports(1)[0])],
             stdout=subprocess.PIPE,
@@ -103,19 +107,23 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
     with (
         tempfile.TemporaryDirectory() as folder,
         _server(model, runtime) as (url, process),
-        _server(model, runtime, no_op=True) as (idle_url, _),
+        _server(model, runtime, _NO_MODEL) as (no_model, _),
+        _server(model, runtime, _NO_CORE) as (no_core, _),
     ):
         (bodies := Path(folder, "bodies")).write_text(
             "\n".join(json.dumps({"instances": [t]}) for t in texts)
         )
         (script := Path(folder, "load.lua")).write_text(_WRK % bodies)
-        rounds = [[_load(own, script) for own in (url, idle_url)] for _ in range(4)]
-        ours, idle = (max(own, key=lambda run: run["rate"]) for own in zip(*rounds, strict=True))
+        rounds = [[_load(own, script) for own in (url, no_model, no_core)] for _ in range(4)]
+        ours, idle, bare = (
+            max(own, key=lambda run: run["rate"]) for own in zip(*rounds, strict=True)
+        )
         before = _megabytes(process)
         expected = [answer.as_dict() for answer in classifier.predict(texts)]
         wrong = asyncio.run(_mixed_load(url, texts, expected))
         return ours | {
             "no_op": idle["rate"],
+            "no_core": bare["rate"],
             "wrong": wrong,
             "before": before,
             "after": _megabytes(process),
@@ -132,13 +140,21 @@ def main() -> None:
                 runtime,
                 f"{own['rate']:,.0f}",
                 f"{share:.0%}, {met(share >= 0.8)}",
+                f"{own['rate'] / own['no_core']:.0%}",
                 f"{own['p50']:.1f}",
                 f"{own['p99']:.1f}",
                 own["wrong"],
                 f"{own['before']:.0f}, {own['after']:.0f}",
             ]
         )
-    header = ["runtime", "requests a second", "of no-op (target 80%)", "p50, ms", "p99, ms"]
+    header = [
+        "runtime",
+        "requests a second",
+        "of a no-op model (target 80%)",
+        "of a fixed reply",
+        "p50, ms",
+        "p99, ms",
+    ]
     bench.report("serving", [*header, "wrong of 20,000", "MB before, after"], rows)
 
 

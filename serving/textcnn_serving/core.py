@@ -1,9 +1,11 @@
 """The request core: bytes in, a status and bytes out. Both runtimes answer through it."""
 
+import itertools
 import logging
 import time
 import traceback
 import uuid
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -16,6 +18,13 @@ from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
 
 _logger = logging.getLogger("textcnn.serving")
+
+
+class Call(NamedTuple):
+    body: bytes
+    explain: bool = False
+    json_length: str | None = None  # the header of v2's binary form
+    v2: bool | None = None  # the route's protocol, where the runtime tells us
 
 
 class Reply(NamedTuple):
@@ -43,32 +52,43 @@ class Core:
         if log:
             self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
 
-    def answer(
-        self,
-        body: bytes,
-        *,
-        explain: bool = False,
-        json_length: str | None = None,
-        v2: bool | None = None,
-    ) -> Reply:
-        """`v2` is the protocol of the route, where the runtime tells us."""
+    def answer(self, calls: Sequence[Call]) -> list[Reply]:
+        """A reply for each call. Their v1 predictions share one run of the model."""
         started = time.perf_counter()
+        replies: dict[int, Reply] = {}
+        together: dict[int, list[str]] = {}
+        for at, call in enumerate(calls):
+            try:
+                request = _parse(call)
+                if request.v2 or call.explain:
+                    replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
+                else:
+                    together[at] = request.texts
+            except Exception as error:
+                replies[at] = self.refusal(error)
         try:
-            request = parse_request(body, json_length)
-            if v2 is not None and v2 != request.v2:
-                raise RequestError(f'This route takes "{"inputs" if v2 else "instances"}".')
-            reply = Reply(200, orjson.dumps(self._document(request, explain)))
-        except RequestError as error:
-            reply = self.refusal(error)
-        except Exception as error:  # Its message could quote a text, so only its place is logged.
-            _logger.error(
-                "%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            answers = iter(
+                self.predict([t for own in together.values() for t in own]) if together else ()
             )
-            reply = self.refusal(RequestError("Internal error. See the server's log.", 500))
-        self.metrics.count_request(explain, reply.status, time.perf_counter() - started)
-        return reply
+            for at, texts in together.items():
+                document = {
+                    "predictions": list(itertools.islice(answers, len(texts))),
+                    "model_version": self.version,
+                }
+                replies[at] = Reply(200, orjson.dumps(document))
+        except Exception as error:
+            replies |= dict.fromkeys(together, self.refusal(error))
+        seconds = time.perf_counter() - started
+        for at, call in enumerate(calls):
+            self.metrics.count_request(call.explain, replies[at].status, seconds)
+        return [replies[at] for at in range(len(calls))]
 
-    def refusal(self, error: RequestError) -> Reply:
+    def refusal(self, error: Exception) -> Reply:
+        if not isinstance(error, RequestError):
+            # Its message could quote a text, so only its place is logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            _logger.error("%s\n%s", type(error).__name__, place)
+            error = RequestError("Internal error. See the server's log.", 500)
         return Reply(
             error.status, orjson.dumps({"error": str(error), "model_version": self.version})
         )
@@ -115,6 +135,11 @@ class Core:
                 "id": request.id or str(uuid.uuid4()),
                 "outputs": [tensor._asdict() for tensor in outputs],
             }
-        if explain:
-            return {"explanations": self.explain(request.texts), "model_version": self.version}
-        return {"predictions": self.predict(request.texts), "model_version": self.version}
+        return {"explanations": self.explain(request.texts), "model_version": self.version}
+
+
+def _parse(call: Call) -> Request:
+    request = parse_request(call.body, call.json_length)
+    if call.v2 not in (None, request.v2):
+        raise RequestError(f'This route takes "{"inputs" if call.v2 else "instances"}".')
+    return request

@@ -8,7 +8,7 @@ from textcnn.logbook import Logbook
 from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
 from textcnn_monitoring.events import REQUEST, RESPONSE, Joiner
-from textcnn_serving.core import Core
+from textcnn_serving.core import Call, Core
 
 WHEN = "2026-03-04T05:06:07.123456789Z"
 
@@ -20,7 +20,7 @@ def exchange(classifier):
 
     def events(name, document, explain=False):
         body = json.dumps(document).encode()
-        bodies = {REQUEST: body, RESPONSE: core.answer(body, explain=explain).body}
+        bodies = {REQUEST: body, RESPONSE: core.answer([Call(body, explain)])[0].body}
         return [
             ({"ce-type": kind, "ce-id": name, "ce-time": WHEN}, own) for kind, own in bodies.items()
         ]

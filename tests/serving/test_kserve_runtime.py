@@ -1,4 +1,5 @@
 import asyncio
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,8 +14,8 @@ from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceSt
 
 from tests.support import running
 from textcnn.sockets import free_ports
-from textcnn_serving.core import Core
-from textcnn_serving.kserve_runtime.model import RestRequest, TextCNNModel
+from textcnn_serving.core import Call, Core
+from textcnn_serving.kserve_runtime.model import TextCNNModel
 
 
 @pytest.fixture(scope="module")
@@ -85,12 +86,10 @@ def test_health_and_metadata(server, classifier):
 
 def test_a_large_request_leaves_the_event_loop_free(classifier):
     core, release = Core(classifier, "m"), threading.Event()
-    core.answer = lambda *_, **__: release.wait(10)
+    core.answer = lambda _: [release.wait(10)]
 
     async def both():
-        large = asyncio.ensure_future(
-            TextCNNModel(core).predict(RestRequest(b" " * 10_000, False, None))
-        )
+        large = asyncio.ensure_future(TextCNNModel(core).predict(Call(b" " * 10_000)))
         await asyncio.sleep(0.05)
         release.set()  # Reached in time only if the loop is not the one that waits.
         return await large
@@ -98,10 +97,20 @@ def test_a_large_request_leaves_the_event_loop_free(classifier):
     assert asyncio.run(both()) is True
 
 
+def test_each_call_in_a_batch_gets_what_it_would_get_alone(classifier):
+    core, documents = Core(classifier, "m"), [["快递", "掉色"], [], [5], ["举报"]]
+    calls = [
+        Call(json.dumps({"instances": own}).encode(), explain)
+        for own in documents
+        for explain in (False, True)
+    ]
+    assert core.answer(calls) == [core.answer([call])[0] for call in calls]
+
+
 def test_an_internal_error_tells_nobody_the_text(classifier, caplog):
     core = Core(classifier, "m")
     core.predict = lambda texts: int(texts[0])
-    reply = core.answer(b'{"instances": ["private"]}')
+    (reply,) = core.answer([Call(b'{"instances": ["private"]}')])
     assert (reply.status, "ValueError" in caplog.text) == (500, True)
     assert "private" not in caplog.text + reply.body.decode()
 

@@ -1,27 +1,20 @@
 """The `kserve.Model`. It hands raw requests to the core, so that KServe's decoders lose nothing."""
 
 import asyncio
-import functools
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import kserve
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 
 from textcnn.protocol import RequestError, split_bytes, tensor_texts
-from textcnn_serving.core import Core, Tensor
+from textcnn_serving.core import Call, Core, Reply, Tensor
 
 Result = TypeVar("Result")
 _INLINE_BYTES = 2_048  # Anything larger goes to a thread, to keep the health probes answered.
-
-
-class RestRequest(NamedTuple):
-    body: bytes
-    v2: bool
-    json_length: str | None
 
 
 class TextCNNModel(kserve.Model):  # type: ignore[misc]
@@ -29,14 +22,17 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         super().__init__(core.name)
         self.core, self.ready = core, True
         self._threads = ThreadPoolExecutor(2)
+        self._waiting: list[tuple[Call, asyncio.Future[Reply]]] = []
 
     async def predict(self, payload: Any, headers: Any = None) -> Any:
-        if isinstance(payload, RestRequest):
-            return await self._answer(payload, explain=False)
-        return await self._run(payload.ByteSize(), functools.partial(self._infer_grpc, payload))
+        if isinstance(payload, Call):
+            return await self._answer(payload)
+        if payload.ByteSize() > _INLINE_BYTES:
+            return await self._in_thread(self._infer_grpc, payload)
+        return self._infer_grpc(payload)
 
-    async def explain(self, payload: RestRequest, headers: Any = None) -> Any:
-        return await self._answer(payload, explain=True)
+    async def explain(self, payload: Call, headers: Any = None) -> Reply:
+        return await self._answer(payload)
 
     def get_input_types(self) -> list[dict[str, Any]]:
         return [{"name": "text", "datatype": "BYTES", "shape": [-1]}]
@@ -47,20 +43,26 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
             for name, datatype, shape, _ in self.core.tensors([], explain=False)
         ]
 
-    async def _answer(self, request: RestRequest, *, explain: bool) -> Any:
-        work = functools.partial(
-            self.core.answer,
-            request.body,
-            explain=explain,
-            json_length=request.json_length,
-            v2=request.v2,
-        )
-        return await self._run(len(request.body), work)
+    async def _answer(self, call: Call) -> Reply:
+        if len(call.body) > _INLINE_BYTES:
+            return (await self._in_thread(self.core.answer, [call]))[0]
+        loop = asyncio.get_running_loop()
+        if not self._waiting:  # Requests that arrived together are answered together.
+            loop.call_soon(self._answer_waiting)
+        reply: asyncio.Future[Reply] = loop.create_future()
+        self._waiting.append((call, reply))
+        return await reply
 
-    async def _run(self, size: int, work: Callable[[], Result]) -> Result:
-        if size <= _INLINE_BYTES:
-            return work()
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+    def _answer_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for (_, future), reply in zip(
+            waiting, self.core.answer([c for c, _ in waiting]), strict=True
+        ):
+            if not future.cancelled():
+                future.set_result(reply)
+
+    async def _in_thread(self, work: Callable[[Any], Result], argument: Any) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, argument)
 
     def _infer_grpc(self, request: Any) -> Any:
         started, status = time.perf_counter(), 400

@@ -13,8 +13,7 @@ from textcnn import limits
 from textcnn.bodies import read_body
 from textcnn.protocol import BINARY_HEADER, RequestError
 from textcnn_serving import metrics
-from textcnn_serving.core import Core
-from textcnn_serving.kserve_runtime.model import RestRequest
+from textcnn_serving.core import Call, Core
 
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
@@ -27,17 +26,19 @@ def create_app(core: Core, dataplane: Any) -> FastAPI:
     app = FastAPI(openapi_url=None)
     page = (resources.files(__package__) / "page.html").read_text("utf-8")
 
-    def inference(call: Any, *, v2: bool) -> Any:
+    def inference(*, explain: bool = False, v2: bool = False) -> Any:
+        verb = dataplane.explain if explain else dataplane.infer
+
         async def endpoint(request: Request) -> Response:
             try:
                 body = await read_body(request.receive, limits.REQUEST_BYTES)
                 if request.path_params["name"] != core.name:
                     raise RequestError(f"No such model: this server has '{core.name}'.", 404)
-                raw = RestRequest(body, v2, request.headers.get(BINARY_HEADER) if v2 else None)
-                reply, _ = await call(core.name, raw)
+                raw = Call(body, explain, request.headers.get(BINARY_HEADER) if v2 else None, v2)
+                reply, _ = await verb(core.name, raw)
             except RequestError as error:
                 reply = core.refusal(error)
-                core.metrics.count_request(False, reply.status, 0.0)
+                core.metrics.count_request(explain, reply.status, 0.0)
             return Response(reply.body, reply.status, media_type="application/json")
 
         return endpoint
@@ -57,9 +58,9 @@ def create_app(core: Core, dataplane: Any) -> FastAPI:
         described = await dataplane.model_metadata(model_name)
         return described | {"platform": "textcnn", "versions": [core.version]}
 
-    app.add_route("/v1/models/{name}:predict", inference(dataplane.infer, v2=False), ["POST"])
-    app.add_route("/v1/models/{name}:explain", inference(dataplane.explain, v2=False), ["POST"])
-    app.add_route("/v2/models/{name}/infer", inference(dataplane.infer, v2=True), ["POST"])
+    app.add_route("/v1/models/{name}:predict", inference(), ["POST"])
+    app.add_route("/v1/models/{name}:explain", inference(explain=True), ["POST"])
+    app.add_route("/v2/models/{name}/infer", inference(v2=True), ["POST"])
     app.add_route("/", root)
     app.add_route("/metrics", scrape)
     v1, v2 = V1Endpoints(dataplane), V2Endpoints(dataplane)

@@ -11,7 +11,7 @@ from textcnn.inference.classifier import Classifier
 from textcnn.protocol import BINARY_HEADER
 from textcnn.traffic.writing import LogSettings
 from textcnn_serving import metrics
-from textcnn_serving.core import Core, Reply
+from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
 
 LOG_VARIABLE = "TEXTCNN_LOG"  # `LogSettings` as JSON
@@ -27,7 +27,19 @@ class Handler:
         if rows is None:
             self._load(context)
             return None
-        return [self._handle_row(row, at, context) for at, row in enumerate(rows)]
+        headers = [
+            {name.lower(): value for name, value in context.get_all_request_header(at).items()}
+            for at in range(len(rows))
+        ]
+        replies = self._replies(rows, headers)
+        for at, reply in enumerate(replies):
+            is_page = reply.status == 200 and headers[at].get("url_path") == "metrics"
+            context.set_response_content_type(
+                at, metrics.CONTENT_TYPE if is_page else "application/json"
+            )
+            # The standard phrase: one that is not ASCII hangs the worker.
+            context.set_response_status(reply.status, HTTPStatus(reply.status).phrase, at)
+        return [reply.body for reply in replies]
 
     def _load(self, context: Any) -> None:
         log = (
@@ -40,24 +52,20 @@ class Handler:
             # Raising would restart the worker for ever. The readiness probe gives the cause.
             self._fault = str(error)
 
-    def _handle_row(self, row: dict[str, Any], at: int, context: Any) -> bytes:
-        headers = {
-            name.lower(): value for name, value in context.get_all_request_header(at).items()
+    def _replies(self, rows: list[dict[str, Any]], headers: list[dict[str, str]]) -> list[Reply]:
+        if (core := self._core) is None:
+            return [Reply(503, json.dumps({"error": self._fault}).encode())] * len(rows)
+        pages = {
+            "ready": lambda: json.dumps({"ready": True, "model_version": core.version}).encode(),
+            "metrics": core.metrics.page,
         }
-        core, kind = self._core, "application/json"
-        if core is None:
-            reply = Reply(503, json.dumps({"error": self._fault}).encode())
-        elif headers.get("url_path") == "ready":
-            reply = Reply(200, json.dumps({"ready": True, "model_version": core.version}).encode())
-        elif headers.get("url_path") == "metrics":
-            reply, kind = Reply(200, core.metrics.page()), metrics.CONTENT_TYPE
-        else:
-            explain = headers.get("explain") == "True"
-            reply = core.answer(_body(row), explain=explain, json_length=headers.get(BINARY_HEADER))
-        context.set_response_content_type(at, kind)
-        # The standard phrase: one that is not ASCII hangs the worker.
-        context.set_response_status(reply.status, HTTPStatus(reply.status).phrase, at)
-        return reply.body
+        calls = [
+            Call(_body(row), own.get("explain") == "True", own.get(BINARY_HEADER))
+            for row, own in zip(rows, headers, strict=True)
+            if own.get("url_path") not in pages
+        ]
+        answers, paths = iter(core.answer(calls)), (own.get("url_path", "") for own in headers)
+        return [Reply(200, pages[path]()) if path in pages else next(answers) for path in paths]
 
 
 def _body(row: dict[str, Any]) -> bytes:
