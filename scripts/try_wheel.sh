@@ -18,7 +18,7 @@ pip_in wheel download --only-binary :all: --dest arm --platform manylinux2014_aa
 pip_in wheel install "$(echo dist/*.whl)[train]"
 
 python3 -m venv url
-pip_in url install "textcnn-mlops[train] @ git+file://$root"
+pip_in url install "textcnn-mlops[train] @ git+file://localhost$root"
 for environment in wheel url; do
   "$environment/bin/textcnn" train "$root/examples/feedback.csv" -o m.textcnn 2>/dev/null
   predicts "$environment"
