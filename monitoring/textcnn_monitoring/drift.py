@@ -97,12 +97,11 @@ def diagnose(classifier: Classifier, window: Window) -> Finding:
 def _other_models(classifier: Classifier, window: Window) -> list[Cause]:
     if not window.strangers:
         return []
+    count, versions = sum(window.strangers.values()), ", ".join(list(window.strangers)[:5])
     detail = (
-        f"{sum(window.strangers.values()):,} of {window.rows:,} texts were answered by another "
-        "model "
-        f"version ({', '.join(list(window.strangers)[:5])}), which may tokenise differently; this "
-        "one "
-        f"is {classifier.version}. If a rollout explains that, check a window that starts after it."
+        f"{count:,} of {window.rows:,} texts were answered by another model version ({versions}), "
+        f"which may tokenise differently; this one is {classifier.version}. If a rollout explains "
+        "that, check a window that starts after it."
     )
     return [Cause("preprocessing", "model_version", detail)]
 
@@ -118,8 +117,8 @@ def _content_signals(
     model, rows, features = classifier.model, np.flatnonzero(chosen), window.features[chosen]
     references = model.reference, model.population
 
-    def unseen_only(column: str, up: float | None = None, down: float | None = None) -> Signal:
-        return signal(features[column], [model.reference[column]], up=up, down=down)
+    def unseen_only(column: str, **limits: float) -> Signal:
+        return signal(features[column], [model.reference[column]], **limits)
 
     phrases, flagged = emerging_phrases(classifier, [window.texts[at] for at in rows])
     lengths = [np.log2(1.0 + own["tokens"]) for own in (features, *references)]
@@ -127,12 +126,7 @@ def _content_signals(
         "oov_rate": unseen_only(
             "oov_rate", up=max(0.01, 0.25 * float(model.reference["oov_rate"].mean()))
         ),
-        "unseen_bigram_rate": signal(
-            features["unseen_bigram_rate"],
-            [model.reference["unseen_bigram_rate"]],
-            up=0.02,
-            alpha=_BIGRAM_ALPHA,
-        ),
+        "unseen_bigram_rate": unseen_only("unseen_bigram_rate", up=0.02, alpha=_BIGRAM_ALPHA),
         "emerging_phrases": Signal(flagged, 0.0, None, 0.025),
         "log2_length": signal(lengths[0], lengths[1:], up=0.5, down=0.5),
         "confidence": unseen_only("confidence", down=0.04),

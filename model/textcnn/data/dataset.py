@@ -52,6 +52,11 @@ class Dataset:
         names = set(self.labels)
         return sorted(names, key=lambda name: (int(name) if name.isdecimal() else 1e99, name))
 
+    def positions_in(self, labels: Sequence[str]) -> Ints:
+        """Where each row's label, exactly as spelled, stands among `labels`."""
+        position = {label: at for at, label in enumerate(labels)}
+        return np.array([position[label] for label in self.labels])
+
     def take(self, chosen: Ints) -> "Dataset":
         return dataclasses.replace(
             self,

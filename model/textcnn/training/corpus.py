@@ -59,8 +59,7 @@ class Corpus:
 def split_corpus(data: Dataset, settings: TrainSettings, parent: ModelFile | None) -> Corpus:
     labels = _labels(data, parent)
     found = default_tokenizer().scan(data.texts)
-    number = {label: at for at, label in enumerate(labels)}
-    answers = np.array([number[label] for label in data.labels])
+    answers = data.positions_in(labels)
     share, salt = settings.validation_share, f"validation {settings.seed}"
     held = np.zeros(len(data), np.bool_)
     if data.times is not None:

@@ -25,8 +25,7 @@ def export(checkpoint: Checkpoint, data: Dataset, settings: ExportSettings) -> M
     """`data` is what `checkpoint` was trained on."""
     if data.fingerprint() != checkpoint.provenance["data_hash"]:
         raise TextCNNError(f"The checkpoint was not trained on {data.name}. Train again.")
-    number = {label: at for at, label in enumerate(checkpoint.labels)}
-    answers = np.array([number[label] for label in data.labels])
+    answers = data.positions_in(checkpoint.labels)
     rows = checkpoint.validation_rows
     texts, truth = [data.texts[row] for row in rows], answers[rows]
     validated = ModelFile(
