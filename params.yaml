@@ -16,22 +16,23 @@ train:
   validation_share: 0.15
   min_freq: 2
   max_vocabulary: 50000
-  embedding_dim: 128
+  context_dim: 256
+  embedding_dim: 64
   widths: [1, 2, 3]
   filters: 128
-  dropout: 0.5
-  token_dropout: 0.05
-  adversarial: 0.3
+  dropout: 0.0
+  token_dropout: 0.0
+  adversarial: 0.07
   average_epochs: 1.0
   imbalance: weights
   batch_size: 64
-  learning_rate: 0.003
+  learning_rate: 0.002
   weight_decay: 0.0
   warmup_steps: 100
   clip_norm: 1.0
   max_epochs: 50
   patience: 3
-  min_delta: 0.0001
+  min_delta: 0.002
   ngram_head: true
   refit: true
   max_size: 3MB

@@ -1,6 +1,6 @@
 """What each choice of network is worth, for the CNN alone, on rows split from train.csv.
 
-The variants are run on padded batches, so use --device cuda if you can.
+The pooling variants and the hierarchical network run on padded batches, which is slow on a CPU.
 """
 
 import functools
@@ -22,6 +22,7 @@ from textcnn.text.vocabulary import PAD, Vocabulary
 from textcnn.training.batches import Examples, PaddedBatches, batches_for
 from textcnn.training.budget import prune
 from textcnn.training.corpus import split_corpus
+from textcnn.training.initial import fixed_vectors, initial_network
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
 
@@ -70,20 +71,24 @@ class Hierarchical(TextCNN):
 
     def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
         parts = functional.pad(ids, (0, -ids.shape[1] % _SENTENCE)).view(len(ids), -1, _SENTENCE)
-        lower = super().pool(vectors, parts.flatten(0, 1)).view(*parts.shape[:2], -1)
-        return (self.upper(lower.transpose(1, 2)).relu() * (parts[:, None, :, 0] != PAD)).amax(2)
+        filled = parts[:, :, 0] != PAD  # (batch, stretches)
+        lower = vectors.new_zeros(*filled.shape, self.upper.in_channels)
+        lower[filled] = super().pool(vectors, parts[filled]).to(lower.dtype)
+        return (self.upper(lower.transpose(1, 2)).relu() * filled[:, None]).max(2).values
 
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    "default: widths 1/2/3, 128 filters, max, dropout 0.5, loss weights": {},
+    "default": {},
+    "no context vectors": {"context_dim": 0},
     **{f"width {width} alone": {"widths": (width,)} for width in (2, 3, 4, 5)},
     "widths 3/4/5": {"widths": (3, 4, 5)},
     **{f"{count} filters": {"filters": count} for count in (256, 512)},
     "average pooling": {"network": AveragePooled},
     "3-max pooling": {"network": KMaxPooled},
-    **{f"dropout {share}": {"dropout": share} for share in (0.3, 0.7)},
+    **{f"dropout {share}": {"dropout": share} for share in (0.3, 0.5, 0.7)},
     "resampling": {"imbalance": "sampling"},
     "no balancing": {"imbalance": "none"},
+    "token dropout 0.1": {"token_dropout": 0.1},
     "no adversarial step": {"adversarial": 0},
     "20% of filters pruned": {"keep": 0.8},
     "hierarchical": {"network": Hierarchical},
@@ -102,19 +107,18 @@ def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
         everything.take(order[len(order) * 4 // 5 :]),
     )
     corpus = split_corpus(rows, settings, None)
-    vocabulary = Vocabulary.count(corpus.scan(corpus.fit), min_freq=2, max_size=50_000)
+    vocabulary = Vocabulary.count(fitted := corpus.scan(corpus.fit), min_freq=2, max_size=50_000)
     found = default_tokenizer().scan(rows.texts + held.texts)
     examples = Examples(
         vocabulary.ids(found), found.offsets, np.pad(corpus.targets, ((0, len(held)), (0, 0)))
     )
     batches = (batches_for if build is TextCNN else PaddedBatches)(examples, device)
+    sources = fixed_vectors(vocabulary.tokens, fitted, settings, None)
+    usual = initial_network(vocabulary.tokens, len(corpus.labels), settings, sources)
     shape = settings.model_dump(include={"embedding_dim", "widths", "filters", "dropout"})
-    trainer = Trainer(
-        build(len(vocabulary), len(corpus.labels), **shape).to(device),
-        batches,
-        corpus.row_weights,
-        settings,
-    )
+    network = build(len(vocabulary), len(corpus.labels), **shape, basis=usual.basis)
+    network.projection = usual.projection
+    trainer = Trainer(network.to(device), batches, corpus.row_weights, settings)
     trainer.fit(corpus.fit, corpus.validation, "", ignore)
     if keep < 1:
         smaller = prune(

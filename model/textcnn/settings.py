@@ -47,22 +47,23 @@ class TrainSettings(Section):
     validation_share: Target = 0.15
     min_freq: int = Field(default=2, ge=1)
     max_vocabulary: int = Field(default=50_000, ge=3)
-    embedding_dim: int = Field(default=128, ge=1, le=1024)
+    context_dim: int = Field(default=256, ge=0, le=1024)
+    embedding_dim: int = Field(default=64, ge=1, le=1024)
     widths: tuple[Annotated[int, Field(ge=1, le=16)], ...] = Field(default=(1, 2, 3), min_length=1)
     filters: int = Field(default=128, ge=1, le=2048)
-    dropout: Share = 0.5
-    token_dropout: Share = 0.05
-    adversarial: float = Field(default=0.3, ge=0, le=1)
+    dropout: Share = 0.0
+    token_dropout: Share = 0.0
+    adversarial: float = Field(default=0.07, ge=0, le=1)
     average_epochs: float = Field(default=1.0, ge=0)
     imbalance: Literal["weights", "sampling", "none"] = "weights"
     batch_size: int = Field(default=64, ge=1)
-    learning_rate: float = Field(default=0.003, gt=0, le=1)
+    learning_rate: float = Field(default=0.002, gt=0, le=1)
     weight_decay: float = Field(default=0.0, ge=0, le=1)
     warmup_steps: int = Field(default=100, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
     max_epochs: int = Field(default=50, ge=1)
     patience: int = Field(default=3, ge=1)
-    min_delta: float = Field(default=1e-4, ge=0)
+    min_delta: float = Field(default=0.002, ge=0)
     ngram_head: bool = True
     refit: bool = True
     max_size: ByteSize = ByteSize(3_000_000)
@@ -111,15 +112,17 @@ class Settings(Section):
 
 
 CLASSIC: Mapping[str, Any] = {
+    "context_dim": 0,
     "embedding_dim": 128,
     "widths": (3, 4, 5),
     "filters": 256,
-    "token_dropout": 0.0,
+    "dropout": 0.5,
     "adversarial": 0.0,
     "average_epochs": 0.0,
     "learning_rate": 0.001,
     "weight_decay": 0.0,
     "patience": 5,
+    "min_delta": 1e-4,
     "ngram_head": False,
     "refit": False,
     "max_size": "20MB",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from textcnn.progress import ignore
 from textcnn.settings import TrainSettings
 from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
+from textcnn.training.budget import prune
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
 
@@ -26,7 +27,9 @@ def test_the_sparse_path_has_the_plain_modules_outputs_and_gradients(lengths, wi
     torch.manual_seed(0)
     ids, count = np.random.default_rng(0).integers(1, 30, sum(lengths)), len(lengths)
     examples = Examples(ids, np.cumsum([0, *lengths]), np.eye(5, dtype=np.float32)[:count])
-    start, results = TextCNN(30, 5, embedding_dim=dim, widths=widths, filters=filters), []
+    basis, results = torch.randn(30, 7), []
+    start = TextCNN(30, 5, embedding_dim=dim, widths=widths, filters=filters, basis=basis)
+    torch.nn.init.normal_(start.projection, std=0.05)
     torch.nn.init.normal_(start.filter_bias, std=0.05)
     for batches in (PackedBatches(examples), PaddedBatches(examples, CPU)):
         batch = batches.take(network := copy.deepcopy(start), np.arange(count)[::-1].copy())
@@ -42,6 +45,14 @@ def test_padding_never_changes_the_plain_modules_answer():
     torch.testing.assert_close(
         network(torch.tensor([[7]])), network(torch.tensor([[7] + [0] * 20]))
     )
+
+
+def test_pruning_that_drops_no_filter_keeps_the_answers():
+    network = TextCNN(9, 2, embedding_dim=4, widths=(1, 2), filters=8, basis=torch.randn(9, 3))
+    torch.nn.init.normal_(network.projection)
+    ids = torch.tensor([[2, 3, 4], [5, 1, 0]])
+    smaller = prune(network, network.pool(network.embed(), ids), 6, 8)
+    torch.testing.assert_close(smaller(ids).softmax(1), network(ids).softmax(1))
 
 
 def noise_trainer(**chosen):

@@ -8,7 +8,7 @@ from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.inference.classifier import Classifier
 from textcnn.progress import OnEpoch
-from textcnn.settings import ExportSettings, TrainSettings
+from textcnn.settings import ExportSettings, train_settings
 from textcnn.training.export import export
 from textcnn.training.recipe import train
 
@@ -19,7 +19,7 @@ _OUTSIDE_HELP = dict.fromkeys(("pretrained", "teacher", "unlabelled", "start_fro
 def learning_curve(evaluation: Evaluation, training: Dataset, on_epoch: OnEpoch) -> list[Point]:
     """Train with the model's settings, less outside help, on nested samples of `training`."""
     recorded = evaluation.classifier.model.provenance["parameters"]
-    settings = TrainSettings.model_validate(recorded | _OUTSIDE_HELP | {"device": "auto"})
+    settings = train_settings(recorded | _OUTSIDE_HELP | {"device": "auto"})
     helped = any(recorded[name] for name in _OUTSIDE_HELP)
     order, points = np.random.default_rng(settings.seed).permutation(len(training)), []
     for share in (*_SHARES, 1.0) if helped else _SHARES:

@@ -37,7 +37,7 @@ def out_of_fold(data: Dataset) -> Floats:
     logits: dict[str, Floats] = {}
     for fold in range(_FOLDS):
         held = np.flatnonzero(folds == fold)
-        for name, part in matrix.logits(matrix.fit(np.flatnonzero(folds != fold)), held).items():
+        for name, part in matrix.fit(np.flatnonzero(folds != fold)).logits(held).items():
             logits.setdefault(name, np.zeros((len(data), len(data.classes))))[held] = part
     mix = fit_mix(logits, answers)
     probabilities: Floats = softmax(sum(mix[name] * part for name, part in logits.items()), axis=1)

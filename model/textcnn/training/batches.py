@@ -54,7 +54,7 @@ class PackedBatches:
         distinct, places = np.unique(ids, return_inverse=True)
         layout = np.array(network.widths), places, offsets
         return Batch(
-            network.embedding.weight.index_select(0, torch.from_numpy(distinct)),
+            network.embed(torch.from_numpy(distinct)),
             lambda vectors: sparse_pool(vectors, network.filters, network.filter_bias, *layout),
             torch.from_numpy(source.targets[rows]),
         )
@@ -80,9 +80,8 @@ class PaddedBatches:
         if token_dropout:
             dropped = torch.rand(ids.shape, device=device) < token_dropout
             ids = ids.masked_fill(dropped & inside, UNK)
-        weight = network.embedding.weight
         return Batch(
-            weight.view_as(weight), lambda vectors: network.pool(vectors, ids), self.targets[chosen]
+            network.embed(), lambda vectors: network.pool(vectors, ids), self.targets[chosen]
         )
 
 

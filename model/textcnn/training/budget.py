@@ -47,18 +47,23 @@ class Budget:
             )
         return cls(settings, classes, kept_rows, bloom_bytes, weight_bytes)
 
-    def network_size(self, tokens: Sequence[str], filters: int) -> tuple[int, int]:
+    def network_size(self, tokens: Sequence[str]) -> tuple[int, int]:
         """How many of `tokens`, from the start, and how many filters of each width fit."""
-        allowed = self.weight_bytes * (_NETWORK_SHARE if self.settings.ngram_head else 1)
-        costs = self._token_bytes(tokens)
-        spare = max(allowed - costs[-1], allowed * _FILTER_SHARE)
-        filters = int(np.clip(spare // self._filter_bytes(), 1, filters))
-        room = allowed - filters * self._filter_bytes()
-        return max(int(np.searchsorted(costs, room, side="right")), 2), filters
+        allowed = self._network_bytes()
+        spare = max(allowed - self._token_bytes(tokens)[-1], allowed * _FILTER_SHARE)
+        filters = int(np.clip(spare // self._filter_bytes(), 1, self.settings.filters))
+        return self.token_room(tokens, filters), filters
+
+    def token_room(self, tokens: Sequence[str], filters: int) -> int:
+        room = self._network_bytes() - filters * self._filter_bytes()
+        return max(int(np.searchsorted(self._token_bytes(tokens), room, side="right")), 2)
 
     def ngram_room(self, tokens: Sequence[str], filters: int) -> int:
         used = self._token_bytes(tokens)[-1] + filters * self._filter_bytes()
-        return max(int(self.weight_bytes - used) // (self.classes + 8), 0)
+        return max(int(self.weight_bytes - used) // (self.classes + 8), 1)
+
+    def _network_bytes(self) -> float:
+        return self.weight_bytes * (_NETWORK_SHARE if self.settings.ngram_head else 1)
 
     def _token_bytes(self, tokens: Sequence[str]) -> np.ndarray:
         return np.cumsum([self.settings.embedding_dim + 3 + _stored(token) for token in tokens])
@@ -89,8 +94,10 @@ def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int) -> TextCN
         widths=network.widths,
         filters=filters,
         dropout=network.dropout,
+        basis=network.basis[:tokens],
     ).to(kept.device)
     smaller.embedding.weight.copy_(network.embedding.weight[:tokens])
+    smaller.projection.copy_(network.projection)
     smaller.filters.copy_(torch.cat([part[:, own] for part, own in zip(slabs, kept, strict=True)]))
     smaller.filter_bias.copy_(network.filter_bias.gather(1, kept))
     smaller.output.weight.copy_(weight[:, columns])

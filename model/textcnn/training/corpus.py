@@ -124,8 +124,7 @@ def with_teacher(
     taught = [texts[row] for row in corpus.fit]
     teacher.fit(taught, corpus.answers[corpus.fit], settings.seed, on_epoch)
     found, targets = tokenizer.scan(texts), np.pad(corpus.targets, ((0, len(added)), (0, 0)))
-    matrix = NgramMatrix(found, targets, None, None)
-    logits = matrix.logits(matrix.fit(corpus.fit), asked)
+    logits = NgramMatrix(found, targets, None, None).fit(corpus.fit).logits(asked)
     logits["teacher"] = teacher.logits([texts[row] for row in asked])
     mix = fit_mix(
         {n: part[:checked] for n, part in logits.items()}, corpus.answers[asked[:checked]]

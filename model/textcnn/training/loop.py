@@ -33,7 +33,7 @@ class Trainer:
         self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
         if settings.imbalance != "weights":
             self._loss_weights = torch.ones_like(self._loss_weights)
-        self._parameters = list(network.parameters())
+        self._parameters = [own for own in network.parameters() if own.numel()]
         self._optimizer = torch.optim.AdamW(
             self._parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
@@ -135,7 +135,8 @@ class Trainer:
         # Early on, the average looks back over a quarter of the steps, to forget the random start.
         horizon = min(self.settings.average_epochs * steps_per_epoch, self._steps / 4)
         share = min(1.0, _AVERAGE_EVERY / horizon)
-        for averaged, current in zip(self.average.parameters(), self._parameters, strict=True):
+        pairs = zip(self.average.parameters(), self.network.parameters(), strict=True)
+        for averaged, current in pairs:
             averaged.lerp_(current, share)
 
     def _validate(self, rows: Ints) -> tuple[float, float]:
@@ -145,8 +146,11 @@ class Trainer:
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:
-    """The step up the loss whose size is `share` of the norm of the vectors in use."""
-    sizes = gradient.norm(dim=1)
-    in_use = (vectors.norm(dim=1) * (sizes > 0)).norm()
-    nudge: Tensor = gradient * (share * in_use / (sizes.norm() + 1e-12))
+    """A step up the loss whose size is `share` of the norm of the vectors in use.
+
+    A token's part goes by the root of its gradient's size, so the commonest don't take it all.
+    """
+    sizes = gradient.norm(dim=1, keepdim=True)
+    in_use = (vectors.norm(dim=1, keepdim=True) * (sizes > 0)).norm()
+    nudge: Tensor = gradient * (share * in_use / (sizes * sizes.sum() + 1e-24).sqrt())
     return nudge

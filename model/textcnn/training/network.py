@@ -10,7 +10,13 @@ from textcnn.text.vocabulary import PAD
 
 
 class TextCNN(nn.Module):
-    """logits = bias + W . maxpool(relu(conv(embed(tokens))))"""
+    """logits = bias + W . maxpool(relu(conv(embed(tokens))))
+
+    `basis` has a fixed vector for each token. A learned projection of it is added to the token's
+    own embedding, so one step of training moves all tokens with like vectors.
+    """
+
+    basis: Tensor
 
     def __init__(
         self,
@@ -21,20 +27,32 @@ class TextCNN(nn.Module):
         widths: Sequence[int],
         filters: int,
         dropout: float = 0.0,
+        basis: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.widths = tuple(widths)
         self.embedding = nn.Embedding(vocabulary_size, embedding_dim, padding_idx=PAD)
+        basis = torch.zeros(vocabulary_size, 0) if basis is None else basis
+        self.register_buffer("basis", basis, persistent=False)
+        self.projection = nn.Parameter(torch.zeros(basis.shape[1], embedding_dim))
         # One (filters, embedding_dim) slab for each position of each width, narrowest first.
         self.filters = nn.Parameter(torch.empty(sum(widths), filters, embedding_dim))
         self.filter_bias = nn.Parameter(torch.zeros(len(widths), filters))
         self.dropout = dropout
         self.output = nn.Linear(len(widths) * filters, classes)
         with torch.no_grad():
+            self.basis[PAD] = 0
             self.embedding.weight.mul_(0.1)
             for slabs in self.slabs():
                 bound = (len(slabs) * embedding_dim) ** -0.5
                 slabs.uniform_(-bound, bound)
+
+    def embed(self, ids: Tensor | None = None) -> Tensor:
+        """The (tokens, embedding_dim) vectors of `ids`, or of the whole vocabulary."""
+        own, basis = self.embedding.weight, self.basis
+        if ids is None:
+            return own.addmm(basis, self.projection)
+        return own.index_select(0, ids).addmm(basis.index_select(0, ids), self.projection)
 
     def slabs(self) -> tuple[Tensor, ...]:
         """For each width, its (width, filters, embedding_dim) weights."""
@@ -64,4 +82,4 @@ class TextCNN(nn.Module):
         return logits
 
     def forward(self, ids: Tensor) -> Tensor:
-        return self.classify(self.pool(self.embedding.weight, ids))
+        return self.classify(self.pool(self.embed(), ids))

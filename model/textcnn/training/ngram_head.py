@@ -37,24 +37,41 @@ class KeyedRows:
 
 
 @dataclass(frozen=True)
-class LinearParts:
+class NgramHead:
     """Linear models on one set of features, to be weighed against each other on held-out rows."""
 
-    columns: Ints  # of the `NgramMatrix`
+    matrix: "NgramMatrix"
+    rows: Ints  # of the matrix, that it was fitted to
+    columns: Ints  # of the matrix
     idf: Floats  # (features,)
     frequency: Ints  # (features,) rows that have it
     weights: dict[str, Floats]  # name: (features, classes), with the idf multiplied in
     intercepts: dict[str, Floats]  # name: (classes,)
+
+    @property
+    def keys(self) -> Array:
+        return self.matrix.keys[self.columns]
+
+    def logits(self, rows: Ints) -> dict[str, Floats]:
+        features = _unit_rows(
+            self.matrix.present[rows][:, self.columns].astype(np.float64), self.idf
+        )
+        return {
+            name: features @ part + self.intercepts[name] for name, part in self.weights.items()
+        }
 
     def folded(self, mix: dict[str, float]) -> tuple[Floats, Floats]:
         weights = np.sum([mix[name] * part for name, part in self.weights.items()], axis=0)
         intercept = np.sum([mix[name] * part for name, part in self.intercepts.items()], axis=0)
         return weights, intercept
 
-    def most_useful(self, mix: dict[str, float], count: int) -> Ints:
-        """The `count` columns that move the logits most, over all the rows that they are in."""
+    def within(self, count: int, mix: dict[str, float]) -> "NgramHead":
+        """Fitted again, if it is too large, on the `count` features that move the logits most."""
+        if len(self.columns) <= count:
+            return self
         effect = np.linalg.norm(self.folded(mix)[0], axis=1) * np.sqrt(self.frequency + 0.1)
-        return np.sort(self.columns[np.argsort(-effect, kind="stable")[:count]])
+        kept = self.columns[np.argsort(-effect, kind="stable")[:count]]
+        return self.matrix.fit(self.rows, np.sort(kept))
 
 
 class NgramMatrix:
@@ -73,13 +90,13 @@ class NgramMatrix:
         columns, self._given = columns[: len(grams.keys)], np.unique(columns[len(grams.keys) :])
         self._fewest_rows = np.ones(len(self.keys), np.int8)
         self._fewest_rows[columns[grams.kinds == SKIP]] = 2
-        self._present = sparse.csr_matrix(
+        self.present = sparse.csr_matrix(
             (np.ones(len(columns), np.bool_), (owners(grams.offsets), columns)),
             shape=(len(targets), len(self.keys)),
         )
 
-    def fit(self, rows: Ints, columns: Ints | None = None) -> LinearParts:
-        present, targets = self._present[rows], self._targets[rows]
+    def fit(self, rows: Ints, columns: Ints | None = None) -> NgramHead:
+        present, targets = self.present[rows], self._targets[rows]
         frequency = np.bincount(present.indices, minlength=len(self.keys))
         if columns is None:
             columns = np.flatnonzero(frequency >= self._fewest_rows)
@@ -101,7 +118,9 @@ class NgramMatrix:
             )
         if self._inherited:
             models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
-        return LinearParts(
+        return NgramHead(
+            self,
+            rows,
             columns,
             idf,
             frequency[columns],
@@ -111,12 +130,6 @@ class NgramMatrix:
                 for name, (_, bias) in models.items()
             },
         )
-
-    def logits(self, parts: LinearParts, rows: Ints) -> dict[str, Floats]:
-        features = _unit_rows(self._present[rows][:, parts.columns].astype(np.float64), parts.idf)
-        return {
-            name: features @ part + parts.intercepts[name] for name, part in parts.weights.items()
-        }
 
 
 def centred(scores: Floats) -> Floats:

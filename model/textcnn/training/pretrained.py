@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from textcnn.arrays import Floats
 from textcnn.data.formats.decoding import TextFile
@@ -20,7 +21,7 @@ from textcnn.text.vocabulary import LONGEST_WORD, RESERVED, Vocabulary
 from textcnn.training.ngram_head import KeyedRows
 
 _MOST_UNSEEN = 20_000
-_HEAD_DIMENSIONS = 256
+_MOST_AXES = 384
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,20 @@ class TokenVectors:
     """The training rows' tokens, commonest first, then others in the order of their source."""
 
     tokens: list[str]
-    vectors: Floats  # (tokens, dimensions), centred, along their principal axes
+    vectors: Floats  # (tokens, dimensions), centred, along their principal axes, of length 1
 
     def keyed(self) -> KeyedRows:
         keys = Vocabulary(self.tokens).hashes[len(RESERVED) :].astype(np.uint32)
         keys, first = np.unique(keys, return_index=True)
         return KeyedRows(keys, self.vectors[first])
 
-    def of(self, tokens: Sequence[str]) -> tuple[list[int], Floats]:
-        """The positions in `tokens` that have a vector, and those vectors."""
+    def of(self, tokens: Sequence[str]) -> Floats:
+        """The vector of each of `tokens`, or zeros."""
         rows = {token: row for row, token in enumerate(self.tokens)}
         known = [at for at, token in enumerate(tokens) if token in rows]
-        return known, self.vectors[[rows[tokens[at]] for at in known]]
-
-    def extend(self, embedding: Floats, tokens: Sequence[str]) -> Floats:
-        """Add rows for the tokens that `embedding` lacks, by the linear map that fits its own."""
-        known, source = self.of(tokens[: len(embedding)])
-        gram = source.T @ source
-        ridge = (1e-3 * np.trace(gram) / len(gram) + 1e-9) * np.eye(len(gram))
-        mapping = np.linalg.solve(gram + ridge, source.T @ embedding[known])
-        added = self.of(tokens[len(embedding) :])[1] @ mapping
-        return np.concatenate([embedding, added]).astype(np.float32)
+        vectors = np.zeros((len(tokens), self.vectors.shape[1]), np.float32)
+        vectors[known] = self.vectors[[rows[tokens[at]] for at in known]]
+        return vectors
 
 
 @contextmanager
@@ -86,7 +80,7 @@ def load_vectors(name: str, found: Scan) -> TokenVectors:
     vectors = np.array([table[token] for token in tokens], np.float32)
     vectors -= vectors.mean(0)
     axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1]
-    return TokenVectors(tokens, vectors @ axes[:, :_HEAD_DIMENSIONS])
+    return TokenVectors(tokens, normalize(vectors @ axes[:, :_MOST_AXES]))
 
 
 def _single_tokens(words: Sequence[str], scripts: Sequence[int]) -> list[tuple[int, str, bool]]:

@@ -28,10 +28,10 @@ from textcnn.training.budget import Budget, prune
 from textcnn.training.calibration import fit_mix
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.corpus import Corpus, split_corpus, with_teacher
-from textcnn.training.initial import initial_network, suited_to_start
+from textcnn.training.initial import fixed_vectors, initial_network, suited_to_start
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
-from textcnn.training.ngram_head import KeyedRows, LinearParts, NgramMatrix, centred
+from textcnn.training.ngram_head import KeyedRows, NgramHead, NgramMatrix, centred
 from textcnn.training.pretrained import load_vectors
 
 _REFIT_SHARE = 0.4  # of the epochs that the first fit took
@@ -126,41 +126,37 @@ class _Run:
 
     def checkpoint(self, facts: dict[str, Any]) -> Checkpoint:
         corpus, settings = self.corpus, self.settings
-        tokens, trained = self._choose_tokens()
-        trainer = self._trainer(self._start(tokens[:trained], self.fair_parent), tokens)
+        tokens = self._choose_tokens()
+        sources = fixed_vectors(tokens, self.fitted, settings, self.vectors)
+        trainer = self._trainer(self._start(tokens, sources, self.fair_parent), tokens)
         epochs = trainer.fit(corpus.fit, corpus.validation, "training", self.on_epoch)
-        matrix = self._matrix()
-        parts = matrix.fit(corpus.fit) if matrix else None
-        mix, logits = self._weigh(trainer, matrix, parts)
+        head = self._matrix().fit(corpus.fit) if settings.ngram_head else None
+        mix, logits = self._weigh(trainer, head)
 
-        size, filters = self.budget.network_size(tokens, settings.filters)
-        tokens, room = tokens[:size], self.budget.ngram_room(tokens[:size], filters)
-        too_large = size < trained or filters < settings.filters
-        if too_large:
-            trained = min(size, trained)
-            trainer = self._pruned(trainer, tokens[:trained], filters)
+        size, filters = self.budget.network_size(tokens)
+        room = self.budget.ngram_room(tokens[:size], filters)
+        shrinks = size < len(tokens) or filters < settings.filters
+        if shrinks:
+            tokens = tokens[:size]
+            trainer = self._pruned(trainer, tokens, filters)
             trainer.fit(corpus.fit, corpus.validation, "fine-tuning", self.on_epoch)
-        if matrix and parts and len(parts.columns) > room:
-            too_large, parts = True, matrix.fit(corpus.fit, parts.most_useful(mix, max(room, 1)))
-        if too_large:
-            before = macro_f1(self.truth, logits.argmax(1))
-            mix, logits = self._weigh(trainer, matrix, parts)
+        if shrinks or (head and len(head.columns) > room):
+            head, before = head and head.within(room, mix), macro_f1(self.truth, logits.argmax(1))
+            mix, logits = self._weigh(trainer, head)
             facts["pruning"] = {
                 "macro_f1_before": before,
                 "macro_f1_after": macro_f1(self.truth, logits.argmax(1)),
             }
-        final = validated = self._fold(trainer.average, tokens, matrix, parts, mix)
+        final = validated = _fold(trainer.average, head, mix)
 
         if settings.refit or corpus.parent_saw_validation:
             if corpus.parent_saw_validation:
-                trainer = self._trainer(self._start(tokens[:trained], self.parent), tokens)
-                trainer = self._pruned(trainer, tokens[:trained], filters)
+                start = self._start(tokens, [source[:size] for source in sources], self.parent)
+                trainer = self._pruned(self._trainer(start, tokens), tokens, filters)
             more = max(2, round(_REFIT_SHARE * epochs))
             trainer.fit_for(corpus.everything, more, "refitting", self.on_epoch)
-            parts = matrix.fit(corpus.everything) if matrix else None
-            if matrix and parts and len(parts.columns) > room:
-                parts = matrix.fit(corpus.everything, parts.most_useful(mix, max(room, 1)))
-            final = self._fold(trainer.average, tokens, matrix, parts, mix)
+            head = head and head.matrix.fit(corpus.everything).within(room, mix)
+            final = _fold(trainer.average, head, mix)
 
         table = default_tokenizer().script_table
         return Checkpoint(
@@ -178,26 +174,22 @@ class _Run:
             row_hashes=self.row_hashes.astype(np.uint32),
         )
 
-    def _choose_tokens(self) -> tuple[list[str], int]:
-        """Tokens in order of worth, and how many of them, from the start, are trained."""
+    def _choose_tokens(self) -> list[str]:
+        """Tokens in order of worth."""
         settings, most = self.settings, self.settings.max_vocabulary
         counted = Vocabulary.count(self.fitted, min_freq=settings.min_freq, max_size=most).tokens
         tokens = list(dict.fromkeys([*counted, *(self.parent.vocabulary if self.parent else ())]))
-        pretrained = self.vectors.tokens if self.vectors else ()
-        offered = list(dict.fromkeys([*tokens, *pretrained]))[:most]
-        if pretrained:  # These only fill spare room: no filter is given up for them.
-            size, _ = self.budget.network_size(offered, settings.filters)
-            offered = offered[: max(size, len(tokens))]
-        met = np.isin(Vocabulary(offered).hashes, self.fitted.hashes)
-        trained = max(min(len(tokens), most), int(np.flatnonzero(met).max(initial=0)) + 1)
-        return offered, trained
+        if self.vectors:  # These only fill spare room: no filter is given up for them.
+            offered = list(dict.fromkeys([*tokens, *self.vectors.tokens]))
+            tokens = offered[: max(self.budget.token_room(offered, settings.filters), len(tokens))]
+        return tokens[:most]
 
-    def _start(self, tokens: list[str], parent: ModelFile | None) -> TextCNN:
-        return initial_network(tokens, len(self.corpus.labels), self.settings, self.vectors, parent)
+    def _start(self, tokens: list[str], sources: list[Floats], parent: ModelFile | None) -> TextCNN:
+        return initial_network(tokens, len(self.corpus.labels), self.settings, sources, parent)
 
     def _trainer(self, network: TextCNN, tokens: list[str]) -> Trainer:
         corpus = self.corpus
-        ids = Vocabulary(tokens[: network.embedding.num_embeddings]).ids(corpus.found)
+        ids = Vocabulary(tokens).ids(corpus.found)
         batches = batches_for(Examples(ids, corpus.found.offsets, corpus.targets), self.device)
         return Trainer(network.to(self.device), batches, corpus.row_weights, self.settings)
 
@@ -206,9 +198,7 @@ class _Run:
         smaller = prune(trainer.average, trainer.pooled(sample), len(tokens), filters)
         return self._trainer(smaller, tokens)
 
-    def _matrix(self) -> NgramMatrix | None:
-        if not self.settings.ngram_head:
-            return None
+    def _matrix(self) -> NgramMatrix:
         inherited = None
         if self.fair_parent and len(self.fair_parent.weights["ngram_keys"]):
             old = Weights.dequantise(self.fair_parent.weights)
@@ -217,42 +207,28 @@ class _Run:
         vectors = self.vectors.keyed() if self.vectors else None
         return NgramMatrix(self.corpus.found, self.corpus.targets, vectors, inherited)
 
-    def _weigh(
-        self, trainer: Trainer, matrix: NgramMatrix | None, parts: LinearParts | None
-    ) -> tuple[dict[str, float], Floats]:
+    def _weigh(self, trainer: Trainer, head: NgramHead | None) -> tuple[dict[str, float], Floats]:
         """The weight of each head, and the validation logits that they give together."""
         rows = self.corpus.validation
         heads = {"cnn": centred(trainer.logits(rows).cpu().numpy())}
-        if matrix and parts:
-            heads |= matrix.logits(parts, rows)
+        if head:
+            heads |= head.logits(rows)
         mix = fit_mix(heads, self.truth)
-        return mix, np.sum([mix[name] * head for name, head in heads.items()], 0, np.float32)
+        return mix, np.sum([mix[name] * part for name, part in heads.items()], 0, np.float32)
 
-    def _fold(
-        self,
-        network: TextCNN,
-        tokens: list[str],
-        matrix: NgramMatrix | None,
-        parts: LinearParts | None,
-        mix: dict[str, float],
-    ) -> Weights:
-        state = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
-        embedding, bias = state["embedding.weight"], mix["cnn"] * centred(state["output.bias"])
-        if self.vectors and len(embedding) < len(tokens):
-            embedding = self.vectors.extend(embedding, tokens)
-        keys = np.zeros(0, np.uint32)
-        idf: Floats = np.zeros(0)
-        weights: Floats = np.zeros((0, len(bias)))
-        if matrix and parts:
-            weights, intercept = parts.folded(mix)
-            keys, idf, bias = matrix.keys[parts.columns], parts.idf, bias + intercept
-        return Weights(
-            embedding=embedding,
-            filters=state["filters"],
-            filter_bias=state["filter_bias"],
-            output=mix["cnn"] * centred(state["output.weight"].T).T,
-            bias=bias,
-            ngram_keys=keys,
-            ngram_idf=idf.astype(np.float32),
-            ngram_weights=weights.astype(np.float32),
-        )
+
+@torch.no_grad()
+def _fold(network: TextCNN, head: NgramHead | None, mix: dict[str, float]) -> Weights:
+    state = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+    bias = mix["cnn"] * centred(state["output.bias"])
+    weights, intercept = head.folded(mix) if head else (np.zeros((0, len(bias))), 0)
+    return Weights(
+        embedding=network.embed().cpu().numpy(),
+        filters=state["filters"],
+        filter_bias=state["filter_bias"],
+        output=mix["cnn"] * centred(state["output.weight"].T).T,
+        bias=bias + intercept,
+        ngram_keys=head.keys if head else np.zeros(0, np.uint32),
+        ngram_idf=np.asarray(head.idf if head else [], np.float32),
+        ngram_weights=weights.astype(np.float32),
+    )

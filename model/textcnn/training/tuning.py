@@ -63,9 +63,9 @@ def _suggest(trial: optuna.Trial) -> dict[str, Any]:
         "widths": _WIDTHS[trial.suggest_categorical("widths", list(_WIDTHS))],
         "filters": trial.suggest_categorical("filters", [64, 128, 256]),
         "embedding_dim": trial.suggest_categorical("embedding_dim", [64, 128]),
-        "dropout": round(trial.suggest_float("dropout", 0.1, 0.7), 2),
-        "token_dropout": round(trial.suggest_float("token_dropout", 0, 0.25), 2),
-        "adversarial": round(trial.suggest_float("adversarial", 0, 0.5), 2),
-        "learning_rate": round(trial.suggest_float("learning_rate", 1e-3, 8e-3, log=True), 4),
+        "dropout": round(trial.suggest_float("dropout", 0, 0.5), 2),
+        "token_dropout": round(trial.suggest_float("token_dropout", 0, 0.1), 2),
+        "adversarial": round(trial.suggest_float("adversarial", 0, 0.2), 2),
+        "learning_rate": round(trial.suggest_float("learning_rate", 7e-4, 5e-3, log=True), 4),
         "imbalance": trial.suggest_categorical("imbalance", ["weights", "sampling", "none"]),
     }

@@ -1,0 +1,66 @@
+"""Token vectors from the training texts themselves: tokens that keep like company come out alike.
+
+A few thousand labels cannot place every token. What they teach about one now reaches its likes.
+"""
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from textcnn.arrays import Floats, Ints
+from textcnn.text.tokenizer import owners
+
+_REACH = 5  # tokens
+_FARTHER_WEIGHT = 0.6  # of tokens that are not adjacent
+_SMOOTHING = 0.75  # keeps a rare neighbour from looking like strong evidence
+
+
+def context_vectors(ids: Ints, offsets: Ints, tokens: int, dim: int) -> Floats:
+    """(tokens, at most dim) unit rows, strongest axis first. A token never met gets zeros.
+
+    This is an SVD of positive mutual information (Levy and Goldberg, 2014) between a token and
+    what follows it, what precedes it, and what stands near it.
+    """
+    met, ids = np.unique(ids, return_inverse=True)
+    texts = owners(offsets)
+
+    def pairs(distance: int) -> sparse.csr_matrix:
+        first = np.flatnonzero(texts[:-distance] == texts[distance:])
+        places = ids[first], ids[first + distance]
+        return sparse.csr_matrix((np.ones(len(first), np.float32), places), (len(met), len(met)))
+
+    adjacent, farther = pairs(1), sum(map(pairs, range(3, _REACH + 1)), pairs(2))
+    company = sparse.hstack(
+        [
+            _surprise(adjacent),
+            _surprise(adjacent.T),
+            _FARTHER_WEIGHT * _surprise(farther + farther.T),
+        ],
+        format="csr",
+    )
+    company.eliminate_zeros()
+    if not company.nnz:
+        return np.zeros((tokens, 0), np.float32)
+    axes, strengths, _ = randomized_svd(
+        normalize(company),
+        min(dim, len(met)),
+        n_iter=2,
+        power_iteration_normalizer="LU",
+        random_state=0,
+    )
+    placed = np.diff(company.indptr) > 0
+    rows = axes[placed] * np.sqrt(strengths)
+    vectors = np.zeros((tokens, rows.shape[1]), np.float32)
+    vectors[met[placed]] = normalize(rows - rows.mean(0))
+    return vectors
+
+
+def _surprise(counts: sparse.spmatrix) -> sparse.coo_matrix:
+    """The log of how much more often than by chance each pair occurs, or zero."""
+    pairs = counts.tocoo(copy=True)
+    own = np.bincount(pairs.row, pairs.data)
+    others = np.bincount(pairs.col, pairs.data) ** _SMOOTHING
+    lift = pairs.data * others.sum() / (own[pairs.row] * others[pairs.col])
+    pairs.data = np.maximum(np.log(lift), 0).astype(np.float32)
+    return pairs
