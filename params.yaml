@@ -22,12 +22,13 @@ train:
   filters: 128
   dropout: 0.0
   token_dropout: 0.0
-  adversarial: 0.07
+  label_smoothing: 0.05
+  adversarial: 0.1
   average_epochs: 1.0
   imbalance: weights
   batch_size: 64
-  learning_rate: 0.002
-  weight_decay: 0.0
+  learning_rate: 0.003
+  weight_decay: 0.3
   warmup_steps: 100
   clip_norm: 1.0
   max_epochs: 50

@@ -107,12 +107,19 @@ def main() -> None:
     if bench.device == "cpu":
         grown = bench.once("training/growth", lambda: growth(bench))
         limits = {"time": 12, "memory": 10}
+        costs = np.transpose(grown["seconds_and_peak_mb"])
         bench.report(
             "growth",
-            ["ten times the rows", "factor", "target", ""],
+            ["rows", "100", "2,000", "20,000", "factor", "target", ""],
             (
-                [key, f"{grown[key]:.1f}", f"≤ {most}", met(grown[key] <= most)]
-                for key, most in limits.items()
+                [
+                    f"{key}, {unit}",
+                    *(f"{x:.0f}" for x in own),
+                    f"{grown[key]:.1f}",
+                    f"≤ {most}",
+                    met(grown[key] <= most),
+                ]
+                for (key, most), unit, own in zip(limits.items(), ("s", "MB"), costs, strict=True)
             ),
         )
 

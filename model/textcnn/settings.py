@@ -53,12 +53,13 @@ class TrainSettings(Section):
     filters: int = Field(default=128, ge=1, le=2048)
     dropout: Share = 0.0
     token_dropout: Share = 0.0
-    adversarial: float = Field(default=0.07, ge=0, le=1)
+    label_smoothing: Share = 0.05
+    adversarial: float = Field(default=0.1, ge=0, le=1)
     average_epochs: float = Field(default=1.0, ge=0)
     imbalance: Literal["weights", "sampling", "none"] = "weights"
     batch_size: int = Field(default=64, ge=1)
-    learning_rate: float = Field(default=0.002, gt=0, le=1)
-    weight_decay: float = Field(default=0.0, ge=0, le=1)
+    learning_rate: float = Field(default=0.003, gt=0, le=1)
+    weight_decay: float = Field(default=0.3, ge=0, le=1)
     warmup_steps: int = Field(default=100, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
     max_epochs: int = Field(default=50, ge=1)
@@ -117,6 +118,7 @@ CLASSIC: Mapping[str, Any] = {
     "widths": (3, 4, 5),
     "filters": 256,
     "dropout": 0.5,
+    "label_smoothing": 0.0,
     "adversarial": 0.0,
     "average_epochs": 0.0,
     "learning_rate": 0.001,

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from textcnn.progress import ignore
 from textcnn.settings import TrainSettings
+from textcnn.text.vocabulary import UNK
 from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
 from textcnn.training.budget import prune
 from textcnn.training.loop import Trainer
@@ -68,7 +69,11 @@ def noise_trainer(**chosen):
 
 
 def test_training_stops_early_and_restores_the_best_weights():
-    trainer, epochs, held = noise_trainer(patience=2, adversarial=0), [], np.arange(200, 300)
+    trainer, epochs, held = (
+        noise_trainer(patience=2, adversarial=0, min_delta=0),
+        [],
+        np.arange(200, 300),
+    )
     best = trainer.fit(np.arange(200), held, "", epochs.append)
     loss = torch.nn.functional.cross_entropy(trainer.logits(held), trainer.batches.targets[held])
     assert len(epochs) == best + 2 < 50
@@ -85,6 +90,22 @@ def test_balancing_lifts_the_rare_class(imbalance, share):
     trainer.fit_for(np.arange(300), 4, "", ignore)
     rare = trainer.average(torch.ones(1, 10, dtype=torch.long)).softmax(1)[0, 1]
     assert rare.item() == pytest.approx(share, abs=0.1)
+
+
+def test_weight_decay_spares_the_tokens_that_the_rows_lack():
+    trainer = noise_trainer(weight_decay=1, warmup_steps=0)
+    before = trainer.network.embedding.weight[UNK].clone()
+    trainer.run_epoch(np.arange(300))
+    assert torch.equal(trainer.network.embedding.weight[UNK], before)
+
+
+def test_refitting_slows_to_a_stop():
+    trainer = noise_trainer(warmup_steps=0)
+    filters = [trainer.network.filters.clone()]
+    trainer.fit_for(
+        np.arange(300), 4, "", lambda _: filters.append(trainer.network.filters.clone())
+    )
+    assert (filters[4] - filters[3]).norm() < (filters[2] - filters[1]).norm() / 2
 
 
 def test_warm_up_starts_small():

@@ -1,6 +1,7 @@
 """Gradient descent: warm-up, clipping, adversarial steps, averaged weights and early stopping."""
 
 import copy
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ from textcnn.training.network import TextCNN
 
 FEWEST_STEPS = 25  # An epoch repeats a tiny data set until it is this long.
 _AVERAGE_EVERY = 4  # steps
+_EMBEDDINGS = ("embedding", "projection")
 
 
 class Trainer:
@@ -33,9 +35,16 @@ class Trainer:
         self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
         if settings.imbalance != "weights":
             self._loss_weights = torch.ones_like(self._loss_weights)
-        self._parameters = [own for own in network.parameters() if own.numel()]
+        # Embeddings don't decay, or a token that these rows lack would fade away.
+        embeddings = [own for own in (network.embedding.weight, network.projection) if own.numel()]
+        others = [
+            own for name, own in network.named_parameters() if not name.startswith(_EMBEDDINGS)
+        ]
+        self._parameters = embeddings + others
         self._optimizer = torch.optim.AdamW(
-            self._parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+            [{"params": embeddings, "weight_decay": 0.0}, {"params": others}],
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
         on_gpu = self._device.type == "cuda"
         needs_scaling = on_gpu and not torch.cuda.is_bf16_supported(including_emulation=False)
@@ -63,16 +72,18 @@ class Trainer:
         return best_epoch
 
     def fit_for(self, rows: Ints, epochs: int, phase: str, on_epoch: OnEpoch) -> None:
-        for number in range(1, epochs + 1):
-            on_epoch(Epoch(phase, number, epochs, self.run_epoch(rows)))
+        """Train for a set time, while the learning rate falls to zero."""
+        for number, pace in enumerate(itertools.pairwise(np.linspace(1, 0, epochs + 1)), 1):
+            on_epoch(Epoch(phase, number, epochs, self.run_epoch(rows, pace)))
         self.network.load_state_dict(self.average.state_dict())
 
-    def run_epoch(self, rows: Ints) -> float:
+    def run_epoch(self, rows: Ints, pace: tuple[float, float] = (1, 1)) -> float:
+        """`pace` is the share of the learning rate at the start and at the end."""
         self.network.train()
         order = list(self._shuffled(rows))
         total = torch.zeros((), device=self._device)
-        for chosen in order:
-            total += self._step(chosen)
+        for chosen, share in zip(order, np.linspace(*pace, len(order)).tolist(), strict=True):
+            total += self._step(chosen, share)
             if self.settings.average_epochs and self._steps % _AVERAGE_EVERY == 0:
                 self._update_average(len(order))
         if not math.isfinite(loss := total.item() / len(order)):
@@ -101,11 +112,12 @@ class Trainer:
                 order = self._random.permutation(rows)
             yield from np.array_split(order, math.ceil(len(rows) / size))
 
-    def _step(self, rows: Ints) -> Tensor:
+    def _step(self, rows: Ints, pace: float) -> Tensor:
         settings = self.settings
         self._steps += 1
         warmth = min(1.0, self._steps / max(settings.warmup_steps, 1))
-        self._optimizer.param_groups[0]["lr"] = settings.learning_rate * warmth
+        for group in self._optimizer.param_groups:
+            group["lr"] = settings.learning_rate * warmth * pace
         self._optimizer.zero_grad()
         batch = self.batches.take(self.network, rows, settings.token_dropout)
         weights = self._loss_weights[torch.from_numpy(rows).to(self._device, non_blocking=True)]
@@ -125,7 +137,12 @@ class Trainer:
     def _backward(self, batch: Batch, vectors: Tensor, weights: Tensor) -> Tensor:
         with self._precision:
             logits = self.network.classify(batch.pool(vectors))
-        losses = functional.cross_entropy(logits.float(), batch.targets, reduction="none")
+        losses = functional.cross_entropy(
+            logits.float(),
+            batch.targets,
+            reduction="none",
+            label_smoothing=self.settings.label_smoothing,
+        )
         loss = (losses * weights).mean()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         return loss.detach()
@@ -146,11 +163,9 @@ class Trainer:
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:
-    """A step up the loss whose size is `share` of the norm of the vectors in use.
-
-    A token's part goes by the root of its gradient's size, so the commonest don't take it all.
-    """
+    """A step up the loss for each token in use, whose size is `share` of their typical norm."""
     sizes = gradient.norm(dim=1, keepdim=True)
-    in_use = (vectors.norm(dim=1, keepdim=True) * (sizes > 0)).norm()
-    nudge: Tensor = gradient * (share * in_use / (sizes * sizes.sum() + 1e-24).sqrt())
+    in_use = sizes > 0
+    typical = (vectors.norm(dim=1, keepdim=True) * in_use).norm() / (in_use.sum() + 1e-12).sqrt()
+    nudge: Tensor = gradient * (share * typical / (sizes + 1e-12))
     return nudge

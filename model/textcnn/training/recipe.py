@@ -34,7 +34,7 @@ from textcnn.training.network import TextCNN
 from textcnn.training.ngram_head import KeyedRows, NgramHead, NgramMatrix, centred
 from textcnn.training.pretrained import load_vectors
 
-_REFIT_SHARE = 0.4  # of the epochs that the first fit took
+_REFIT_SHARE = 0.5  # of the epochs that the first fit took
 
 
 def train(
