@@ -15,11 +15,12 @@ _KIMS = {
     "words seen once are kept": {"min_freq": 1},
     "90% of the rows": {"validation_share": 0.1},
     "letter case is kept": {"cased": True},
+    "no class weights": {"imbalance": "none"},
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "classic": {},
     **_KIMS,
-    "all four": {key: value for change in _KIMS.values() for key, value in change.items()},
+    "all five": {key: value for change in _KIMS.values() for key, value in change.items()},
 }
 
 

@@ -21,9 +21,9 @@ def _runs(bench: Bench, system: str, name: str) -> list[dict[str, Any]]:
     )
 
 
-def _by_set(bench: Bench, system: str, key: str) -> Any:
+def _by_set(bench: Bench, system: str, key: str, seeds: int = 3) -> Any:
     """The mean over seeds for each of the nine sets, or None if a set has no run yet."""
-    runs = [_runs(bench, system, name) for name in NINE]
+    runs = [_runs(bench, system, name)[:seeds] for name in NINE]
     return np.array([np.mean([run[key] for run in own]) for own in runs]) if all(runs) else None
 
 
@@ -47,7 +47,7 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
         ("pretrained@2000", "svm@2000", 2.0), ("1mb", "default", -1.0),
     ):  # fmt: skip
         if system in scores and rival in scores:
-            gap = (scores[system] - scores[rival]).mean()
+            gap = (scores[system] - 100 * _by_set(bench, rival, "macro_f1", seeds[system])).mean()
             targets.append(
                 [f"mean of {system} less {rival}", f"{least:+}", f"{gap:+.2f}", met(gap >= least)]
             )
