@@ -63,7 +63,7 @@ def initial_network(
     if parent:
         _inherit(network, tokens, parent)
     elif sources:  # The embedding starts as the strongest axes of each source, side by side.
-        blocks = network.projection.split([source.shape[1] for source in sources])
+        blocks = torch.split(network.projection, [source.shape[1] for source in sources])
         for at, block in enumerate(blocks):
             block.tensor_split(len(blocks), 1)[at].diagonal().fill_(1)
     return network

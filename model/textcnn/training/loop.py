@@ -42,8 +42,10 @@ class Trainer:
         ]
         self._parameters = embeddings + others
         self._optimizer = torch.optim.AdamW(
-            [{"params": embeddings, "weight_decay": 0.0}, {"params": others}],
-            weight_decay=settings.weight_decay,
+            [
+                {"params": embeddings, "weight_decay": 0.0},
+                {"params": others, "weight_decay": settings.weight_decay},
+            ],
             fused=True,
         )
         on_gpu = self._device.type == "cuda"
