@@ -1,0 +1,100 @@
+"""What users stored with a released version opens whole, and gives the same answers."""
+
+import csv
+import json
+import shutil
+
+import httpx
+import pytest
+
+from tests.support import ROOT, need, running
+from textcnn import Classifier
+from textcnn.settings import Settings, load_settings
+from textcnn.traffic.reading import read_log
+from textcnn_monitoring.workspace import project_id
+from textcnn_serving.registry import Registry
+
+RELEASED = ROOT / "tests/fixtures/released-0.1.0"
+MODEL = RELEASED / "policy.textcnn"
+RECORDED = json.loads((RELEASED / "policy.json").read_bytes())
+ANSWERS = list(map(json.loads, (RELEASED / "answers.jsonl").read_bytes().splitlines()))
+
+
+def test_the_model_keeps_its_versions_and_what_info_says(cli):
+    model = Classifier.load(MODEL).model
+    assert (model.version, model.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
+    assert cli("info", MODEL, "--json").json.items() >= RECORDED["info"].items()
+
+
+def test_the_model_keeps_its_tokens_answers_and_explanations():
+    classifier = Classifier.load(MODEL)
+    for recorded in ANSWERS:
+        text, prediction = recorded["text"], recorded["prediction"]
+        assert [token.text for token in classifier.tokenizer.tokenize(text)] == recorded["tokens"]
+        probabilities = pytest.approx(prediction["probabilities"], abs=1e-6)
+        assert (
+            classifier.predict([text])[0].as_dict().items()
+            >= (prediction | {"probabilities": probabilities}).items()
+        )
+        assert [tuple(span[:4]) for span in classifier.explain(text).spans] == [
+            (span["text"], span["start"], span["end"], pytest.approx(span["score"], abs=1e-5))
+            for span in recorded["explanation"]["spans"]
+        ]
+
+
+def test_the_traffic_log_is_read_whole_and_gets_the_same_verdicts(cli):
+    records = list(read_log(RELEASED / "traffic", notes := []))
+    assert (len(records), sum(record.text is None for record in records), notes) == (220, 110, [])
+    result = cli("drift", MODEL, RELEASED / "traffic", "--by", "day", "--json", "--no-snapshot")
+    assert [
+        (window["time"][:10], window["drift"], [cause["name"] for cause in window["causes"]])
+        for window in result.json["windows"]
+    ] == [("2026-12-01", False, []), ("2026-12-02", True, ["html"])]
+
+
+def test_the_registry_gives_each_version_and_takes_a_new_one(tmp_path, model_path, classifier):
+    registry = Registry(str(shutil.copytree(RELEASED / "registry", tmp_path / "registry")))
+    current, first = RECORDED["version"], RECORDED["base_version"]
+    assert registry.current() == current
+    assert registry.fetch(first, tmp_path / "first.textcnn").version == first
+    assert registry.publish(model_path, current) == classifier.version
+    registry.point_to(current)
+    assert registry.fetch(None, tmp_path / "again.textcnn").version == current
+
+
+@pytest.mark.parametrize("runtime", ["kserve", "torchserve"])
+def test_both_runtimes_serve_the_registry(tmp_path, runtime):
+    if runtime == "torchserve":
+        need("java")
+    with running(tmp_path, "serve", RELEASED / "registry", "--runtime", runtime) as server:
+        route = f"{server.url}/v1/models/textcnn:predict"
+        reply = httpx.post(route, json={"instances": [own["text"] for own in ANSWERS]}).json()
+    assert reply["model_version"] == RECORDED["version"]
+    assert [answer["label"] for answer in reply["predictions"]] == [
+        recorded["prediction"]["label"] for recorded in ANSWERS
+    ]
+
+
+def test_the_dashboard_shows_the_workspace(tmp_path):
+    shutil.unpack_archive(RELEASED / "drift-workspace.zip", tmp_path)
+    with running(tmp_path, "dashboard") as server:
+        route = f"{server.url}/api/projects/{project_id('textcnn')}/snapshots"
+        snapshots = httpx.get(route, timeout=60).json()
+    assert sorted((own["timestamp"][:10], "html" in own["tags"]) for own in snapshots) == [
+        ("2026-12-01", False),
+        ("2026-12-02", True),
+    ]
+
+
+def test_the_review_workbook_merges(cli, tmp_path):
+    files = RELEASED / "unreviewed.csv", RELEASED / "review.xlsx"
+    merged = cli("merge", *files, "-o", "out.csv", "--json").json
+    assert (merged["answered"], merged["added"]) == (7, 0)
+    labels = dict(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    texts = "包裹不见了 a%40b.cn", "今天报错 80070005", "请问押金 555.0199"
+    assert [labels[text] for text in texts] == ["物流", "故障", "退款"]
+
+
+def test_the_params_file_loads():
+    assert load_settings(RELEASED / "params.yaml") == Settings()
+    assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
