@@ -5,6 +5,8 @@ data:
   label: null
   time: null
   sheet: null
+  separator: null
+  label_names: null
 
 prepare:
   test_share: 0.2

@@ -12,8 +12,8 @@ import numpy as np
 
 from textcnn import Classifier
 from textcnn.data.dataset import read_dataset
+from textcnn.data.output.tables import write_table
 from textcnn.data.table import Source
-from textcnn.data.writer import write_table
 from textcnn.demo import CREDIT, fetch_demo
 from textcnn.settings import ExportSettings, TrainSettings
 from textcnn.training.export import export

@@ -30,7 +30,9 @@ def compiled_step(folder: Path) -> None:
         "uri": str(folder / "data"),
     }
     task = {
-        "inputs": {"parameterValues": {"uri": ROWS, "repository": "", "revision": ""}},
+        "inputs": {
+            "parameterValues": {"uri": ROWS, "repository": "", "revision": "", "settings": "{}"}
+        },
         "outputs": {
             "artifacts": {"data": {"artifacts": [artifact]}},
             "outputFile": str(folder / "out.json"),
@@ -38,7 +40,8 @@ def compiled_step(folder: Path) -> None:
     }
     arguments = [json.dumps(task) if own == "{{$}}" else own for own in container["args"]]
     subprocess.run([*container["command"], *arguments], check=True)
-    assert (folder / "data/feedback.csv").read_bytes() == Path(ROWS).read_bytes()
+    rows = (folder / "data/rows.jsonl").read_bytes().splitlines()
+    assert len(rows) == len(Path(ROWS).read_bytes().splitlines()) - 1
 
 
 def main(target: str, folder: Path) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -12,6 +13,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 import pytest
 
 from textcnn.data.dataset import Dataset
@@ -65,6 +67,21 @@ def need(*programs):
 
 def command(*arguments):
     return [sys.executable, "-m", "textcnn_cli", *map(str, arguments)]
+
+
+def hear_ctrl_c():
+    """For `preexec_fn`. A suite that was started in the background hands on an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def still_running(processes, seconds=15):
+    def alive():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return [own for own in processes if own.is_running() and own.status() != "zombie"]
+        return alive()
+
+    eventually(lambda: not alive(), seconds)
+    return alive()
 
 
 @dataclass

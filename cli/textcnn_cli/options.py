@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from textcnn.data.dataset import Dataset
     from textcnn.data.table import Source
 
-_COLUMNS = "Reading DATA"
-
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .textcnn file.")]
 Data = Annotated[
     Path,
@@ -22,21 +20,6 @@ Data = Annotated[
     ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
-Text = Annotated[
-    str | None,
-    typer.Option(
-        "--text", help="The text column: a name, or a number from 1.", rich_help_panel=_COLUMNS
-    ),
-]
-Label = Annotated[
-    str | None, typer.Option("--label", help="The label column.", rich_help_panel=_COLUMNS)
-]
-Time = Annotated[
-    str | None, typer.Option("--time", help="The date column.", rich_help_panel=_COLUMNS)
-]
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", help="The sheet of a workbook.", rich_help_panel=_COLUMNS)
-]
 Json = Annotated[bool, typer.Option("--json", help="Put only JSON on standard output.")]
 Params = Annotated[Path | None, typer.Option("--params", help="A file like params.yaml.")]
 Overrides = Annotated[

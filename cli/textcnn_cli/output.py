@@ -82,6 +82,12 @@ def print_evaluation(result: "Evaluation") -> None:
         ([name, percent(m.accuracy), percent(m.macro_f1)] for name, m in models.items() if m),
         numbers=(1, 2),
     )
+    delivered = result.automation
+    thresholds = "its thresholds" if result.classifier.model.policy.targets else "no thresholds"
+    out(
+        f"With {thresholds}, the model accepts {percent(delivered.share)} of these rows, and "
+        f"{percent(delivered.precision)} of those are right."
+    )
 
 
 def print_explanation(text: str, explanation: "Explanation") -> None:

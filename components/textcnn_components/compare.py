@@ -20,15 +20,19 @@ def compare(
     from textcnn.files import write_json
     from textcnn.settings import settings_from_json
     from textcnn.stages import compare_stage
+    from textcnn_components.events import step
     from textcnn_serving.registry import Registry
 
-    registry = Registry(registry_uri)
-    with tempfile.TemporaryDirectory() as folder:
-        current = registry.current()
-        old = registry.fetch(current, Path(folder, "old.textcnn")) if current else None
-    result = compare_stage(Path(prepared.path), old, Path(model.path), settings_from_json(settings))
-    write_json(Path(comparison.path), dataclasses.asdict(result))
-    comparison.metadata.update(
-        verdict=result.verdict, reasons=result.reasons, old_version=current or ""
-    )
-    return result.verdict
+    with step("compare"):
+        registry = Registry(registry_uri)
+        with tempfile.TemporaryDirectory() as folder:
+            current = registry.current()
+            old = registry.fetch(current, Path(folder, "old.textcnn")) if current else None
+        result = compare_stage(
+            Path(prepared.path), old, Path(model.path), settings_from_json(settings)
+        )
+        write_json(Path(comparison.path), dataclasses.asdict(result))
+        comparison.metadata.update(
+            verdict=result.verdict, reasons=result.reasons, old_version=current or ""
+        )
+        return result.verdict

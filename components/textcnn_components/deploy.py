@@ -15,9 +15,11 @@ def deploy(
     runtime: str,
     canary_percent: int,
 ) -> str:
+    from textcnn_components.events import step
     from textcnn_serving import rollout
     from textcnn_serving.registry import Registry
 
-    plan = rollout.Rollout(service_name, namespace, runtime, canary_percent)
-    previous = comparison.metadata["old_version"] or None
-    return rollout.deploy(Registry(registry_uri), version, previous, plan)
+    with step("deploy"):
+        plan = rollout.Rollout(service_name, namespace, runtime, canary_percent)
+        previous = comparison.metadata["old_version"] or None
+        return rollout.deploy(Registry(registry_uri), version, previous, plan)

@@ -20,15 +20,17 @@ def evaluate(
     from textcnn.files import write_bytes
     from textcnn.settings import settings_from_json
     from textcnn.stages import evaluate_stage
+    from textcnn_components.events import step
 
-    chosen = settings_from_json(settings)
-    with tempfile.TemporaryDirectory() as folder:
-        result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
-        write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())
-    figures = result.headline()
-    figures |= {f"baseline_{name}": value for name, value in figures["baseline"].items()}
-    for name, value in figures.items():
-        if not isinstance(value, dict):
-            metrics.log_metric(name, value)
-    labels, matrix = result.metrics.labels, result.metrics.confusion
-    confusion.log_confusion_matrix([*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)])
+    with step("evaluate"):
+        chosen = settings_from_json(settings)
+        with tempfile.TemporaryDirectory() as folder:
+            result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
+            write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())
+        figures = result.headline()
+        figures |= {f"baseline_{name}": value for name, value in figures["baseline"].items()}
+        for name, value in figures.items():
+            if not isinstance(value, dict):
+                metrics.log_metric(name, value)
+        labels, matrix = result.metrics.labels, result.metrics.confusion
+        confusion.log_confusion_matrix([*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)])

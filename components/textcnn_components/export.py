@@ -13,7 +13,11 @@ def export(
 
     from textcnn.settings import settings_from_json
     from textcnn.stages import export_stage
+    from textcnn_components.events import step
 
-    chosen = settings_from_json(settings)
-    exported = export_stage(Path(prepared.path), Path(checkpoint.path), chosen, Path(model.path))
-    model.metadata["version"] = exported.version
+    with step("export"):
+        chosen = settings_from_json(settings)
+        exported = export_stage(
+            Path(prepared.path), Path(checkpoint.path), chosen, Path(model.path)
+        )
+        model.metadata["version"] = exported.version

@@ -1,4 +1,4 @@
-"""Get the data: a path in a DVC repository at a revision, or a URI."""
+"""Get the chosen columns of the data: from a DVC repository at a revision, or from a URI."""
 
 from kfp.dsl import Dataset, Output
 
@@ -6,9 +6,18 @@ from textcnn_components.component import component
 
 
 @component
-def fetch(uri: str, repository: str, revision: str, data: Output[Dataset]) -> None:
+def fetch(uri: str, repository: str, revision: str, settings: str, data: Output[Dataset]) -> None:
     from pathlib import Path
 
-    from textcnn_components.sources import fetch_data
+    from textcnn.settings import settings_from_json
+    from textcnn.stages import extract_stage
+    from textcnn_components.events import note, step
+    from textcnn_components.sources import borrowed
 
-    data.metadata["revision"] = fetch_data(uri, repository, revision, Path(data.path))
+    with step("fetch"):
+        with borrowed(uri, repository, revision, settings_from_json(settings).data) as (
+            source,
+            content,
+        ):
+            note(extract_stage(source, content, Path(data.path)))
+        data.metadata["revision"] = content

@@ -8,23 +8,34 @@ from textcnn_components.component import component
 @component
 def join(
     model: Input[Model],
-    data: Input[Dataset],
+    shards: Input[Dataset],
     scored: Input[list[Dataset]],
+    uri: str,
+    repository: str,
+    revision: str,
     text_column: str,
     sheet: str,
+    separator: str,
     output_uri: str,
 ) -> int:
-    import tempfile
     from pathlib import Path
 
-    from textcnn.data.table import Source
+    from textcnn.file_kinds import FileKind
+    from textcnn.settings import DataSettings
     from textcnn.sharding import join_shards
-    from textcnn_components.sources import fetched
+    from textcnn_components.events import note, step
+    from textcnn_components.sources import borrowed
     from textcnn_serving import storage
 
-    source = Source(fetched(data.path), text=text_column or None, sheet=sheet or None)
-    with tempfile.TemporaryDirectory() as folder:
-        joined = Path(folder, Path(output_uri).name)
-        counts = join_shards(Path(model.path), source, (Path(own.path) for own in scored), joined)
-        storage.upload(joined, output_uri)
-    return counts["rows"]
+    with step("join"):
+        reading = DataSettings(
+            text=text_column or None, sheet=sheet or None, separator=separator or None
+        )
+        with (
+            borrowed(uri, repository, revision, reading) as (source, _),
+            storage.output_path(output_uri, FileKind.TABLE, uri) as output,
+        ):
+            folders = [Path(own.path) for own in scored]
+            joined = join_shards(Path(model.path), source, Path(shards.path), folders, output)
+        note(joined.notes)
+        return joined.rows

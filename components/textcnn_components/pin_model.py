@@ -9,10 +9,12 @@ from textcnn_components.component import component
 def pin_model(model_uri: str, model: Output[Model]) -> None:
     from pathlib import Path
 
+    from textcnn_components.events import step
     from textcnn_serving import storage
     from textcnn_serving.registry import Registry
 
-    if model_uri.endswith(".textcnn"):
-        storage.download(model_uri, Path(model.path))
-    else:
-        Registry(model_uri).fetch(None, Path(model.path))
+    with step("pin-model"):
+        if model_uri.endswith(".textcnn") or storage.is_file(model_uri):
+            storage.download(model_uri, Path(model.path))
+        else:
+            Registry(model_uri).fetch(None, Path(model.path))

@@ -1,4 +1,4 @@
-"""Read, audit and split the data."""
+"""Audit and split the rows."""
 
 from kfp.dsl import Dataset, Input, Output
 
@@ -10,8 +10,8 @@ def preprocess(data: Input[Dataset], settings: str, prepared: Output[Dataset]) -
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
-    from textcnn.stages import prepare_stage
-    from textcnn_components.sources import fetched
+    from textcnn.stages import split_stage
+    from textcnn_components.events import note, step
 
-    chosen, revision = settings_from_json(settings), data.metadata["revision"]
-    print(*prepare_stage(fetched(data.path), chosen, Path(prepared.path), revision), sep="\n")
+    with step("preprocess"):
+        note(split_stage(Path(data.path), settings_from_json(settings), Path(prepared.path)))

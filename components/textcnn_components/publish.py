@@ -9,8 +9,10 @@ from textcnn_components.component import component
 def publish(model: Input[Model], comparison: Input[Artifact], registry_uri: str) -> str:
     from pathlib import Path
 
+    from textcnn_components.events import step
     from textcnn_serving.registry import Registry
 
-    return Registry(registry_uri).publish(
-        Path(model.path), comparison.metadata["old_version"] or None
-    )
+    with step("publish"):
+        return Registry(registry_uri).publish(
+            Path(model.path), comparison.metadata["old_version"] or None
+        )

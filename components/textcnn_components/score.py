@@ -10,5 +10,7 @@ def score(model: Input[Model], shards: Input[Dataset], name: str, scored: Output
     from pathlib import Path
 
     from textcnn.sharding import score_shard
+    from textcnn_components.events import step
 
-    score_shard(Path(model.path), Path(shards.path, name), Path(scored.path))
+    with step("score"):
+        score_shard(Path(model.path), Path(shards.path, name), Path(scored.path))

@@ -1,19 +1,31 @@
 """Cut a file's texts into shards."""
 
-from kfp.dsl import Dataset, Input, Output
+from kfp.dsl import Dataset, Output
 
 from textcnn_components.component import component
 
 
 @component
 def shard(
-    data: Input[Dataset], text_column: str, sheet: str, shard_rows: int, shards: Output[Dataset]
+    uri: str,
+    repository: str,
+    revision: str,
+    text_column: str,
+    sheet: str,
+    separator: str,
+    shard_rows: int,
+    shards: Output[Dataset],
 ) -> list[str]:
     from pathlib import Path
 
-    from textcnn.data.table import Source
+    from textcnn.settings import DataSettings
     from textcnn.sharding import write_shards
-    from textcnn_components.sources import fetched
+    from textcnn_components.events import step
+    from textcnn_components.sources import borrowed
 
-    source = Source(fetched(data.path), text=text_column or None, sheet=sheet or None)
-    return write_shards(source, shard_rows, Path(shards.path))
+    with step("shard"):
+        reading = DataSettings(
+            text=text_column or None, sheet=sheet or None, separator=separator or None
+        )
+        with borrowed(uri, repository, revision, reading) as (source, _):
+            return write_shards(source, shard_rows, Path(shards.path))

@@ -13,10 +13,12 @@ def train(
 
     from textcnn.settings import settings_from_json
     from textcnn.stages import train_stage
+    from textcnn_components.events import step
 
-    chosen = settings_from_json(settings)
-    if gpu_count != "0":  # Fail, rather than hold a GPU and train beside it on the CPU.
-        chosen = chosen.model_copy(
-            update={"train": chosen.train.model_copy(update={"device": "cuda"})}
-        )
-    train_stage(Path(prepared.path), chosen, Path(checkpoint.path), print)
+    with step("train"):
+        chosen = settings_from_json(settings)
+        if gpu_count != "0":  # Fail, rather than hold a GPU and train beside it on the CPU.
+            chosen = chosen.model_copy(
+                update={"train": chosen.train.model_copy(update={"device": "cuda"})}
+            )
+        train_stage(Path(prepared.path), chosen, Path(checkpoint.path), print)

@@ -17,13 +17,15 @@ def watch(
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
+    from textcnn_components.events import step
     from textcnn_monitoring.stage import drift_stage
     from textcnn_serving.storage import mounted
 
-    traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))
-    summary = drift_stage(
-        Path(model.path), traffic, settings_from_json(settings), Path(report.path), workspace
-    )
-    for name, signal in summary["signals"].items():
-        metrics.log_metric(name, signal["value"])
-    return str(summary["verdict"])
+    with step("watch"):
+        traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))
+        summary = drift_stage(
+            Path(model.path), traffic, settings_from_json(settings), Path(report.path), workspace
+        )
+        for name, signal in summary["signals"].items():
+            metrics.log_metric(name, signal["value"])
+        return str(summary["verdict"])

@@ -31,6 +31,10 @@ _EXTRA_MODULES = {
 }
 
 
+def has_extra(extra: str) -> bool:
+    return all(map(importlib.util.find_spec, _EXTRA_MODULES[extra]))
+
+
 def require_extra(extra: str) -> None:
     """Stop with the install command unless the optional dependencies of `extra` are present."""
     missing = [name for name in _EXTRA_MODULES[extra] if importlib.util.find_spec(name) is None]

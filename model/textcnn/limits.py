@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 FILE_BYTES = 4_000_000_000  # a file that is read a line at a time
-WHOLE_FILE_BYTES = 250_000_000  # a JSON document or a workbook, which is read whole
+WHOLE_FILE_BYTES = 250_000_000  # a JSON document, a page or a workbook, which is read whole
+YAML_BYTES = 20_000_000
 UNPACKED_BYTES = 500_000_000  # a workbook, or one row group of a Parquet file
 SHEET_CELLS = 50_000_000  # rows times columns, up to the last cell in use
 COLUMNS = 16_384

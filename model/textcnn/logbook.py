@@ -28,9 +28,7 @@ class Logbook:
                 label=answer.label,
                 decision=answer.decision,
                 features={name: round(value, 4) for name, value in zip(names, row, strict=True)},
-                text=classifier.tokenizer.mask(text)[:STORED_CHARACTERS]
-                if self.keep_text
-                else None,
+                text=classifier.tokenizer.mask(text, STORED_CHARACTERS) if self.keep_text else None,
             )
             for text, row, answer in zip(
                 texts, features.tolist(), classifier.predictions(scores), strict=True

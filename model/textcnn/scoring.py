@@ -1,23 +1,35 @@
 """Predicting for every row of a file, a chunk at a time."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from textcnn.data.columns import PREDICTED_LABEL
+from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable
-from textcnn.data.table import Row
-from textcnn.data.writer import unique_names, write_table
+from textcnn.data.table import Row, Table, is_blank
 from textcnn.inference.classifier import Classifier, Prediction
 
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 1_000, 1_000_000
-_ADDED = ("predicted_label", "confidence", "decision", "reason", "oov_rate")
+_ADDED = (PREDICTED_LABEL, "confidence", "decision", "reason", "oov_rate")
+
+
+@dataclass
+class ScoredFile:
+    """How many rows were answered, and how they were decided."""
+
+    rows: int = 0
+    accept: int = 0
+    review: int = 0
+    notes: list[str] = field(default_factory=list)  # on what the output could not keep
 
 
 def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Row, Prediction]]:
+    """An answer for each row, blank ones too, so that the answers stay in step with the file."""
     rows: list[Row] = []
     texts: list[str] = []
     characters = 0
-    for row in opened.table.rows:
+    for row in opened.table.rows_in_step():
         rows.append(row)
         texts.append(opened.text_of(row))
         characters += len(texts[-1])
@@ -28,21 +40,23 @@ def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Ro
 
 
 def write_predictions(
-    output: Path, theirs: list[str], labels: list[str], answers: Iterable[tuple[Row, Prediction]]
-) -> dict[str, int]:
-    """Write the user's columns and then ours. Gives how many rows there were, and how decided."""
-    counts = {"rows": 0, "accept": 0, "review": 0}
-    nested = "json" in output.suffix.lower()
+    output: Path, table: Table, labels: list[str], answers: Iterable[tuple[Row, Prediction]]
+) -> ScoredFile:
+    """Write the user's columns and then ours."""
+    scored, nested = ScoredFile(), "json" in output.suffix.lower()
     tail = ["probabilities"] if nested else [f"p_{label}" for label in labels]
-    ours = unique_names([*theirs, *_ADDED, *tail])[len(theirs) :]
 
-    def rows() -> Iterator[list[Any]]:
+    def rows() -> Iterator[ChangedRow]:
         for row, answer in answers:
-            counts["rows"] += 1
-            counts[answer.decision] += 1
+            # In a list of texts a blank is an empty text. In a wider table it is only a gap.
+            if answer.reason == "empty" and len(row.cells) > 1 and all(map(is_blank, row.cells)):
+                yield row, {}
+                continue
+            scored.rows += 1
+            scored.accept += answer.decision == "accept"
+            scored.review += answer.decision == "review"
             shares = {label: round(p, 6) for label, p in answer.probabilities.items()}
-            yield [
-                *row.cells,
+            cells = [
                 answer.label,
                 None if answer.label is None else shares[answer.label],
                 answer.decision,
@@ -50,6 +64,7 @@ def write_predictions(
                 round(answer.oov_rate, 4),
                 *([shares] if nested else shares.values()),
             ]
+            yield row, dict(enumerate(cells, len(table.columns)))
 
-    write_table(output, [*theirs, *ours], rows())
-    return counts
+    scored.notes += write_copy(table, [*_ADDED, *tail], rows(), output)
+    return scored

@@ -15,6 +15,7 @@ from pydantic import (
     ValidationError,
 )
 
+from textcnn.data.table import Source
 from textcnn.errors import SettingsError
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -34,6 +35,13 @@ class DataSettings(Section):
     label: Name | None = None
     time: Name | None = None
     sheet: Name | None = None
+    separator: str | None = None
+    label_names: str | None = None
+
+    def source(self, path: Path) -> Source:
+        """The file at `path`, to be read as these settings say."""
+        names = Path(self.label_names) if self.label_names else None
+        return Source(path, self.text, self.label, self.time, self.sheet, self.separator, names)
 
 
 class PrepareSettings(Section):

@@ -1,5 +1,6 @@
 """The stages that DVC and Kubeflow Pipelines both run: paths and settings in, files out."""
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.groups import near_groups
 from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.data.stored import load_rows, save_rows
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.compare import Comparison, compare
@@ -20,24 +22,47 @@ from textcnn.inference.classifier import Classifier
 from textcnn.inference.model_file import ModelFile
 from textcnn.progress import OnEpoch, ignore
 from textcnn.settings import Settings
-from textcnn.text.tokenizer import default_tokenizer
+from textcnn.text.codes import tokenizer_for
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.export import export
 from textcnn.training.provenance import file_revision
 
-TRAIN, TEST, SOURCE = "train.jsonl", "test.jsonl", "source.json"
+ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"
 
 
 def read_prepared(prepared: Path, side: str) -> Dataset:
-    return read_dataset(Source(prepared / side), checked=True)
+    return load_rows(prepared / side)
 
 
-def prepare_stage(
-    data: Path, settings: Settings, prepared: Path, revision: str | None = None
-) -> list[str]:
+def prepare_stage(data: Path, settings: Settings, prepared: Path) -> list[str]:
     """Split the user's file into training and test rows. Gives the short form of the audit."""
-    rows = read_dataset(Source(data, **settings.data.model_dump(exclude={"path"})))
-    groups, share = near_groups(default_tokenizer().scan(rows.texts)), settings.prepare.test_share
+    return _split(read_dataset(settings.data.source(data)), file_revision(data), settings, prepared)
+
+
+def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
+    """The first half of `prepare_stage`: store the chosen columns, and none of the others."""
+    rows = read_dataset(source)
+    save_rows(rows, folder / ROWS)
+    write_json(
+        folder / SOURCE, {"revision": revision or None, "name": rows.name, "rows": rows.rows}
+    )
+    return rows.notes
+
+
+def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str]:
+    """The second half of `prepare_stage`."""
+    origin = json.loads((extracted / SOURCE).read_bytes())
+    rows = dataclasses.replace(
+        load_rows(extracted / ROWS), name=origin["name"], rows=origin["rows"]
+    )
+    return _split(rows, origin["revision"], settings, prepared)
+
+
+def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
+    groups, share = (
+        near_groups(tokenizer_for(rows.texts).scan(rows.texts)),
+        settings.prepare.test_share,
+    )
     if rows.times is None:
         held = hold_out_groups(groups, rows.labels, share, "test")
     else:
@@ -55,9 +80,12 @@ def prepare_stage(
             notes.append(f"The {name} rows have no {', '.join(absent[:10])}.")
     if echoes := int(np.isin(groups[held], groups[~held]).sum()):
         notes.append(f"{echoes:,} test rows have a near-copy among the older, training rows.")
-    training.save(prepared / TRAIN)
-    test.save(prepared / TEST)
-    write_json(prepared / SOURCE, {"revision": revision or file_revision(data)})
+    if training.times is not None and len(np.unique(training.times)) == 1:
+        training = dataclasses.replace(training, times=None)
+        notes.append("The training rows all have one time, so validation cannot be by time.")
+    save_rows(training, prepared / TRAIN)
+    save_rows(test, prepared / TEST)
+    write_json(prepared / SOURCE, {"revision": revision})
     return notes
 
 

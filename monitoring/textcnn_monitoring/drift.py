@@ -16,6 +16,7 @@ from textcnn_monitoring.windows import Window
 
 Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 FEWEST_ROWS = 100
+_UNMEASURED_SHARE = 0.01  # More rows than this could hide the smallest fault that we report.
 _BIGRAM_ALPHA = 0.002  # The signal that sees a change of domain best gets most of the allowance.
 CLASS_SIGNAL = "class "  # followed by the label
 _ADVICE = {
@@ -43,7 +44,7 @@ class Cause:
 @dataclass(frozen=True)
 class Finding:
     window: Window
-    drift: bool | None  # None if the window is too small to say
+    drift: bool | None  # None if too few rows were measured to say
     verdict: str
     causes: list[Cause] = field(default_factory=list)
     emerging_phrases: list[Phrase] = field(default_factory=list)
@@ -55,6 +56,7 @@ class Finding:
             "verdict": self.verdict,
             "time": self.window.start.isoformat() if self.window.start else None,
             "rows": self.window.rows,
+            "rows_unmeasured": self.window.unmeasured,
             "rows_sampled": len(self.window.features),
             "causes": list(map(dataclasses.asdict, self.causes)),
             "emerging_phrases": list(map(dataclasses.asdict, self.emerging_phrases)),
@@ -63,23 +65,24 @@ class Finding:
 
 
 def diagnose(classifier: Classifier, window: Window) -> Finding:
-    if window.rows < FEWEST_ROWS:
+    if window.rows < FEWEST_ROWS and not window.unmeasured:
         return Finding(
             window, None, f"No verdict: {window.rows} rows, where it takes {FEWEST_ROWS}."
         )
-    causes, signals, phrases = _other_models(classifier, window), {}, list[Phrase]()
+    if len(window.features) < FEWEST_ROWS:
+        return Finding(window, None, f"No verdict: {_unmeasured(classifier, window)}")
+    causes, signals = _other_models(classifier, window), {}
     sound = np.ones(len(window.features), np.bool_)
-    if len(sound) >= FEWEST_ROWS:
-        references = classifier.model.reference, classifier.model.population
-        for name, found, finding in fault_tests(window.features, references):
-            signals[name] = found
-            if found.alarm:
-                detail = f"{found.value:.0%} of texts {finding} (usually {found.usual:.0%})."
-                causes.append(Cause("preprocessing", name, detail, _examples(window, found.values)))
-                # What a cut spares is the short texts, which are no fair sample.
-                sound &= ~found.values & (name != "truncation")
-        content, phrases = _content_signals(classifier, window, np.ones_like(sound))
-        signals |= content
+    references = classifier.model.reference, classifier.model.population
+    for name, found, finding in fault_tests(window.features, references):
+        signals[name] = found
+        if found.alarm:
+            detail = f"{found.value:.0%} of texts {finding} (usually {found.usual:.0%})."
+            causes.append(Cause("preprocessing", name, detail, _examples(window, found.values)))
+            # What a cut spares is the short texts, which are no fair sample.
+            sound &= ~found.values & (name != "truncation")
+    content, phrases = _content_signals(classifier, window, np.ones_like(sound))
+    signals |= content
     if sound.sum() >= FEWEST_ROWS:
         if not sound.all():  # Damaged texts also look new and confusing. Judge the rest alone.
             content, phrases = _content_signals(classifier, window, sound)
@@ -87,11 +90,21 @@ def diagnose(classifier: Classifier, window: Window) -> Finding:
     kinds = {cause.kind for cause in causes if cause.name != "model_version"}
     advice = [text for kind, text in _ADVICE.items() if kind in kinds]
     advice.append("Check the deployment: another model answered some of these texts.")
+    if not causes and window.unmeasured > _UNMEASURED_SHARE * window.rows:
+        return Finding(window, None, f"No verdict: {_unmeasured(classifier, window)}")
     if not causes:
         return Finding(window, False, "No drift: nothing to do.", signals=signals)
     both = {"preprocessing", "vocabulary"} <= kinds
     verdict = " ".join(["Drift.", *advice[: 1 + both]])
     return Finding(window, True, verdict, causes, phrases if "vocabulary" in kinds else [], signals)
+
+
+def _unmeasured(classifier: Classifier, window: Window) -> str:
+    return (
+        f"{window.unmeasured:,} of {window.rows:,} rows could not be measured. Another model than "
+        f"{classifier.version} logged them, with --no-text, so there is no text to measure again. "
+        "Test them with the model that logged them, and restart the collector after a promotion."
+    )
 
 
 def _other_models(classifier: Classifier, window: Window) -> list[Cause]:
@@ -131,6 +144,8 @@ def _content_signals(
         "log2_length": signal(lengths[0], lengths[1:], up=0.5, down=0.5),
         "confidence": unseen_only("confidence", down=0.04),
     }
+    if not any(window.texts):  # A log without text cannot show that no phrase is new.
+        del signals["emerging_phrases"]
     for at, label in enumerate(model.labels):
         shares = [own["predicted"] == at for own in (features, *references)]
         signals[CLASS_SIGNAL + label] = signal(

@@ -28,7 +28,8 @@ def run_drift(
 ) -> dict[str, Any]:  # fmt: skip
     """Gives the newest window, with every window under `windows`.
 
-    If that is too small, as today's may be, it gives the one before, but never an older one.
+    If that is too small, as today's may be, it gives the one before, but never an older one. A
+    window that was not measured is not passed over, since later ones will not be measured either.
     """
     summaries, latest = [], deque[Finding](maxlen=2)
     for window in read_windows(classifier, source, by, notes, last_days):
@@ -39,7 +40,8 @@ def run_drift(
             add_snapshot(
                 outputs.workspace, outputs.project, classifier, _key(finding, by), snapshot
             )
-    newest = next((own for own in reversed(latest) if own.drift is not None), latest[-1])
+    telling = (own for own in reversed(latest) if own.drift is not None or own.window.unmeasured)
+    newest = next(telling, latest[-1])
     if outputs.report:
         snapshot = None if newest.drift is None else make_snapshot(classifier, newest, [])
         write_html(outputs.report, newest, snapshot)

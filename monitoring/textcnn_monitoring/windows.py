@@ -3,13 +3,12 @@
 import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from textcnn.arrays import Array, Floats
-from textcnn.data.dataset import label_of
 from textcnn.data.dates import read_times
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
@@ -41,6 +40,7 @@ class Window:
     rows: int  # before sampling
     start: dt.datetime | None = None
     strangers: dict[str, int] = field(default_factory=dict)  # version: rows that it answered
+    unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
 
     @classmethod
     def of(cls, classifier: Classifier, texts: list[str]) -> "Window":
@@ -64,7 +64,7 @@ def read_windows(
     since = _period_start(since, by) if by and last_days else since
     samples: dict[float, Reservoir[_Item]] = defaultdict(lambda: Reservoir(SAMPLE_ROWS))
     strangers: dict[float, Counter[str]] = defaultdict(Counter)
-    newest = None
+    unmeasured, newest = Counter[float](), None
     for item in (
         _from_log(classifier, source, notes) if log else _from_file(classifier, source, notes)
     ):
@@ -74,13 +74,20 @@ def read_windows(
         if item.time is not None and np.isfinite(item.time):
             key = _period_start(item.time, by) if by else 0.0
             newest = max(newest or item.time, item.time)
-        samples[key].add(item)
+        sample = samples[key]
+        if item.features or item.text is not None:
+            sample.add(item)
+        else:
+            unmeasured[key] += 1
         if item.stranger:
             strangers[key][item.stranger] += 1
     for key in sorted(samples) or [0.0]:
         sample, moment = samples[key], key if by and newest is not None else newest
         start = None if moment is None else dt.datetime.fromtimestamp(moment, dt.UTC)
-        yield _window(classifier, sample.items, sample.offered, start, dict(strangers[key]))
+        window = _window(classifier, sample.items, sample.offered + unmeasured[key])
+        yield replace(
+            window, start=start, strangers=dict(strangers[key]), unmeasured=unmeasured[key]
+        )
         del samples[key]
 
 
@@ -112,20 +119,15 @@ def _from_file(classifier: Classifier, source: Source, notes: list[str]) -> Iter
     with open_table(source, need_label=False) as opened:
         opened = opened.with_any_label(classifier.labels)
         for at, row in enumerate(opened.table.rows):
-            label = "" if opened.label is None else row.cells[opened.label]
-            label = label_of(label, row.number, source.name).strip()
+            label = opened.label_of(row).strip()
             yield _Item(
                 None if times is None else float(times[at]), opened.text_of(row), label, None, None
             )
         notes += opened.notes
 
 
-def _window(
-    classifier: Classifier, items: list[_Item], rows: int,
-    start: dt.datetime | None = None, strangers: dict[str, int] | None = None,
-) -> Window:  # fmt: skip
+def _window(classifier: Classifier, items: list[_Item], rows: int) -> Window:
     # Another model's measurements say nothing of this one, so those rows are measured again.
-    items = [item for item in items if item.features or item.text is not None]
     features = np.array([item.features or (0,) * len(_FIELDS) for item in items], TextFeatures)
     raw = [at for at, item in enumerate(items) if not item.features]
     texts = [item.text or "" for item in items]
@@ -133,5 +135,5 @@ def _window(
         own = [texts[at] for at in part]
         features[part] = text_features(classifier, own, classifier.scores(own))
         for at, text in zip(part, own, strict=True):
-            texts[at] = classifier.tokenizer.mask(text)[:STORED_CHARACTERS]
-    return Window(features, texts, [item.label for item in items], rows, start, strangers or {})
+            texts[at] = classifier.tokenizer.mask(text, STORED_CHARACTERS)
+    return Window(features, texts, [item.label for item in items], rows)

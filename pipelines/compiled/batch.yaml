@@ -7,28 +7,13 @@
 #    data_uri: str
 #    model_uri: str [Default: 'pvc://textcnn/registry']
 #    output_uri: str
+#    separator: str [Default: '']
 #    shard_rows: int [Default: 200000.0]
 #    sheet: str [Default: '']
 #    text_column: str [Default: '']
 # Outputs:
 #    Output: int
 components:
-  comp-fetch:
-    executorLabel: exec-fetch
-    inputDefinitions:
-      parameters:
-        repository:
-          parameterType: STRING
-        revision:
-          parameterType: STRING
-        uri:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        data:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
   comp-for-loop-1:
     dag:
       outputs:
@@ -80,10 +65,6 @@ components:
     executorLabel: exec-join
     inputDefinitions:
       artifacts:
-        data:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
         model:
           artifactType:
             schemaTitle: system.Model
@@ -93,12 +74,24 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
           isArtifactList: true
+        shards:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
       parameters:
         output_uri:
+          parameterType: STRING
+        repository:
+          parameterType: STRING
+        revision:
+          parameterType: STRING
+        separator:
           parameterType: STRING
         sheet:
           parameterType: STRING
         text_column:
+          parameterType: STRING
+        uri:
           parameterType: STRING
     outputDefinitions:
       parameters:
@@ -140,17 +133,20 @@ components:
   comp-shard:
     executorLabel: exec-shard
     inputDefinitions:
-      artifacts:
-        data:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
       parameters:
+        repository:
+          parameterType: STRING
+        revision:
+          parameterType: STRING
+        separator:
+          parameterType: STRING
         shard_rows:
           parameterType: NUMBER_INTEGER
         sheet:
           parameterType: STRING
         text_column:
+          parameterType: STRING
+        uri:
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -163,36 +159,6 @@ components:
           parameterType: LIST
 deploymentSpec:
   executors:
-    exec-fetch:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - fetch
-        - --disable_artifact_previews
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fetch(uri: str, repository: str, revision: str, data: Output[Dataset])\
-          \ -> None:\n    from pathlib import Path\n\n    from textcnn_components.sources\
-          \ import fetch_data\n\n    data.metadata[\"revision\"] = fetch_data(uri,\
-          \ repository, revision, Path(data.path))\n\n"
-        image: textcnn-pipeline:0.1.0
-        resources:
-          cpuRequest: 1.0
-          memoryRequest: 2.147483648
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 2Gi
     exec-join:
       container:
         args:
@@ -213,17 +179,22 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef join(\n    model: Input[Model],\n    data: Input[Dataset],\n\
-          \    scored: Input[list[Dataset]],\n    text_column: str,\n    sheet: str,\n\
-          \    output_uri: str,\n) -> int:\n    import tempfile\n    from pathlib\
-          \ import Path\n\n    from textcnn.data.table import Source\n    from textcnn.sharding\
-          \ import join_shards\n    from textcnn_components.sources import fetched\n\
-          \    from textcnn_serving import storage\n\n    source = Source(fetched(data.path),\
-          \ text=text_column or None, sheet=sheet or None)\n    with tempfile.TemporaryDirectory()\
-          \ as folder:\n        joined = Path(folder, Path(output_uri).name)\n   \
-          \     counts = join_shards(Path(model.path), source, (Path(own.path) for\
-          \ own in scored), joined)\n        storage.upload(joined, output_uri)\n\
-          \    return counts[\"rows\"]\n\n"
+          \ *\n\ndef join(\n    model: Input[Model],\n    shards: Input[Dataset],\n\
+          \    scored: Input[list[Dataset]],\n    uri: str,\n    repository: str,\n\
+          \    revision: str,\n    text_column: str,\n    sheet: str,\n    separator:\
+          \ str,\n    output_uri: str,\n) -> int:\n    from pathlib import Path\n\n\
+          \    from textcnn.file_kinds import FileKind\n    from textcnn.settings\
+          \ import DataSettings\n    from textcnn.sharding import join_shards\n  \
+          \  from textcnn_components.events import note, step\n    from textcnn_components.sources\
+          \ import borrowed\n    from textcnn_serving import storage\n\n    with step(\"\
+          join\"):\n        reading = DataSettings(\n            text=text_column\
+          \ or None, sheet=sheet or None, separator=separator or None\n        )\n\
+          \        with (\n            borrowed(uri, repository, revision, reading)\
+          \ as (source, _),\n            storage.output_path(output_uri, FileKind.TABLE,\
+          \ uri) as output,\n        ):\n            folders = [Path(own.path) for\
+          \ own in scored]\n            joined = join_shards(Path(model.path), source,\
+          \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
+          \    return joined.rows\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -251,10 +222,12 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pin_model(model_uri: str, model: Output[Model]) -> None:\n  \
-          \  from pathlib import Path\n\n    from textcnn_serving import storage\n\
-          \    from textcnn_serving.registry import Registry\n\n    if model_uri.endswith(\"\
-          .textcnn\"):\n        storage.download(model_uri, Path(model.path))\n  \
-          \  else:\n        Registry(model_uri).fetch(None, Path(model.path))\n\n"
+          \  from pathlib import Path\n\n    from textcnn_components.events import\
+          \ step\n    from textcnn_serving import storage\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"pin-model\"):\n        if model_uri.endswith(\"\
+          .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
+          \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
+          \ Path(model.path))\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -283,7 +256,8 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef score(model: Input[Model], shards: Input[Dataset], name: str,\
           \ scored: Output[Dataset]) -> None:\n    from pathlib import Path\n\n  \
-          \  from textcnn.sharding import score_shard\n\n    score_shard(Path(model.path),\
+          \  from textcnn.sharding import score_shard\n    from textcnn_components.events\
+          \ import step\n\n    with step(\"score\"):\n        score_shard(Path(model.path),\
           \ Path(shards.path, name), Path(scored.path))\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
@@ -311,12 +285,16 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef shard(\n    data: Input[Dataset], text_column: str, sheet: str,\
-          \ shard_rows: int, shards: Output[Dataset]\n) -> list[str]:\n    from pathlib\
-          \ import Path\n\n    from textcnn.data.table import Source\n    from textcnn.sharding\
-          \ import write_shards\n    from textcnn_components.sources import fetched\n\
-          \n    source = Source(fetched(data.path), text=text_column or None, sheet=sheet\
-          \ or None)\n    return write_shards(source, shard_rows, Path(shards.path))\n\
+          \ *\n\ndef shard(\n    uri: str,\n    repository: str,\n    revision: str,\n\
+          \    text_column: str,\n    sheet: str,\n    separator: str,\n    shard_rows:\
+          \ int,\n    shards: Output[Dataset],\n) -> list[str]:\n    from pathlib\
+          \ import Path\n\n    from textcnn.settings import DataSettings\n    from\
+          \ textcnn.sharding import write_shards\n    from textcnn_components.events\
+          \ import step\n    from textcnn_components.sources import borrowed\n\n \
+          \   with step(\"shard\"):\n        reading = DataSettings(\n           \
+          \ text=text_column or None, sheet=sheet or None, separator=separator or\
+          \ None\n        )\n        with borrowed(uri, repository, revision, reading)\
+          \ as (source, _):\n            return write_shards(source, shard_rows, Path(shards.path))\n\
           \n"
         image: textcnn-pipeline:0.1.0
         resources:
@@ -336,20 +314,6 @@ root:
             outputParameterKey: Output
             producerSubtask: join
     tasks:
-      fetch:
-        cachingOptions: {}
-        componentRef:
-          name: comp-fetch
-        inputs:
-          parameters:
-            repository:
-              componentInputParameter: data_repository
-            revision:
-              componentInputParameter: data_revision
-            uri:
-              componentInputParameter: data_uri
-        taskInfo:
-          name: fetch
       for-loop-1:
         componentRef:
           name: comp-for-loop-1
@@ -384,15 +348,11 @@ root:
         componentRef:
           name: comp-join
         dependentTasks:
-        - fetch
         - for-loop-1
         - pin-model
+        - shard
         inputs:
           artifacts:
-            data:
-              taskOutputArtifact:
-                outputArtifactKey: data
-                producerTask: fetch
             model:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -401,13 +361,25 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: pipelinechannel--score-scored
                 producerTask: for-loop-1
+            shards:
+              taskOutputArtifact:
+                outputArtifactKey: shards
+                producerTask: shard
           parameters:
             output_uri:
               componentInputParameter: output_uri
+            repository:
+              componentInputParameter: data_repository
+            revision:
+              componentInputParameter: data_revision
+            separator:
+              componentInputParameter: separator
             sheet:
               componentInputParameter: sheet
             text_column:
               componentInputParameter: text_column
+            uri:
+              componentInputParameter: data_uri
         taskInfo:
           name: join
       pin-model:
@@ -421,25 +393,25 @@ root:
         taskInfo:
           name: pin-model
       shard:
-        cachingOptions:
-          enableCache: true
+        cachingOptions: {}
         componentRef:
           name: comp-shard
-        dependentTasks:
-        - fetch
         inputs:
-          artifacts:
-            data:
-              taskOutputArtifact:
-                outputArtifactKey: data
-                producerTask: fetch
           parameters:
+            repository:
+              componentInputParameter: data_repository
+            revision:
+              componentInputParameter: data_revision
+            separator:
+              componentInputParameter: separator
             shard_rows:
               componentInputParameter: shard_rows
             sheet:
               componentInputParameter: sheet
             text_column:
               componentInputParameter: text_column
+            uri:
+              componentInputParameter: data_uri
         taskInfo:
           name: shard
   inputDefinitions:
@@ -459,6 +431,10 @@ root:
         isOptional: true
         parameterType: STRING
       output_uri:
+        parameterType: STRING
+      separator:
+        defaultValue: ''
+        isOptional: true
         parameterType: STRING
       shard_rows:
         defaultValue: 200000.0
@@ -483,13 +459,6 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-fetch:
-          pvcMount:
-          - constant: textcnn
-            mountPath: /mnt/pvc/textcnn
-            pvcNameParameter:
-              runtimeValue:
-                constant: textcnn
         exec-join:
           pvcMount:
           - constant: textcnn
@@ -498,6 +467,13 @@ platforms:
               runtimeValue:
                 constant: textcnn
         exec-pin-model:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-shard:
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn

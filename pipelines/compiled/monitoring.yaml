@@ -72,10 +72,12 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pin_model(model_uri: str, model: Output[Model]) -> None:\n  \
-          \  from pathlib import Path\n\n    from textcnn_serving import storage\n\
-          \    from textcnn_serving.registry import Registry\n\n    if model_uri.endswith(\"\
-          .textcnn\"):\n        storage.download(model_uri, Path(model.path))\n  \
-          \  else:\n        Registry(model_uri).fetch(None, Path(model.path))\n\n"
+          \  from pathlib import Path\n\n    from textcnn_components.events import\
+          \ step\n    from textcnn_serving import storage\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"pin-model\"):\n        if model_uri.endswith(\"\
+          .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
+          \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
+          \ Path(model.path))\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -105,13 +107,15 @@ deploymentSpec:
           \ *\n\ndef watch(\n    model: Input[Model],\n    traffic_uri: str,\n   \
           \ workspace_uri: str,\n    settings: str,\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n) -> str:\n    from pathlib import Path\n\n\
-          \    from textcnn.settings import settings_from_json\n    from textcnn_monitoring.stage\
-          \ import drift_stage\n    from textcnn_serving.storage import mounted\n\n\
-          \    traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))\n\
-          \    summary = drift_stage(\n        Path(model.path), traffic, settings_from_json(settings),\
-          \ Path(report.path), workspace\n    )\n    for name, signal in summary[\"\
-          signals\"].items():\n        metrics.log_metric(name, signal[\"value\"])\n\
-          \    return str(summary[\"verdict\"])\n\n"
+          \    from textcnn.settings import settings_from_json\n    from textcnn_components.events\
+          \ import step\n    from textcnn_monitoring.stage import drift_stage\n  \
+          \  from textcnn_serving.storage import mounted\n\n    with step(\"watch\"\
+          ):\n        traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))\n\
+          \        summary = drift_stage(\n            Path(model.path), traffic,\
+          \ settings_from_json(settings), Path(report.path), workspace\n        )\n\
+          \        for name, signal in summary[\"signals\"].items():\n           \
+          \ metrics.log_metric(name, signal[\"value\"])\n        return str(summary[\"\
+          verdict\"])\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0

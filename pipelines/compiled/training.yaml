@@ -255,6 +255,8 @@ components:
           parameterType: STRING
         revision:
           parameterType: STRING
+        settings:
+          parameterType: STRING
         uri:
           parameterType: STRING
     outputDefinitions:
@@ -345,14 +347,16 @@ deploymentSpec:
           ) -> str:\n    import dataclasses\n    import tempfile\n    from pathlib\
           \ import Path\n\n    from textcnn.files import write_json\n    from textcnn.settings\
           \ import settings_from_json\n    from textcnn.stages import compare_stage\n\
-          \    from textcnn_serving.registry import Registry\n\n    registry = Registry(registry_uri)\n\
-          \    with tempfile.TemporaryDirectory() as folder:\n        current = registry.current()\n\
-          \        old = registry.fetch(current, Path(folder, \"old.textcnn\")) if\
-          \ current else None\n    result = compare_stage(Path(prepared.path), old,\
-          \ Path(model.path), settings_from_json(settings))\n    write_json(Path(comparison.path),\
-          \ dataclasses.asdict(result))\n    comparison.metadata.update(\n       \
-          \ verdict=result.verdict, reasons=result.reasons, old_version=current or\
-          \ \"\"\n    )\n    return result.verdict\n\n"
+          \    from textcnn_components.events import step\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"compare\"):\n        registry = Registry(registry_uri)\n\
+          \        with tempfile.TemporaryDirectory() as folder:\n            current\
+          \ = registry.current()\n            old = registry.fetch(current, Path(folder,\
+          \ \"old.textcnn\")) if current else None\n        result = compare_stage(\n\
+          \            Path(prepared.path), old, Path(model.path), settings_from_json(settings)\n\
+          \        )\n        write_json(Path(comparison.path), dataclasses.asdict(result))\n\
+          \        comparison.metadata.update(\n            verdict=result.verdict,\
+          \ reasons=result.reasons, old_version=current or \"\"\n        )\n     \
+          \   return result.verdict\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -381,11 +385,12 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef deploy(\n    version: str,\n    comparison: Input[Artifact],\n\
           \    registry_uri: str,\n    service_name: str,\n    namespace: str,\n \
-          \   runtime: str,\n    canary_percent: int,\n) -> str:\n    from textcnn_serving\
-          \ import rollout\n    from textcnn_serving.registry import Registry\n\n\
-          \    plan = rollout.Rollout(service_name, namespace, runtime, canary_percent)\n\
-          \    previous = comparison.metadata[\"old_version\"] or None\n    return\
-          \ rollout.deploy(Registry(registry_uri), version, previous, plan)\n\n"
+          \   runtime: str,\n    canary_percent: int,\n) -> str:\n    from textcnn_components.events\
+          \ import step\n    from textcnn_serving import rollout\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"deploy\"):\n        plan = rollout.Rollout(service_name,\
+          \ namespace, runtime, canary_percent)\n        previous = comparison.metadata[\"\
+          old_version\"] or None\n        return rollout.deploy(Registry(registry_uri),\
+          \ version, previous, plan)\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -417,15 +422,17 @@ deploymentSpec:
           \    report: Output[HTML],\n) -> None:\n    import tempfile\n    from pathlib\
           \ import Path\n\n    from textcnn.files import write_bytes\n    from textcnn.settings\
           \ import settings_from_json\n    from textcnn.stages import evaluate_stage\n\
-          \n    chosen = settings_from_json(settings)\n    with tempfile.TemporaryDirectory()\
-          \ as folder:\n        result = evaluate_stage(Path(prepared.path), Path(model.path),\
-          \ chosen, Path(folder))\n        write_bytes(Path(report.path), Path(folder,\
-          \ \"report.html\").read_bytes())\n    figures = result.headline()\n    figures\
-          \ |= {f\"baseline_{name}\": value for name, value in figures[\"baseline\"\
-          ].items()}\n    for name, value in figures.items():\n        if not isinstance(value,\
-          \ dict):\n            metrics.log_metric(name, value)\n    labels, matrix\
-          \ = result.metrics.labels, result.metrics.confusion\n    confusion.log_confusion_matrix([*labels,\
-          \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)])\n\n"
+          \    from textcnn_components.events import step\n\n    with step(\"evaluate\"\
+          ):\n        chosen = settings_from_json(settings)\n        with tempfile.TemporaryDirectory()\
+          \ as folder:\n            result = evaluate_stage(Path(prepared.path), Path(model.path),\
+          \ chosen, Path(folder))\n            write_bytes(Path(report.path), Path(folder,\
+          \ \"report.html\").read_bytes())\n        figures = result.headline()\n\
+          \        figures |= {f\"baseline_{name}\": value for name, value in figures[\"\
+          baseline\"].items()}\n        for name, value in figures.items():\n    \
+          \        if not isinstance(value, dict):\n                metrics.log_metric(name,\
+          \ value)\n        labels, matrix = result.metrics.labels, result.metrics.confusion\n\
+          \        confusion.log_confusion_matrix([*labels, \"(no label)\"], [*matrix,\
+          \ [0] * (len(labels) + 1)])\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -455,10 +462,11 @@ deploymentSpec:
           \ *\n\ndef export(\n    prepared: Input[Dataset], checkpoint: Input[Model],\
           \ settings: str, model: Output[Model]\n) -> None:\n    from pathlib import\
           \ Path\n\n    from textcnn.settings import settings_from_json\n    from\
-          \ textcnn.stages import export_stage\n\n    chosen = settings_from_json(settings)\n\
-          \    exported = export_stage(Path(prepared.path), Path(checkpoint.path),\
-          \ chosen, Path(model.path))\n    model.metadata[\"version\"] = exported.version\n\
-          \n"
+          \ textcnn.stages import export_stage\n    from textcnn_components.events\
+          \ import step\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
+          \        exported = export_stage(\n            Path(prepared.path), Path(checkpoint.path),\
+          \ chosen, Path(model.path)\n        )\n        model.metadata[\"version\"\
+          ] = exported.version\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -485,10 +493,15 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fetch(uri: str, repository: str, revision: str, data: Output[Dataset])\
-          \ -> None:\n    from pathlib import Path\n\n    from textcnn_components.sources\
-          \ import fetch_data\n\n    data.metadata[\"revision\"] = fetch_data(uri,\
-          \ repository, revision, Path(data.path))\n\n"
+          \ *\n\ndef fetch(uri: str, repository: str, revision: str, settings: str,\
+          \ data: Output[Dataset]) -> None:\n    from pathlib import Path\n\n    from\
+          \ textcnn.settings import settings_from_json\n    from textcnn.stages import\
+          \ extract_stage\n    from textcnn_components.events import note, step\n\
+          \    from textcnn_components.sources import borrowed\n\n    with step(\"\
+          fetch\"):\n        with borrowed(uri, repository, revision, settings_from_json(settings).data)\
+          \ as (\n            source,\n            content,\n        ):\n        \
+          \    note(extract_stage(source, content, Path(data.path)))\n        data.metadata[\"\
+          revision\"] = content\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -517,10 +530,10 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef preprocess(data: Input[Dataset], settings: str, prepared: Output[Dataset])\
           \ -> None:\n    from pathlib import Path\n\n    from textcnn.settings import\
-          \ settings_from_json\n    from textcnn.stages import prepare_stage\n   \
-          \ from textcnn_components.sources import fetched\n\n    chosen, revision\
-          \ = settings_from_json(settings), data.metadata[\"revision\"]\n    print(*prepare_stage(fetched(data.path),\
-          \ chosen, Path(prepared.path), revision), sep=\"\\n\")\n\n"
+          \ settings_from_json\n    from textcnn.stages import split_stage\n    from\
+          \ textcnn_components.events import note, step\n\n    with step(\"preprocess\"\
+          ):\n        note(split_stage(Path(data.path), settings_from_json(settings),\
+          \ Path(prepared.path)))\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -548,10 +561,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef publish(model: Input[Model], comparison: Input[Artifact], registry_uri:\
-          \ str) -> str:\n    from pathlib import Path\n\n    from textcnn_serving.registry\
-          \ import Registry\n\n    return Registry(registry_uri).publish(\n      \
-          \  Path(model.path), comparison.metadata[\"old_version\"] or None\n    )\n\
-          \n"
+          \ str) -> str:\n    from pathlib import Path\n\n    from textcnn_components.events\
+          \ import step\n    from textcnn_serving.registry import Registry\n\n   \
+          \ with step(\"publish\"):\n        return Registry(registry_uri).publish(\n\
+          \            Path(model.path), comparison.metadata[\"old_version\"] or None\n\
+          \        )\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           cpuRequest: 1.0
@@ -581,12 +595,13 @@ deploymentSpec:
           \ *\n\ndef train(\n    prepared: Input[Dataset], settings: str, gpu_count:\
           \ str, checkpoint: Output[Model]\n) -> None:\n    from pathlib import Path\n\
           \n    from textcnn.settings import settings_from_json\n    from textcnn.stages\
-          \ import train_stage\n\n    chosen = settings_from_json(settings)\n    if\
-          \ gpu_count != \"0\":  # Fail, rather than hold a GPU and train beside it\
-          \ on the CPU.\n        chosen = chosen.model_copy(\n            update={\"\
-          train\": chosen.train.model_copy(update={\"device\": \"cuda\"})}\n     \
-          \   )\n    train_stage(Path(prepared.path), chosen, Path(checkpoint.path),\
-          \ print)\n\n"
+          \ import train_stage\n    from textcnn_components.events import step\n\n\
+          \    with step(\"train\"):\n        chosen = settings_from_json(settings)\n\
+          \        if gpu_count != \"0\":  # Fail, rather than hold a GPU and train\
+          \ beside it on the CPU.\n            chosen = chosen.model_copy(\n     \
+          \           update={\"train\": chosen.train.model_copy(update={\"device\"\
+          : \"cuda\"})}\n            )\n        train_stage(Path(prepared.path), chosen,\
+          \ Path(checkpoint.path), print)\n\n"
         image: textcnn-pipeline:0.1.0
         resources:
           accelerator:
@@ -739,6 +754,8 @@ root:
               componentInputParameter: data_repository
             revision:
               componentInputParameter: data_revision
+            settings:
+              componentInputParameter: settings
             uri:
               componentInputParameter: data_uri
         taskInfo:

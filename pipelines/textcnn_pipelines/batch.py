@@ -4,7 +4,6 @@ from typing import Any
 
 from kfp import dsl
 
-from textcnn_components.fetch import fetch
 from textcnn_components.join import join
 from textcnn_components.pin_model import pin_model
 from textcnn_components.score import score
@@ -22,24 +21,28 @@ def build(cluster: Cluster) -> Any:
         text_column: str = "",
         sheet: str = "",
         shard_rows: int = 200_000,
+        separator: str = "",
     ) -> int:
         """Predict for every row of a file, and write the answers in its order."""
         model = cluster.storage_step(pin_model(model_uri=model_uri)).output
-        data = cluster.storage_step(
-            fetch(uri=data_uri, repository=data_repository, revision=data_revision)
-        ).output
-        cut = cluster.step(
-            shard(data=data, text_column=text_column, sheet=sheet, shard_rows=shard_rows)
-        )
+        # The first and the last step each read the file, so that no artifact holds all of it.
+        source = {
+            "uri": data_uri,
+            "repository": data_repository,
+            "revision": data_revision,
+            "text_column": text_column,
+            "sheet": sheet,
+            "separator": separator,
+        }
+        cut = cluster.storage_step(shard(**source, shard_rows=shard_rows))
         with dsl.ParallelFor(cut.outputs["Output"], parallelism=8) as name:
             scored = cluster.step(score(model=model, shards=cut.outputs["shards"], name=name))
         joined = join(
             model=model,
-            data=data,
+            shards=cut.outputs["shards"],
             scored=dsl.Collected(scored.output),
-            text_column=text_column,
-            sheet=sheet,
             output_uri=output_uri,
+            **source,
         )
         return cluster.storage_step(joined).output  # type: ignore[no-any-return]
 

@@ -42,7 +42,9 @@ def build(cluster: Cluster) -> Any:
     ) -> Outputs:
         """Train, evaluate and compare; publish and deploy a model that is promoted."""
         fetched = cluster.storage_step(
-            fetch(uri=data_uri, repository=data_repository, revision=data_revision)
+            fetch(
+                uri=data_uri, repository=data_repository, revision=data_revision, settings=settings
+            )
         )
         prepared = cluster.step(preprocess(data=fetched.outputs["data"], settings=settings)).output
         trained = train(prepared=prepared, settings=settings, gpu_count=gpu_count)

@@ -1,12 +1,16 @@
 """Files by URI: a folder, `pvc://CLAIM/PATH` where a pod has it mounted, or `s3://BUCKET/PATH`."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import fsspec
 
 from textcnn.errors import TextCNNError
-from textcnn.files import atomic_path
+from textcnn.file_kinds import FileKind
+from textcnn.files import atomic_path, check_output
 
 PVC_ROOT = "/mnt/pvc"  # A claim is mounted in a folder of its name under this.
 
@@ -33,6 +37,11 @@ def _locate(uri: str) -> tuple[Any, str]:
 def exists(uri: str) -> bool:
     system, path = _locate(uri)
     return bool(system.exists(path))
+
+
+def is_file(uri: str) -> bool:
+    system, path = _locate(uri)
+    return bool(system.isfile(path))
 
 
 def read(uri: str) -> bytes:
@@ -67,3 +76,20 @@ def upload(source: Path, uri: str) -> None:
         return
     with atomic_path(Path(path)) as temporary:
         system.put_file(str(source), str(temporary))
+
+
+@contextmanager
+def output_path(uri: str, kind: FileKind, input_uri: str) -> Iterator[Path]:
+    """A local path to write `kind` to, which is at `uri` when the block has finished."""
+    system, path = _locate(uri)
+    if "file" in system.protocol:
+        check_output(Path(path), kind, Path(mounted(input_uri)))
+        yield Path(path)
+        return
+    with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
+        local = Path(folder, Path(path).name)
+        if system.exists(path):
+            download(uri, local)
+            check_output(local, kind)
+        yield local
+        upload(local, uri)

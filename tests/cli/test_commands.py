@@ -10,7 +10,7 @@ import pytest
 import typer
 import yaml
 
-from tests.support import FEEDBACK, QUICK_FLAGS, ROOT, command, planted
+from tests.support import FEEDBACK, QUICK_FLAGS, ROOT, command, hear_ctrl_c, planted
 from textcnn import Classifier, errors
 from textcnn.settings import Settings, load_settings
 from textcnn_cli.app import app
@@ -95,7 +95,9 @@ def test_an_interrupted_training_leaves_the_previous_model_whole(tmp_path, numbe
         "--set",
         "train.patience=9999",
     )
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        line, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+    ) as process:
         next(said for said in process.stderr if "epoch 2" in said)
         process.send_signal(number)
         assert "Traceback" not in process.stderr.read()

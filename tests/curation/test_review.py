@@ -140,3 +140,10 @@ def test_answers_are_never_overwritten_and_another_column_is_not_taken_for_label
     merged = cli("merge", "new.csv", "r.xlsx", "-o", "out.csv", "--json").json
     assert (merged["changed"], merged["labelled"]) == ([], 60)
     assert (tmp_path / "out.csv").read_text("utf-8").count(",APP,物流") == 60
+
+
+def test_an_answer_does_not_spread_to_lines_with_another_code(cli, model_path, tmp_path):
+    (tmp_path / "logs.txt").write_text("快递 80070005\n快递 80070057\n", "utf-8")
+    resave(tmp_path / "r.xlsx", [{"id": "", "text": "快递 80070057", "answer": "参数"}])
+    cli("merge", "logs.txt", "r.xlsx", "-o", "out.csv")
+    assert read_dataset(Source(tmp_path / "out.csv")).texts == ["快递 80070057"]

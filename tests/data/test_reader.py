@@ -1,9 +1,7 @@
-import csv
 import io
 import json
 import zipfile
 
-import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -11,61 +9,13 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.data.samples import RECORDS, ROWS, delimited, json_lines, pairs, saved, workbook
 from textcnn import limits
 from textcnn.data.dataset import read_dataset
+from textcnn.data.output.tables import write_table
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
-from textcnn.data.writer import write_table
 from textcnn.errors import DataError
-
-ROWS = [
-    ("快递三天了还没到，太慢了", "物流"),
-    ('他说"明天到", 结果; 没到', "物流"),
-    ("衣服洗了一次就掉色", "质量"),
-    ("鞋子穿了一周就开胶了", "质量"),
-    ("包裹显示签收但是没有收到", "物流"),
-    ("杯子有裂缝，倒水就漏", "质量"),
-]
-RECORDS = [{"text": text, "label": label} for text, label in ROWS]
-
-
-def delimited(rows, delimiter=","):
-    csv.writer(buffer := io.StringIO(), delimiter=delimiter).writerows(rows)
-    return buffer.getvalue()
-
-
-def json_lines(records):
-    return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_dataset(Source(path, **options))
-
-    return read
-
-
-def pairs(data):
-    return list(zip(data.texts, data.labels, strict=True))
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def saved(book):
-    book.save(buffer := io.BytesIO())
-    return buffer.getvalue()
-
 
 CLEAN = delimited([("text", "label"), *ROWS])
 STUDIO = [
@@ -265,7 +215,8 @@ REFUSED = {
     "broken json": (json_lines(RECORDS) + '\n{"text": "cut', "Line 7"),
     "empty": ("", "empty"),
     "header alone": ("text,label\n", "No row"),
-    "binary": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "UTF-8"),
+    "binary": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "a picture"),
+    "unknown binary": (bytes(range(256)) * 4, "UTF-8"),
     "cut workbook": (FORMS["xlsx"][:900], "workbook"),
     "far cell": (far_cell(), "50,000,000 cells"),
 }

@@ -32,3 +32,44 @@ def test_the_report_stands_alone_and_users_text_stays_text(cli, page, tmp_path, 
     assert (page.locator("script, img").count(), page.locator("svg").count()) == (0, 3)
     assert "快递" in page.inner_text("#phrases")
     assert page.locator("#confusion mark").count() > 0
+
+
+def test_the_tile_shows_what_the_model_really_accepts(cli, page, model_path, tmp_path):
+    (test := planted(600, 71, 0.3)).save(tmp_path / "test.jsonl")
+    cli("policy", model_path, "--precision", 0.95, "-o", "strict")
+    shares = {}
+    for model in ("strict", model_path):
+        answers = cli("predict", model, "--file", "test.jsonl", "--json").lines
+        right = [
+            answer["label"] == label
+            for answer, label in zip(answers, test.labels, strict=True)
+            if answer["decision"] == "accept"
+        ]
+        shares[model] = len(right) / len(test)
+        options = "--report", "r.html", "--lang", "en", "--json"
+        figures = cli("evaluate", model, "test.jsonl", *options).json
+        assert figures["automation"] == {
+            "share": shares[model],
+            "precision": sum(right) / len(right),
+        }
+        page.goto((tmp_path / "r.html").as_uri())
+        assert page.inner_text("#automation b") == f"{shares[model]:.1%}"
+        assert "upper limit" in page.inner_text("#charts")
+    assert shares["strict"] < shares[model_path] == 1
+    assert f"would accept {shares['strict']:.0%}" in page.inner_text("#summary")
+
+
+def test_the_report_says_all_that_the_terminal_says(cli, page, model_path, rows, tmp_path):
+    new = planted(200, 72)
+    texts = [*new.texts, rows.texts[0], "发票丢了", "zzz", "qqq"]
+    Dataset.of(texts, [*new.labels, rows.labels[0], "发票", "物流", "物流"]).save(
+        tmp_path / "t.jsonl"
+    )
+    result = cli("evaluate", model_path, "t.jsonl", "--report", "r.html", "--lang", "en", "--json")
+    page.goto((tmp_path / "r.html").as_uri())
+    caveats = page.locator("#caveats li").all_inner_texts()
+    assert [caveat in result.err for caveat in caveats] == [True] * 4
+    expected = "trained on 1 of", f"{result.json['unseen']['macro_f1']:.1%}", "发票", "2 text(s)"
+    assert all(words in caveat for words, caveat in zip(expected, caveats, strict=True))
+    counts = page.locator(".matrix td").all_inner_texts()
+    assert sum(int(count or 0) for count in counts) == len(texts)

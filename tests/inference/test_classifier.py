@@ -2,8 +2,10 @@ import copy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import torch
 from hypothesis import given
@@ -58,6 +60,40 @@ def test_a_long_text_is_read_to_its_end(classifier):
     text = "。" * 300_000 + "举报骂人"
     assert classifier.predict(["快递", text, "掉色"])[1].label == "投诉"
     assert classifier.explain(text).top(1)[0].start >= 300_000
+
+
+@pytest.mark.parametrize("tokens", [2**14 - 1, 2**14 + 1, 2**14 + 2, 3 * 2**14])
+def test_a_text_that_goes_in_parts_gets_the_answer_of_the_whole(classifier, tokens):
+    text = ("。" * 2**14)[12:] + "zzz " + "".join(planted(4_000, 3).texts)
+    text = text[: tokens + 3]
+    alone, beside_another = classifier.scores([text]), classifier.scores([text, ""])
+    np.testing.assert_allclose(alone.probabilities[0], beside_another.probabilities[0], atol=1e-5)
+    assert (alone.tokens[0], alone.unknown_tokens[0]) == (tokens, beside_another.unknown_tokens[0])
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        (pandas.DataFrame({"text": ["快递", "掉色"]}), r'df\["text"\]'),
+        (np.array([["快递"], ["掉色"]]), "one column"),
+        ({"a": "快递"}, "values"),
+        ({"快递", "掉色"}, "no order"),
+        (Path("rows.csv"), "--file"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_what_does_not_iterate_as_its_texts_is_refused_with_advice(classifier, given, advice):
+    for method in (classifier.predict, classifier.predict_proba):
+        with pytest.raises(TypeError, match=advice):
+            method(given)
+    with pytest.raises(TypeError, match="one text"):
+        classifier.explain(given)
+
+
+def test_a_column_gives_an_answer_a_row(classifier):
+    column = pandas.Series(["快递", "掉色"], index=[7, 3])
+    for texts in (column, column.astype("category"), column.to_dict().values()):
+        assert [answer.label for answer in classifier.predict(texts)] == ["物流", "质量"]
 
 
 def test_threads_get_the_answers_that_one_thread_gets(model_path, classifier):

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import fit, planted, running
 from textcnn.data.dataset import Dataset
-from textcnn.data.writer import write_table
+from textcnn.data.output.tables import write_table
 from textcnn_monitoring.snapshots import inert
 from textcnn_monitoring.workspace import project_id
 

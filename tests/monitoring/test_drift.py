@@ -176,3 +176,32 @@ def test_columns_that_are_not_labels_give_no_accuracy(cli, model_path, tmp_path)
         "accuracy"
         not in cli("drift", model_path, "new.csv", "--json", "--no-snapshot").json["signals"]
     )
+
+
+@pytest.mark.parametrize("measured", [0, 150])
+def test_rows_that_were_not_measured_get_no_verdict(
+    cli, classifier, model_path, tmp_path, measured
+):
+    """After a promotion, a collector with --no-text still measures with the old model."""
+    old = Classifier(dataclasses.replace(classifier.model, temperature=9))
+    records = Logbook(old, False).records(TEXTS, old.scores(TEXTS), time.time())
+    stale = [record._replace(event="e", model=classifier.version) for record in records]
+    LogWriter(LogSettings(str(tmp_path / "log"))).append(stale)
+    write_log(tmp_path / "log", classifier, TEXTS[:measured])
+    write_log(tmp_path / "log", classifier, TEXTS, when=time.time() - 86_400)
+    for window in ([], ["--by", "day"]):
+        result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot", *window)
+        assert (result.status, result.json["drift"], result.json["rows_unmeasured"]) == (
+            3,
+            None,
+            500,
+        )
+        assert "--no-text" in result.json["verdict"]
+
+
+@pytest.mark.parametrize(("count", "status"), [(0, 3), (50, 3), (500, 0)])
+def test_check_passes_only_on_a_verdict_of_no_drift(
+    cli, classifier, model_path, tmp_path, count, status
+):
+    write_log(tmp_path / "log", classifier, TEXTS[:count])
+    assert cli("drift", model_path, "log", "--check", "--no-snapshot").status == status

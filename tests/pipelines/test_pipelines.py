@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support import ROOT, planted
-from textcnn.data.writer import write_table
+from textcnn.data.output.tables import write_table
 from textcnn.errors import TextCNNError
 from textcnn.settings import Settings, settings_from_json
 from textcnn_serving import rollout

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 
 import httpx
 import kserve
@@ -236,6 +238,20 @@ def test_traffic_is_logged_masked_before_the_answer(http, server, served):
     http.post(PREDICT, json={"instances": ["快递找 13912345678"]})
     record = list(read_log(server.folder / "log", []))[-1]
     assert (record.text, record.label, record.model) == ("快递找 <phone>", "物流", served.version)
+
+
+def test_the_largest_requests_are_answered_in_little_memory(http, server, served):
+    def peak():
+        statuses = (Path(f"/proc/{own.pid}/status").read_text() for own in family(server))
+        return sum(int(re.search(r"VmHWM:\s+(\d+)", status)[1]) for status in statuses) * 1024
+
+    texts = ["ﷺ" * (limits.TEXT_CHARACTERS - 2) + "快递", "掉色" * 150_000]
+    body, before = json.dumps({"instances": texts}, ensure_ascii=False), peak()
+    with ThreadPoolExecutor(4) as pool:
+        replies = pool.map(lambda _: http.post(PREDICT, content=body, headers=JSON), range(4))
+    expected = [answer.as_dict() for answer in served.predict(texts)]
+    assert [reply.json()["predictions"] for reply in replies] == [expected] * 4
+    assert peak() - before < 450e6
 
 
 def test_check_knows_its_model_from_another(cli, server, model_path):

@@ -3,9 +3,10 @@ import json
 import subprocess
 import zipfile
 
+import psutil
 import pytest
 
-from tests.support import command, need
+from tests.support import command, need, running, still_running
 from textcnn.sockets import free_ports
 
 
@@ -42,3 +43,16 @@ def test_export_writes_an_archive_or_the_folder_that_kserve_mounts(cli, model_pa
         json.loads(config["model_snapshot"])["models"]["textcnn"]["1.0"]["marName"] == "textcnn.mar"
     )
     assert "service_envelope" not in config
+
+
+def test_killing_the_command_ends_java_and_its_workers_and_removes_its_folder(
+    model_path, tmp_path, tmp_path_factory, monkeypatch
+):
+    need("java")
+    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path_factory.mktemp("t")))
+    with running(tmp_path, "serve", model_path, "--runtime", "torchserve") as server:
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        assert "java" in [process.name() for process in family]
+        server.process.kill()
+        assert still_running(family) == []
+    assert list(scratch.iterdir()) == []

@@ -32,6 +32,10 @@ def words(text):
         ("2026-12-01 10:22", "2026 - 12 - 01 10 : 22"),
         ("192.168.100.200", "192 . 168 . 100 . 200"),
         ("3.14159265", "3 . 14159265"),
+        ("116.397128 or 12345.67", "116 . 397128 or 12345 . 67"),
+        ("2026.1231 or 1280*1024", "2026 . 1231 or 1280 * 1024"),
+        ("138.100.138.20", "138 . 100 . 138 . 20"),
+        ("50%40 3 @ 2.50", "50 % 40 3 @ 2 . 50"),
         ("0x00000001", "0x00000001"),
         ("2026/12/01 <i>", "2026 / 12 / 01 < i >"),
         ("2025-2026", "2025 - 2026"),
@@ -64,6 +68,18 @@ def test_splits(text, expected):
         ("First.Last+tag@mail.example.com", "<email>"),
         ("13800000000@example.com", "<email>"),
         ("josé＠example.com", "<email>"),
+        *((f"a{sign}b.cn", "<email>") for sign in ("%40", "%2540", "&#64;", "&#x40;", r"\u0040")),
+        ("li.lei%40example%2Ecom", "<email>"),
+        ("li [at] example.com", "<email>"),
+        ("li(at)example.com", "<email>"),
+        ("010.87654321", "<phone>"),
+        ("0755/87654321", "<phone>"),
+        ("555.0199", "<phone>"),
+        ("555%200199", "<phone>"),
+        ("138.00138000", "<phone>"),
+        ("138.0013 8000", "<phone>"),
+        *((f"138{gap}0013{gap}8000", "<phone>") for gap in ("%20", "+", "&nbsp;", "、", "*")),
+        ("110105.19491231.002X", "<id>"),
     ],
 )
 def test_personal_data_becomes_a_shape(secret, shape):
@@ -74,6 +90,7 @@ def test_personal_data_becomes_a_shape(secret, shape):
 
 def test_a_number_is_found_inside_a_word_and_after_a_list_number_or_a_date():
     assert words("tel13800000000") == ["tel", "<phone>"]
+    assert tokenizer.mask("+1.555.010.0199") == "+1.<phone>"
     assert words("1.13800000000") == ["1", ".", "<phone>"]
     assert tokenizer.mask("2026-12-01 13800000000 13900000000") == "2026-12-01 <phone> <phone>"
 
@@ -132,3 +149,10 @@ def test_the_hash_table_finds_its_keys_and_no_others(keys):
     asked = np.arange(301, dtype=np.uint32) * 64
     rows = find_rows(build_slots(np.array(stored, np.uint32)), asked)
     assert rows.tolist() == [stored.index(key) if key in stored else -1 for key in asked]
+
+
+@given(st.integers(0, 900), st.sampled_from(["13800138000", "zhang.san%40example.com"]))
+def test_masking_only_the_start_never_leaves_part_of_a_secret(padding, secret):
+    masked = tokenizer.mask(f"{'9' * padding} 好 {secret} {'好' * 900}", 100)
+    assert not {"138", "zha"} & {masked[at : at + 3] for at in range(len(masked))}
+    assert len(masked) <= 100

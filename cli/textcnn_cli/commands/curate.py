@@ -7,26 +7,28 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
-from textcnn.files import check_output
 from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import notes, out, percent, print_json, table
 
 if TYPE_CHECKING:
     from textcnn.data.audit import Audit
 
+_SHAPES = {"phone": "a phone number", "id": "an ID number", "email": "an e-mail address"}
 
+
+@reads_data
 def audit(
     data: options.Data,
     suspects: Annotated[
         bool, typer.Option("--suspects", help="Also rank the labels that are probably wrong.")
     ] = False,
     top: Annotated[int, typer.Option(min=1, help="How many of each to print; JSON has all.")] = 10,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Say what to fix in labelled data before training on it.
 
@@ -36,7 +38,7 @@ def audit(
     from textcnn.data.audit import audit as examine
     from textcnn.data.table import Source
 
-    rows = options.labelled(Source(data, text, label, time, sheet))
+    rows = options.labelled(Source(data, **reading))
     found, ranked = examine(rows), []
     if suspects:
         from textcnn.curation.suspects import rank_suspects
@@ -79,7 +81,7 @@ def _print_audit(found: "Audit", top: int) -> None:
             out(f"{cause}, so left out: {len(rows):,} ({list_rows(rows, top)}).")
     for kind, rows in found.personal_data.items():
         out(
-            f"Looks like personal data ({kind}), kept out of the model: {len(rows):,} "
+            f"Rows that seem to hold {_SHAPES[kind]}, which stays out of the model: {len(rows):,} "
             f"({list_rows(rows, top)})."
         )
     for groups, heading in (
@@ -98,6 +100,7 @@ def _print_audit(found: "Audit", top: int) -> None:
             )
 
 
+@reads_data
 def review(
     model: options.Model,
     data: Annotated[
@@ -107,11 +110,9 @@ def review(
     rows: Annotated[int, typer.Option(min=0, help="How many rows to choose on merit.")] = 200,
     random: Annotated[int, typer.Option(min=0, help="How many to add at random.")] = 50,
     seed: Annotated[int, typer.Option(min=0, help="For the random rows.")] = 0,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Write a workbook of the rows most worth a person's time.
 
@@ -119,13 +120,13 @@ def review(
     """
     require_extra("train")
     from textcnn.curation.selection import read_candidates, select
-    from textcnn.curation.workbook import write_review
+    from textcnn.curation.workbook import check_review_output, write_review
     from textcnn.data.table import Source
     from textcnn.inference.classifier import Classifier
 
-    check_output(output, model, data)
+    check_review_output(output, model, data)
     classifier, remarks = Classifier.load(model), list[str]()
-    candidates = read_candidates(Source(data, text, label, time, sheet), classifier.labels, remarks)
+    candidates = read_candidates(Source(data, **reading), classifier.labels, remarks)
     picks = select(classifier, candidates, rows, random, seed)
     notes(remarks)
     write_review(output, picks, classifier.labels)
@@ -140,15 +141,14 @@ def review(
     out(f"Fill in the answer column, then: textcnn merge TRAINING_DATA {output} -o NEW_DATA.csv")
 
 
+@reads_data
 def merge(
     data: options.Data,
     workbook: Annotated[Path, typer.Argument(metavar="WORKBOOK", help="The answered review.")],
     output: options.Output,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Write a copy of DATA with a review's answers: corrections applied, new texts added.
 
@@ -158,7 +158,7 @@ def merge(
     from textcnn.curation.merge import merge as bring_back
     from textcnn.data.table import Source
 
-    result = bring_back(Source(data, text, label, time, sheet), workbook, output)
+    result = bring_back(Source(data, **reading), workbook, output)
     notes(result.notes)
     if as_json:
         print_json(dataclasses.asdict(result))

@@ -4,20 +4,38 @@ import dataclasses
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from textcnn.data.table import DataOptions
 from textcnn.errors import TextCNNError, require_extra
+from textcnn.file_kinds import FileKind
 from textcnn.files import check_output
 from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import notes, out, percent, print_evaluation, print_json, table
 from textcnn_cli.progress import progress_bars
+
+if TYPE_CHECKING:
+    from textcnn.data.dataset import Dataset
 
 Training = Annotated[
     Path | None,
     typer.Option("--train", metavar="DATA", help="The training rows, to fit the linear baseline."),
 ]
+TrainingSheet = Annotated[
+    str | None, typer.Option("--train-sheet", help="The sheet of --train, if it is not --sheet.")
+]
+
+
+def _training_rows(
+    path: Path | None, sheet: str | None, reading: DataOptions, labels: list[str]
+) -> "Dataset | None":
+    from textcnn.data.table import Source
+
+    own = reading | DataOptions(time=None, sheet=sheet or reading["sheet"])
+    return options.labelled(Source(path, **own), labels) if path else None
 
 
 class Language(StrEnum):
@@ -26,6 +44,7 @@ class Language(StrEnum):
     zh = "zh"
 
 
+@reads_data
 def evaluate(
     model: options.Model,
     data: options.Data,
@@ -34,14 +53,13 @@ def evaluate(
         Language, typer.Option("--language", "--lang", help="The page's language.")
     ] = Language.auto,
     training: Training = None,
+    training_sheet: TrainingSheet = None,
     curve: Annotated[
         bool, typer.Option("--learning-curve", help="Add one to the page; needs --train.")
     ] = False,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Measure a model on labelled rows.
 
@@ -57,14 +75,10 @@ def evaluate(
     if training:
         require_extra("train")
     if report:
-        check_output(report, model, data, training)
+        check_output(report, FileKind.REPORT, model, data, training)
     classifier = Classifier.load(model)
-    rows = options.labelled(Source(data, text, label, time, sheet), classifier.labels)
-    fitted = (
-        options.labelled(Source(training, text, label, None, sheet), classifier.labels)
-        if training
-        else None
-    )
+    rows = options.labelled(Source(data, **reading), classifier.labels)
+    fitted = _training_rows(training, training_sheet, reading, classifier.labels)
     result, points = measure(classifier, rows, fitted), []
     notes(result.notes)
     if curve and fitted:
@@ -81,6 +95,7 @@ def evaluate(
         print_evaluation(result)
 
 
+@reads_data
 def policy(
     model: options.Model,
     output: options.Output,
@@ -105,11 +120,9 @@ def policy(
     data: Annotated[
         Path | None, typer.Option(help="Labelled rows to use in place of the held-out scores.")
     ] = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Turn targets into thresholds, stored in a new model file.
 
@@ -133,11 +146,11 @@ def policy(
     if not stated:
         raise TextCNNError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
     targets = load_settings(None, stated).export
-    check_output(output, model, data)
+    check_output(output, FileKind.MODEL, model, data)
     classifier = Classifier.load(model)
     held_out = HeldOut.stored_in(classifier.model)
     if data:
-        rows = options.labelled(Source(data, text, label, time, sheet), classifier.labels)
+        rows = options.labelled(Source(data, **reading), classifier.labels)
         held_out = HeldOut.unseen_rows(classifier, rows)
         notes([f"{len(held_out.truth):,} of these {len(rows):,} rows are new to the model."])
     decided = with_policy(classifier.model, held_out, targets)
@@ -168,6 +181,7 @@ def policy(
     )
 
 
+@reads_data
 def compare(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The model in use, or none.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The candidate.")],
@@ -179,14 +193,13 @@ def compare(
         Path | None, typer.Option(metavar="DATA", help="Labelled texts that NEW must get right.")
     ] = None,
     training: Training = None,
+    training_sheet: TrainingSheet = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless promoted.")] = False,
     params: options.Params = None,
     overrides: options.Overrides = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Decide whether a new model should replace the old one.
 
@@ -210,12 +223,8 @@ def compare(
         required = read_dataset(Source(must_pass), checked=True)
         texts = dict(zip(required.texts, required.labels, strict=True))
         gate = gate.model_copy(update={"must_pass": gate.must_pass | texts})
-    rows = options.labelled(Source(data, text, label, time, sheet), candidate.labels)
-    fitted = (
-        options.labelled(Source(training, text, label, None, sheet), candidate.labels)
-        if training
-        else None
-    )
+    rows = options.labelled(Source(data, **reading), candidate.labels)
+    fitted = _training_rows(training, training_sheet, reading, candidate.labels)
     result = judge(current, candidate, rows, gate, fitted)
     if as_json:
         print_json(dataclasses.asdict(result))

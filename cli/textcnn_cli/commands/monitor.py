@@ -6,9 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
+from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
+from textcnn.file_kinds import FileKind
 from textcnn.files import check_output
 from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import announce, notes, out, print_json, table
 
 WORKSPACE = Path("drift-workspace")
@@ -20,6 +23,7 @@ class Period(StrEnum):
     week = "week"
 
 
+@reads_data
 def drift(
     model: options.Model,
     data: Annotated[Path, typer.Argument(metavar="DATA_OR_LOG", help="A file, or a log's folder.")],
@@ -31,12 +35,12 @@ def drift(
     workspace: Workspace = WORKSPACE,
     project: Annotated[str, typer.Option(help="The project in the workspace.")] = "textcnn",
     snapshot: Annotated[bool, typer.Option(help="Add each window to the dashboard.")] = True,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 3 on drift.")] = False,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 3 unless the verdict is no drift.")
+    ] = False,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Say whether recent texts differ from the training rows, and why.
 
@@ -48,9 +52,9 @@ def drift(
     from textcnn_monitoring.stage import Outputs, run_drift
 
     if report:
-        check_output(report, model, data)
+        check_output(report, FileKind.REPORT, model, data)
     outputs, remarks = Outputs(report, workspace if snapshot else None, project), list[str]()
-    source = Source(data, text, label, time, sheet)
+    source = Source(data, **reading)
     summary = run_drift(
         Classifier.load(model), source, by.value if by else None, last_days, outputs, remarks
     )
@@ -63,13 +67,13 @@ def drift(
         print_json(summary)
     else:
         _print_drift(summary)
-    if check and summary["drift"]:
+    if check and summary["drift"] is not False:
         raise typer.Exit(3)
 
 
 def _print_drift(summary: dict[str, Any]) -> None:
     if len(summary["windows"]) > 1:
-        words = {True: "drift", False: "no drift", None: "too few rows"}
+        words = {True: "drift", False: "no drift", None: "no verdict"}
         rows = (
             [
                 own["time"][:10],

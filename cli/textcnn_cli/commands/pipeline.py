@@ -57,8 +57,8 @@ def compile_(
     Example: `textcnn pipeline compile --image registry.example.com/textcnn-pipeline:1`
     """
     require_extra("pipelines")
+    from textcnn_pipelines.catalogue import PIPELINES, compile_pipeline
     from textcnn_pipelines.cluster import CLAIM, Cluster
-    from textcnn_pipelines.running import PIPELINES, compile_pipeline
 
     claims = tuple(claim for claim in pvc or [CLAIM] if claim != "none")
     cluster = Cluster(image or Cluster.image, train_image, claims, s3_secret)
@@ -119,8 +119,9 @@ def run(
     """
     require_extra("pipelines")
     from textcnn.settings import load_settings
-    from textcnn_pipelines import running
     from textcnn_pipelines.cluster import CLAIM, Cluster
+    from textcnn_pipelines.local_run import run_locally
+    from textcnn_pipelines.submitting import submit
     from textcnn_pipelines.training import GPU_TOLERATION
 
     if (schedule and not host) or (host and not image):
@@ -153,6 +154,7 @@ def run(
             "model_uri": model or registry,
             "text_column": settings.data.text or "",
             "sheet": settings.data.sheet or "",
+            "separator": settings.data.separator or "",
             "shard_rows": shard_rows,
         }
     else:
@@ -165,19 +167,20 @@ def run(
         }
     if host and image:
         cluster = Cluster(image, train_image, _claims(arguments), s3_secret)
-        result: dict[str, Any] = running.submit(
-            which.value, arguments, cluster, host, namespace, schedule
-        )
+        result: dict[str, Any] = submit(which.value, arguments, cluster, host, namespace, schedule)
         message = "Submitted: " + ", ".join(f"{key} {value}" for key, value in result.items())
     else:
-        outputs = running.run_locally(
-            which.value, arguments, root, lambda step: err(f"running {step}", "dim")
-        )
+        outputs = run_locally(which.value, arguments, root, _show)
         result, message = _describe(which, outputs, arguments)
     if as_json:
         print_json(result)
     else:
         out(message)
+
+
+def _show(event: Any) -> None:
+    if event.kind != "failed":
+        err(f"running {event.text}" if event.kind == "started" else event.text, "dim")
 
 
 def _stated_data(settings: "Settings", on_cluster: bool, in_repository: bool) -> str:
@@ -200,10 +203,10 @@ def _claims(arguments: dict[str, Any]) -> tuple[str, ...]:
 
 def _describe(which: Which, outputs: Any, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
     if which is Which.batch:
-        rows, path = int(outputs["Output"]), arguments["output_uri"]
+        rows, path = int(outputs["Output"].value), arguments["output_uri"]
         return {"rows": rows, "output": path}, f"Wrote {rows:,} rows to {path}."
     if which is Which.monitoring:
-        return {"verdict": outputs["Output"]}, outputs["Output"]
+        return {"verdict": outputs["Output"].value}, outputs["Output"].value
     gate, metrics, model = (
         outputs["comparison"].metadata,
         outputs["metrics"].metadata,
@@ -212,7 +215,7 @@ def _describe(which: Which, outputs: Any, arguments: dict[str, Any]) -> tuple[di
     published = model.metadata["version"] if gate["verdict"] == "promote" else None
     result = {
         "verdict": gate["verdict"], "reasons": gate["reasons"], "published": published,
-        "metrics": metrics, "model": model.path, "report": outputs["report"].path,
+        "metrics": metrics, "model": model.value, "report": outputs["report"].value,
     }  # fmt: skip
     fate = (
         f"Published {published} to {arguments['registry_uri']}."

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from textcnn.data.table import DataOptions
 from textcnn.errors import TextCNNError, require_extra
+from textcnn.file_kinds import FileKind
 from textcnn.files import check_output
 from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import (
     notes,
     out,
@@ -37,6 +40,7 @@ class Form(StrEnum):
     mar = "mar"
 
 
+@reads_data
 def predict(
     model: options.Model,
     texts: Annotated[
@@ -51,11 +55,9 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write .csv, .tsv, .xlsx or .jsonl.")
     ] = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Classify texts, or every row of a file.
 
@@ -73,19 +75,20 @@ def predict(
     if not texts and not file and sys.stdin.isatty():
         raise TextCNNError("Give a text to classify, or --file DATA, or pipe lines in.")
     if output:
-        check_output(output, model, file)
+        check_output(output, FileKind.TABLE, model, file, reading["label_names"])
     classifier = Classifier.load(model)
-    source = Source(file or Path("-"), text, label, time, sheet)
+    source = Source(file or Path("-"), **(reading | DataOptions(label_names=None)))
     typed = Table(["text"], (Row(number, [own]) for number, own in enumerate(texts or [], 1)))
     arguments = nullcontext(OpenTable(Source(Path("the arguments")), typed, 0, None, None))
     with arguments if texts else open_table(source, need_label=False) as opened:
         answers = predict_rows(classifier, opened)
         if output:
-            counts = write_predictions(output, opened.table.columns, classifier.labels, answers)
+            scored = write_predictions(output, opened.table, classifier.labels, answers)
+            notes(scored.notes)
             if as_json:
-                print_json({"output": str(output), **counts})
+                print_json({"output": str(output), **dataclasses.asdict(scored)})
             else:
-                out(f"Wrote {counts['rows']:,} rows to {output}; {counts['review']:,} need review.")
+                out(f"Wrote {scored.rows:,} rows to {output}; {scored.review:,} need review.")
         else:
             _print_predictions(((opened.text_of(row), answer) for row, answer in answers), as_json)
         notes([] if texts else opened.notes)
@@ -131,15 +134,15 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
     Example: `textcnn info tickets.textcnn`
     """
     from textcnn.inference.classifier import Classifier
-    from textcnn.inference.container import FORMAT_VERSION
 
     stored = Classifier.load(model).model
     facts = {
         "version": stored.version,
-        "format_version": FORMAT_VERSION,
+        "format_version": stored.shape_rules.version,
         "bytes": model.stat().st_size,
         "labels": stored.labels,
         "vocabulary": len(stored.vocabulary),
+        "codes": list(stored.shape_rules.codes or ()),
         "widths": stored.widths,
         "filters": stored.weights["filters"].shape[1],
         "ngrams": len(stored.weights["ngram_keys"]),
@@ -186,7 +189,6 @@ def export(
         files = write(classifier.model, output, name)
     else:
         require_extra("onnx" if form is Form.onnx else "train")
-        check_output(output, model)
         from textcnn.training.portable import export_portable
 
         vocabulary, gap = export_portable(

@@ -1,15 +1,19 @@
 """train and tune."""
 
+import dataclasses
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
+from textcnn.file_kinds import FileKind
 from textcnn.files import check_output, write_text
 from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import err, notes, out, percent, print_json
 from textcnn_cli.progress import progress_bars
 
@@ -23,21 +27,15 @@ class Preset(StrEnum):
     classic = "classic"
 
 
-def _source(data: Path, settings: "Settings", **columns: str | None) -> "Source":
-    from textcnn.data.table import Source
-
-    return Source(
-        data, **{key: value or getattr(settings.data, key) for key, value in columns.items()}
-    )
+def _source(data: Path, settings: "Settings", reading: DataOptions) -> "Source":
+    stated: Any = {name: value for name, value in reading.items() if value is not None}
+    return dataclasses.replace(settings.data.source(data), **stated)
 
 
+@reads_data
 def train(
     data: options.Data,
     output: options.Output,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     params: options.Params = None,
     overrides: options.Overrides = None,
     preset: Annotated[Preset | None, typer.Option(help="classic is the textbook TextCNN.")] = None,
@@ -56,6 +54,8 @@ def train(
         str | None, typer.Option("--from", metavar="MODEL", help="Continue from this model.")
     ] = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Train a model on labelled texts.
 
@@ -72,9 +72,9 @@ def train(
     }  # fmt: skip
     stated = [f"train.{k}={json.dumps(v, ensure_ascii=False)}" for k, v in flags.items() if v]
     settings = load_settings(params, [*(overrides or []), *stated])
-    check_output(output, data, params, Path(unlabelled) if unlabelled else None)
+    check_output(output, FileKind.MODEL, data, params, Path(unlabelled) if unlabelled else None)
     parent = settings.train.start_from
-    source = _source(data, settings, text=text, label=label, time=time, sheet=sheet)
+    source = _source(data, settings, reading)
     rows = options.labelled(source, ModelFile.read(Path(parent)).labels if parent else None)
     notes(audit(rows).summary())
     with progress_bars() as on_epoch:
@@ -106,18 +106,17 @@ def train(
     out(f'Next: textcnn explain {output} "a text of your own"')
 
 
+@reads_data
 def tune(
     data: options.Data,
     output: options.Output = Path("params.tuned.yaml"),
     timeout: Annotated[float, typer.Option(min=1, help="The time budget, in seconds.")] = 600,
     trials: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    time: options.Time = None,
-    sheet: options.Sheet = None,
     params: options.Params = None,
     overrides: options.Overrides = None,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Search for better settings, and write them as a params file.
 
@@ -134,8 +133,8 @@ def tune(
         err(f"trial: log loss {trial.log_loss:.4f}, macro-F1 {percent(trial.macro_f1)}")
 
     settings = load_settings(params, overrides or [])
-    check_output(output, data)
-    rows = options.labelled(_source(data, settings, text=text, label=label, time=time, sheet=sheet))
+    check_output(output, FileKind.PARAMS, data)
+    rows = options.labelled(_source(data, settings, reading))
     tried = search(rows, settings.train, timeout, trials, show)
     best = min(tried, key=lambda trial: trial.log_loss)
     spelled_out = best.settings.model_copy(update={"preset": "default"})  # Every value is listed.

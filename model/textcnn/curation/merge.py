@@ -1,20 +1,19 @@
 """Bringing reviewed labels back into a data file."""
 
-import itertools
-from collections.abc import Iterator
+import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import Answer, read_answers
-from textcnn.data.dataset import label_of
+from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
-from textcnn.data.table import Source, Table
-from textcnn.data.writer import unique_names, write_table
+from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
 from textcnn.evaluation.metrics import wilson_interval
 from textcnn.evaluation.unseen import merged_labels
+from textcnn.file_kinds import FileKind
 from textcnn.files import check_output
 from textcnn.text.labels import label_key
 from textcnn.traffic.reading import is_log
@@ -35,7 +34,7 @@ class Merge:
 
 def merge(source: Source, workbook: Path, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
-    check_output(output, source.path, workbook)
+    check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
     answers = read_answers(workbook)
     given = _by_id([answer for answer in answers if answer.label], workbook)
     answered = sum(bool(answer.label) for answer in answers)
@@ -48,11 +47,13 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
     with open_table(source, need_label=False) as opened:
         opened = opened.with_any_label([x for a in answers for x in (a.label, a.suggestion) if x])
         _write(opened, given, output, result)
-        result.notes += opened.notes
+        result.notes[:0] = opened.notes
     return result
 
 
 def _by_id(answers: list[Answer], workbook: Path) -> dict[str, Answer]:
+    if lost := [answer.row for answer in answers if not (answer.id or answer.text.strip())]:
+        raise DataError(f"Row {lost[0]} of {workbook} has an answer, but neither an id nor a text.")
     if not answers:
         raise DataError(f"The answer column of {workbook} is empty. Fill it in, and save the file.")
     given: dict[str, Answer] = {}
@@ -80,40 +81,45 @@ def _live_accuracy(answers: list[Answer]) -> dict[str, Any] | None:
 
 
 def _write(opened: OpenTable, given: dict[str, Answer], output: Path, result: Merge) -> None:
-    columns, rows, name = list(opened.table.columns), list(opened.table.rows), opened.source.name
-    place = len(columns) if opened.label is None else opened.label
-    if opened.label is None:
-        columns = unique_names([*columns, "label"])
-    if not opened.table.has_header:
-        columns[opened.text], columns[place] = "text", "label"
-    cells = [[*row.cells, ""][: len(columns)] for row in rows]
-    current = [
-        label_of(own[place], row.number, name).strip() for own, row in zip(cells, rows, strict=True)
-    ]
+    table, rows = opened.table, list(opened.table.rows_in_step())
+    current = [opened.label_of(row).strip() for row in rows]
     known = merged_labels(list(filter(None, current + [a.suggestion for a in given.values()])))
     labels = merged_labels(known, [answer.label for answer in given.values()])
-    spelling = {label_key(label): label for label in labels}
     result.new_labels = labels[len(known) :]
-    ids = row_ids([opened.text_of(row) for row in rows])
-    for row, own, before, key in zip(rows, cells, current, ids, strict=True):
-        if key not in given:
-            continue
-        after = spelling[label_key(given[key].label)]
-        if label_key(before) == label_key(after):
-            result.confirmed += 1
-            continue
-        own[place] = after
-        if before:
+    spelling = {label_key(label): label for label in labels}
+    cells = _label_cells(opened, rows, labels)
+    place = len(table.columns) if opened.label is None else opened.label
+
+    ids, changed = row_ids([opened.text_of(row) for row in rows]), list[ChangedRow]()
+    for row, before, key in zip(rows, current, ids, strict=True):
+        after = spelling[label_key(given[key].label)] if key in given else before
+        differs = label_key(before) != label_key(after)
+        changed.append((row, {place: cells[label_key(after)]} if differs else {}))
+        if differs and before:
             result.changed.append({"row": row.number, "from": before, "to": after})
-        else:
-            result.labelled += 1
+        result.labelled += differs and not before
+        result.confirmed += key in given and not differs
+    present = set(ids)
+    additions = [
+        {opened.text: answer.text, place: cells[label_key(answer.label)]}
+        for key, answer in given.items()
+        if key not in present
+    ]
+    result.added = len(additions)
+    if not table.has_header:
+        names = {opened.text: "text", opened.label: "label"}
+        table = dataclasses.replace(
+            table, columns=[names.get(at, name) for at, name in enumerate(table.columns)]
+        )
+    new_columns = ["label"] if opened.label is None else []
+    result.notes += write_copy(table, new_columns, changed, output, additions)
 
-    def additions() -> Iterator[list[Any]]:
-        present = set(ids)
-        for answer in (answer for key, answer in given.items() if key not in present):
-            result.added += 1
-            new = [""] * len(columns)
-            new[opened.text], new[place] = answer.text, spelling[label_key(answer.label)]
-            yield new
 
-    write_table(output, columns, itertools.chain(cells, additions()))
+def _label_cells(opened: OpenTable, rows: list[Row], labels: list[str]) -> dict[str, Any]:
+    """What to write for each label's key: a number, if that is how the file writes the label."""
+    cells: dict[str, Any] = {label_key(label): label for label in labels}
+    cells |= {label_key(name): number for number, name in opened.label_names.items()}
+    for row in rows:
+        if opened.label is not None and not isinstance(cell := row.cells[opened.label], str):
+            cells[label_key(opened.label_of(row))] = cell
+    return cells

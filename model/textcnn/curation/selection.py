@@ -8,7 +8,7 @@ import numpy as np
 
 from textcnn.arrays import Floats
 from textcnn.curation.suspects import out_of_fold
-from textcnn.data.dataset import Dataset, label_of
+from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
@@ -17,6 +17,8 @@ from textcnn.evaluation.unseen import class_numbers, merged_labels, trained_on
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.decision import Scores
 from textcnn.sampling import Reservoir
+from textcnn.text.codes import exact_tokenizer
+from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.reading import is_log, read_log
 
@@ -42,9 +44,10 @@ class Pick:
     why: str
 
 
-def row_ids(texts: list[str]) -> list[str]:
+def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
     """Ids come from the text, so they survive any reordering of the data or of the sheet."""
-    return [f"t{key >> 8:014x}" for key in exact_groups(default_tokenizer().scan(texts)).tolist()]
+    tokenizer = default_tokenizer().with_rules(rules) if rules else exact_tokenizer()
+    return [f"t{key >> 8:014x}" for key in exact_groups(tokenizer.scan(texts)).tolist()]
 
 
 def read_candidates(source: Source, labels: list[str], notes: list[str]) -> Iterator[Candidate]:
@@ -54,8 +57,7 @@ def read_candidates(source: Source, labels: list[str], notes: list[str]) -> Iter
     with open_table(source, need_label=False) as opened:
         opened = opened.with_any_label(labels)
         for row in opened.table.rows:
-            label = "" if opened.label is None else row.cells[opened.label]
-            yield Candidate(opened.text_of(row), label_of(label, row.number, source.name).strip())
+            yield Candidate(opened.text_of(row), opened.label_of(row).strip())
         notes += opened.notes
 
 

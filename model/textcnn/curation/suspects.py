@@ -11,7 +11,7 @@ from textcnn.data.groups import exact_groups
 from textcnn.data.splits import positions
 from textcnn.errors import DataError
 from textcnn.evaluation.unseen import class_numbers
-from textcnn.text.tokenizer import default_tokenizer
+from textcnn.text.codes import tokenizer_for
 from textcnn.training.calibration import fit_mix
 from textcnn.training.ngram_head import NgramMatrix
 
@@ -29,7 +29,10 @@ class Suspect:
 
 def out_of_fold(data: Dataset) -> Floats:
     """Probabilities of `data.classes` from the n-gram head, fitted without each row's copies."""
-    found, answers = default_tokenizer().scan(data.texts), class_numbers(data.labels, data.classes)
+    found, answers = (
+        tokenizer_for(data.texts).scan(data.texts),
+        class_numbers(data.labels, data.classes),
+    )
     folds = np.unique(positions(exact_groups(found), "fold"), return_inverse=True)[1] % _FOLDS
     if len(data.classes) < 2 or folds.max() < _FOLDS - 1:
         raise DataError(f"Ranking suspect labels takes two classes and {_FOLDS} different texts.")
@@ -48,11 +51,11 @@ def rank_suspects(data: Dataset) -> list[Suspect]:
     """Every row whose label the out-of-fold model disputes, most doubtful first."""
     probabilities, classes = out_of_fold(data), data.classes
     given = probabilities[np.arange(len(data)), class_numbers(data.labels, classes)]
-    doubt = probabilities.max(1) - given
+    doubt, tokenizer = probabilities.max(1) - given, tokenizer_for(data.texts)
     return [
         Suspect(
             data.rows[at],
-            default_tokenizer().mask(data.texts[at]),
+            tokenizer.mask(data.texts[at]),
             data.labels[at],
             classes[probabilities[at].argmax()],
             float(doubt[at]),

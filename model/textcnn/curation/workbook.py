@@ -2,17 +2,20 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from textcnn.curation.selection import RANDOM, Pick, row_ids
-from textcnn.data.dataset import label_of
+from textcnn.data.output.excel_limits import CELL_CHARACTERS
+from textcnn.data.output.new_workbook import new_workbook, write_sheet
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source, cell_text
-from textcnn.data.writer import CELL_CHARACTERS, open_workbook, write_sheet
 from textcnn.errors import DataError
-from textcnn.files import atomic_path
+from textcnn.file_kinds import FileKind
+from textcnn.files import check_output
 from textcnn.text.labels import label_key
+from textcnn.text.shape_rules import ShapeRules
 
 # name: width
 _COLUMNS = {
@@ -40,17 +43,24 @@ class Answer:
     row: int
 
 
-def write_review(path: Path, picks: Sequence[Pick], labels: Sequence[str]) -> None:
+def check_review_output(path: Path, *inputs: Path) -> None:
+    answers: list[Answer] = []
+    with suppress(DataError):  # Then there is no file, or it is no review.
+        answers = read_answers(path) if path.is_file() else []
+    if any(answer.label for answer in answers):
+        raise DataError(f"{path} holds answers, which would be lost. Choose another name.")
+    check_output(path, FileKind.REVIEW, *inputs)
     if path.suffix.lower() != ".xlsx":
         raise DataError(f"The review is a workbook: end {path} in .xlsx.")
-    if path.exists() and any(answer.label for answer in read_answers(path)):
-        raise DataError(f"{path} holds answers, which would be lost. Choose another name.")
+
+
+def write_review(path: Path, picks: Sequence[Pick], labels: Sequence[str]) -> None:
     rows = (
         [p.id, p.text[:CELL_CHARACTERS], "", p.suggestion, " | ".join(p.phrases)[:300],
          round(p.confidence, 2), p.why, p.label]
         for p in picks
     )  # fmt: skip
-    with atomic_path(path) as temporary, open_workbook(temporary) as book:
+    with new_workbook(path) as book:
         sheet, guide = book.add_worksheet("review"), book.add_worksheet("guide")
         plain = book.add_format({"text_wrap": True, "valign": "top"})
         # Typed as text, so that Excel leaves a label such as 01 or 1-2 alone.
@@ -74,14 +84,22 @@ def read_answers(path: Path) -> list[Answer]:
         answers = []
         for row in opened.table.rows:
             cell = {name: cell_text(row.cells[at]).strip() for name, at in places.items()}
-            label = label_of(row.cells[places["answer"]], row.number, str(path)).strip()
+            label = opened.label_of(row).strip()
             is_random = cell.get("why", "").casefold() == RANDOM
             text, suggestion = opened.text_of(row), cell.get("suggestion", "")
             answers.append(
                 Answer(cell["id"].lower(), text, label, suggestion, is_random, row.number)
             )
+    texts = [answer.text for answer in answers]
+    actual_ids = row_ids(texts)
+    # Version 0.1.0 made its ids by the first shape rules.
+    renamed = dict(zip(row_ids(texts, ShapeRules(version=1)), actual_ids, strict=True))
+    answers = [
+        answer if answer.id == actual else replace(answer, id=renamed.get(answer.id, answer.id))
+        for answer, actual in zip(answers, actual_ids, strict=True)
+    ]
     ids = {answer.id for answer in answers}
-    for answer, actual in zip(answers, row_ids([answer.text for answer in answers]), strict=True):
+    for answer, actual in zip(answers, actual_ids, strict=True):
         if answer.id and actual != answer.id and actual in ids:
             raise DataError(
                 f"In row {answer.row} of {path}, the text belongs to another row's id: some "

@@ -8,16 +8,17 @@ import numpy as np
 from textcnn.arrays import Hashes
 from textcnn.data.dataset import Dataset, list_rows
 from textcnn.data.groups import exact_groups, near_groups
+from textcnn.text.codes import tokenizer_for
 from textcnn.text.scripts import SCRIPTS, main_scripts
 from textcnn.text.shapes import SHAPE_NAMES
-from textcnn.text.tokenizer import default_tokenizer, owners
+from textcnn.text.tokenizer import Tokenizer, owners
 
 RARE_ROWS = 10
 
 
 @dataclass(frozen=True)
 class RowGroup:
-    text: str  # the first row's, with personal data masked
+    text: str  # the first row's, with phone numbers, ID numbers and e-mail addresses masked
     rows: list[int]
     labels: dict[str, int]
 
@@ -67,11 +68,12 @@ class Audit:
 
 
 def audit(data: Dataset) -> Audit:
-    found = default_tokenizer().scan(data.texts)
+    tokenizer = tokenizer_for(data.texts)
+    found = tokenizer.scan(data.texts)
     exact = exact_groups(found)
     repeated = _shared(exact)
     similar = [group for group in _shared(near_groups(found)) if len(set(exact[group])) > 1]
-    duplicates = [_describe(data, group) for group in repeated]
+    duplicates = [_describe(data, group, tokenizer) for group in repeated]
     counts = dict(Counter(data.labels).most_common())
     rare: dict[str, list[int]] = defaultdict(list)
     for label, row in zip(data.labels, data.rows, strict=True):
@@ -93,7 +95,7 @@ def audit(data: Dataset) -> Audit:
         rows_without_text=data.without_text,
         rows_without_label=data.without_label,
         duplicates=duplicates,
-        near_duplicates=[_describe(data, group) for group in similar],
+        near_duplicates=[_describe(data, group, tokenizer) for group in similar],
         conflicts=[group for group in duplicates if len(group.labels) > 1],
         lengths=dict(zip(("shortest", "median", "p95", "longest"), quantiles, strict=True)),
         longest_row=data.rows[lengths.argmax()],
@@ -110,7 +112,7 @@ def _shared(keys: Hashes) -> list[list[int]]:
     return sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
 
 
-def _describe(data: Dataset, group: list[int]) -> RowGroup:
-    text = default_tokenizer().mask(data.texts[group[0]]).strip()[:200]
+def _describe(data: Dataset, group: list[int], tokenizer: Tokenizer) -> RowGroup:
+    text = tokenizer.mask(data.texts[group[0]].strip(), 200)
     labels = Counter(data.labels[i] for i in group)
     return RowGroup(text, [data.rows[i] for i in group], dict(labels.most_common()))

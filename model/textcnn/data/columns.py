@@ -27,6 +27,7 @@ _NAMES = {
         "type cat y level kind rating choice 类型 倾向 级别 主题 種類 類型 种类",
     ),
 }
+PREDICTED_LABEL = "predicted_label"
 _LONGEST_NAME = 30
 # Never taken for the text or the label just because no other column is left.
 _BOOKKEEPING = re.compile(
@@ -64,23 +65,30 @@ def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
     return any(_rank(cell, role, whole=whole) is not None for role in _NAMES)
 
 
+def text_column_among(names: Sequence[str], source: Source) -> int | None:
+    """Which of a header's names was asked for as the text, or is a usual name for it."""
+    table = Table(list(names), iter(()))
+    return _asked(table, source, "text") if source.text else _by_name(table, source, "text", set())
+
+
 def choose_columns(
     table: Table, sample: Sequence[Row], source: Source, *, need_label: bool
 ) -> tuple[int, int | None, int | None]:
     """The positions of the text, the label and the time. A label that is not needed may be None."""
     text, label, time = (_asked(table, source, role) for role in ("text", "label", "time"))
-    used = [i for i, _ in enumerate(table.columns) if any(row.cells[i] != "" for row in sample)]
+    theirs = range(_first_added_column(table))
+    used = [i for i in theirs if any(row.cells[i] != "" for row in sample)]
     if text is None:
         text = _by_name(table, source, "text", {label, time})
     if label is None and need_label:
         label = _by_name(table, source, "label", {text, time})
-    free = [i for i in used or range(len(table.columns)) if i not in (text, label, time)]
+    free = [i for i in used or theirs if i not in (text, label, time)]
     if any(_BOOKKEEPING.search(table.columns[i]) for i in free):
         free = []
     if text is None and label is None and len(free) == 2 and (need_label or not table.has_header):
         text = _text_of_two(sample, free)
         free = [i for i in free if i != text]
-    if text is None and len(free) == 1 and (len(table.columns) == 1 or _worded(sample, free[0])):
+    if text is None and len(free) == 1 and (len(theirs) == 1 or _worded(sample, free[0])):
         text = free.pop()
     if text is None:
         raise _unclear(table, source, "text", "it is not clear which column holds the text")
@@ -91,6 +99,12 @@ def choose_columns(
     if text == label:
         raise _unclear(table, source, "label", "the text and the label are the same column")
     return text, label, time
+
+
+def _first_added_column(table: Table) -> int:
+    """Where the columns that `predict --file` added begin, if this is its output."""
+    names = table.columns
+    return names.index(PREDICTED_LABEL, 1) if PREDICTED_LABEL in names[1:] else len(names)
 
 
 def label_if_any(
@@ -152,6 +166,11 @@ def _worded(sample: Sequence[Row], column: int) -> bool:
 
 
 def _unclear(table: Table, source: Source, role: Role, cause: str) -> DataError:
+    if len(table.columns) == 1 and (role != "text" or not table.has_header):
+        return DataError(
+            f"In {source.name}, {cause}: it has only one column. If a line holds several fields, "
+            'say what parts them, as in --separator " ". Otherwise add a column.'
+        )
     if table.has_header:
         listed = ", ".join(f"{name[:40]} ({i})" for i, name in enumerate(table.columns[:40], 1))
         offer = f"Its columns are {listed}: choose one, by name or number,"

@@ -9,15 +9,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from textcnn import limits
 from textcnn.arrays import Floats, Ints
 from textcnn.data.dates import read_times
+from textcnn.data.label_cells import several_labels
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source, cell_text
+from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.files import write_text
 from textcnn.text.labels import label_key
@@ -89,10 +89,9 @@ def read_dataset(
     texts, labels, rows, times, without_text, without_label = [], [], [], [], [], []
     first_rows: dict[str, int] = {}
     with open_table(source, need_label=True) as opened:
-        assert opened.label is not None
         for row in opened.table.rows:
             text = opened.text_of(row)
-            label = label_of(row.cells[opened.label], row.number, source.name)
+            label = opened.label_of(row)
             if not any(map(_is_visible, text)):
                 without_text.append(row.number)
             elif not any(map(_is_visible, label)):
@@ -137,27 +136,6 @@ def read_dataset(
 def list_rows(rows: Sequence[int], most: int = 8) -> str:
     word = "row " if len(rows) == 1 else "rows "
     return word + ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
-
-
-def label_of(value: Any, row: int, name: str) -> str:
-    if isinstance(value, dict) and isinstance(value.get("choices"), list):  # Label Studio
-        value = value["choices"]
-    if isinstance(value, list):
-        if len(value) > 1:
-            raise _several_labels(row, name, ", ".join(map(cell_text, value)))
-        value = value[0] if value else None
-    if isinstance(value, list | dict):
-        raise DataError(
-            f"Row {row} of {name} has spans or an object where a label should be. Export one "
-            "label for each text, or choose another column with --label."
-        )
-    label = cell_text(value)
-    if len(label) > limits.LABEL_CHARACTERS:
-        raise DataError(
-            f"The label in row {row} of {name} has {len(label):,} characters; the limit is "
-            f"{limits.LABEL_CHARACTERS}. Choose the column of classes with --label."
-        )
-    return label.encode("utf-8", "replace").decode()
 
 
 def _is_visible(char: str) -> bool:
@@ -205,11 +183,4 @@ def _check_single_labels(first_rows: dict[str, int], name: str) -> None:
         words = [label] if label.isascii() else label.split()
         parts = {part for word in words for part in _BETWEEN_LABELS.split(label_key(word))} - {""}
         if len(parts) > 1 and (parts <= keys or key.startswith(("['", '["'))):
-            raise _several_labels(row, name, label)
-
-
-def _several_labels(row: int, name: str, labels: str) -> DataError:
-    return DataError(
-        f"Row {row} of {name} has several labels ({labels[:80]}). A model gives each text one "
-        "label: keep the main one, or train one yes/no model for each label."
-    )
+            raise several_labels(row, name, label)

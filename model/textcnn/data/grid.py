@@ -97,6 +97,7 @@ def table_from_grid(rows: Iterator[Row], source: Source) -> Table:
     if has_header and not any(names_a_column(name, source, whole=True) for name in names):
         notes.append(f"Row {header.number} is taken as the header: {', '.join(names)[:80]}.")
     table = Table([name or str(i) for i, name in enumerate(names, 1)], rows, has_header, notes)
+    table.body_start = header.number + 1 if has_header else header.number if start else 1
     table.rows = _even_rows(itertools.chain(body, rows), names, source, notes)
     return table
 
@@ -115,7 +116,8 @@ def _even_rows(
         if len(cells) > width and extent(row) > width:
             raise DataError(
                 f"Row {row.number} of {source.name} has {extent(row)} cells where the table has "
-                f"{width}. Put double quotes around a text that contains the separator."
+                f"{width}. Put double quotes around a text that contains the separator or, if "
+                "the fields are parted by something else, name that with --separator."
             )
         blanks, previous = blanks + (row.number - previous - 1 if previous else 0), row.number
         if not broken and any(isinstance(cell, str) and "\n" in cell.strip() for cell in cells):

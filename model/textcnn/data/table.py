@@ -1,12 +1,31 @@
 """What every form of file is read into."""
 
 import datetime
+import itertools
 import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
+
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
+_SPLIT = re.compile(
+    r"(.*[._-])?(train|test|dev|val|valid|validation|eval|训练集|测试集|验证集)(_?(set|data)|_?\d*)",
+    re.IGNORECASE,
+)
+
+
+class DataOptions(TypedDict, total=False):
+    """What a user may say about a file. `Source` takes these by name."""
+
+    text: str | None
+    label: str | None
+    time: str | None
+    sheet: str | None
+    separator: str | None
+    label_names: Path | None
 
 
 @dataclass(frozen=True)
@@ -18,15 +37,29 @@ class Source:
     label: str | None = None
     time: str | None = None
     sheet: str | None = None
+    separator: str | None = None
+    label_names: Path | None = None
+    title: str | None = None  # what messages call it, if the path means nothing to the user
 
     @property
     def name(self) -> str:
-        return "standard input" if str(self.path) == "-" else str(self.path)
+        return self.title or ("standard input" if str(self.path) == "-" else str(self.path))
 
 
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it; for JSON and folders, the record's number
     cells: list[Any]
+
+
+class SheetOrigin(NamedTuple):
+    """The workbook and the sheet that a table was read from."""
+
+    path: Path
+    sheet: str
+
+
+class SheetBoolean(str):
+    """TRUE or FALSE from a spreadsheet: a text to us, and a Boolean again in a workbook."""
 
 
 @dataclass
@@ -37,6 +70,26 @@ class Table:
     rows: Iterator[Row]
     has_header: bool = True
     notes: list[str] = field(default_factory=list)  # grows while rows are read
+    # The number of the first row under the header. None where numbers count records.
+    body_start: int | None = None
+    origin: SheetOrigin | None = None
+
+    def sample(self, count: int) -> list[Row]:
+        """The first rows, which can still be read afterwards."""
+        first = list(itertools.islice(self.rows, count))
+        self.rows = itertools.chain(first, self.rows)
+        return first
+
+    def rows_in_step(self) -> Iterator[Row]:
+        """The rows, and a blank one for each gap, so that answers line up with the user's file."""
+        expected = self.body_start
+        for row in self.rows:
+            if expected is not None:
+                yield from (
+                    Row(gap, [""] * len(self.columns)) for gap in range(expected, row.number)
+                )
+                expected = row.number + 1
+            yield row
 
 
 def cell_text(value: Any) -> str:
@@ -56,3 +109,19 @@ def cell_text(value: Any) -> str:
 
 def is_blank(value: Any) -> bool:
     return not cell_text(value).strip()
+
+
+def as_shown(value: Any) -> Any:
+    """A workbook's value as the spreadsheet shows it."""
+    if isinstance(value, bool):
+        return SheetBoolean(str(value).upper())
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def is_hidden(file_name: str) -> bool:
+    return file_name.startswith((".", "~$")) or file_name.lower() in _SYSTEM_FILES
+
+
+def names_a_split(name: str) -> bool:
+    """Whether a file, a folder or a key is called train, test or the like."""
+    return bool(_SPLIT.fullmatch(name[:100]))

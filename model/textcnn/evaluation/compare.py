@@ -93,7 +93,7 @@ def _answers(classifier: Classifier, rows: Dataset, labels: list[str]) -> Ints:
 def _must_pass(new: Classifier, gate: GateSettings) -> list[str]:
     pairs = zip(gate.must_pass.items(), new.predict(list(gate.must_pass)), strict=True)
     return [
-        f"The must-pass text '{new.tokenizer.mask(text)[:80]}' gets {answer.label}, not {wanted}."
+        f"The must-pass text '{new.tokenizer.mask(text, 80)}' gets {answer.label}, not {wanted}."
         for (text, wanted), answer in pairs
         if label_key(answer.label or "") != label_key(wanted)
     ]
@@ -174,7 +174,7 @@ def _changes(
         "examples": [
             {
                 "row": rows.rows[at],
-                "text": new.tokenizer.mask(rows.texts[at])[:200],
+                "text": new.tokenizer.mask(rows.texts[at], 200),
                 "label": rows.labels[at],
                 "old": names[before[at]],
                 "new": names[after[at]],

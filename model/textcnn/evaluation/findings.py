@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textcnn.errors import SettingsError
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.evaluate import Evaluation
+from textcnn.evaluation.evaluate import Automation, Evaluation
 from textcnn.inference.classifier import Classifier
+from textcnn.settings import ExportSettings
 
 _EXAMPLE_CHARACTERS = 160
 _ROWS_A_CLASS = 300
@@ -29,7 +31,7 @@ class MixUp:
 
 
 def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
-    """The start of `text`, with personal data masked, cut into pieces that cover it."""
+    """The start of `text`, masked, cut into pieces that cover it."""
     text = classifier.tokenizer.mask(text)
     spans = classifier.explain(text, label=label).spans
     largest = max((abs(span.score) for span in spans), default=0) or 1
@@ -74,8 +76,21 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
     return phrases
 
 
+def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation | None:
+    """What `textcnn policy --precision` would deliver on these rows; None if it would refuse."""
+    from textcnn.evaluation.policy import HeldOut, with_policy
+
+    classifier, model = evaluation.classifier, evaluation.classifier.model
+    try:
+        model = with_policy(model, HeldOut.stored_in(model), ExportSettings(precision=precision))
+    except SettingsError:
+        return None
+    chosen, reasons = model.policy.decide(model.labels, classifier.scores(evaluation.data.texts))
+    return Automation.of(reasons == 0, chosen == evaluation.truth)
+
+
 def automation_curve(evaluation: Evaluation) -> list[Point]:
-    """Precision against the share accepted, as the threshold falls."""
+    """Precision against the share accepted, as a threshold that is set with hindsight falls."""
     order = np.argsort(-evaluation.confidence, kind="stable")
     precision = np.cumsum(evaluation.right[order]) / np.arange(1, len(order) + 1)
     counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))

@@ -6,13 +6,19 @@ from pathlib import Path
 
 import jinja2
 import numpy as np
-import yaml
 
+from textcnn.errors import has_extra
 from textcnn.evaluation import charts
 from textcnn.evaluation.charts import Point, line_chart
 from textcnn.evaluation.evaluate import Evaluation
-from textcnn.evaluation.findings import automation_curve, driving_phrases, mix_ups
+from textcnn.evaluation.findings import (
+    automation_curve,
+    automation_if_asked,
+    driving_phrases,
+    mix_ups,
+)
 from textcnn.evaluation.metrics import calibration_error, reliability, wilson_interval
+from textcnn.evaluation.wording import Sentence
 from textcnn.files import write_text
 from textcnn.text.scripts import SCRIPTS, main_scripts
 
@@ -32,31 +38,33 @@ def write_report(
     """`learning` is macro-F1 against the number of training rows."""
     language = language_of(evaluation, language)
     folder = resources.files("textcnn.evaluation") / "templates"
-    wording = yaml.safe_load((folder / "wording.yaml").read_bytes())
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
-    metrics, right, accepted = evaluation.metrics, evaluation.right, evaluation.accepted
+    metrics, right = evaluation.metrics, evaluation.right
     model, curve = evaluation.classifier.model, automation_curve(evaluation)
-    matrix = np.array(metrics.confusion)[:, :-1]
-    errors = matrix.sum(0) + matrix.sum(1) - 2 * matrix.diagonal()
+    matrix = np.array(metrics.confusion)
+    errors = matrix.sum(0)[:-1] + matrix.sum(1) - 2 * matrix.diagonal()
     bins = reliability(evaluation.confidence, right)
     scored = {name: own for name, own in metrics.per_class.items() if own.support}
+    can_ask = not model.policy.targets and has_extra("train")
     page = environment.from_string((folder / "report.html").read_text("utf-8")).render(
-        say=lambda key, **values: wording[key][language].format(**values),
+        say=lambda key, **values: Sentence(key, values).in_language(language),
         language=language,
         area=charts,
         metrics=metrics,
         baseline=evaluation.baseline,
         validation=model.provenance["validation"],
         version=model.version,
-        seen=int(evaluation.seen.sum()),
+        caveats=[caveat.in_language(language) for caveat in evaluation.caveats],
+        has_unanswered=evaluation.rows_without_answer > 0,
         accuracy_interval=wilson_interval(int(right.sum()), len(right)),
         has_policy=bool(model.policy.targets),
-        accepted=float(accepted.mean()),
-        accepted_precision=float(right[accepted].mean()) if accepted.any() else None,
-        useful_share=max((x for x, y in curve if y >= _USEFUL_PRECISION), default=0.0),
+        delivered=evaluation.automation,
+        can_ask=can_ask,
+        if_asked=automation_if_asked(evaluation, _USEFUL_PRECISION) if can_ask else None,
+        upper_limit=max((x for x, y in curve if y >= _USEFUL_PRECISION), default=0.0),
         weakest=min(scored.items(), key=lambda item: item[1].recall or 0),
         shown=sorted(np.argsort(-errors, kind="stable")[:_MATRIX_CLASSES].tolist()),
         mix_ups=mix_ups(evaluation),

@@ -1,6 +1,6 @@
 """The public face of a trained model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -16,12 +16,11 @@ from textcnn.inference.explanation import Explanation, Span, exact_spans, gradca
 from textcnn.inference.model_file import ModelFile
 from textcnn.inference.tables import build_tables
 from textcnn.text.labels import label_index
+from textcnn.text.text_lists import as_text_list, chunks
 from textcnn.text.tokenizer import Tokenizer, code_points, text_lengths
 from textcnn.text.vocabulary import Vocabulary
 
 Method = Literal["exact", "gradcam"]
-_CHUNK_TEXTS = 512  # A chunk's working arrays then stay in the processor's cache.
-_CHUNK_CHARACTERS = 1 << 18
 _PROBE_TOLERANCE = 1e-4
 
 
@@ -51,10 +50,11 @@ class Classifier:
 
     def __init__(self, model: ModelFile) -> None:
         self.model = model
-        self.tokenizer = Tokenizer(dict(zip(*model.script_table, strict=True)))
+        self.tokenizer = Tokenizer(dict(zip(*model.script_table, strict=True)), model.shape_rules)
         self.vocabulary = Vocabulary(model.vocabulary)
         self.tables = build_tables(model, self.vocabulary)
-        self._arrays = self.tokenizer.characters.index, self.tokenizer.characters.pool, *self.tables
+        characters, rules = self.tokenizer.characters, self.tokenizer.packed_rules
+        self._arrays = characters.index, characters.pool, rules, *self.tables
         self._thresholds = model.policy.thresholds(model.labels)
 
     @classmethod
@@ -111,6 +111,8 @@ class Classifier:
         self, text: str, *, method: Method = "exact", label: str | None = None
     ) -> Explanation:
         """Score each part of `text` for the predicted label, or for `label`."""
+        if not isinstance(text, str):
+            raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
         labels, (probabilities, signals) = self.model.labels, self._classify([text])
@@ -133,16 +135,14 @@ class Classifier:
 
     def _classify(self, texts: Iterable[str]) -> tuple[Floats, Floats]:
         if type(texts) is not list:
-            if isinstance(texts, str | bytes):
-                raise TypeError("Expected a list of texts, not one string: write [text].")
-            texts = list(texts)
+            texts = as_text_list(texts)
         probabilities = np.empty((len(texts), len(self.model.labels)))
         signals = np.empty((len(texts), 3))
         try:
             if len(texts) == 1:
                 self._fill(texts, probabilities, signals)
             else:
-                for part in _chunks(texts):
+                for part in chunks(texts):
                     self._fill(texts[part], probabilities[part], signals[part])
         except TypeError:
             for at, text in enumerate(texts):
@@ -167,13 +167,3 @@ class Classifier:
             return "it has none"
         gap = np.abs(self.predict_proba(texts) - model.probe_probabilities).max()
         return None if gap <= _PROBE_TOLERANCE else f"a probability is off by {gap:.4f}"
-
-
-def _chunks(texts: list[str]) -> Iterator[slice]:
-    start = 0
-    while start < len(texts):
-        count = _CHUNK_TEXTS
-        while count > 1 and sum(map(len, texts[start : start + count])) > _CHUNK_CHARACTERS:
-            count //= 2
-        yield slice(start, start + count)
-        start += count

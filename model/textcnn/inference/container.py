@@ -14,7 +14,7 @@ from textcnn import limits
 from textcnn.arrays import Array
 from textcnn.errors import ModelFileError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _as_json(header: Mapping[str, Any]) -> str:
@@ -29,7 +29,11 @@ def checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:
 
 
 def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
-    whole = {**header, "format_version": FORMAT_VERSION, "checksum": checksum(header, arrays)}
+    whole = {
+        **header,
+        "format_version": FORMAT_VERSION if "shape_rules" in header else 1,
+        "checksum": checksum(header, arrays),
+    }
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     # One metadata key: safetensors writes several in an order that varies from run to run.
     return safetensors.numpy.save(contiguous, {kind: _as_json(whole)})

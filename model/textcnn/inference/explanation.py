@@ -96,7 +96,7 @@ def _exact_scores(tables: Tables, found: Scan, label: int) -> tuple[float, Array
     """The logit of `label` for one text, and each token's share of it."""
     ids, grams = token_ids(tables.token_slots, found.hashes), ngrams(found)
     rows = find_rows(tables.ngram_slots, grams.keys)
-    logit = logits_of(tables, ids, found.offsets, grams, rows)[0, label]
+    logit = logits_of(tables, ids, found.offsets, rows, grams.offsets)[0, label]
     scores, classes = np.zeros(len(ids)), len(tables.output)
     order = np.argsort(rows)
     squares, start = 0.0, 0
@@ -179,10 +179,11 @@ def phrases(found: Scan, scores: Array) -> tuple[Array, Array, Array]:
 
 @compiled
 def exact_spans(
-    codes: Array, label: int, index: Array, characters: Array, *tables: Array
+    codes: Array, label: int, index: Array, characters: Array, rules: Array, *tables: Array
 ) -> tuple[float, Array, Array, Array]:
     """The logit, and the phrases that add up to it, of a text whose characters the table has."""
-    found = scan(codes, np.full(1, len(codes)), index, characters, folded_size(codes, index))
+    size = folded_size(codes, index)
+    found = scan(codes, np.full(1, len(codes)), index, characters, rules, size)
     logit, scores = _exact_scores(Tables(*tables), found, label)
     starts, ends, totals = phrases(found, scores)
     return logit, starts, ends, totals

@@ -9,12 +9,14 @@ from textcnn.inference.classifier import Classifier
 from textcnn.inference.decision import Scores
 from textcnn.inference.fingerprints import in_bloom_filter
 from textcnn.text.damage import damage_flags
-from textcnn.text.ngrams import PAIR, ngrams
+from textcnn.text.ngrams import PAIR, Ngrams, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.scripts import main_scripts
+from textcnn.text.text_lists import chunks
 from textcnn.text.tokenizer import owners
 
 EDGE_TOKENS = 2
+_END_CHARACTERS = 2_000
 
 TextFeatures = np.dtype(
     [
@@ -33,23 +35,40 @@ TextFeatures = np.dtype(
 
 
 def text_features(classifier: Classifier, texts: Sequence[str], scores: Scores) -> Array:
-    found = classifier.tokenizer.scan(texts)
-    grams = ngrams(found)
-    pairs = grams.kinds == PAIR
-    unseen = ~in_bloom_filter(classifier.model.seen_ngrams, grams.keys[pairs])
-    unseen_counts = np.bincount(owners(grams.offsets)[pairs], unseen, len(texts))
     features = np.zeros(len(texts), TextFeatures)
+    abridged = list(map(_abridged, texts))
+    for part in chunks(abridged):
+        _measure_tokens(classifier, abridged[part], features[part])
     features["characters"] = [len(text.strip()) for text in texts]
     features["tokens"] = scores.tokens
     features["oov_rate"] = scores.oov_rates
-    features["unseen_bigram_rate"] = unseen_counts / (scores.tokens + 1)
-    features["script"] = main_scripts(found)
-    features["damage"] = [damage_flags(text) for text in texts]
-    features["opening"], features["closing"] = _edges(found)
+    features["damage"] = [damage_flags(text) for text in abridged]
     features["confidence"] = scores.probabilities.max(1)
     known = scores.unknown_tokens < scores.tokens
     features["predicted"] = np.where(known, scores.probabilities.argmax(1), -1)
     return features
+
+
+def _abridged(text: str) -> str:
+    """The two ends of a long text stand for it, which bounds the time and memory of measuring."""
+    if len(text) <= 2 * _END_CHARACTERS:
+        return text
+    text = text.strip()
+    return text[:_END_CHARACTERS] + text[_END_CHARACTERS:][-_END_CHARACTERS:]
+
+
+def _measure_tokens(classifier: Classifier, texts: Sequence[str], features: Array) -> None:
+    found = classifier.tokenizer.scan(texts)
+    unseen = _unseen_pairs(classifier.model.seen_ngrams, ngrams(found))
+    features["unseen_bigram_rate"] = unseen / (np.diff(found.offsets) + 1)
+    features["script"] = main_scripts(found)
+    features["opening"], features["closing"] = _edges(found)
+
+
+def _unseen_pairs(seen_ngrams: Array, grams: Ngrams) -> Array:
+    pairs = grams.kinds == PAIR
+    unseen = ~in_bloom_filter(seen_ngrams, grams.keys[pairs])
+    return np.bincount(owners(grams.offsets)[pairs], unseen, len(grams.offsets) - 1)
 
 
 def as_columns(features: Array) -> dict[str, Array]:

@@ -8,6 +8,7 @@ from textcnn.arrays import Array
 from textcnn.inference.classifier import Classifier
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import ngrams
+from textcnn.text.text_lists import as_text_list
 
 
 def feeds(classifier: Classifier, texts: Sequence[str]) -> dict[str, Array]:
@@ -15,7 +16,7 @@ def feeds(classifier: Classifier, texts: Sequence[str]) -> dict[str, Array]:
 
     An n-gram's id is its position in the model's keys plus one, and is given once for a text.
     """
-    found = classifier.tokenizer.scan(texts)
+    found = classifier.tokenizer.scan(as_text_list(texts))
     grams = ngrams(found)
     rows = np.split(find_rows(classifier.tables.ngram_slots, grams.keys) + 1, grams.offsets[1:-1])
     return {

@@ -10,10 +10,11 @@ from textcnn.inference.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS
 from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables
 from textcnn.jit import compiled
 from textcnn.text.hashing import find_rows
-from textcnn.text.ngrams import Ngrams, ngrams
+from textcnn.text.ngrams import ngrams, ngrams_between
 from textcnn.text.scanner import Scan, folded_size, scan
 from textcnn.text.vocabulary import UNK, token_ids
 
+_TOKENS_AT_ONCE = 1 << 14
 _NOVELTY_WEIGHT = 4.0
 _LOWEST_LOGIT = -60.0  # below the top one
 
@@ -85,7 +86,7 @@ def ngram_sums(table: Array, rows: Array, offsets: Array) -> Array:
     for text in range(texts):
         most = max(most, offsets[text + 1] - offsets[text])
     slots = 64
-    while slots < 8 * most:
+    while slots < 8 * min(most, len(table)):
         slots *= 2
     # An open-address set. An entry names its text, so earlier texts' entries count as empty.
     met, mask = np.full(slots, -1, np.int64), np.uint64(slots - 1)
@@ -109,10 +110,10 @@ def ngram_sums(table: Array, rows: Array, offsets: Array) -> Array:
 
 
 @compiled
-def logits_of(tables: Tables, ids: Array, offsets: Array, grams: Ngrams, rows: Array) -> Array:
+def logits_of(tables: Tables, ids: Array, offsets: Array, rows: Array, row_offsets: Array) -> Array:
     pooled = pool(tables.responses, tables.widths, tables.filter_bias, ids, offsets)
     logits = output_layer(pooled, tables.output, tables.affine)
-    sums, classes = ngram_sums(tables.ngram_rows, rows, grams.offsets), logits.shape[1]
+    sums, classes = ngram_sums(tables.ngram_rows, rows, row_offsets), logits.shape[1]
     for text in range(len(logits)):
         if sums[text, classes] > 0:
             scale = 1 / math.sqrt(sums[text, classes])
@@ -135,11 +136,41 @@ def _exp_in_place(values: Array) -> None:
 
 
 @compiled
+def _ngram_rows(tables: Tables, found: Scan, ids: Array) -> tuple[Array, Array, Array]:
+    """The table rows of the n-grams, where each text's begin, and each text's unknown tokens.
+
+    A token is unknown if neither head knows it. A very long text, which always comes alone, goes
+    in parts, and each of its rows is kept once.
+    """
+    texts = len(found.offsets) - 1
+    unknown = np.zeros(texts, np.int64)
+    if texts > 1 or len(ids) <= _TOKENS_AT_ONCE:
+        grams = ngrams(found)
+        rows = find_rows(tables.ngram_slots, grams.keys)
+        for text in range(texts):
+            low, first, count = found.offsets[text], grams.offsets[text], 0
+            for at in range(found.offsets[text + 1] - low):
+                count += (ids[np.uint64(low + at)] == UNK) & (rows[np.uint64(first + at)] < 0)
+            unknown[text] = count
+        return rows, grams.offsets, unknown
+    present = np.zeros(len(tables.ngram_rows), np.bool_)  # The spare last entry takes row -1.
+    for begin in range(0, len(ids), _TOKENS_AT_ONCE):
+        stop = min(begin + _TOKENS_AT_ONCE, len(ids))
+        rows = find_rows(tables.ngram_slots, ngrams_between(found, begin, stop).keys)
+        for row in rows:
+            present[row] = True
+        for at in range(stop - begin):
+            unknown[0] += (ids[begin + at] == UNK) & (rows[at] < 0)
+    rows = np.flatnonzero(present[:-1]).astype(np.int32)
+    return rows, np.array([0, len(rows)]), unknown
+
+
+@compiled
 def fill_scores(tables: Tables, found: Scan, probabilities: Array, signals: Array) -> None:
     """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
-    ids, grams = token_ids(tables.token_slots, found.hashes), ngrams(found)
-    rows = find_rows(tables.ngram_slots, grams.keys)
-    logits = logits_of(tables, ids, found.offsets, grams, rows)
+    ids = token_ids(tables.token_slots, found.hashes)
+    rows, row_offsets, unknown_tokens = _ngram_rows(tables, found, ids)
+    logits = logits_of(tables, ids, found.offsets, rows, row_offsets)
     texts, classes = logits.shape
     for text in range(texts):
         top = logits[text, 0]
@@ -155,10 +186,7 @@ def fill_scores(tables: Tables, found: Scan, probabilities: Array, signals: Arra
             total += logits[text, label]
         for label in range(classes):
             probabilities[text, label] = logits[text, label] * (1 / total)
-        low, first = found.offsets[text], grams.offsets[text]
-        tokens, unknown = found.offsets[text + 1] - low, 0
-        for at in range(tokens):
-            unknown += (ids[np.uint64(low + at)] == UNK) & (rows[np.uint64(first + at)] < 0)
+        tokens, unknown = found.offsets[text + 1] - found.offsets[text], unknown_tokens[text]
         signals[text, TOKENS], signals[text, UNKNOWN_TOKENS] = tokens, unknown
         signals[text, FAMILIARITY] += math.log(total) - _NOVELTY_WEIGHT * unknown / max(tokens, 1)
 
@@ -166,7 +194,7 @@ def fill_scores(tables: Tables, found: Scan, probabilities: Array, signals: Arra
 @compiled
 def classify(
     codes: Array, lengths: Array, probabilities: Array, signals: Array, index: Array,
-    characters: Array, *tables: Array,
+    characters: Array, rules: Array, *tables: Array,
 ) -> bool:  # fmt: skip
     """Fill `probabilities` and `signals`, or give False if the character table lacks a character.
 
@@ -174,6 +202,6 @@ def classify(
     """
     size = folded_size(codes, index)
     if size >= 0:
-        found = scan(codes, lengths, index, characters, size)
+        found = scan(codes, lengths, index, characters, rules, size)
         fill_scores(Tables(*tables), found, probabilities, signals)
     return size >= 0

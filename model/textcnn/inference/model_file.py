@@ -10,11 +10,14 @@ import numpy as np
 
 from textcnn.arrays import Array
 from textcnn.errors import ModelFileError
-from textcnn.files import write_bytes
+from textcnn.file_kinds import FileKind
+from textcnn.files import check_output, write_bytes
 from textcnn.inference import container
 from textcnn.inference.decision import Policy
+from textcnn.text.shape_rules import ShapeRules
 
 _KIND = "textcnn"
+_FORMAT_1_RULES = ShapeRules(version=1)
 _SECTIONS = ("weights", "held_out", "reference", "population")
 _ARRAYS = ("seen_ngrams", "row_hashes", "probe_probabilities")
 
@@ -30,6 +33,7 @@ class ModelFile:
     script_table: list[str]  # two strings: characters, and what each folds to
     widths: list[int]
     weights: dict[str, Array]  # from `Weights.quantise`
+    shape_rules: ShapeRules = _FORMAT_1_RULES
     temperature: float = 1.0
     policy: Policy = field(default_factory=Policy)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -60,6 +64,7 @@ class ModelFile:
         return container.pack(_KIND, *self._parts())
 
     def save(self, path: Path) -> None:
+        check_output(path, FileKind.MODEL)
         write_bytes(path, self.to_bytes())
 
     @classmethod
@@ -67,6 +72,8 @@ class ModelFile:
         header, arrays = container.unpack(_KIND, path)
         try:
             header["policy"] = Policy(**header["policy"])
+            if rules := header.get("shape_rules"):
+                header["shape_rules"] = ShapeRules(rules["version"], tuple(rules["codes"]))
             header["vocabulary"] = header["vocabulary"].split(" ")
             header |= {name: container.section(name, arrays) for name in _SECTIONS}
             header |= {name: arrays[name] for name in _ARRAYS}
@@ -82,6 +89,8 @@ class ModelFile:
         for name in _SECTIONS:
             arrays |= container.prefixed(name, header.pop(name))
         header["policy"] = dataclasses.asdict(self.policy)
+        if header.pop("shape_rules") != _FORMAT_1_RULES:
+            header["shape_rules"] = dataclasses.asdict(self.shape_rules)
         header["vocabulary"] = " ".join(self.vocabulary)
         return header, arrays
 

@@ -1,7 +1,6 @@
 """Marks that a fault upstream leaves in a text."""
 
 import re
-import unicodedata
 
 _TRAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"  # bytes 80 to BF, as Latin-1 or cp1252 shows them
 _MOJIBAKE = re.compile(
@@ -16,6 +15,9 @@ _HTML = re.compile(
 )
 _URL_ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2}){2}|%[23][0-9A-F](?![0-9]{2}\b)|\w\+\w+\+\w")
 _BACKSLASH_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|(?:\\x[0-9a-fA-F]{2}){2}")
+# Not NFKC, which can make a text 18 times longer, and is quadratic in a run of accents.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_WIDE_MARK = re.compile("[＜＆％＼＋]")
 _HAN_RUN = re.compile(r"[\u4e00-\u9fff]{3,6}")
 _UTF8_OF_HAN = re.compile(rb"(?:[\xe4-\xe9][\x80-\xbf]{2}){2}")
 
@@ -24,7 +26,7 @@ DAMAGE = ("mojibake", "html", "url_escapes", "backslash_escapes")
 
 def damage_flags(text: str) -> int:
     """Bit `i` is set if the text shows DAMAGE[i]."""
-    narrow = unicodedata.normalize("NFKC", text)
+    narrow = text.translate(_NARROW) if _WIDE_MARK.search(text) else text
     return (
         bool(_MOJIBAKE.search(text) or _is_utf8_read_as_gbk(text))
         | bool(_HTML.search(narrow)) << 1

@@ -27,26 +27,34 @@ class Ngrams(NamedTuple):
 
 @compiled
 def ngrams(found: Scan) -> Ngrams:
+    return ngrams_between(found, 0, len(found.hashes))
+
+
+@compiled
+def ngrams_between(found: Scan, begin: int, stop: int) -> Ngrams:
+    """The features that begin at these tokens of `found`, so that a long text can go in parts."""
     hashes, texts = found.hashes, len(found.offsets) - 1
-    most = 3 * len(hashes) + texts
-    for token in range(len(hashes)):
+    most = 3 * (stop - begin) + texts
+    for token in range(begin, stop):
         most += 4 * (found.last[token] - found.first[token] >= 3)
     keys, kinds = np.empty(most, np.uint32), np.empty(most, np.uint8)
     tokens, offsets = np.empty(most, np.int32), np.zeros(texts + 1, np.int64)
     used, one = np.uint64(0), np.uint64(1)
     for text in range(texts):
         low, high = found.offsets[text], found.offsets[text + 1]
-        for at in range(low, high):
+        lowest, highest = max(low, begin), min(high, stop)
+        for at in range(lowest, highest):
             keys[used], kinds[used], tokens[used] = hashes[np.uint64(at)], TOKEN, at - low
             used += one
         for kind in (PAIR, SKIP):  # A kind's number is also the distance between its two tokens.
-            for at in range(low - 1, high + 1 - kind if high > low else low - 1):
+            first = low - 1 if lowest == low else lowest
+            for at in range(first, min(high + 1 - kind, highest) if highest > lowest else first):
                 left = hashes[np.uint64(at)] if at >= low else _EDGE
                 right = hashes[np.uint64(at + kind)] if at + kind < high else _EDGE
                 keys[used] = extend(left * np.uint64(2 * kind + 1), right)
                 kinds[used], tokens[used] = kind, at - low
                 used += one
-        for at in range(low, high):
+        for at in range(lowest, highest):
             start, end = found.first[np.uint64(at)], found.last[np.uint64(at)]
             if end - start < 3 or found.kinds[np.uint64(at)] > DIGIT:
                 continue

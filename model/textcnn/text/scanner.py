@@ -18,10 +18,12 @@ from textcnn.text.characters import (
     MARK,
     SPACE,
 )
+from textcnn.text.disguises import any_email_end, personal_number_end
 from textcnn.text.hashing import SEED, extend, hash_token
 from textcnn.text.shapes import EMAIL, PHONE, SHAPE_NAMES, date_end, email_end, mask_end, number_end
 
 _SHAPE_HASHES = tuple(np.uint64(hash_token(name)) for name in SHAPE_NAMES.values())
+_MAY_BEGIN_AT_SIGN = np.array([chr(code) in "@%&\\[(" for code in range(128)])
 _LONGEST_MARK_RUN = 30  # Unicode's own bound for stream-safe text
 
 
@@ -66,7 +68,7 @@ def _fold(
                 if is_space & after_space:
                     continue
                 after_space = is_space
-                at_sign |= char & CODE_MASK == 64
+                at_sign |= (char & CODE_MASK < 128) & _MAY_BEGIN_AT_SIGN[char & 127]
                 at, order = used, char >> CLASS_SHIFT
                 if order:
                     floor = max(begin, used - _LONGEST_MARK_RUN)
@@ -82,8 +84,11 @@ def _fold(
 
 
 @compiled
-def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> Scan:
-    """Split texts into words, single characters and shapes. `size` comes from `folded_size`."""
+def scan(codes: Array, lengths: Array, index: Array, pool: Array, rules: Array, size: int) -> Scan:
+    """Split texts into words, single characters and shapes. `size` comes from `folded_size`.
+
+    `rules` is from `ShapeRules.packed`.
+    """
     chars, origins, stops, has_at_sign = _fold(codes, lengths, index, pool, size)
     offsets = np.zeros(len(lengths) + 1, np.int64)
     hashes, kinds = np.empty(size, np.uint64), np.empty(size, np.uint8)
@@ -102,6 +107,8 @@ def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> 
             in_word = (kind == LETTER) | (kind == DIGIT)
             if in_word and has_at_sign[text]:
                 at = email_end(chars, start, stop)
+                if at == start and rules[0] >= 2:
+                    at = any_email_end(chars, start, stop)
                 if at > start:
                     kind, state = EMAIL, _SHAPE_HASHES[EMAIL - PHONE]
             elif char & CODE_MASK == 60:  # <
@@ -120,6 +127,8 @@ def scan(codes: Array, lengths: Array, index: Array, pool: Array, size: int) -> 
                     end, shape = at, 0
                     if plain_until == at:
                         end, shape = number_end(chars, begin, at, stop)
+                        if rules[0] >= 2:
+                            end, shape = personal_number_end(chars, at, stop, end, shape, rules)
                     if end > at:
                         if at == start:
                             at, kind, state = end, shape, _SHAPE_HASHES[shape - PHONE]

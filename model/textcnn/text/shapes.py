@@ -18,45 +18,45 @@ _NAME_CODES = np.array([list(name.ljust(8, "\0").encode()) for name in SHAPE_NAM
 _FEWEST_DIGITS = 7
 _ID_DIGITS = 15
 _LONGEST_GROUP = 8
-_LONGEST_MAILBOX = 64
-_LONGEST_DOMAIN = 255
+LONGEST_MAILBOX = 64
+LONGEST_DOMAIN = 255
 
 
 @compiled
-def _code(chars: Array, at: int, stop: int) -> int:
+def code_at(chars: Array, at: int, stop: int) -> int:
     return int(chars[at] & CODE_MASK) if at < stop else 0
 
 
 @compiled
-def _digits_end(chars: Array, at: int, stop: int) -> int:
-    while 48 <= _code(chars, at, stop) <= 57:
+def digits_end(chars: Array, at: int, stop: int) -> int:
+    while 48 <= code_at(chars, at, stop) <= 57:
         at += 1
     return at
 
 
 @compiled
-def _is_year(chars: Array, start: int, end: int) -> bool:
+def is_year(chars: Array, start: int, end: int) -> bool:
     if end - start != 4:
         return False
-    century = (_code(chars, start, end) - 48) * 10 + _code(chars, start + 1, end) - 48
+    century = (code_at(chars, start, end) - 48) * 10 + code_at(chars, start + 1, end) - 48
     return century == 19 or century == 20
 
 
 @compiled
 def date_end(chars: Array, at: int, stop: int) -> int:
     """Match 2026-12-01, 01.12.2026 or 2025-2026, which have as many digits as a phone number."""
-    first = _digits_end(chars, at, stop)
-    separator = _code(chars, first, stop)
+    first = digits_end(chars, at, stop)
+    separator = code_at(chars, first, stop)
     if separator != 45 and separator != 46 and separator != 32:
         return at
-    second = _digits_end(chars, first + 1, stop)
-    third = _digits_end(chars, second + 1, stop) if _code(chars, second, stop) == separator else 0
-    if _is_year(chars, at, first) and _is_year(chars, first + 1, second):
+    second = digits_end(chars, first + 1, stop)
+    third = digits_end(chars, second + 1, stop) if code_at(chars, second, stop) == separator else 0
+    if is_year(chars, at, first) and is_year(chars, first + 1, second):
         return second
     if third and 1 <= second - first - 1 <= 2:
-        if _is_year(chars, at, first) and 1 <= third - second - 1 <= 2:
+        if is_year(chars, at, first) and 1 <= third - second - 1 <= 2:
             return third
-        if first - at <= 2 and _is_year(chars, second + 1, third):
+        if first - at <= 2 and is_year(chars, second + 1, third):
             return third
     return at
 
@@ -67,15 +67,21 @@ def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
 
     The text starts at `begin`. Gives the end and the kind. Fractions and IP addresses don't match.
     """
-    end = _digits_end(chars, at, stop)
+    end = digits_end(chars, at, stop)
     digits, group, dots = end - at, end - at, 0
     while group <= _LONGEST_GROUP:
         start = end
-        while start - end < 3 and _code(chars, start, stop) in (32, 40, 41, 45):  # space ( ) -
+        while start - end < 3 and code_at(chars, start, stop) in (32, 40, 41, 45):  # space ( ) -
             start += 1
-        dotted = start == end and _code(chars, end, stop) in (46, 47, 95, 0xB7, 0x2014)  # . / _ · —
+        dotted = start == end and code_at(chars, end, stop) in (
+            46,
+            47,
+            95,
+            0xB7,
+            0x2014,
+        )  # . / _ · —
         start += dotted
-        following = _digits_end(chars, start, stop)
+        following = digits_end(chars, start, stop)
         size = following - start
         if size == 0 or (size > _LONGEST_GROUP and digits > 4) or (dots and not dotted):
             break
@@ -86,16 +92,16 @@ def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
         end, digits, group, dots = following, digits + size, size, dots + dotted
     if digits < _FEWEST_DIGITS or (dots and (digits < 10 or dots == 3)):
         return at, 0
-    if at - begin >= 2 and 48 <= _code(chars, at - 2, stop) <= 57 and digits < 11:
-        if _code(chars, at - 1, stop) in (46, 120):  # the tail of 3.14159265 or 0x00000001
+    if at - begin >= 2 and 48 <= code_at(chars, at - 2, stop) <= 57 and digits < 11:
+        if code_at(chars, at - 1, stop) in (46, 120):  # the tail of 3.14159265 or 0x00000001
             return at, 0
-    if digits == 17 and _code(chars, end, stop) == 120:  # the check character x
+    if digits == 17 and code_at(chars, end, stop) == 120:  # the check character x
         end += 1
     return end, ID_NUMBER if digits >= _ID_DIGITS else PHONE
 
 
 @compiled
-def _is_address_letter(code: int) -> bool:
+def is_address_letter(code: int) -> bool:
     # Latin letters with their accents, Greek and Cyrillic; not Han, which has no word borders.
     return 97 <= code <= 122 or 48 <= code <= 57 or code == 45 or 0xDF <= code < 0x530
 
@@ -104,21 +110,21 @@ def _is_address_letter(code: int) -> bool:
 def email_end(chars: Array, at: int, stop: int) -> int:
     """Match mailbox@domain.tld."""
     sign = at
-    while sign - at < _LONGEST_MAILBOX:
-        code = _code(chars, sign, stop)
-        if not (_is_address_letter(code) or code in (37, 39, 43, 46, 95)):  # % ' + . _
+    while sign - at < LONGEST_MAILBOX:
+        code = code_at(chars, sign, stop)
+        if not (is_address_letter(code) or code in (37, 39, 43, 46, 95)):  # % ' + . _
             break
         sign += 1
-    if _code(chars, sign, stop) != 64:
+    if code_at(chars, sign, stop) != 64:
         return at
     end, dots = sign + 1, 0
-    while end - sign <= _LONGEST_DOMAIN:
-        code = _code(chars, end, stop)
-        if (code == 46 or (code == 0x3002 and not dots)) and _is_address_letter(
-            _code(chars, end + 1, stop)
+    while end - sign <= LONGEST_DOMAIN:
+        code = code_at(chars, end, stop)
+        if (code == 46 or (code == 0x3002 and not dots)) and is_address_letter(
+            code_at(chars, end + 1, stop)
         ):
             dots += 1
-        elif not (_is_address_letter(code) or code == 95):
+        elif not (is_address_letter(code) or code == 95):
             break
         end += 1
     return end if dots else at
@@ -129,7 +135,7 @@ def mask_end(chars: Array, at: int, stop: int) -> tuple[int, int]:
     """Match a shape's own name, so that a masked text has the tokens of the original."""
     for shape in range(len(_NAME_CODES)):
         length = 0
-        while _NAME_CODES[shape, length] == _code(chars, at + length, stop) != 0:
+        while _NAME_CODES[shape, length] == code_at(chars, at + length, stop) != 0:
             length += 1
         if _NAME_CODES[shape, length] == 0:
             return at + length, PHONE + shape

@@ -1,5 +1,6 @@
 """The one tokeniser for training, serving and monitoring."""
 
+import copy
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -12,9 +13,12 @@ from textcnn.jit import compiled
 from textcnn.text.characters import CODE_MASK, CharacterTable
 from textcnn.text.hashing import SEED, extend
 from textcnn.text.scanner import Scan, folded_size, scan
+from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.shapes import PHONE, SHAPE_NAMES
 
 _CODE = np.dtype(np.uint32)
+_LATEST_RULES = ShapeRules()
+_LONGEST_SHAPE = 400  # characters of an e-mail address
 
 
 class Token(NamedTuple):
@@ -43,16 +47,25 @@ class Tokenizer:
     ['app', '闪', '退', '404', '👍', '<phone>']
     """
 
-    def __init__(self, script_table: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, script_table: Mapping[str, str] | None = None, rules: ShapeRules = _LATEST_RULES
+    ) -> None:
         self.script_table = dict(script_table or {})
         self.characters = CharacterTable(self.script_table)
+        self.rules, self.packed_rules = rules, rules.packed()
+
+    def with_rules(self, rules: ShapeRules) -> "Tokenizer":
+        """The same tokeniser with other rules. The two share their table of characters."""
+        other = copy.copy(self)
+        other.rules, other.packed_rules = rules, rules.packed()
+        return other
 
     def scan(self, texts: Sequence[str]) -> Scan:
         joined, table = "".join(texts), self.characters
         codes = code_points(joined)
         while (size := folded_size(codes, table.index)) < 0:
             table.learn(joined)
-        return scan(codes, text_lengths(texts), table.index, table.pool, size)
+        return scan(codes, text_lengths(texts), table.index, table.pool, self.packed_rules, size)
 
     def tokenize(self, text: str) -> list[Token]:
         found = self.scan([text])
@@ -60,15 +73,25 @@ class Tokenizer:
         names = spellings(found, np.arange(len(found.hashes)))
         return list(map(Token, names, starts.tolist(), ends.tolist()))
 
-    def mask(self, text: str) -> str:
-        """Replace phone numbers, ID numbers and e-mail addresses with the names of their shapes."""
-        found = self.scan([text])
-        starts, ends = spans(found)
+    def mask(self, text: str, most: int | None = None) -> str:
+        """Replace phone numbers, ID numbers and e-mail addresses with the names of their shapes.
+
+        It gives at most `most` characters, and then reads only the start of a long text. An older
+        model's texts, too, are masked by the latest rules.
+        """
+        if most is not None and len(text) > 4 * most + _LONGEST_SHAPE:
+            # The cut may fall inside a shape, so the end of what was read is left out.
+            return self.mask(text[: 4 * most + _LONGEST_SHAPE])[:-_LONGEST_SHAPE][:most]
+        is_latest = self.rules.version == _LATEST_RULES.version
+        found = (self if is_latest else self.with_rules(_LATEST_RULES)).scan([text])
         parts, done = [], 0
-        for token in np.flatnonzero(found.kinds >= PHONE):
-            parts += [text[done : starts[token]], SHAPE_NAMES[found.kinds[token]]]
-            done = ends[token]
-        return "".join(parts) + text[done:]
+        for token in np.flatnonzero(found.kinds >= PHONE).tolist():
+            parts += [
+                text[done : found.origins[found.first[token]]],
+                SHAPE_NAMES[found.kinds[token]],
+            ]
+            done = found.origins[found.last[token] - 1] + 1
+        return ("".join(parts) + text[done:])[:most]
 
 
 @cache

@@ -15,6 +15,7 @@ from textcnn.training.network import TextCNN
 
 _HEADER_BYTES = 42_000  # the script table, the probes, the provenance and the list of arrays
 _BYTES_A_CLASS = 250  # probe answers, thresholds and the bias
+_BYTES_A_CODE = 13
 _HELD_OUT_SHARE, _BLOOM_SHARE = 0.1, 0.05
 _NETWORK_SHARE = 0.4  # of what is left, when there is an n-gram head to take the rest
 _FILTER_SHARE = 0.3  # of the network's bytes, once it has to shrink
@@ -31,13 +32,19 @@ class Budget:
 
     @classmethod
     def plan(
-        cls, settings: TrainSettings, labels: Sequence[str], rows: int, validation_rows: int
+        cls,
+        settings: TrainSettings,
+        labels: Sequence[str],
+        rows: int,
+        validation_rows: int,
+        codes: int = 0,
     ) -> "Budget":
         size, classes = int(settings.max_size), len(labels)
         row_bytes = 2 * classes + 8 + 2 * TextFeatures.itemsize
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
         bloom_bytes = int(size * _BLOOM_SHARE)
         fixed = _HEADER_BYTES + 4 * rows + sum(_BYTES_A_CLASS + 4 * _stored(x) for x in labels)
+        fixed += _BYTES_A_CODE * codes
         weight_bytes = size - fixed - kept_rows * row_bytes - bloom_bytes
         if weight_bytes < _FEWEST_BYTES + 40 * classes:
             least = (fixed + _FEWEST_BYTES + 40 * classes) / (1 - _HELD_OUT_SHARE - _BLOOM_SHARE)

@@ -19,6 +19,7 @@ class Checkpoint:
     labels: list[str]
     vocabulary: list[str]
     script_table: list[str]
+    codes: list[str]
     widths: list[int]
     provenance: dict[str, Any]
     kept_rows: int  # how many validation rows' scores the size budget has room for

@@ -19,8 +19,9 @@ from textcnn.inference.fingerprints import row_hashes
 from textcnn.inference.model_file import ModelFile
 from textcnn.progress import OnEpoch
 from textcnn.settings import TrainSettings
+from textcnn.text.codes import tokenizer_for
 from textcnn.text.scanner import Scan
-from textcnn.text.tokenizer import default_tokenizer
+from textcnn.text.tokenizer import Tokenizer
 from textcnn.training.calibration import fit_mix
 from textcnn.training.ngram_head import NgramMatrix
 from textcnn.training.teacher import Teacher
@@ -31,11 +32,13 @@ _BALANCE = 0.5  # A row weighs its class's size to this negative power.
 @dataclass(frozen=True)
 class Corpus:
     labels: list[str]
+    tokenizer: Tokenizer
     texts: list[str]
     found: Scan
     targets: Floats  # (rows, classes)
     fit: Ints
     validation: Ints
+    by_time: bool = False  # whether the validation rows are the newest
     parent_saw_validation: bool = False
 
     @property
@@ -53,18 +56,20 @@ class Corpus:
         return weights / weights.mean()  # type: ignore[no-any-return]
 
     def scan(self, rows: Ints) -> Scan:
-        return default_tokenizer().scan([self.texts[row] for row in rows])
+        return self.tokenizer.scan([self.texts[row] for row in rows])
 
 
 def split_corpus(data: Dataset, settings: TrainSettings, parent: ModelFile | None) -> Corpus:
     labels = _labels(data, parent)
-    found = default_tokenizer().scan(data.texts)
+    tokenizer = tokenizer_for(data.texts, parent.shape_rules.codes or () if parent else ())
+    found = tokenizer.scan(data.texts)
     answers = data.positions_in(labels)
     share, salt = settings.validation_share, f"validation {settings.seed}"
     held = np.zeros(len(data), np.bool_)
     if data.times is not None:
         held = hold_out_newest(data.times, share, data.name)
         held &= np.isin(answers, answers[~held])
+    by_time = bool(held.any())
     # Where each class is a single template, only exact copies can be kept together.
     for grouping in (near_groups, exact_groups):
         if not held.any():
@@ -74,13 +79,18 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: ModelFile | Non
             f"{data.name} has one different text for each class, which leaves none to validate "
             "on. Add rows: twenty or more for each class is a fair start."
         )
-    seen = np.isin(row_hashes(found), parent.row_hashes if parent else [])
+    seen = np.zeros(len(data), np.bool_)
+    if parent:  # Its rows were hashed as its own rules split them.
+        its_tokens = tokenizer.with_rules(parent.shape_rules).scan(data.texts)
+        seen = np.isin(row_hashes(its_tokens), parent.row_hashes)
     mostly_seen = bool(seen[held].mean() > 0.5)
     if not mostly_seen:
         held &= ~seen
     targets = np.eye(len(labels), dtype=np.float32)[answers]
     fit, validation = np.flatnonzero(~held), np.flatnonzero(held)
-    return Corpus(labels, data.texts, found, targets, fit, validation, mostly_seen)
+    return Corpus(
+        labels, tokenizer, data.texts, found, targets, fit, validation, by_time, mostly_seen
+    )
 
 
 def _labels(data: Dataset, parent: ModelFile | None) -> list[str]:
@@ -108,7 +118,7 @@ def with_teacher(
     """
     assert settings.teacher
     assert settings.unlabelled
-    tokenizer = default_tokenizer()
+    tokenizer = corpus.tokenizer
     with open_table(Source(Path(settings.unlabelled)), need_label=False) as opened:
         offered = [opened.text_of(row) for row in opened.table.rows]
     found = tokenizer.scan(offered)

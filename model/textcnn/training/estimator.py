@@ -13,6 +13,7 @@ from textcnn.arrays import Array, Floats
 from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import ExportSettings, train_settings
+from textcnn.text.text_lists import as_text_list
 from textcnn.training.export import export
 from textcnn.training.recipe import train
 
@@ -77,6 +78,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _texts(values: Iterable[str]) -> list[str]:
-    if isinstance(values, str):
-        raise TypeError("Expected a list of texts, not one string: write [text].")
-    return column_or_1d(np.asarray(values, object), dtype=object).tolist()  # type: ignore[no-any-return]
+    """scikit-learn's tools hand on a table of one column, which is taken for that column."""
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = np.asarray(values, object)[:, 0]
+    return as_text_list(values)

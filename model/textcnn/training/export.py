@@ -17,6 +17,7 @@ from textcnn.inference.features import as_columns, text_features
 from textcnn.inference.model_file import ModelFile
 from textcnn.inference.probes import probe_texts
 from textcnn.settings import ExportSettings
+from textcnn.text.shape_rules import ShapeRules
 from textcnn.training.calibration import fit_temperature
 from textcnn.training.checkpoint import Checkpoint
 
@@ -34,6 +35,7 @@ def export(checkpoint: Checkpoint, data: Dataset, settings: ExportSettings) -> M
         checkpoint.script_table,
         checkpoint.widths,
         checkpoint.validated.quantise(),
+        ShapeRules(codes=tuple(checkpoint.codes)),
         seen_ngrams=checkpoint.seen_ngrams,
         row_hashes=checkpoint.row_hashes,
     )

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from textcnn.arrays import Array
 from textcnn.errors import TextCNNError, require_extra
-from textcnn.files import write_bytes, write_json
+from textcnn.file_kinds import FileKind
+from textcnn.files import check_output, write_bytes, write_json
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.feeds import feeds
 from textcnn.inference.probes import probe_texts
@@ -69,6 +70,9 @@ def export_portable(
     classifier: Classifier, form: Literal["onnx", "torchscript"], path: Path
 ) -> tuple[Path, float]:
     """Write the model and its vocabulary. Gives the latter's path and the largest disagreement."""
+    beside = path.with_name(f"{path.name}.vocab.json")
+    check_output(path, FileKind.ONNX if form == "onnx" else FileKind.TORCHSCRIPT)
+    check_output(beside, FileKind.VOCABULARY)
     module = Portable(classifier).eval()
     with warnings.catch_warnings(action="ignore"):  # Both exporters warn about their own future.
         content, run = (_to_onnx if form == "onnx" else _to_torchscript)(module, classifier)
@@ -81,7 +85,7 @@ def export_portable(
             f"The {form} export differs from the native model by {gap:.4f} in a probability, so "
             "it was not written. Install the versions in constraints.txt and try again."
         )
-    model, beside = classifier.model, path.with_name(f"{path.name}.vocab.json")
+    model = classifier.model
     write_json(
         beside,
         {

@@ -20,7 +20,6 @@ from textcnn.inference.weights import Weights
 from textcnn.progress import OnEpoch, ignore
 from textcnn.settings import TrainSettings
 from textcnn.text.ngrams import ngrams
-from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import Vocabulary
 from textcnn.training import provenance
 from textcnn.training.batches import Examples, batches_for
@@ -52,6 +51,7 @@ def train(
     facts = provenance.describe(data, settings, data_revision)
     settings = suited_to_start(settings, parent)
     facts |= {"device": device.type, "parent": parent.version if parent else None}
+    facts["validated_by"] = "time" if corpus.by_time else "groups"
     with _seeded(settings.seed, device), _memory_advice(settings):
         if settings.teacher:
             corpus, logits = with_teacher(corpus, settings, device, on_epoch)
@@ -116,7 +116,10 @@ class _Run:
         self.truth = corpus.answers[corpus.validation]
         self.fitted = corpus.scan(corpus.fit)
         self.row_hashes = np.union1d(row_hashes(corpus.found), parent.row_hashes if parent else [])
-        self.budget = Budget.plan(settings, corpus.labels, len(self.row_hashes), len(self.truth))
+        codes = len(corpus.tokenizer.rules.codes or ())
+        self.budget = Budget.plan(
+            settings, corpus.labels, len(self.row_hashes), len(self.truth), codes
+        )
         self.vectors = (
             load_vectors(settings.pretrained, self.fitted) if settings.pretrained else None
         )
@@ -158,11 +161,12 @@ class _Run:
             head = head and head.matrix.fit(corpus.everything).within(room, mix)
             final = _fold(trainer.average, head, mix)
 
-        table = default_tokenizer().script_table
+        table = corpus.tokenizer.script_table
         return Checkpoint(
             labels=corpus.labels,
             vocabulary=tokens,
             script_table=["".join(table), "".join(table.values())],
+            codes=list(corpus.tokenizer.rules.codes or ()),
             widths=list(settings.widths),
             provenance=facts | {"best_epoch": epochs, "head_weights": mix},
             kept_rows=self.budget.kept_rows,

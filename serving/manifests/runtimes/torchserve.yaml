@@ -23,10 +23,11 @@ spec:
         periodSeconds: 3
         timeoutSeconds: 3
         failureThreshold: 100
+      # This probe waits in the model's queue, where the largest request takes about a second.
       readinessProbe:
         httpGet: {path: "/predictions/{{.Name}}/1.0/ready", port: 8080}
-        periodSeconds: 10
-        timeoutSeconds: 5
+        periodSeconds: 15
+        timeoutSeconds: 15
       livenessProbe:
         httpGet: {path: /ping, port: 8080}
         periodSeconds: 20

@@ -15,20 +15,22 @@ from textcnn_serving.core import Call, Core, Reply, Tensor
 
 Result = TypeVar("Result")
 _INLINE_BYTES = 2_048  # Anything larger goes to a thread, to keep the health probes answered.
+# Larger ones take turns on a thread of their own, which bounds memory and holds up no others.
+_HEAVY_BYTES = 100_000
 
 
 class TextCNNModel(kserve.Model):  # type: ignore[misc]
     def __init__(self, core: Core) -> None:
         super().__init__(core.name)
         self.core, self.ready = core, True
-        self._threads = ThreadPoolExecutor(2)
+        self._threads, self._heavy_thread = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self._waiting: list[tuple[Call, asyncio.Future[Reply]]] = []
 
     async def predict(self, payload: Any, headers: Any = None) -> Any:
         if isinstance(payload, Call):
             return await self._answer(payload)
         if payload.ByteSize() > _INLINE_BYTES:
-            return await self._in_thread(self._infer_grpc, payload)
+            return await self._in_thread(self._infer_grpc, payload, payload.ByteSize())
         return self._infer_grpc(payload)
 
     async def explain(self, payload: Call, headers: Any = None) -> Reply:
@@ -45,7 +47,7 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
 
     async def _answer(self, call: Call) -> Reply:
         if len(call.body) > _INLINE_BYTES:
-            return (await self._in_thread(self.core.answer, [call]))[0]
+            return (await self._in_thread(self.core.answer, [call], len(call.body)))[0]
         loop = asyncio.get_running_loop()
         if not self._waiting:  # Requests that arrived together are answered together.
             loop.call_soon(self._answer_waiting)
@@ -61,8 +63,9 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
             if not future.cancelled():
                 future.set_result(reply)
 
-    async def _in_thread(self, work: Callable[[Any], Result], argument: Any) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, argument)
+    async def _in_thread(self, work: Callable[[Any], Result], argument: Any, size: int) -> Result:
+        threads = self._heavy_thread if size > _HEAVY_BYTES else self._threads
+        return await asyncio.get_running_loop().run_in_executor(threads, work, argument)
 
     def _infer_grpc(self, request: Any) -> Any:
         started, status = time.perf_counter(), 400

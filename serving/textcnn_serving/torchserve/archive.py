@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from textcnn import limits
-from textcnn.files import atomic_path, write_text
+from textcnn.file_kinds import FileKind
+from textcnn.files import atomic_path, check_output, write_text
 from textcnn.inference.model_file import ModelFile
 from textcnn_serving.options import MODEL_FILE, check_name
 
@@ -29,6 +30,7 @@ def ready_path(name: str) -> str:
 
 def write_archive(model: ModelFile, path: Path, name: str) -> list[Path]:
     check_name(name)
+    check_output(path, FileKind.TORCHSERVE_ARCHIVE)
     described = {"modelName": name, "modelVersion": VERSION, "handler": "textcnn_entry.py"}
     manifest = {"runtime": "python", "model": described | {"serializedFile": MODEL_FILE}}
     members = {
@@ -80,7 +82,9 @@ def properties(name: str, archive: str, changes: Mapping[str, object] | None = N
 
 def write_layout(model: ModelFile, folder: Path, name: str) -> list[Path]:
     """A folder that either runtime can serve."""
+    check_output(config := folder / "config" / "config.properties", FileKind.TORCHSERVE_CONFIG)
+    check_output(folder / MODEL_FILE, FileKind.MODEL)
     files = write_archive(model, folder / "model-store" / f"{name}.mar", name)
-    write_text(config := folder / "config" / "config.properties", properties(name, f"{name}.mar"))
+    write_text(config, properties(name, f"{name}.mar"))
     model.save(folder / MODEL_FILE)
     return [*files, config, folder / MODEL_FILE]

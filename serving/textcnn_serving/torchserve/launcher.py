@@ -8,7 +8,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ import httpx
 
 from textcnn.errors import ModelFileError, TextCNNError
 from textcnn.inference.classifier import Classifier
+from textcnn.processes import Supervisor
 from textcnn.sockets import address, free_ports, listen
 from textcnn_serving.options import GRACE_SECONDS, ServerOptions
 from textcnn_serving.torchserve.archive import properties, ready_path, write_archive
@@ -27,6 +27,7 @@ from textcnn_serving.torchserve.handler import LOG_VARIABLE
 _START_SECONDS = 300
 _QUIET_SECONDS = 2
 _JAVA = 17
+_LONGEST_FOLDER = 85  # bytes; a Unix socket's whole path may have about 104
 
 
 def check_java() -> None:
@@ -49,8 +50,13 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
     check_java()
     listen(options.host, options.port).close()
     stop = threading.Event()
-    with tempfile.TemporaryDirectory(prefix="textcnn-") as temporary:
-        folder = Path(temporary)
+    with Supervisor() as supervisor:
+        folder = supervisor.folder
+        if len(bytes(folder)) > _LONGEST_FOLDER:  # TorchServe would wait for its worker for ever.
+            raise TextCNNError(
+                f"TorchServe cannot make its sockets in {folder}, since that path is too long. "
+                "Set TMPDIR to a shorter one, such as /tmp."
+            )
         archive = folder / "model-store" / f"{options.name}.mar"
         archive.parent.mkdir()
         if model.suffix == ".mar":
@@ -61,7 +67,7 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
             signal.signal(number, lambda *_: stop.set())
         local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
         url = f"http://{address(local, options.port)}{ready_path(options.name)}"
-        process = _start(folder, archive, options)
+        process = _start(supervisor, archive, options)
         try:
             if _wait_until_ready(process, url, stop):
                 on_ready()
@@ -73,7 +79,10 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
             _stop(process, folder)
 
 
-def _start(folder: Path, archive: Path, options: ServerOptions) -> "subprocess.Popen[bytes]":
+def _start(
+    supervisor: Supervisor, archive: Path, options: ServerOptions
+) -> "subprocess.Popen[bytes]":
+    folder = supervisor.folder
     scrape, inference, management, worker = free_ports(4)
     changes = {
         "inference_address": f"http://{address(options.host, options.port)}",
@@ -91,15 +100,14 @@ def _start(folder: Path, archive: Path, options: ServerOptions) -> "subprocess.P
     quiet = Path(__file__).with_name("log4j2.xml")
     # Kubernetes adds variables for each service, and TorchServe reads any that starts with TS_.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
-    environment |= {"TMPDIR": str(folder), "TEMP": str(folder), LOG_VARIABLE: ""}
+    environment[LOG_VARIABLE] = ""
     if options.log:
         log = dataclasses.replace(options.log, folder=str(Path(options.log.folder).resolve()))
         environment[LOG_VARIABLE] = json.dumps(dataclasses.asdict(log))
-    return subprocess.Popen(
+    return supervisor.start(
         [sys.executable, "-m", "ts.model_server", "--start", "--foreground", "--ncs",
          "--ts-config", config, "--log-config", quiet],
-        cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-        start_new_session=True,
+        environment, cwd=folder, stdout=subprocess.DEVNULL,
     )  # fmt: skip
 
 
@@ -140,11 +148,8 @@ def _drain(metrics_url: str) -> None:
 
 
 def _stop(process: "subprocess.Popen[bytes]", folder: Path) -> None:
-    # A signal to the launcher would leave Java running, so Java is told, by its recorded id.
+    # Java goes first, and stops its workers in good order. The supervisor ends whatever is left.
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         if process.poll() is None:
             os.kill(int((folder / ".model_server.pid").read_text()), signal.SIGTERM)
             process.wait(5)
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

@@ -2,26 +2,35 @@
 
 import csv
 import itertools
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
 from textcnn import limits
+from textcnn.data.columns import names_a_column, text_column_among
 from textcnn.data.formats.decoding import TextFile
+from textcnn.data.formats.separators import USUAL, WELL_KNOWN, possible_separators, stated_separator
 from textcnn.data.formulas import without_guard
 from textcnn.data.grid import named_header, table_from_grid
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
 
-_SEPARATORS = "\t,;|，；"
+_ONE_CHARACTER = "\x1f"  # stands for a longer separator, since the csv module takes only one
 _SAMPLE_ROWS = 300
 
 
 def read_delimited(file: TextFile, source: Source, *, maybe_plain: bool) -> Table | None:
     """The table in `file`. With `maybe_plain`, None unless it clearly is one: prose has commas."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    if source.separator is not None:
+        separator = stated_separator(source.separator)
+        quotable = len(separator) == 1 and separator in USUAL
+        rows = _records(file, separator) if quotable else _split_lines(file, separator, source)
+        return table_from_grid(rows, source)
     best, best_score = None, (0, 0.0)
-    for separator in _SEPARATORS:
+    lines = list(itertools.islice(filter(str.strip, file.lines()), _SAMPLE_ROWS))
+    for separator in possible_separators([line[:5_000] for line in lines]):
         sample = _sample(file, separator)
         header = named_header(sample, source, whole=maybe_plain)
         widths = Counter(len(row.cells) for row in sample)
@@ -31,7 +40,9 @@ def read_delimited(file: TextFile, source: Source, *, maybe_plain: bool) -> Tabl
             score = 2, agreeing
         elif header is not None:
             score = 1, 0.0  # One named column, which any separator agrees with.
-        elif agreeing >= 0.6 and (not maybe_plain or (separator == "\t" and agreeing > 0.9)):
+        elif agreeing >= 0.6 and (
+            not maybe_plain or (separator in ("\t", *WELL_KNOWN) and agreeing > 0.8)
+        ):
             score = 0, agreeing + 0.1 * (separator == "\t")
         else:
             continue
@@ -40,8 +51,51 @@ def read_delimited(file: TextFile, source: Source, *, maybe_plain: bool) -> Tabl
     if best is None and maybe_plain:
         return None
     if best is None or best_score[0] == 1:
-        return table_from_grid(_records(file, "\x1f"), source)
-    return table_from_grid(_records(file, best), source)
+        return table_from_grid(_records(file, _ONE_CHARACTER), source)
+    table = table_from_grid(_records(file, best), source)
+    if best not in USUAL:
+        table.notes.insert(0, f"The fields are parted by {best!r}.")
+    return table
+
+
+def _split_lines(file: TextFile, separator: str, source: Source) -> Iterator[Row]:
+    """For a separator that texts may hold too, such as a space: the text takes the surplus."""
+    pattern = re.compile("([ \t\u3000]+)" if separator == " " else f"({re.escape(separator)})")
+
+    def split() -> Iterator[Row]:  # Fields and separators alternate.
+        lines = (line.strip() if separator == " " else line.rstrip("\n") for line in file.lines())
+        return (Row(number, pattern.split(line)) for number, line in enumerate(lines, 1) if line)
+
+    sample = [Row(number, parts[::2]) for number, parts in itertools.islice(split(), _SAMPLE_ROWS)]
+    if sample and all(len(row.cells) == 1 for row in sample):
+        raise DataError(
+            f"No line of {file.name} has the separator {separator!r}. Check --separator."
+        )
+    width, text = _layout(sample, source, by_count=separator != " ") if sample else (1, 0)
+    for number, parts in split():
+        if text is not None and (surplus := len(parts) - (2 * width - 1)) > 0:
+            parts[2 * text : 2 * text + surplus + 1] = ["".join(parts[2 * text :][: surplus + 1])]
+        yield Row(number, parts[::2])
+
+
+def _layout(sample: list[Row], source: Source, *, by_count: bool) -> tuple[int, int | None]:
+    """How many fields a line has, and which is the text, if that can be told."""
+    header = named_header(sample[:1], source, whole=True)
+    names = sample[0].cells
+    if header is not None and all(names_a_column(name, source) for name in names[-2:]):
+        return len(names), text_column_among(names, source)
+    text, *others = (
+        int(name) if name and name.isdecimal() else 0
+        for name in (source.text, source.label, source.time)
+    )
+    fewest = min(len(row.cells) for row in sample if len(row.cells) > 1)
+    width = max(text, *others, fewest if by_count else 2)
+    if text or width > 2:
+        return width, text - 1 if text else None
+    if others[0]:
+        return width, 2 - others[0]
+    first, last = ({row.cells[at] for row in sample} for at in (0, -1))
+    return width, int(len(first) <= len(last))  # The labels are at the end that varies less.
 
 
 def _sample(file: TextFile, separator: str) -> list[Row]:
@@ -57,12 +111,20 @@ class _QuoteError(DataError):
 
 
 def _records(file: TextFile, separator: str) -> Iterator[Row]:
+    if len(separator) > 1:
+        for number, cells in _parsed(file, _ONE_CHARACTER, separator):
+            yield Row(number, [cell.replace(_ONE_CHARACTER, separator) for cell in cells])
+    else:
+        yield from _parsed(file, separator, separator)
+
+
+def _parsed(file: TextFile, separator: str, written: str) -> Iterator[Row]:
     """Parse as CSV, but read a line literally where its quotes are part of the text.
 
     Scripts write tab-separated files without quoting, so a text that opens with a quotation mark
     would otherwise swallow the rows after it.
     """
-    lines, again = file.lines(), deque[str]()
+    lines, again = (line.replace(written, separator) for line in file.lines()), deque[str]()
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -74,7 +136,10 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
     first = next((line for line in itertools.islice(file.lines(), 30) if separator in line), "")
     spaced = 0 < first.count(separator) == first.count(f"{separator} ")
     reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
-    width = None
+    width, rarely_quoted = (
+        None,
+        written == "\t" or (written not in USUAL and written != _ONE_CHARACTER),
+    )
     for number in itertools.count(1):
         taken.clear()
         try:
@@ -83,7 +148,7 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
             return
         except csv.Error:
             cells = None
-        if separator == "\t" and len(taken) > 1 and _are_whole_rows(taken, width):
+        if rarely_quoted and len(taken) > 1 and _are_whole_rows(taken, separator, width):
             cells = None
         if cells is None:
             cells = taken[0].rstrip("\n").split(separator)
@@ -98,6 +163,6 @@ def _records(file: TextFile, separator: str) -> Iterator[Row]:
         yield Row(number, list(map(without_guard, cells)))
 
 
-def _are_whole_rows(lines: list[str], width: int | None) -> bool:
-    widths = [line.count("\t") + 1 for line in lines if line.strip()]
+def _are_whole_rows(lines: list[str], separator: str, width: int | None) -> bool:
+    widths = [line.count(separator) + 1 for line in lines if line.strip()]
     return len(widths) > 1 and set(widths) == {width or max(widths[0], 2)}

@@ -6,18 +6,24 @@ from collections.abc import Iterator
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.table import Row, Table
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,(?=\s))?(?!\S)")
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,(?=\s))?(?!\S)")
+
+
+def is_fasttext(start: str) -> bool:
+    lines = [line for line in start.split("\n") if line.strip()]
+    return sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2
 
 
 def read_fasttext(file: TextFile) -> Table:
     rows = (
-        Row(number, [FASTTEXT_LABEL.sub("", line).strip(), FASTTEXT_LABEL.findall(line)])
+        Row(number, [_FASTTEXT_LABEL.sub("", line).strip(), _FASTTEXT_LABEL.findall(line)])
         for number, line in enumerate(file.lines(), 1)
         if line.strip()
     )
-    return Table(
-        ["text", "label"], (Row(n, [t, ls[0] if len(ls) == 1 else ls]) for n, (t, ls) in rows)
+    single = (
+        Row(n, [text, labels[0] if len(labels) == 1 else labels]) for n, (text, labels) in rows
     )
+    return Table(["text", "label"], single, body_start=1)
 
 
 def read_plain(file: TextFile) -> Table:

@@ -1,30 +1,44 @@
 """JSON and JSON Lines, with the exports of doccano, Label Studio and pandas."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from textcnn import limits
 from textcnn.data.formats.decoding import TextFile
+from textcnn.data.formats.json_layouts import records_in
+from textcnn.data.formats.rasa import rasa_table
 from textcnn.data.grid import table_from_grid
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
 from textcnn.text.labels import label_key
 
 Records = Iterator[tuple[int, Any]]
+_JSON_START = re.compile(
+    r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\[\d{]|"[^"]*"\s*[,\]]\s*("|\d|$)|\]\s*$)|\[\s*\d+\s*,\s*")'
+)
+
+
+def is_json(start: str, ending: str) -> bool:
+    return bool(_JSON_START.match(start) or (start and ending in (".json", ".jsonl")))
 
 
 def read_json(file: TextFile, source: Source) -> Table:
     if _is_line_by_line(file):
-        return _table(lambda: _json_lines(file), source)
-    if file.path.stat().st_size > limits.WHOLE_FILE_BYTES:
-        raise DataError(
-            f"{file.name} is larger than the {limits.WHOLE_FILE_BYTES // 10**6} MB limit for one "
-            "JSON document. Save it as JSON Lines."
-        )
-    document = _parse("".join(file.lines(limits.WHOLE_FILE_BYTES)), file.name, 0)
-    records = _unwrap(document, file.name)
-    return _table(lambda: enumerate(records, 1), source)
+        return _table(lambda: _flattened(_json_lines(file)), source)
+    return table_from_document(_parse(file.whole("one JSON document"), file.name, 0), source)
+
+
+def table_from_document(document: Any, source: Source) -> Table:
+    """The table in a parsed JSON or YAML file."""
+    if table := rasa_table(document, source.name):
+        return table
+    notes: list[str] = []
+    records = records_in(document, source, notes)
+    table = _table(lambda: _flattened(enumerate(records, 1)), source)
+    table.notes[:0] = notes
+    return table
 
 
 def _parse(source: str, name: str, line: int) -> Any:
@@ -57,28 +71,16 @@ def _json_lines(file: TextFile) -> Records:
             yield number, _parse(line.rstrip().removesuffix(","), file.name, number)
 
 
-def _unwrap(document: Any, name: str) -> list[Any]:
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict):
-        raise DataError(f"{name} holds a single JSON value. Write a list of records.")
-    values = list(document.values())
-    if "annotations" in document and "data" in document:
-        return [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]]
-    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if len(lists) > 1:
-        raise DataError(f"{name} holds {len(lists)} lists of records. Save one to its own file.")
-    if lists:
-        return lists[0]
-    if len(values) > 1 and all(isinstance(value, dict) for value in values):
-        if all(key.isdecimal() for key in document):
-            return values
-        return [{key: document[key].get(row) for key in document} for row in values[0]]
-    if all(isinstance(v, list) for v in values) and len({len(v) for v in values}) == 1:
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    return [document]
+def _flattened(records: Records) -> Records:
+    """Take the records out of lists of records, as a paged export has them, and count them."""
+    count, nested = 0, False
+    for number, record in records:
+        if isinstance(record, list) and all(isinstance(inner, dict | list) for inner in record):
+            yield from enumerate(record, count + 1)
+            count, nested = count + len(record), True
+        else:
+            count += 1
+            yield count if nested else number, record
 
 
 def _flat(record: Any) -> dict[str, Any]:
@@ -109,7 +111,9 @@ def _objects(values: Any) -> list[dict[str, Any]]:
 def _table(records: Callable[[], Records], source: Source) -> Table:
     if isinstance(next(records(), (0, None))[1], list):
         rows = (Row(n, cells if isinstance(cells, list) else [cells]) for n, cells in records())
-        return table_from_grid(rows, source)
+        table = table_from_grid(rows, source)
+        table.body_start = None
+        return table
     columns: list[str] = []
     places: dict[str, int] = {}
     for _, record in records():  # A first pass, since a key may first appear in the last record.

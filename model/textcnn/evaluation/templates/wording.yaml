@@ -3,12 +3,30 @@ subtitle:
   en: "Measured on {rows:,} labelled texts in {classes} classes · model {version}"
   zh: "在 {rows:,} 条已标注文本、{classes} 个类别上测得 · 模型 {version}"
 seen:
-  en: "The model was trained on {seen:,} of these texts, so these figures are better than new texts will get."
-  zh: "其中 {seen:,} 条文本参与过训练，因此下面的数字会高于模型在新文本上的表现。"
+  en: "The model trained on {seen:,} of these {rows:,} rows, so the figures for all rows are better than new texts will get."
+  zh: "这 {rows:,} 条文本中有 {seen:,} 条参与过训练，因此按全部文本算出的数字会高于模型在新文本上的表现。"
+unseen:
+  en: "On the {rows:,} unseen rows, accuracy is {accuracy:.1%}, macro-F1 is {macro_f1:.1%}, and {share:.1%} are accepted."
+  zh: "在未参与训练的 {rows:,} 条文本上，正确率为 {accuracy:.1%}，宏平均 F1 为 {macro_f1:.1%}，自动处理 {share:.1%}。"
+baseline_seen:
+  en: "The linear baseline was fitted on {seen:,} of these rows, so its figures are too good."
+  zh: "线性模型训练时用到了其中 {seen:,} 条文本，因此它的数字偏高。"
+unknown_labels:
+  en: "The model has no class {labels}: those {rows:,} row(s) count as wrong."
+  zh: "模型没有这些类别：{labels}。相应的 {rows:,} 条文本都算作错误。"
+no_label:
+  en: "{rows:,} text(s) got no label, because the model knows nothing in them. They count as wrong."
+  zh: "有 {rows:,} 条文本没有得到类别，因为其中没有模型认识的字词。它们都算作错误。"
+absent_labels:
+  en: "No rows of {labels}: macro-F1 leaves those classes out."
+  zh: "这批文本中没有这些类别：{labels}。宏平均 F1 不包含它们。"
 tile_accuracy: {en: of texts get the right label, zh: 的文本分类正确}
 tile_f1: {en: "macro-F1, where each class counts equally", zh: 宏平均 F1（各类别同等重要）}
 tile_baseline: {en: macro-F1 of a standard linear model, zh: 常规线性模型的宏平均 F1}
-tile_automated: {en: "can skip a person, with {precision} of those right", zh: "的文本无需人工，其中 {precision} 正确"}
+tile_automated: {en: "skip a person under the model's thresholds, with {precision} of those right", zh: "的文本按模型的阈值无需人工，其中 {precision} 正确"}
+tile_no_thresholds:
+  en: "skip a person, as the model has no thresholds. {precision} of those are right"
+  zh: "的文本不经人工（模型未设阈值），其中 {precision} 正确"
 summary: {en: In short, zh: 结论}
 summary_accuracy:
   en: "Of every 100 texts, about {right:.0f} get the right label. On similar texts, expect between {low:.0%} and {high:.0%}."
@@ -22,9 +40,15 @@ summary_validation:
 summary_policy:
   en: "With its thresholds the model accepts {share:.0%} of texts, and {precision} of those are right. A person sees the rest."
   zh: "按已设定的阈值，模型自动处理 {share:.0%} 的文本，其中 {precision} 正确，其余交人工复核。"
-summary_automation:
-  en: "If only its surest answers are accepted, about {share:.0%} of these texts could skip a person with 95 in 100 right."
-  zh: "如果只采纳最有把握的结果，这批文本中约 {share:.0%} 可免人工处理，且每 100 条中有 95 条正确。"
+summary_no_thresholds:
+  en: "The model has no thresholds, so it accepts {share:.0%} of texts, and {precision} of those are right."
+  zh: "模型未设阈值，因此自动处理 {share:.0%} 的文本，其中 {precision} 正确。"
+summary_if_asked:
+  en: "With thresholds from “textcnn policy --precision 0.95” it would accept {share:.0%} of these texts, with {precision} right."
+  zh: "若用“textcnn policy --precision 0.95”设定阈值，它会自动处理这批文本的 {share:.0%}，其中 {precision} 正确。"
+summary_cannot_promise:
+  en: "Its held-out rows are not enough to promise that 95 in 100 accepted answers are right."
+  zh: "训练时留出的文本不足以保证自动处理的结果有 95% 正确。"
 summary_weakest:
   en: "The hardest class is “{label}”: {missed:.0f} of every 100 such texts are missed."
   zh: "最难的类别是“{label}”：每 100 条此类文本会漏掉 {missed:.0f} 条。"
@@ -42,6 +66,7 @@ confusion: {en: What is mistaken for what, zh: 哪些类别容易混淆}
 confusion_help:
   en: "A row is the true class and a column is the model's answer. Numbers off the diagonal are mistakes."
   zh: "每行是真实类别，每列是模型的判断。对角线以外的数字都是错误。"
+no_label_column: {en: (no label), zh: （无类别）}
 confusion_cut:
   en: "The {count} classes with most mistakes are shown."
   zh: "仅显示错误最多的 {count} 个类别。"
@@ -59,8 +84,8 @@ phrases_help:
 trust: {en: How far its confidence can be trusted, zh: 模型的把握可信吗}
 automation: {en: The price of automating more, zh: 自动化比例与正确率}
 automation_help:
-  en: "Accepting more texts without review lowers the share that is right. The dashed line is 95%."
-  zh: "免复核的文本越多，其中正确的比例越低。虚线为 95%。"
+  en: "Accepting more texts without review lowers the share that is right. The dashed line is 95%. With hindsight, {share:.0%} of these texts reach it. That is an upper limit: thresholds that are set beforehand accept fewer."
+  zh: "免复核的文本越多，其中正确的比例越低。虚线为 95%。事后来看，这批文本最多有 {share:.0%} 能达到虚线。这只是上限，事先设定的阈值能处理的更少。"
 automation_x: {en: share accepted without a person, zh: 免人工处理的比例}
 right_y: {en: share right, zh: 正确率}
 calibration: {en: Calibration, zh: 概率校准}
@@ -75,5 +100,5 @@ learning_help:
 learning_x: {en: labelled texts used in training, zh: 训练所用的标注条数}
 f1_y: {en: macro-F1, zh: 宏平均 F1}
 footer:
-  en: "Phone numbers, ID numbers and e-mail addresses in the examples are masked."
-  zh: "示例中的电话号码、证件号码和电子邮箱均已隐去。"
+  en: "Phone numbers, ID numbers and e-mail addresses in the examples are masked. Names and street addresses are not."
+  zh: "示例中的电话号码、证件号码和电子邮箱均已隐去，姓名和住址未作处理。"

@@ -1,0 +1,49 @@
+"""The options that say how to read DATA. Every command that reads a file has the same ones."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(name: str, help_text: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help_text, metavar=metavar, rich_help_panel="Reading DATA")
+
+
+_OPTIONS = {
+    "text": Annotated[
+        str | None, _option("--text", "The text column: a name, or a number from 1.")
+    ],
+    "label": Annotated[str | None, _option("--label", "The label column.")],
+    "time": Annotated[str | None, _option("--time", "The date column.")],
+    "sheet": Annotated[
+        str | None, _option("--sheet", "The sheet of a workbook, or the part of a JSON file.")
+    ],
+    "separator": Annotated[
+        str | None, _option("--separator", 'What parts the fields of a line, such as " ".')
+    ],
+    "label_names": Annotated[
+        Path | None, _option("--label-names", "A file that names numbered labels.", "FILE")
+    ],
+}
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` those options. It gets their values in its parameter `reading`."""
+
+    @functools.wraps(command)
+    def with_options(**arguments: Any) -> None:
+        reading = {name: arguments.pop(name) for name in _OPTIONS}
+        command(reading=reading, **arguments)
+
+    signature = inspect.signature(command)
+    parameters = [own for own in signature.parameters.values() if own.name != "reading"] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _OPTIONS.items()
+    ]
+    with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {own.name: own.annotation for own in parameters}
+    return with_options

@@ -1,0 +1,33 @@
+"""Which numbers and addresses a tokeniser hides. A model keeps the rules of its training."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcnn.arrays import Array
+
+LATEST_VERSION = 2
+# Longer numbers may be mobile numbers or ID numbers somewhere, so they are never codes.
+FEWEST_CODE_DIGITS, MOST_CODE_DIGITS = 7, 8
+EVERY_CODE = -1
+CODE = re.compile(rf"[0-9]{{{FEWEST_CODE_DIGITS},{MOST_CODE_DIGITS}}}")
+
+
+@dataclass(frozen=True)
+class ShapeRules:
+    version: int = LATEST_VERSION  # 1 is `shapes` alone, and 2 adds `disguises`
+    # Numbers such as 80070005 that stay tokens. None spares every number of their length, which
+    # tells rows apart but must not be used for anything that is stored or shown.
+    codes: tuple[str, ...] | None = ()
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.version <= LATEST_VERSION or not all(
+            map(CODE.fullmatch, self.codes or ())
+        ):
+            raise ValueError("the tokeniser's rules are unknown")
+
+    def packed(self) -> Array:
+        """For the scanner: the version, then the sorted codes, each after a 1 to keep its zeros."""
+        codes = [EVERY_CODE] if self.codes is None else sorted(int(f"1{x}") for x in self.codes)
+        return np.array([self.version, *codes], np.int64)
