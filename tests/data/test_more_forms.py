@@ -94,6 +94,7 @@ FORMS = {
         separator: joined(separator, ROWS)
         for separator in ("_!_", "|,|", "|||", "||", "\x01", "###", "::", "~|~", " +++ ", "<SEP>")
     },
+    "title and |,|": "三月||||\n" + joined("|,|", ROWS),
     "header and |,|": joined("|,|", [("id", "text", "label"), *((1, *row) for row in ROWS)]),
 }
 
