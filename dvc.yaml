@@ -2,7 +2,7 @@ stages:
   data:
     cmd: textcnn stage data
     params: [data.path]
-    deps: [model/textcnn/demo.py]
+    deps: [model/textcnn/workflows/demo.py]
     outs: [data/demo.tsv]
 
   prepare:
@@ -10,7 +10,7 @@ stages:
     params: [data, prepare]
     deps:
       - ${data.path}
-      - model/textcnn/stages.py
+      - model/textcnn/workflows/stages.py
       - model/textcnn/data
       - model/textcnn/text
     outs: [data/prepared]
@@ -20,9 +20,9 @@ stages:
     params: [train]
     deps:
       - data/prepared
-      - model/textcnn/stages.py
+      - model/textcnn/workflows/stages.py
       - model/textcnn/settings.py
-      - model/textcnn/simd.py
+      - model/textcnn/base
       - model/textcnn/data
       - model/textcnn/text
       - model/textcnn/inference
@@ -35,7 +35,7 @@ stages:
     deps:
       - data/prepared
       - models/checkpoint.safetensors
-      - model/textcnn/stages.py
+      - model/textcnn/workflows/stages.py
       - model/textcnn/text
       - model/textcnn/inference
       - model/textcnn/evaluation
@@ -48,7 +48,7 @@ stages:
     deps:
       - data/prepared
       - models/model.textcnn
-      - model/textcnn/stages.py
+      - model/textcnn/workflows/stages.py
       - model/textcnn/inference
       - model/textcnn/evaluation
       - model/textcnn/curation/learning_curve.py

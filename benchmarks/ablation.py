@@ -11,20 +11,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.harness import Bench, arguments, bench_from
+from benchmarks.harness import Bench, arguments, bench_from, macro_f1
 from benchmarks.peers import validation_split
-from textcnn.evaluation.metrics import macro_f1
-from textcnn.evaluation.unseen import class_numbers
-from textcnn.progress import ignore
+from textcnn.base.progress import ignore
 from textcnn.settings import train_settings
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import PAD, Vocabulary
 from textcnn.training.batches import Examples, PaddedBatches, batches_for
-from textcnn.training.budget import prune
 from textcnn.training.corpus import split_corpus
 from textcnn.training.initial import fixed_vectors, initial_network
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
+from textcnn.training.pruning import prune
 
 SETS = ("thucnews", "kuake_qic", "trec")
 _SENTENCE = 32  # tokens
@@ -47,7 +45,9 @@ class _OtherPooling(TextCNN):
 
 class AveragePooled(_OtherPooling):
     def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
-        return torch.cat([own.sum(2) / windows for own, windows in self.responses(vectors, ids)], 1)
+        return torch.cat(
+            [response.sum(2) / windows for response, windows in self.responses(vectors, ids)], 1
+        )
 
 
 class KMaxPooled(_OtherPooling):
@@ -58,8 +58,8 @@ class KMaxPooled(_OtherPooling):
         self.output = nn.Linear(3 * self.output.in_features, self.output.out_features)
 
     def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
-        maps = (functional.pad(own, (0, 2)) for own, _ in self.responses(vectors, ids))
-        return torch.cat([own.topk(3).values.flatten(1) for own in maps], 1)
+        maps = (functional.pad(response, (0, 2)) for response, _ in self.responses(vectors, ids))
+        return torch.cat([response.topk(3).values.flatten(1) for response in maps], 1)
 
 
 class Hierarchical(TextCNN):
@@ -107,10 +107,10 @@ def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
         everything.take(order[len(order) * 4 // 5 :]),
     )
     corpus = split_corpus(rows, settings, None)
-    vocabulary = Vocabulary.count(fitted := corpus.scan(corpus.fit), min_freq=2, max_size=50_000)
-    found = default_tokenizer().scan(rows.texts + held.texts)
+    vocabulary = Vocabulary.count(fitted := corpus.scan_of(corpus.fit), min_freq=2, max_size=50_000)
+    scan = default_tokenizer().scan(rows.texts + held.texts)
     examples = Examples(
-        vocabulary.ids(found), found.offsets, np.pad(corpus.targets, ((0, len(held)), (0, 0)))
+        vocabulary.ids(scan), scan.offsets, np.pad(corpus.targets, ((0, len(held)), (0, 0)))
     )
     batches = (batches_for if build is TextCNN else PaddedBatches)(examples, device)
     sources = fixed_vectors(vocabulary.tokens, fitted, settings, None)
@@ -118,19 +118,20 @@ def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
     shape = settings.model_dump(include={"embedding_dim", "widths", "filters", "dropout"})
     network = build(len(vocabulary), len(corpus.labels), **shape, basis=usual.basis)
     network.projection = usual.projection
-    trainer = Trainer(network.to(device), batches, corpus.row_weights, settings)
-    trainer.fit(corpus.fit, corpus.validation, "", ignore)
+    trainer = Trainer(network.to(device), batches, corpus.row_weights, settings, corpus.labels.task)
+    trainer.fit(corpus.fit, corpus.validation, "training", ignore)
     if keep < 1:
         smaller = prune(
             trainer.average,
             trainer.pooled(corpus.fit),
             len(vocabulary),
             round(keep * settings.filters),
+            corpus.labels.task,
         )
-        trainer = Trainer(smaller, batches, corpus.row_weights, settings)
-        trainer.fit(corpus.fit, corpus.validation, "", ignore)
+        trainer = Trainer(smaller, batches, corpus.row_weights, settings, corpus.labels.task)
+        trainer.fit(corpus.fit, corpus.validation, "training", ignore)
     answers = trainer.logits(len(rows) + np.arange(len(held))).argmax(1).cpu().numpy()
-    return macro_f1(class_numbers(held.labels, corpus.labels), answers)
+    return macro_f1(corpus.labels.numbers(held.labels), answers)
 
 
 def score(bench: Bench, variant: str, name: str, seed: int) -> float:

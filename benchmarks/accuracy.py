@@ -8,12 +8,10 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Bench, sample
+from benchmarks.harness import Bench, class_numbers, macro_f1, sample
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import fit_baseline, is_chinese
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.evaluation.metrics import macro_f1
-from textcnn.evaluation.unseen import class_numbers
 
 MAIN = ("default", "classic", "svm", "fasttext", "lstm")
 EXTRA = ("pretrained", "1mb", "svm@2000", "default@2000", "pretrained@2000")
@@ -46,7 +44,7 @@ def _measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
     start = time.process_time()
     classifier = bench.train(rows, seed=seed, **settings)
     seconds = time.process_time() - start
-    classifier.model.save(path := bench.model_path(system, name, seed))
+    classifier.save(path := bench.model_path(system, name, seed))
     figures = evaluate(classifier, test).headline()
     kept = {key: figures[key] for key in ("macro_f1", "accuracy", "calibration_error")}
     return kept | {"seconds": seconds, "bytes": path.stat().st_size, "device": bench.device}

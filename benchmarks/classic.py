@@ -34,9 +34,7 @@ def _accuracy(bench: Bench, variant: str, seed: int) -> float:
     rows, test = bench.rows("trec"), bench.rows("trec", "test")
     if options.pop("cased", False):
         rows, test = _cased(rows), _cased(test)
-    return evaluate(
-        bench.train(rows, preset="classic", seed=seed, **options), test
-    ).metrics.accuracy
+    return evaluate(bench.train(rows, preset="classic", seed=seed, **options), test).accuracy
 
 
 def accuracy(bench: Bench, variant: str, seed: int) -> float:
@@ -48,8 +46,8 @@ def main() -> None:
     bench = bench_from(arguments(__doc__).parse_args())
     runs = bench.each(accuracy, [(variant, seed) for variant in VARIANTS for seed in range(3)])
     rows = (
-        [variant, f"{own.mean():.1f}", f"{own.min():.1f} to {own.max():.1f}"]
-        for variant, own in zip(VARIANTS, 100 * np.reshape(runs, (-1, 3)), strict=True)
+        [variant, f"{seeds.mean():.1f}", f"{seeds.min():.1f} to {seeds.max():.1f}"]
+        for variant, seeds in zip(VARIANTS, 100 * np.reshape(runs, (-1, 3)), strict=True)
     )
     bench.report("classic", ["variant", "accuracy", "three seeds"], rows)
 

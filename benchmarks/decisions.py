@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import Bench, arguments, bench_from, met, sample
+from textcnn.base.progress import ignore
 from textcnn.curation.selection import Candidate, select
 from textcnn.curation.suspects import rank_suspects
 from textcnn.data.dataset import Dataset
@@ -13,16 +14,16 @@ from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.evaluation.compare import compare
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.evaluation.policy import HeldOut, with_policy
 from textcnn.inference.classifier import Classifier
-from textcnn.settings import ExportSettings, GateSettings
+from textcnn.labels.policy import Targets
+from textcnn.settings import GateSettings
+from textcnn.workflows.thresholds import set_thresholds
 
 _SETS = ("thucnews", "waimai", "banking77")
 
 
 def _with_targets(classifier: Classifier, **targets: Any) -> Classifier:
-    model = classifier.model
-    return Classifier(with_policy(model, HeldOut.stored_in(model), ExportSettings(**targets)))
+    return set_thresholds(classifier, Targets(**targets), None, ignore).classifier
 
 
 def precision(bench: Bench, name: str, seed: int) -> dict[str, float]:
@@ -72,13 +73,11 @@ def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
     first = bench.train(rows.take(start), seed=seed)
     picks = select(first, (Candidate(rows.texts[at], "") for at in pool), 500, 0, seed)
     place = {rows.texts[at]: at for at in pool}
-    base = evaluate(first, test).metrics.macro_f1
+    base = evaluate(first, test).macro_f1
     return {
-        way: evaluate(
-            bench.train(rows.take(np.append(start, more)), seed=seed), test
-        ).metrics.macro_f1
+        way: evaluate(bench.train(rows.take(np.append(start, added)), seed=seed), test).macro_f1
         - base
-        for way, more in (("chosen", [place[pick.text] for pick in picks]), ("random", pool[:500]))
+        for way, added in (("chosen", [place[pick.text] for pick in picks]), ("random", pool[:500]))
     }
 
 
@@ -99,7 +98,7 @@ def gate(bench: Bench) -> dict[str, str]:
 
 
 def stored(bench: Bench, name: str, *task: Any) -> Any:
-    work = {own.__name__: own for own in (precision, out_of_scope, suspects, review, gate)}[name]
+    work = {work.__name__: work for work in (precision, out_of_scope, suspects, review, gate)}[name]
     return bench.once(
         "decisions/" + "-".join(map(str, (name, *task))), functools.partial(work, bench, *task)
     )
@@ -126,9 +125,9 @@ def main() -> None:
                 met(share >= 0.8),
             ],
         ]
-    scope, found = stored(bench, "out_of_scope"), stored(bench, "suspects")
+    scope, flipped_share = stored(bench, "out_of_scope"), stored(bench, "suspects")
     gains = [stored(bench, "review", name, seed) for seed in range(3) for name in _SETS]
-    chosen, random = (100 * np.mean([own[way] for own in gains]) for way in ("chosen", "random"))
+    chosen, random = (100 * np.mean([gain[way] for gain in gains]) for way in ("chosen", "random"))
     caught = scope["caught_keeping_95"]
     rows += [
         [
@@ -146,8 +145,8 @@ def main() -> None:
         [
             "thucnews: flipped labels among the top 5% of suspects",
             "≥ 60%",
-            f"{found:.0%}",
-            met(found >= 0.6),
+            f"{flipped_share:.0%}",
+            met(flipped_share >= 0.6),
         ],
         [
             "macro-F1 gained by 500 rows from `review`, and by 500 random ones",

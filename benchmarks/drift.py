@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import Bench, arguments, bench_from, met
 from benchmarks.speed import peak_mb
 from textcnn.inference.classifier import Classifier
-from textcnn.logbook import Logbook
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring.drift import Finding, diagnose
 from textcnn_monitoring.windows import Window
@@ -39,7 +39,7 @@ def _population(
     order = np.random.default_rng(0).permutation(np.flatnonzero(np.array(rows.labels) != without))
     cut, path = len(order) * 65 // 100, bench.model_path(f"drift-{without}", name, 0)
     if not path.exists():
-        bench.train(rows.take(order[:cut])).model.save(path)
+        bench.train(rows.take(order[:cut])).save(path)
     return Classifier.load(path), rows.take(order[cut:]).texts
 
 
@@ -58,7 +58,9 @@ def _findings(classifier: Classifier, *parts: tuple[list[str], int]) -> list[Fin
 
 
 def _share(findings: list[Finding], kind: str | None = None) -> float:
-    return float(np.mean([any(kind in (None, c.kind) for c in own.causes) for own in findings]))
+    return float(
+        np.mean([any(kind in (None, c.kind) for c in result.causes) for result in findings])
+    )
 
 
 def ordinary(bench: Bench, name: str) -> dict[str, float]:
@@ -81,7 +83,7 @@ def new_topic(bench: Bench, name: str) -> dict[str, Any]:
     else:
         (classifier, texts), new = _population(bench, name), bench.rows(name, "shifted").texts
     findings = _findings(classifier, (texts, 400), (new, 100))
-    phrases = [[phrase.phrase for phrase in own.emerging_phrases[:8]] for own in findings[:3]]
+    phrases = [[phrase.phrase for phrase in result.emerging_phrases[:8]] for result in findings[:3]]
     return {
         "found": _share(findings),
         "as_vocabulary": _share(findings, "vocabulary"),
@@ -120,9 +122,9 @@ def main() -> None:
     ]
     rows = []
     for key in rates[0]:
-        own, quiet = [rate[key] for rate in rates], key.startswith("false")
-        passed = max(own) <= 0.02 if quiet else min(own) >= 0.95
-        rows.append([key, "≤ 2%" if quiet else "≥ 95%", *(f"{x:.0%}" for x in own), met(passed)])
+        result, quiet = [rate[key] for rate in rates], key.startswith("false")
+        passed = max(result) <= 0.02 if quiet else min(result) >= 0.95
+        rows.append([key, "≤ 2%" if quiet else "≥ 95%", *(f"{x:.0%}" for x in result), met(passed)])
     topics = [
         bench.once(f"drift/topic-{name}", functools.partial(new_topic, bench, name))
         for name in _SETS[:2]
@@ -135,13 +137,13 @@ def main() -> None:
             [
                 title,
                 "≥ 90%",
-                *(f"{own[key]:.0%}" for own in topics),
+                *(f"{result[key]:.0%}" for result in topics),
                 "",
-                met(all(own[key] >= 0.9 for own in topics)),
+                met(all(result[key] >= 0.9 for result in topics)),
             ]
         )
     bench.report("drift", ["measure", "target", *_SETS, ""], rows)
-    print("Phrases:", [own["phrases"] for own in topics])
+    print("Phrases:", [result["phrases"] for result in topics])
     print(
         "Peak MB and seconds, by logged texts:",
         bench.once("drift/long-log", lambda: long_log(bench)),

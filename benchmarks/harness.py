@@ -11,13 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from textcnn.base.arrays import Ints1d
+from textcnn.base.files import write_json, write_text
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
-from textcnn.files import write_json, write_text
 from textcnn.inference.classifier import Classifier
-from textcnn.settings import ExportSettings, train_settings
+from textcnn.labels.single_label import SingleLabel
+from textcnn.labels.space import LabelSpace
+from textcnn.settings import Settings, train_settings
 
 NINE = ("thucnews", "waimai", "hotel", "shopping", "kuake_qic", "ewect", "trec", "mr", "banking77")
+macro_f1 = SingleLabel().macro_f1
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,9 @@ class Bench:
             return pool.starmap(work, [(self, *task) for task in tasks], chunksize=1)
 
     def train(self, rows: Dataset, **settings: Any) -> Classifier:
-        from textcnn.training.export import export
-        from textcnn.training.recipe import train
+        from textcnn.export.fitting import fit
 
-        checkpoint = train(rows, train_settings({"device": self.device, **settings}))
-        return Classifier(export(checkpoint, rows, ExportSettings()))
+        return fit(rows, Settings(train=train_settings({"device": self.device, **settings})))
 
     def model_path(self, system: str, name: str, seed: int) -> Path:
         return self.results / "models" / f"{system}-{name}-{seed}.textcnn"
@@ -62,7 +64,7 @@ class Bench:
         """The default model of a set, shared among the benchmarks."""
         path = self.model_path("default", name, seed)
         if not path.exists():
-            self.train(self.rows(name), seed=seed).model.save(path)
+            self.train(self.rows(name), seed=seed).save(path)
         return Classifier.load(path)
 
     def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -101,3 +103,7 @@ def sample(rows: Dataset, count: int, seed: int) -> Dataset:
 
 def met(passed: object) -> str:
     return "met" if passed else "**missed**"
+
+
+def class_numbers(labels: Sequence[str], classes: Sequence[str]) -> Ints1d:
+    return LabelSpace(tuple(classes)).numbers(labels)

@@ -9,9 +9,8 @@ from pathlib import Path
 import torch
 
 from benchmarks import peers
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, class_numbers
 from benchmarks.speed import peak_mb
-from textcnn.evaluation.unseen import class_numbers
 
 _TEXTCNN = "from textcnn import Classifier; Classifier.load(path).predict_proba(texts)"
 _PROGRAMS = {
@@ -42,8 +41,8 @@ def _measure(bench: Bench, name: str) -> dict[str, float]:
     labels = class_numbers(rows.labels, rows.classes)
     with tempfile.TemporaryDirectory() as temporary, warnings.catch_warnings(action="ignore"):
         folder = Path(temporary)
-        bench.default_model(name).model.save(folder / "default")
-        bench.train(rows, preset="classic", max_epochs=1).model.save(folder / "classic")
+        bench.default_model(name).save(folder / "default")
+        bench.train(rows, preset="classic", max_epochs=1).save(folder / "classic")
         (folder / "svm").write_text(json.dumps([rows.texts, labels.tolist()]))
         peers.fit_fasttext(rows.texts, labels, 0, tune=False).save_model(str(folder / "fasttext"))
         network = peers.TorchPeer(peers.LSTM, rows.texts, labels).network

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textcnn.arrays import Floats, Ints
+from benchmarks.harness import macro_f1
+from textcnn.base.arrays import Floats2d, Ints1d, Ints2d
 from textcnn.evaluation.baseline import baseline_tokens
-from textcnn.evaluation.metrics import macro_f1
 
 BATCH = 64
 _FASTTEXT_GRID = ((10, 0.5), (25, 0.2), (25, 0.5), (50, 0.5))  # epochs, rate
 
 
-def validation_split(rows: int, seed: int) -> tuple[Ints, Ints]:
+def validation_split(rows: int, seed: int) -> tuple[Ints1d, Ints1d]:
     order = np.random.default_rng(seed).permutation(rows)
     return order[rows // 10 :], order[: rows // 10]
 
@@ -28,14 +28,14 @@ def fasttext_line(text: str) -> str:
     return " ".join(baseline_tokens(text))
 
 
-def fit_fasttext(texts: Sequence[str], labels: Ints, seed: int, *, tune: bool = True) -> Any:
+def fit_fasttext(texts: Sequence[str], labels: Ints1d, seed: int, *, tune: bool = True) -> Any:
     """Word bigrams, 50 dimensions, and the best of four schedules on validation rows."""
     import fasttext
 
     lines = list(map(fasttext_line, texts))
     fit, held = validation_split(len(lines), seed)
 
-    def train(rows: Ints, epochs: int, rate: float) -> Any:
+    def train(rows: Ints1d, epochs: int, rate: float) -> Any:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             file.writelines(f"__label__{labels[row]} {lines[row]}\n" for row in rows)
             file.flush()
@@ -52,9 +52,9 @@ def fit_fasttext(texts: Sequence[str], labels: Ints, seed: int, *, tune: bool = 
     return train(np.concatenate([fit, held]), *schedule)
 
 
-def fasttext_answers(model: Any, texts: Sequence[str]) -> Ints:
+def fasttext_answers(model: Any, texts: Sequence[str]) -> Ints1d:
     names = model.predict(list(map(fasttext_line, texts)))[0]
-    return np.array([int(own[0].removeprefix("__label__")) for own in names])
+    return np.array([int(top[0].removeprefix("__label__")) for top in names])
 
 
 def fasttext_bytes(model: Any) -> int:
@@ -81,7 +81,7 @@ class PaddedCNN(nn.Module):
 
 
 class LSTM(nn.Module):
-    """Two layers of 128, max-pooled over the text's own positions."""
+    """Two layers of 128, max-pooled over the text's top positions."""
 
     def __init__(self, tokens: int, classes: int) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class TorchPeer:
     """A padded network under the classic recipe: Adam, warm-up, clipping and early stopping."""
 
     def __init__(
-        self, build: Callable[[int, int], nn.Module], texts: Sequence[str], labels: Ints,
+        self, build: Callable[[int, int], nn.Module], texts: Sequence[str], labels: Ints1d,
         device: str = "cpu", seed: int = 0, longest: int | None = None,
     ) -> None:  # fmt: skip
         torch.manual_seed(seed)
@@ -119,11 +119,11 @@ class TorchPeer:
         return [self.ids.get(token, 1) for token in baseline_tokens(text)[: self.longest]] or [1]
 
     @staticmethod
-    def pad(rows: Sequence[list[int]]) -> Ints:
+    def pad(rows: Sequence[list[int]]) -> Ints2d:
         longest = max(map(len, rows))
         return np.array([row + [0] * (longest - len(row)) for row in rows])
 
-    def run_epoch(self, rows: Ints) -> None:
+    def run_epoch(self, rows: Ints1d) -> None:
         self.network.train()
         rows = self.random.permutation(rows)
         if self.longest:  # Also batch by length, without which long reviews take hours.
@@ -151,7 +151,7 @@ class TorchPeer:
         self.network.load_state_dict(weights)
         return self
 
-    def predict_proba(self, texts: Sequence[str]) -> Floats:
+    def predict_proba(self, texts: Sequence[str]) -> Floats2d:
         return self._logits(list(map(self.encode, texts))).softmax(1).cpu().numpy()
 
     def size(self) -> int:
@@ -167,7 +167,7 @@ def _batches(items: Any) -> Iterator[Any]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def on_onnx_runtime(peer: TorchPeer) -> Callable[[Sequence[str]], Floats]:
+def on_onnx_runtime(peer: TorchPeer) -> Callable[[Sequence[str]], Floats2d]:
     import onnxruntime
 
     network = nn.Sequential(peer.network, nn.Softmax(1)).eval()
@@ -179,7 +179,7 @@ def on_onnx_runtime(peer: TorchPeer) -> Callable[[Sequence[str]], Floats]:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(program.model_proto.SerializeToString(), options)
 
-    def predict(texts: Sequence[str]) -> Floats:
+    def predict(texts: Sequence[str]) -> Floats2d:
         rows = list(map(peer.encode, texts))
         return np.concatenate(
             [session.run(None, {"ids": peer.pad(part)})[0] for part in _batches(rows)]

@@ -24,21 +24,25 @@ def _runs(bench: Bench, system: str, name: str) -> list[dict[str, Any]]:
 def _by_set(bench: Bench, system: str, key: str, seeds: int = 3) -> Any:
     """The mean over seeds for each of the nine sets, or None if a set has no run yet."""
     runs = [_runs(bench, system, name)[:seeds] for name in NINE]
-    return np.array([np.mean([run[key] for run in own]) for own in runs]) if all(runs) else None
+    return (
+        np.array([np.mean([run[key] for run in figures]) for figures in runs])
+        if all(runs)
+        else None
+    )
 
 
 def _report_accuracy(bench: Bench) -> dict[str, Any]:
-    found = {
+    means = {
         system: _by_set(bench, system, "macro_f1") for system in accuracy.MAIN + accuracy.EXTRA
     }
-    scores = {system: 100 * own for system, own in found.items() if own is not None}
+    scores = {system: 100 * figures for system, figures in means.items() if figures is not None}
     seeds = {system: min(len(_runs(bench, system, name)) for name in NINE) for system in scores}
     bench.report(
         "accuracy",
         ["system", *NINE, "mean", "seeds"],
         (
-            [_NAMES.get(s, s), *(f"{x:.1f}" for x in own), f"{own.mean():.2f}", seeds[s]]
-            for s, own in scores.items()
+            [_NAMES.get(s, s), *(f"{x:.1f}" for x in figures), f"{figures.mean():.2f}", seeds[s]]
+            for s, figures in scores.items()
         ),
     )
     targets = []
@@ -64,13 +68,13 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
         ]
     for name, published in (("trec", 91.2), ("mr", 76.1)):
         if runs := _runs(bench, "classic", name):
-            own = 100 * np.mean([run["accuracy"] for run in runs])
+            figures = 100 * np.mean([run["accuracy"] for run in runs])
             targets.append(
                 [
                     f"classic accuracy on {name}",
                     f"{published - 1.5:.1f}",
-                    f"{own:.1f}",
-                    met(own >= published - 1.5),
+                    f"{figures:.1f}",
+                    met(figures >= published - 1.5),
                 ]
             )
     bench.report("accuracy-targets", ["measure", "target", "result", ""], targets)
@@ -82,7 +86,9 @@ def _report_speed(bench: Bench, sets: list[str], scores: dict[str, Any], plot: P
     peaks = memory.measure(bench, sets[0])
 
     def typical(system: str, key: str) -> float:
-        return float(np.exp(np.mean([np.log(own[system][key]) for own in timings.values()])))
+        return float(
+            np.exp(np.mean([np.log(figures[system][key]) for figures in timings.values()]))
+        )
 
     rows = []
     for system, title in _NAMES.items():
@@ -117,7 +123,7 @@ def _report_speed_targets(bench: Bench, timings: dict[str, Any]) -> None:
     details = [speed.detail(bench, name) for name in timings]
 
     def times_faster(rival: str, key: str) -> list[float]:
-        return [own[rival][key] / own["default"][key] for own in timings.values()]
+        return [figures[rival][key] / figures["default"][key] for figures in timings.values()]
 
     ratios = {
         "batch, times fastText": (2, times_faster("fasttext", "batch_us")),
@@ -125,11 +131,11 @@ def _report_speed_targets(bench: Bench, timings: dict[str, Any]) -> None:
         "one text, times ONNX Runtime": (5, times_faster("onnx", "single_us")),
         "batch, times ONNX Runtime": (5, times_faster("onnx", "batch_us")),
         "one text, times eager torch": (15, times_faster("eager", "single_us")),
-        "two threads, times one": (1.7, [own["two_threads"] for own in details]),
+        "two threads, times one": (1.7, [figures["two_threads"] for figures in details]),
     }
     rows = [
-        [name, f"≥ {least}", *(f"{x:.2f}" for x in own), met(min(own) >= least)]
-        for name, (least, own) in ratios.items()
+        [name, f"≥ {least}", *(f"{x:.2f}" for x in figures), met(min(figures) >= least)]
+        for name, (least, figures) in ratios.items()
     ]
     for name, key, most in (
         ("an explanation, in predictions", "explain_cost", 10),
@@ -139,21 +145,23 @@ def _report_speed_targets(bench: Bench, timings: dict[str, Any]) -> None:
             [
                 name,
                 f"≤ {most}",
-                *(f"{own[key]:.1f}" for own in details),
-                met(all(own[key] <= most for own in details)),
+                *(f"{figures[key]:.1f}" for figures in details),
+                met(all(figures[key] <= most for figures in details)),
             ]
         )
     for name, key in (("one text, µs", "single_us"), ("batch, µs a text", "batch_us")):
-        rows.append([name, "", *(f"{own['default'][key]:.1f}" for own in timings.values()), ""])
+        rows.append(
+            [name, "", *(f"{figures['default'][key]:.1f}" for figures in timings.values()), ""]
+        )
     for name, key in (
         ("process start to first answer, s", "first_answer_seconds"),
         ("look-up table, MB", "table_mb"),
         ("table read by the kernel, GB/s", "kernel_gb_s"),
     ):
-        rows.append([name, "", *(f"{own[key]:.1f}" for own in details), ""])
+        rows.append([name, "", *(f"{figures[key]:.1f}" for figures in details), ""])
     bench.report("speed-targets", ["measure", "target", *timings, ""], rows)
-    for own in details[:1]:
-        print("Sequential reads, GB/s:", own["read_gb_s"], "Vectorised:", own["vectorised"])
+    for figures in details[:1]:
+        print("Sequential reads, GB/s:", figures["read_gb_s"], "Vectorised:", figures["vectorised"])
 
 
 def _plot(points: dict[str, tuple[float, float]], path: Path) -> None:

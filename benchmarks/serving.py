@@ -20,7 +20,7 @@ import aiohttp
 import psutil
 
 from benchmarks.harness import Bench, arguments, bench_from, met
-from textcnn.sockets import free_ports
+from textcnn.http.sockets import free_ports
 
 _REQUESTS, _CLIENTS, _SECONDS = 20_000, 32, 3
 _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}', b"[" * 500)
@@ -65,7 +65,9 @@ def _server(model: Path, runtime: str, patch: str = "") -> Iterator[tuple[str, p
 
 
 def _megabytes(process: psutil.Process) -> float:
-    return sum(own.memory_info().rss for own in (process, *process.children(recursive=True))) / 1e6
+    return (
+        sum(entry.memory_info().rss for entry in (process, *process.children(recursive=True))) / 1e6
+    )
 
 
 def _load(url: str, script: Path) -> dict[str, float]:
@@ -114,9 +116,9 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
             "\n".join(json.dumps({"instances": [t]}) for t in texts)
         )
         (script := Path(folder, "load.lua")).write_text(_WRK % bodies)
-        rounds = [[_load(own, script) for own in (url, no_model, no_core)] for _ in range(4)]
+        rounds = [[_load(entry, script) for entry in (url, no_model, no_core)] for _ in range(4)]
         ours, idle, bare = (
-            max(own, key=lambda run: run["rate"]) for own in zip(*rounds, strict=True)
+            max(entry, key=lambda run: run["rate"]) for entry in zip(*rounds, strict=True)
         )
         before = _megabytes(process)
         expected = [answer.as_dict() for answer in classifier.predict(texts)]
@@ -133,18 +135,18 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
 def main() -> None:
     bench, rows = bench_from(arguments(__doc__).parse_args()), []
     for runtime in ("kserve", "torchserve"):
-        own = bench.once(f"serving/{runtime}", functools.partial(measure, bench, runtime))
-        share = own["rate"] / own["no_op"]
+        entry = bench.once(f"serving/{runtime}", functools.partial(measure, bench, runtime))
+        share = entry["rate"] / entry["no_op"]
         rows.append(
             [
                 runtime,
-                f"{own['rate']:,.0f}",
+                f"{entry['rate']:,.0f}",
                 f"{share:.0%}, {met(share >= 0.8)}",
-                f"{own['rate'] / own['no_core']:.0%}",
-                f"{own['p50']:.1f}",
-                f"{own['p99']:.1f}",
-                own["wrong"],
-                f"{own['before']:.0f}, {own['after']:.0f}",
+                f"{entry['rate'] / entry['no_core']:.0%}",
+                f"{entry['p50']:.1f}",
+                f"{entry['p99']:.1f}",
+                entry["wrong"],
+                f"{entry['before']:.0f}, {entry['after']:.0f}",
             ]
         )
     header = [

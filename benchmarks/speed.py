@@ -13,11 +13,13 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Bench, best_seconds, sample
+from benchmarks.harness import Bench, best_seconds, class_numbers, sample
+from textcnn.artifact.model_file import ModelFile
 from textcnn.evaluation.baseline import fit_baseline
-from textcnn.evaluation.unseen import class_numbers
 from textcnn.inference import kernels
-from textcnn.inference.classifier import Classifier
+from textcnn.inference.engine import Engine
+from textcnn.inference.tables import Tables
+from textcnn.text.vocabulary import token_ids
 
 Predict = Callable[[Sequence[str]], Any]
 _PEAK = (
@@ -62,8 +64,10 @@ def _measure(bench: Bench, name: str) -> dict[str, Any]:
         rounds = [
             {system: _time(predict, texts) for system, predict in systems.items()} for _ in range(3)
         ]
-    fastest = {system: np.min([own[system] for own in rounds], axis=0) for system in systems}
-    return {system: {"single_us": own[0], "batch_us": own[1]} for system, own in fastest.items()}
+    fastest = {system: np.min([times[system] for times in rounds], axis=0) for system in systems}
+    return {
+        system: {"single_us": times[0], "batch_us": times[1]} for system, times in fastest.items()
+    }
 
 
 def _time(predict: Predict, texts: list[str]) -> tuple[float, float]:
@@ -91,6 +95,7 @@ def _detail(bench: Bench, name: str) -> dict[str, Any]:
         one = best_seconds(lambda: pool.submit(classifier.predict_proba, many).result(), 9)
     explaining = best_seconds(lambda: [classifier.explain(text) for text in some])
     path = bench.model_path("default", name, 0)
+    engine = Engine(ModelFile.read(path).model)
     command = [sys.executable, "-m", "textcnn_cli", "predict", str(path), texts[0]]
     return {
         "two_threads": one / two,
@@ -101,9 +106,9 @@ def _detail(bench: Bench, name: str) -> dict[str, Any]:
             lambda: subprocess.run(command, check=True, capture_output=True), 3
         ),
         "predict_peak_mb": peak_mb([*command[:-1], "--file", str(bench.data / name / "test.csv")]),
-        "kernel_gb_s": _kernel_bandwidth(classifier, texts),
-        "table_mb": classifier.tables.responses.nbytes / 1e6,
-        "vectorised": _vectorised(classifier),
+        "kernel_gb_s": _kernel_bandwidth(engine, texts),
+        "table_mb": engine.tables.responses.nbytes / 1e6,
+        "vectorised": _vectorised(engine.tables),
         "read_gb_s": {
             level: _read_bandwidth(size)
             for level, size in (("L2", 2**18), ("L3", 2**23), ("memory", 2**29))
@@ -117,25 +122,26 @@ def peak_mb(command: list[str]) -> float:
     return int(done.stdout) * 1024 / 1e6
 
 
-def _kernel_bandwidth(classifier: Classifier, texts: list[str]) -> float:
-    found, tables = classifier.tokenizer.scan(texts), classifier.tables
-    ids = classifier.vocabulary.ids(found)
-    arguments = tables.responses, tables.widths, tables.filter_bias, ids, found.offsets
+def _kernel_bandwidth(engine: Engine, texts: list[str]) -> float:
+    scan, tables = engine.tokenizer.scan(texts), engine.tables
+    ids = token_ids(tables.token_slots, scan.hashes)
+    arguments = tables.responses, tables.widths, tables.filter_bias, ids, scan.offsets
     return (
         len(ids) * tables.responses[0].nbytes / best_seconds(lambda: kernels.pool(*arguments)) / 1e9
     )
 
 
-def _vectorised(classifier: Classifier) -> dict[str, bool]:
+def _vectorised(tables: Tables) -> dict[str, bool]:
     """Whether LLVM's output for each inner loop has vector arithmetic."""
-    tables, pooled = classifier.tables, np.zeros((1, len(classifier.tables.filter_bias)), np.int16)
+    pooled = np.zeros((1, len(tables.filter_bias)), np.int16)
+    logits = np.empty((1, len(tables.output)))
     ids, offsets = np.ones(1, np.int32), np.array([0, 1])
     loops = {
         kernels.pool: (
             (tables.responses, tables.widths, tables.filter_bias, ids, offsets),
             " x i16>",
         ),
-        kernels.output_layer: ((pooled, tables.output, tables.affine), " x i32>"),
+        kernels.output_layer: ((pooled, tables.output, tables.affine, logits), " x i32>"),
         kernels.ngram_sums: ((tables.ngram_rows, ids, offsets), " x float>"),
     }
     result = {}

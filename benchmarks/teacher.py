@@ -7,13 +7,13 @@ from typing import Any
 
 from benchmarks.accuracy import VECTORS
 from benchmarks.harness import Bench, arguments, bench_from, met
+from textcnn.base.files import write_text
 from textcnn.data.dataset import read_dataset
 from textcnn.data.groups import exact_groups
 from textcnn.data.table import Source
-from textcnn.demo import fetch_demo
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.files import write_text
 from textcnn.text.tokenizer import default_tokenizer
+from textcnn.workflows.demo import fetch_demo
 
 
 def measure(bench: Bench) -> dict[str, Any]:
@@ -30,10 +30,10 @@ def measure(bench: Bench) -> dict[str, Any]:
         start = time.perf_counter()
         helped = {"teacher": VECTORS[True], "pretrained": VECTORS[True], "unlabelled": str(path)}
         student = bench.train(bench.rows("thucnews"), **helped)
-    student.model.save(bench.model_path("teacher", "thucnews", 0))
+    student.save(bench.model_path("teacher", "thucnews", 0))
     return {
-        "macro_f1": evaluate(student, test).metrics.macro_f1,
-        "teacher_validation_macro_f1": student.model.provenance["teacher_macro_f1"],
+        "macro_f1": evaluate(student, test).macro_f1,
+        "teacher_validation_macro_f1": student.record.provenance.outcome.teacher_macro_f1,
         "unlabelled": len(kept),
         "seconds": time.perf_counter() - start,
     }

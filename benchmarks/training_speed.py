@@ -12,9 +12,17 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Bench, arguments, bench_from, best_seconds, met, sample
+from benchmarks.harness import (
+    Bench,
+    arguments,
+    bench_from,
+    best_seconds,
+    class_numbers,
+    met,
+    sample,
+)
 from benchmarks.speed import peak_mb
-from textcnn.evaluation.unseen import class_numbers
+from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import train_settings
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import Vocabulary
@@ -26,13 +34,13 @@ from textcnn.training.loop import Trainer
 def epoch(bench: Bench, name: str) -> dict[str, float]:
     """One epoch of the classic network, on our path for the device and as it is usually written."""
     rows, device = bench.rows(name), torch.device(bench.device)
-    labels, found = class_numbers(rows.labels, rows.classes), default_tokenizer().scan(rows.texts)
+    labels, scan = class_numbers(rows.labels, rows.classes), default_tokenizer().scan(rows.texts)
     settings = train_settings({"preset": "classic"})
-    vocabulary = Vocabulary.count(found, min_freq=2, max_size=50_000)
+    vocabulary = Vocabulary.count(scan, min_freq=2, max_size=50_000)
     targets = np.eye(len(rows.classes), dtype=np.float32)[labels]
-    batches = batches_for(Examples(vocabulary.ids(found), found.offsets, targets), device)
+    batches = batches_for(Examples(vocabulary.ids(scan), scan.offsets, targets), device)
     network = initial_network(vocabulary.tokens, len(rows.classes), settings).to(device)
-    ours = Trainer(network, batches, np.ones(len(rows)), settings)
+    ours = Trainer(network, batches, np.ones(len(rows)), settings, SingleLabel())
     padded = peers.TorchPeer(peers.PaddedCNN, rows.texts, labels, bench.device)
     times = {}
     for system, trainer in (("ours", ours), ("padded", padded)):
@@ -114,12 +122,14 @@ def main() -> None:
             (
                 [
                     f"{key}, {unit}",
-                    *(f"{x:.0f}" for x in own),
+                    *(f"{x:.0f}" for x in figures),
                     f"{grown[key]:.1f}",
                     f"≤ {most}",
                     met(grown[key] <= most),
                 ]
-                for (key, most), unit, own in zip(limits.items(), ("s", "MB"), costs, strict=True)
+                for (key, most), unit, figures in zip(
+                    limits.items(), ("s", "MB"), costs, strict=True
+                )
             ),
         )
 

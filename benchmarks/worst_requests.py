@@ -21,8 +21,8 @@ import psutil
 import yaml
 
 from benchmarks.harness import Bench, arguments, bench_from, met
-from textcnn import limits
-from textcnn.sockets import free_ports
+from textcnn.base import limits
+from textcnn.http.sockets import free_ports
 
 _AT_ONCE = 8
 _READY = {"kserve": "/v2/models/textcnn/ready", "torchserve": "/predictions/textcnn/1.0/ready"}
@@ -61,7 +61,7 @@ def _requests() -> dict[str, tuple[str, bytes]]:
 def _peak_mb(server: psutil.Process) -> float:
     family = server, *server.children(recursive=True)
     statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in family)
-    return sum(int(re.search(r"VmHWM:\s+(\d+)", own)[1]) for own in statuses) * 1024 / 1e6
+    return sum(int(re.search(r"VmHWM:\s+(\d+)", entry)[1]) for entry in statuses) * 1024 / 1e6
 
 
 def _longest_wait(url: str, runtime: str, verb: str, body: bytes, count: int) -> float:
@@ -98,7 +98,7 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
             url, server = json.loads(process.stdout.readline())["url"], psutil.Process(process.pid)
             idle = _peak_mb(server)
             alone, together = (
-                max(_longest_wait(url, runtime, *own, count) for own in _requests().values())
+                max(_longest_wait(url, runtime, *entry, count) for entry in _requests().values())
                 for count in (1, _AT_ONCE)
             )
             return {"idle": idle, "peak": _peak_mb(server), "alone": alone, "together": together}
@@ -116,10 +116,10 @@ def _limit_mb(runtime: str) -> float:
 def main() -> None:
     bench, rows = bench_from(arguments(__doc__).parse_args()), []
     for runtime in _READY:
-        own = bench.once(f"worst-requests/{runtime}", functools.partial(measure, bench, runtime))
-        sizes = (f"{size:,.0f}" for size in (own["idle"], own["peak"], _limit_mb(runtime)))
-        waits = (f"{own[key]:.1f}" for key in ("alone", "together"))
-        rows.append([runtime, *sizes, met(own["peak"] < _limit_mb(runtime)), *waits])
+        entry = bench.once(f"worst-requests/{runtime}", functools.partial(measure, bench, runtime))
+        sizes = (f"{size:,.0f}" for size in (entry["idle"], entry["peak"], _limit_mb(runtime)))
+        waits = (f"{entry[key]:.1f}" for key in ("alone", "together"))
+        rows.append([runtime, *sizes, met(entry["peak"] < _limit_mb(runtime)), *waits])
     header = ["runtime", "idle, MB", "peak, MB", "limit, MB", ""]
     bench.report("worst-requests", [*header, "probe's wait beside one, s", "beside eight, s"], rows)
 

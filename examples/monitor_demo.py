@@ -10,14 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from textcnn import Classifier
+import textcnn
 from textcnn.data.dataset import read_dataset
-from textcnn.data.output.tables import write_table
+from textcnn.data.output.new_table import write_table
 from textcnn.data.table import Source
-from textcnn.demo import CREDIT, fetch_demo
-from textcnn.settings import ExportSettings, TrainSettings
-from textcnn.training.export import export
-from textcnn.training.recipe import train
+from textcnn.workflows.demo import CREDIT, fetch_demo
 from textcnn_monitoring.stage import Outputs, run_drift
 
 FOLDER = Path("reports/monitor-demo")
@@ -32,7 +29,7 @@ def main() -> None:
     is_new = np.array(data.labels) == NEW_TOPIC
     old, new = (random.permutation(np.flatnonzero(side)) for side in (~is_new, is_new))
     training = data.take(old[WEEKS * ROWS_A_WEEK :])
-    model = export(train(training, TrainSettings()), training, ExportSettings())
+    model = textcnn.train(training)
     model.save(FOLDER / "model.textcnn")
 
     today = dt.date.today()
@@ -49,7 +46,7 @@ def main() -> None:
 
     shutil.rmtree(FOLDER / "workspace", ignore_errors=True)
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
-    summary = run_drift(Classifier(model), Source(traffic, time="day"), "week", None, outputs, [])
+    summary = run_drift(model, Source(traffic, time="day"), "week", None, outputs, [])
     for window in summary["windows"]:
         phrases = " ".join(phrase["phrase"] for phrase in window["emerging_phrases"][:6])
         print(window["time"][:10], window["verdict"].partition(":")[0], phrases)

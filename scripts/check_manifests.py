@@ -1,4 +1,4 @@
-"""Build every kustomization, and check its KServe objects against KServe's own CRDs.
+"""Build every kustomization, and check its KServe objects against KServe's document CRDs.
 
 Usage: check_manifests.py FOLDER_OF_CRDS. The files may be .yaml or .yaml.gz. Needs kustomize.
 """
@@ -21,7 +21,11 @@ def read_crds(folder: Path) -> Iterator[dict[str, Any]]:
     for path in sorted(folder.glob("*.yaml*")):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         documents = yaml.load_all(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        yield from (own for own in documents if own and own["kind"] == "CustomResourceDefinition")
+        yield from (
+            document
+            for document in documents
+            if document and document["kind"] == "CustomResourceDefinition"
+        )
 
 
 def closed(schema: Any) -> Any:
@@ -53,8 +57,8 @@ def main(folder: Path) -> int:
             errors = []
             if document["apiVersion"].startswith("serving.kserve.io"):
                 schema = schemas.get((document["apiVersion"], document["kind"]))
-                found = jsonschema.Draft7Validator(schema or {}).iter_errors(document)
-                errors = [f"{e.json_path}: {e.message}" for e in found] if schema else ["no CRD"]
+                problems = jsonschema.Draft7Validator(schema or {}).iter_errors(document)
+                errors = [f"{e.json_path}: {e.message}" for e in problems] if schema else ["no CRD"]
                 print(path.parent.relative_to(ROOT), document["kind"], *errors or ["valid"])
             faults += len(errors)
     return int(faults > 0)

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from textcnn.sockets import free_ports
+from textcnn.http.sockets import free_ports
 
 MODEL, ROWS = "/trial/model.textcnn", "/trial/feedback.csv"
 
@@ -38,7 +38,7 @@ def compiled_step(folder: Path) -> None:
             "outputFile": str(folder / "out.json"),
         },
     }
-    arguments = [json.dumps(task) if own == "{{$}}" else own for own in container["args"]]
+    arguments = [json.dumps(task) if word == "{{$}}" else word for word in container["args"]]
     subprocess.run([*container["command"], *arguments], check=True)
     rows = (folder / "data/rows.jsonl").read_bytes().splitlines()
     assert len(rows) == len(Path(ROWS).read_bytes().splitlines()) - 1

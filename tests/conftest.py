@@ -24,7 +24,7 @@ def rows():
 @pytest.fixture(scope="session")
 def model_path(rows, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "planted.textcnn"
-    fit(rows).model.save(path)
+    fit(rows).save(path)
     return path
 
 

@@ -1,6 +1,7 @@
 """Data and processes that tests in several folders share."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import random
@@ -17,7 +18,7 @@ import psutil
 import pytest
 
 from textcnn.data.dataset import Dataset
-from textcnn.settings import ExportSettings, train_settings
+from textcnn.settings import Settings, train_settings
 
 ROOT = Path(__file__).parents[1]
 FEEDBACK = ROOT / "examples/feedback.csv"
@@ -51,11 +52,32 @@ def planted(rows, seed=0, noise=0.0, keywords=KEYWORDS):
 
 
 def fit(data, **settings):
-    from textcnn import Classifier
-    from textcnn.training.export import export
-    from textcnn.training.recipe import train
+    from textcnn.export.fitting import fit
 
-    return Classifier(export(train(data, train_settings(QUICK | settings)), data, ExportSettings()))
+    return fit(data, Settings(train=train_settings(QUICK | settings)))
+
+
+def contents(classifier):
+    """The sections of a model's file, which `Classifier` keeps to itself."""
+    from textcnn.artifact.model_file import ModelFile
+
+    return ModelFile.from_bytes(classifier.to_bytes(), "model").model
+
+
+def altered(classifier, **sections):
+    """A model with other sections, and so another version."""
+    from textcnn import Classifier
+    from textcnn.artifact.model_file import ModelFile
+
+    return Classifier(ModelFile.of(dataclasses.replace(contents(classifier), **sections)))
+
+
+def another_version(classifier, number=1):
+    """A model with the same answers."""
+    provenance = classifier.record.provenance
+    origin = dataclasses.replace(provenance.origin, code_revision=f"revision {number}")
+    provenance = dataclasses.replace(provenance, origin=origin)
+    return altered(classifier, record=dataclasses.replace(classifier.record, provenance=provenance))
 
 
 def need(*programs):
@@ -99,7 +121,7 @@ class Server:
 @contextlib.contextmanager
 def running(folder, *arguments):
     """A real server on a free port, from when it says that it is ready."""
-    from textcnn.sockets import free_ports
+    from textcnn.http.sockets import free_ports
 
     port = free_ports(1)[0]
     log = folder / f"server-{port}.log"

@@ -40,10 +40,14 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
         command(reading=reading, **arguments)
 
     signature = inspect.signature(command)
-    parameters = [own for own in signature.parameters.values() if own.name != "reading"] + [
+    parameters = [
+        parameter for parameter in signature.parameters.values() if parameter.name != "reading"
+    ] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
         for name, option in _OPTIONS.items()
     ]
     with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {own.name: own.annotation for own in parameters}
+    with_options.__annotations__ = {
+        parameter.name: parameter.annotation for parameter in parameters
+    }
     return with_options

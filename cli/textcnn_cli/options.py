@@ -1,15 +1,11 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from textcnn.errors import SettingsError
-
-if TYPE_CHECKING:
-    from textcnn.data.dataset import Dataset
-    from textcnn.data.table import Source
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .textcnn file.")]
 Data = Annotated[
@@ -47,11 +43,6 @@ def shares(pairs: list[str] | None, option: str) -> dict[str, float]:
     return result
 
 
-def labelled(source: "Source", known_labels: list[str] | None = None) -> "Dataset":
-    """Read DATA, and say on standard error how it was read."""
-    from textcnn.data.dataset import read_dataset
-    from textcnn_cli.output import notes
-
-    data = read_dataset(source, known_labels=known_labels or ())
-    notes(data.notes)
-    return data
+def stated(**values: Any) -> dict[str, Any]:
+    """The options that were given."""
+    return {name: value for name, value in values.items() if value is not None}

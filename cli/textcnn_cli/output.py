@@ -4,18 +4,24 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-if TYPE_CHECKING:
-    from textcnn.evaluation.evaluate import Evaluation
-    from textcnn.inference.explanation import Explanation
+from textcnn.base.display import Block, Grid, Highlighted, Line, highlight_colour
+from textcnn.base.progress import Event, Note
 
+_STYLES = {"plain": "", "heading": "bold", "good": "bold green", "bad": "bold red", "aside": "dim"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+class Result(Protocol):
+    def as_dict(self) -> dict[str, Any]: ...
+
+    def blocks(self) -> Sequence[Block]: ...
 
 
 def printable(text: object) -> str:
@@ -44,76 +50,45 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, allow_nan=False))
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def show_notes(event: Event) -> None:
+    if isinstance(event, Note):
+        notes([event.text])
 
 
-def table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, numbers: Sequence[int] = ()
-) -> None:
-    """`numbers` are the positions of the columns to align right."""
-    grid = Table(box=box.SIMPLE_HEAD, show_header=any(header), pad_edge=False)
-    for at, name in enumerate(header):
-        grid.add_column(
-            Text(printable(name)), justify="right" if at in numbers else "left", overflow="fold"
-        )
-    for row in rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
-    _console().print(grid)
+def show(blocks: Iterable[Block]) -> None:
+    """Print a result's description of itself."""
+    for block in blocks:
+        if isinstance(block, Line):
+            out(block.text, _STYLES[block.style])
+        elif isinstance(block, Grid):
+            _console().print(_table(block))
+        else:
+            _console().print(_coloured(block), soft_wrap=True)
 
 
-def print_evaluation(result: "Evaluation") -> None:
-    metrics, baseline = result.metrics, result.baseline
-    rows = [
-        [name, own.support, *map(percent, (own.precision, own.recall, own.f1))]
-        + ([percent(baseline.per_class[name].f1)] if baseline else [])
-        for name, own in metrics.per_class.items()
-    ]
-    header = ["class", "rows", "precision", "recall", "F1"] + ["baseline F1"] * bool(baseline)
-    table(header, rows, numbers=range(1, 6))
-    if len(metrics.labels) <= 12:
-        width = len(metrics.labels) + any(row[-1] for row in metrics.confusion)
-        counts = zip(metrics.labels, metrics.confusion, strict=True)
-        header = ["true \\ predicted", *metrics.labels, "(none)"][: width + 1]
-        table(header, ([name, *row[:width]] for name, row in counts), numbers=range(1, 14))
-    models = {"textcnn": metrics, "linear baseline (TF-IDF, SVM)": baseline}
-    table(
-        [f"on {metrics.rows:,} rows", "accuracy", "macro-F1"],
-        ([name, percent(m.accuracy), percent(m.macro_f1)] for name, m in models.items() if m),
-        numbers=(1, 2),
-    )
-    delivered = result.automation
-    thresholds = "its thresholds" if result.classifier.model.policy.targets else "no thresholds"
-    out(
-        f"With {thresholds}, the model accepts {percent(delivered.share)} of these rows, and "
-        f"{percent(delivered.precision)} of those are right."
-    )
+def answer(result: Result, as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        show(result.blocks())
 
 
-def print_explanation(text: str, explanation: "Explanation") -> None:
-    if explanation.label is None:
-        out("No label: the text is empty or has no token that the model knows.")
-        return
-    out(f"{explanation.label} ({explanation.probability:.1%})", "bold")
-    spans = explanation.spans
-    largest = max((abs(span.score) for span in spans), default=0) or 1
-    coloured = Text(printable(text))
-    for span in spans:
-        if (strength := abs(span.score) / largest) >= 0.15:
-            pale = round(235 - 150 * strength)
-            colour = f"rgb({pale},235,{pale})" if span.score > 0 else f"rgb(255,{pale},{pale})"
-            coloured.stylize(f"black on {colour}", span.start, span.end)
-    _console().print(coloured, soft_wrap=True)
-    strongest = sorted(spans, key=lambda span: -abs(span.score))
-    rows = [[span.text, f"{span.score:+.2f}"] for span in strongest[:8]]
-    if explanation.method == "exact":
-        if rest := strongest[8:]:
-            rows.append([f"({len(rest)} more)", f"{sum(span.score for span in rest):+.2f}"])
-        rows += [
-            ["(baseline)", f"{explanation.baseline:+.2f}"],
-            ["= logit", f"{explanation.logit:+.2f}"],
-        ]
-    table(["phrase", "score"], rows, numbers=[1])
+def _table(grid: Grid) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_header=any(grid.header), pad_edge=False)
+    for at, name in enumerate(grid.header):
+        side: Any = "right" if at in grid.numbers else "left"
+        table.add_column(Text(printable(name)), justify=side, overflow="fold")
+    for row in grid.rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+def _coloured(highlighted: Highlighted) -> Text:
+    text = Text()
+    for piece, strength in highlighted.pieces:
+        colour = highlight_colour(strength)
+        text.append(printable(piece), f"black on {colour}" if colour else "")
+    return text
 
 
 def announce(message: str, url: str, as_json: bool) -> None:

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.text import Text
 
-from textcnn.progress import Epoch, OnEpoch
+from textcnn.base.progress import Event, Note, OnProgress
+from textcnn_cli.output import printable
 
 
 @contextmanager
-def progress_bars() -> Iterator[OnEpoch]:
+def progress_bars() -> Iterator[OnProgress]:
     """A bar for each phase on a terminal, and a line for each epoch in a log."""
     console = Console(stderr=True, highlight=False)
     columns = "{task.description:<12}", BarColumn(), TextColumn("{task.fields[note]}")
@@ -24,18 +26,21 @@ def progress_bars() -> Iterator[OnEpoch]:
     tasks: dict[str, TaskID] = {}
     waiting = bars.add_task("starting", total=None, note="the first run also compiles kernels")
 
-    def show(epoch: Epoch) -> None:
-        note = f"epoch {epoch.number} of at most {epoch.most}, loss {epoch.train_loss:.3f}"
-        if epoch.validation_loss is not None:
-            note += f", validation loss {epoch.validation_loss:.3f}"
+    def show(event: Event) -> None:
+        if isinstance(event, Note):
+            console.print(Text(printable(event.text), "dim"), soft_wrap=True)
+            return
+        note = f"epoch {event.number} of at most {event.most}, loss {event.train_loss:.3f}"
+        if event.validation_loss is not None:
+            note += f", validation loss {event.validation_loss:.3f}"
         if not console.is_terminal:
-            console.print(f"{epoch.phase}: {note}", soft_wrap=True)
+            console.print(f"{event.phase}: {note}", soft_wrap=True)
         bars.update(waiting, visible=False)
-        if epoch.phase not in tasks:
+        if event.phase not in tasks:
             for earlier in tasks.values():
                 bars.update(earlier, total=1, completed=1)
-            tasks[epoch.phase] = bars.add_task(epoch.phase, note=note)
-        bars.update(tasks[epoch.phase], total=epoch.most, completed=epoch.number, note=note)
+            tasks[event.phase] = bars.add_task(event.phase, note=note)
+        bars.update(tasks[event.phase], total=event.most, completed=event.number, note=note)
 
     if console.is_terminal:
         with bars:

@@ -13,13 +13,12 @@ def compare(
     registry_uri: str,
     comparison: Output[Artifact],
 ) -> str:
-    import dataclasses
     import tempfile
     from pathlib import Path
 
-    from textcnn.files import write_json
+    from textcnn.base.files import write_json
     from textcnn.settings import settings_from_json
-    from textcnn.stages import compare_stage
+    from textcnn.workflows.stages import compare_stage
     from textcnn_components.events import step
     from textcnn_serving.registry import Registry
 
@@ -31,7 +30,7 @@ def compare(
         result = compare_stage(
             Path(prepared.path), old, Path(model.path), settings_from_json(settings)
         )
-        write_json(Path(comparison.path), dataclasses.asdict(result))
+        write_json(Path(comparison.path), result.as_dict())
         comparison.metadata.update(
             verdict=result.verdict, reasons=result.reasons, old_version=current or ""
         )

@@ -17,9 +17,9 @@ def evaluate(
     import tempfile
     from pathlib import Path
 
-    from textcnn.files import write_bytes
+    from textcnn.base.files import write_bytes
     from textcnn.settings import settings_from_json
-    from textcnn.stages import evaluate_stage
+    from textcnn.workflows.stages import evaluate_stage
     from textcnn_components.events import step
 
     with step("evaluate"):

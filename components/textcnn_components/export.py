@@ -12,7 +12,7 @@ def export(
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
-    from textcnn.stages import export_stage
+    from textcnn.workflows.stages import export_stage
     from textcnn_components.events import step
 
     with step("export"):

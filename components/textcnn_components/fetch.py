@@ -10,7 +10,7 @@ def fetch(uri: str, repository: str, revision: str, settings: str, data: Output[
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
-    from textcnn.stages import extract_stage
+    from textcnn.workflows.stages import extract_stage
     from textcnn_components.events import note, step
     from textcnn_components.sources import borrowed
 

@@ -20,9 +20,9 @@ def join(
 ) -> int:
     from pathlib import Path
 
-    from textcnn.file_kinds import FileKind
+    from textcnn.base.file_kinds import FileKind
     from textcnn.settings import DataSettings
-    from textcnn.sharding import join_shards
+    from textcnn.workflows.sharding import join_shards
     from textcnn_components.events import note, step
     from textcnn_components.sources import borrowed
     from textcnn_serving import storage
@@ -35,7 +35,7 @@ def join(
             borrowed(uri, repository, revision, reading) as (source, _),
             storage.output_path(output_uri, FileKind.TABLE, uri) as output,
         ):
-            folders = [Path(own.path) for own in scored]
+            folders = [Path(part.path) for part in scored]
             joined = join_shards(Path(model.path), source, Path(shards.path), folders, output)
         note(joined.notes)
         return joined.rows

@@ -10,7 +10,7 @@ def preprocess(data: Input[Dataset], settings: str, prepared: Output[Dataset]) -
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
-    from textcnn.stages import split_stage
+    from textcnn.workflows.stages import split_stage
     from textcnn_components.events import note, step
 
     with step("preprocess"):

@@ -9,7 +9,7 @@ from textcnn_components.component import component
 def score(model: Input[Model], shards: Input[Dataset], name: str, scored: Output[Dataset]) -> None:
     from pathlib import Path
 
-    from textcnn.sharding import score_shard
+    from textcnn.workflows.sharding import score_shard
     from textcnn_components.events import step
 
     with step("score"):

@@ -19,7 +19,7 @@ def shard(
     from pathlib import Path
 
     from textcnn.settings import DataSettings
-    from textcnn.sharding import write_shards
+    from textcnn.workflows.sharding import write_shards
     from textcnn_components.events import step
     from textcnn_components.sources import borrowed
 

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from textcnn.data.table import Source
-from textcnn.demo import fetch_demo
 from textcnn.errors import DataError
 from textcnn.settings import DataSettings
 from textcnn.training.provenance import file_revision
+from textcnn.workflows.demo import fetch_demo
 from textcnn_serving import storage
 
 DEMO = "demo"

@@ -12,7 +12,7 @@ def train(
     from pathlib import Path
 
     from textcnn.settings import settings_from_json
-    from textcnn.stages import train_stage
+    from textcnn.workflows.stages import train_stage
     from textcnn_components.events import step
 
     with step("train"):

@@ -4,20 +4,36 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textcnn.api import audit, compare, evaluate, train
+    from textcnn.data.audit import Audit
     from textcnn.errors import TextCNNError
-    from textcnn.inference.classifier import Classifier, Prediction
+    from textcnn.evaluation.comparison import Comparison
+    from textcnn.evaluation.evaluate import Evaluation
+    from textcnn.inference.classifier import Classifier
     from textcnn.inference.explanation import Explanation, Span
+    from textcnn.inference.prediction import Prediction
 
-__version__ = "0.1.0"
-__all__ = ["Classifier", "Explanation", "Prediction", "Span", "TextCNNError"]
+__version__ = "0.2.0"
+__all__ = [
+    "Audit", "Classifier", "Comparison", "Evaluation", "Explanation", "Prediction", "Span",
+    "TextCNNError", "audit", "compare", "evaluate", "train",
+]  # fmt: skip
 
 _HOMES = {
+    **dict.fromkeys(("audit", "compare", "evaluate", "train"), "api"),
+    "Audit": "data.audit",
     "Classifier": "inference.classifier",
-    "Prediction": "inference.classifier",
+    "Comparison": "evaluation.comparison",
+    "Evaluation": "evaluation.evaluate",
     "Explanation": "inference.explanation",
+    "Prediction": "inference.prediction",
     "Span": "inference.explanation",
     "TextCNNError": "errors",
 }
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

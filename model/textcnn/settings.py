@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import yaml
 from pydantic import (
@@ -15,8 +16,9 @@ from pydantic import (
     ValidationError,
 )
 
-from textcnn.data.table import Source
+from textcnn.data.table import DataOptions, Source
 from textcnn.errors import SettingsError
+from textcnn.labels.policy import Targets
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Target = Annotated[float, Field(gt=0, lt=1)]
@@ -37,6 +39,11 @@ class DataSettings(Section):
     sheet: Name | None = None
     separator: str | None = None
     label_names: str | None = None
+
+    def reading(self, overrides: Mapping[str, Any]) -> DataOptions:
+        """These options, except where `overrides` has a value other than None."""
+        stated = {name: value for name, value in overrides.items() if value is not None}
+        return cast(DataOptions, self.model_dump(exclude={"path"}) | stated)
 
     def source(self, path: Path) -> Source:
         """The file at `path`, to be read as these settings say."""
@@ -89,6 +96,10 @@ class ExportSettings(Section):
     threshold: dict[Name, Probability] = {}
     keep_in_scope: Annotated[float, Field(gt=0, le=1)] | None = None
 
+    @property
+    def targets(self) -> Targets:
+        return Targets(self.precision, self.recall, self.threshold, self.keep_in_scope)
+
 
 class EvaluateSettings(Section):
     language: Literal["auto", "en", "zh"] = "auto"
@@ -139,11 +150,15 @@ CLASSIC: Mapping[str, Any] = {
 }
 
 
-def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Settings:
-    """Defaults, then the preset, then the file, then overrides such as `train.seed=1`.
+def load_settings(
+    path: Path | None = None, overrides: Sequence[str] = (), **sections: Mapping[str, Any]
+) -> Settings:
+    """Start from the defaults, and apply the preset, the file, `overrides` and `sections` in turn.
 
-    In a file that lists every `train` setting, as params.yaml must, a value left at its default
-    yields to the preset. Otherwise `preset: classic` there would change nothing.
+    An override is written as `train.seed=1`, and a section as `train={"seed": 1}`.
+
+    params.yaml lists every `train` setting, so `preset: classic` there would be overruled by all
+    the others. In such a file, only the values that differ from their defaults count as stated.
     """
     in_file = _validate(_read(path) if path else {}, str(path))
     complete = in_file.train.model_fields_set == set(TrainSettings.model_fields)
@@ -154,7 +169,23 @@ def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Se
         if not (equals and dot):
             raise SettingsError(f"Cannot read '{override}': write it as in train.seed=1.")
         stated.setdefault(section, {})[name] = _parse(value, f"'{override}'")
+    for section, values in sections.items():
+        stated.setdefault(section, {}).update(values)
     return _with_preset(stated)
+
+
+def changed_settings(
+    start: Settings | str | PathLike[str] | None, **sections: Mapping[str, Any]
+) -> Settings:
+    """`start`, or the params file there, with values that a Python caller gave."""
+    plain = {
+        section: {name: str(x) if isinstance(x, PathLike) else x for name, x in values.items()}
+        for section, values in sections.items()
+    }
+    if not isinstance(start, Settings):
+        return load_settings(Path(start) if start else None, (), **plain)
+    stated = start.model_dump(exclude_unset=True)
+    return _with_preset(stated | {name: stated.get(name, {}) | x for name, x in plain.items()})
 
 
 def settings_from_json(text: str) -> Settings:

@@ -9,9 +9,9 @@ from typing import Any
 
 import uvicorn
 
-from textcnn import limits
-from textcnn.bodies import read_body
-from textcnn.protocol import RequestError
+from textcnn.base import limits
+from textcnn.http.bodies import read_body
+from textcnn.http.protocol import RequestError
 from textcnn_monitoring.events import Joiner
 
 _EVENT_BYTES = 4 * limits.REQUEST_BYTES  # An answer is longer than its request.

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from textcnn.arrays import Bools
-from textcnn.evaluation.unseen import class_numbers
+from textcnn.base.arrays import Bools1d
 from textcnn.inference.classifier import Classifier
 from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
@@ -73,7 +72,10 @@ def diagnose(classifier: Classifier, window: Window) -> Finding:
         return Finding(window, None, f"No verdict: {_unmeasured(classifier, window)}")
     causes, signals = _other_models(classifier, window), {}
     sound = np.ones(len(window.features), np.bool_)
-    references = classifier.model.reference, classifier.model.population
+    references = (
+        classifier.record.drift_reference.held_out,
+        classifier.record.drift_reference.population,
+    )
     for name, found, finding in fault_tests(window.features, references):
         signals[name] = found
         if found.alarm:
@@ -119,25 +121,29 @@ def _other_models(classifier: Classifier, window: Window) -> list[Cause]:
     return [Cause("preprocessing", "model_version", detail)]
 
 
-def _examples(window: Window, flagged: Bools) -> list[str]:
+def _examples(window: Window, flagged: Bools1d) -> list[str]:
     texts = (window.texts[at][:120] for at in np.flatnonzero(flagged))
     return [text for text in dict.fromkeys(texts) if text.strip()][:3]
 
 
 def _content_signals(
-    classifier: Classifier, window: Window, chosen: Bools
+    classifier: Classifier, window: Window, chosen: Bools1d
 ) -> tuple[dict[str, Signal], list[Phrase]]:
-    model, rows, features = classifier.model, np.flatnonzero(chosen), window.features[chosen]
-    references = model.reference, model.population
+    model, rows, features = (
+        classifier.record.drift_reference,
+        np.flatnonzero(chosen),
+        window.features[chosen],
+    )
+    references = model.held_out, model.population
 
     def unseen_only(column: str, **limits: float) -> Signal:
-        return signal(features[column], [model.reference[column]], **limits)
+        return signal(features[column], [model.held_out[column]], **limits)
 
     phrases, flagged = emerging_phrases(classifier, [window.texts[at] for at in rows])
     lengths = [np.log2(1.0 + own["tokens"]) for own in (features, *references)]
     signals = {
         "oov_rate": unseen_only(
-            "oov_rate", up=max(0.01, 0.25 * float(model.reference["oov_rate"].mean()))
+            "oov_rate", up=max(0.01, 0.25 * float(model.held_out["oov_rate"].mean()))
         ),
         "unseen_bigram_rate": unseen_only("unseen_bigram_rate", up=0.02, alpha=_BIGRAM_ALPHA),
         "emerging_phrases": Signal(flagged, 0.0, None, 0.025),
@@ -146,17 +152,17 @@ def _content_signals(
     }
     if not any(window.texts):  # A log without text cannot show that no phrase is new.
         del signals["emerging_phrases"]
-    for at, label in enumerate(model.labels):
+    for at, label in enumerate(classifier.labels):
         shares = [own["predicted"] == at for own in (features, *references)]
         signals[CLASS_SIGNAL + label] = signal(
-            shares[0], shares[1:], up=0.05, down=0.05, alpha=ALPHA / (2 * len(model.labels))
+            shares[0], shares[1:], up=0.05, down=0.05, alpha=ALPHA / (2 * len(classifier.labels))
         )
     labelled = np.array([bool(window.labels[at]) for at in rows])
-    truth = class_numbers([window.labels[at] for at in rows[labelled]], model.labels)
+    truth = classifier.label_space.numbers([window.labels[at] for at in rows[labelled]])
     if len(truth) >= 20 and truth.max() >= 0:
         right = (features["predicted"][labelled] == truth) & (truth >= 0)
         signals["accuracy"] = signal(
-            right, [model.reference["predicted"] == model.held_out["labels"]], down=0.05
+            right, [model.held_out["predicted"] == classifier.record.held_out.labels], down=0.05
         )
     return signals, phrases
 
@@ -165,7 +171,7 @@ def _content_causes(
     signals: dict[str, Signal],
     phrases: list[Phrase],
     window: Window,
-    sound: Bools,
+    sound: Bools1d,
     faults: list[Cause],
 ) -> list[Cause]:
     alarms, causes = {name: own for name, own in signals.items() if own.alarm}, []

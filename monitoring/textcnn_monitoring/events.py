@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from textcnn import limits
+from textcnn.base import limits
+from textcnn.http.protocol import RequestError, parse_request
 from textcnn.inference.classifier import Classifier
-from textcnn.logbook import Logbook
-from textcnn.protocol import RequestError, parse_request
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
 from textcnn.traffic.record import Record
 from textcnn.traffic.writing import LogSettings, LogWriter

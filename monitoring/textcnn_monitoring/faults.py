@@ -1,16 +1,16 @@
 """Tests for text that was changed on its way to the model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Array
+from textcnn.base.arrays import Ints1d, Records1d
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
 from textcnn_monitoring.signals import ALPHA, Signal, signal
 
-References = Sequence[Mapping[str, Array]]
+References = Sequence[Records1d]
 _DAMAGE_WORDS = {
     "mojibake": "are garbled, as if decoded with the wrong character set",
     "html": "hold HTML tags or entities",
@@ -28,7 +28,7 @@ class Test(NamedTuple):
     finding: str
 
 
-def fault_tests(features: Array, references: References) -> Iterator[Test]:
+def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
     clean = np.ones(len(features), np.bool_)
 
     def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
@@ -69,7 +69,7 @@ def fault_tests(features: Array, references: References) -> Iterator[Test]:
     yield Test("truncation", cut, f"stop at about {limit} characters, as if they were cut")
 
 
-def _likeliest_cut(lengths: Array, reference: Array) -> int:
+def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:
     """The length at which texts pile up, with those that should be longer missing; 0 if none."""
     best, best_excess = 0, 0.0
     values, counts = np.unique(lengths[lengths > 0], return_counts=True)

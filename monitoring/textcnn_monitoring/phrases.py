@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.arrays import Bools, Ints
+from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import in_bloom_filter
@@ -29,30 +29,32 @@ class Phrase:
     count: int  # different texts that have it
 
 
-def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Phrase], Bools]:
+def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Phrase], Bools1d]:
     """The phrases, commonest first, and which texts have one too frequent to be chance."""
-    found = classifier.tokenizer.scan(texts)
-    text_of, grams = owners(found.offsets), ngrams(found)
-    own = owners(grams.offsets)
-    first = found.offsets[own] + grams.tokens
+    scan = classifier.scan(texts)
+    text_of, grams = owners(scan.offsets), ngrams(scan)
+    gram_text = owners(grams.offsets)
+    first = scan.offsets[gram_text] + grams.tokens
     last = first + (grams.kinds == PAIR)
     inside = (
-        np.isin(grams.kinds, (TOKEN, PAIR)) & (grams.tokens >= 0) & (last < found.offsets[own + 1])
+        np.isin(grams.kinds, (TOKEN, PAIR))
+        & (grams.tokens >= 0)
+        & (last < scan.offsets[gram_text + 1])
     )
     keys, first, last = grams.keys[inside], first[inside], last[inside]
-    wordy = np.isin(found.kinds, (LETTER, UNSPACED))
+    wordy = np.isin(scan.kinds, (LETTER, UNSPACED))
     # One Han character is no phrase; if it is new, so are the pairs that hold it.
-    seeds = wordy[first] & wordy[last] & ((last > first) | (found.kinds[first] == LETTER))
-    seeds &= ~in_bloom_filter(classifier.model.seen_ngrams, keys)
+    seeds = wordy[first] & wordy[last] & ((last > first) | (scan.kinds[first] == LETTER))
+    seeds &= ~in_bloom_filter(classifier.record.drift_reference.seen_ngrams, keys)
     keys, first, last = keys[seeds], first[seeds], last[seeds]
     distinct, seed_of = np.unique(keys, return_inverse=True)
 
-    def texts_with_each_seed(groups: Ints) -> Ints:
+    def texts_with_each_seed(groups: Ints1d) -> Ints1d:
         pairs = np.unique(seed_of * len(texts) + groups[text_of[first]])
         return np.bincount(pairs // len(texts), minlength=len(distinct))
 
     exact, near = (
-        np.unique(key(found), return_inverse=True)[1] for key in (exact_groups, near_groups)
+        np.unique(key(scan), return_inverse=True)[1] for key in (exact_groups, near_groups)
     )
     striking = texts_with_each_seed(near) >= _beyond_chance(classifier, len(texts))
     flagged = np.zeros(len(texts), np.bool_)
@@ -60,19 +62,19 @@ def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list
 
     counts, phrases = texts_with_each_seed(exact), list[Phrase]()
     # Common characters meet in new pairs by accident. A word's characters mostly occur together.
-    _, token_of, frequency = np.unique(found.hashes, return_inverse=True, return_counts=True)
+    _, token_of, frequency = np.unique(scan.hashes, return_inverse=True, return_counts=True)
     apart = np.ones(len(distinct))
     apart[seed_of] = (frequency[token_of[first]] + frequency[token_of[last]]) / 2
     counts[~striking & (counts < _COHESION * apart)] = 0
-    starts, ends = spans(found)
-    covered = np.zeros(len(found.hashes), np.bool_)
+    starts, ends = spans(scan)
+    covered = np.zeros(len(scan.hashes), np.bool_)
     for seed in np.argsort(-counts, kind="stable")[
         : min(_MOST_SEEDS, (counts >= _FEWEST_TEXTS).sum())
     ]:
         low, high = first[seed_of == seed], last[seed_of == seed]
         if np.mean(covered[low] | covered[high]) > 0.5:
             continue
-        low, high = _grow(found, text_of, low, high)
+        low, high = _grow(scan, text_of, low, high)
         covered[np.concatenate([low + step for step in range(high[0] - low[0] + 1)])] = True
         written = Counter(
             texts[text_of[a]][starts[a] : ends[b]] for a, b in zip(low, high, strict=True)
@@ -87,26 +89,26 @@ def _beyond_chance(classifier: Classifier, rows: int) -> int:
     If nothing changed, an n-gram's k occurrences all miss the training rows with probability
     share ** k. By Zipf's law about 1 / (k (k - 1)) of all n-grams occur k times.
     """
-    facts = classifier.model.provenance
-    share = rows / (rows + facts["rows"] - facts["validation"]["rows"])
-    known = max(len(classifier.model.seen_ngrams), len(classifier.model.weights["ngram_keys"]))
+    provenance = classifier.record.provenance
+    share = rows / (rows + provenance.origin.rows - provenance.validation.rows)
+    known = max(len(classifier.record.drift_reference.seen_ngrams), classifier.info().ngrams)
     count = _FEWEST_TEXTS
     while known / (count * (count - 1)) * share**count / (1 - share) > ALPHA:
         count += 1
     return count
 
 
-def _grow(found: Scan, text_of: Ints, low: Ints, high: Ints) -> tuple[Ints, Ints]:
+def _grow(scan: Scan, text_of: Ints1d, low: Ints1d, high: Ints1d) -> tuple[Ints1d, Ints1d]:
     """Lengthen the occurrences low..high of a seed, to the right and then to the left."""
     for step in (1, -1):
         while high[0] - low[0] + 1 < _LONGEST:
             beside = (high if step > 0 else low) + step
             place = beside.clip(0, len(text_of) - 1)
             usable = (place == beside) & (text_of[place] == text_of[low])
-            usable &= np.isin(found.kinds[place], (LETTER, UNSPACED, DIGIT))
-            tokens, counts = np.unique(found.hashes[place[usable]], return_counts=True)
+            usable &= np.isin(scan.kinds[place], (LETTER, UNSPACED, DIGIT))
+            tokens, counts = np.unique(scan.hashes[place[usable]], return_counts=True)
             if counts.max(initial=0) < max(_AGREEMENT * len(low), _FEWEST_TEXTS):
                 break
-            agree = usable & (found.hashes[place] == tokens[counts.argmax()])
+            agree = usable & (scan.hashes[place] == tokens[counts.argmax()])
             low, high = low[agree] + min(step, 0), high[agree] + max(step, 0)
     return low, high

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from textcnn.arrays import Array
+from textcnn.base.arrays import AnyArray
 
 ALPHA = 0.001  # for each side of a signal; shared out where many like it are tested at once
 
 
 @dataclass(frozen=True)
 class Signal:
-    values: Array  # one for each row of the window
+    values: AnyArray  # one for each row of the window
     usual: float
     low: float | None
     high: float | None
@@ -38,8 +38,8 @@ class Signal:
 
 
 def signal(
-    values: Array,
-    references: Sequence[Array],
+    values: AnyArray,
+    references: Sequence[AnyArray],
     *,
     up: float | None = None,
     down: float | None = None,
@@ -62,7 +62,7 @@ def signal(
     )
 
 
-def _share_limits(values: Array, reference: Array, alpha: float) -> tuple[float, float]:
+def _share_limits(values: AnyArray, reference: AnyArray, alpha: float) -> tuple[float, float]:
     """Exact: the counts that a window may have, given the reference's count (beta-binomial)."""
     rows, hits = len(values), int(reference.sum())
     chances = stats.betabinom.pmf(
@@ -72,7 +72,7 @@ def _share_limits(values: Array, reference: Array, alpha: float) -> tuple[float,
     return (int(low) - 0.5) / rows, (int(high) + 0.5) / rows
 
 
-def _mean_limits(values: Array, reference: Array, alpha: float) -> tuple[float, float]:
+def _mean_limits(values: AnyArray, reference: AnyArray, alpha: float) -> tuple[float, float]:
     """A two-sample t test. The pooled variance keeps a few extreme rows from raising an alarm."""
     both = np.concatenate([values, reference]).astype(np.float64)
     error = both.std() * math.sqrt(1 / len(values) + 1 / len(reference))

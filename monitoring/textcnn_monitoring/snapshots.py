@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from textcnn.files import write_text
+from textcnn.base.files import write_text
 from textcnn.inference.classifier import Classifier
 from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
 from textcnn_monitoring.quiet_evidently import load_evidently
@@ -32,7 +32,8 @@ def inert(text: str) -> str:
 def charted_classes(classifier: Classifier) -> list[str]:
     """The signals of the largest classes. Others are in a snapshot only if they raise an alarm."""
     sizes = np.bincount(
-        classifier.model.population["predicted"] + 1, minlength=len(classifier.labels) + 1
+        classifier.record.drift_reference.population["predicted"] + 1,
+        minlength=len(classifier.labels) + 1,
     )[1:]
     return [
         CLASS_SIGNAL + classifier.labels[at]

@@ -8,20 +8,21 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Array, Floats
+from textcnn.artifact.sections import TEXT_FEATURES
+from textcnn.base.arrays import Floats1d, Records1d
+from textcnn.base.sampling import Reservoir
 from textcnn.data.dates import read_times
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.features import TextFeatures, text_features
-from textcnn.sampling import Reservoir
+from textcnn.traffic.features import text_features
 from textcnn.traffic.reading import is_log, read_log
 from textcnn.traffic.record import STORED_CHARACTERS
 
 Period = Literal["day", "week"]
 SAMPLE_ROWS = 10_000  # Enough to see any shift that is large enough to act on.
-_FIELDS = TextFeatures.names or ()
+_FIELDS = TEXT_FEATURES.names or ()
 
 
 class _Item(NamedTuple):
@@ -34,7 +35,7 @@ class _Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Window:
-    features: Array  # `TextFeatures` of the sampled rows
+    features: Records1d  # `TEXT_FEATURES` of the sampled rows
     texts: list[str]  # one for each, masked; empty where the log holds none
     labels: list[str]  # one for each; empty where none was given
     rows: int  # before sampling
@@ -97,7 +98,7 @@ def _period_start(time: float, by: Period) -> float:
 
 
 def _from_log(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
-    base = classifier.model.base_version
+    base = classifier.base_version
     for record in read_log(source.path, notes):
         ours = record.measured_by == base
         measured = tuple(map(record.features.__getitem__, _FIELDS)) if ours else None
@@ -107,7 +108,7 @@ def _from_log(classifier: Classifier, source: Source, notes: list[str]) -> Itera
 
 
 def _from_file(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
-    times: Floats | None = None
+    times: Floats1d | None = None
     if source.time:  # Read first and whole, because the column as a whole settles its spelling.
         if str(source.path) == "-":
             raise DataError("--time needs a file, not standard input. Save the rows first.")
@@ -128,12 +129,14 @@ def _from_file(classifier: Classifier, source: Source, notes: list[str]) -> Iter
 
 def _window(classifier: Classifier, items: list[_Item], rows: int) -> Window:
     # Another model's measurements say nothing of this one, so those rows are measured again.
-    features = np.array([item.features or (0,) * len(_FIELDS) for item in items], TextFeatures)
+    features = np.array([item.features or (0,) * len(_FIELDS) for item in items], TEXT_FEATURES)
     raw = [at for at, item in enumerate(items) if not item.features]
     texts = [item.text or "" for item in items]
     for part in (raw[start : start + 500] for start in range(0, len(raw), 500)):
         own = [texts[at] for at in part]
-        features[part] = text_features(classifier, own, classifier.scores(own))
+        features[part] = text_features(
+            classifier, own, classifier.scores(own), classifier.record.drift_reference.seen_ngrams
+        )
         for at, text in zip(part, own, strict=True):
-            texts[at] = classifier.tokenizer.mask(text, STORED_CHARACTERS)
+            texts[at] = classifier.mask(text, STORED_CHARACTERS)
     return Window(features, texts, [item.label for item in items], rows)

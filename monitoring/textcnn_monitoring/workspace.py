@@ -5,7 +5,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from textcnn.files import write_text
+from textcnn.base.files import write_text
 from textcnn.inference.classifier import Classifier
 from textcnn.text.damage import DAMAGE
 from textcnn_monitoring.quiet_evidently import load_evidently

@@ -183,19 +183,19 @@ deploymentSpec:
           \    scored: Input[list[Dataset]],\n    uri: str,\n    repository: str,\n\
           \    revision: str,\n    text_column: str,\n    sheet: str,\n    separator:\
           \ str,\n    output_uri: str,\n) -> int:\n    from pathlib import Path\n\n\
-          \    from textcnn.file_kinds import FileKind\n    from textcnn.settings\
-          \ import DataSettings\n    from textcnn.sharding import join_shards\n  \
-          \  from textcnn_components.events import note, step\n    from textcnn_components.sources\
+          \    from textcnn.base.file_kinds import FileKind\n    from textcnn.settings\
+          \ import DataSettings\n    from textcnn.workflows.sharding import join_shards\n\
+          \    from textcnn_components.events import note, step\n    from textcnn_components.sources\
           \ import borrowed\n    from textcnn_serving import storage\n\n    with step(\"\
           join\"):\n        reading = DataSettings(\n            text=text_column\
           \ or None, sheet=sheet or None, separator=separator or None\n        )\n\
           \        with (\n            borrowed(uri, repository, revision, reading)\
           \ as (source, _),\n            storage.output_path(output_uri, FileKind.TABLE,\
-          \ uri) as output,\n        ):\n            folders = [Path(own.path) for\
-          \ own in scored]\n            joined = join_shards(Path(model.path), source,\
+          \ uri) as output,\n        ):\n            folders = [Path(part.path) for\
+          \ part in scored]\n            joined = join_shards(Path(model.path), source,\
           \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
           \    return joined.rows\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -228,7 +228,7 @@ deploymentSpec:
           .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
           \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
           \ Path(model.path))\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -256,10 +256,10 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef score(model: Input[Model], shards: Input[Dataset], name: str,\
           \ scored: Output[Dataset]) -> None:\n    from pathlib import Path\n\n  \
-          \  from textcnn.sharding import score_shard\n    from textcnn_components.events\
+          \  from textcnn.workflows.sharding import score_shard\n    from textcnn_components.events\
           \ import step\n\n    with step(\"score\"):\n        score_shard(Path(model.path),\
           \ Path(shards.path, name), Path(scored.path))\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -289,14 +289,14 @@ deploymentSpec:
           \    text_column: str,\n    sheet: str,\n    separator: str,\n    shard_rows:\
           \ int,\n    shards: Output[Dataset],\n) -> list[str]:\n    from pathlib\
           \ import Path\n\n    from textcnn.settings import DataSettings\n    from\
-          \ textcnn.sharding import write_shards\n    from textcnn_components.events\
+          \ textcnn.workflows.sharding import write_shards\n    from textcnn_components.events\
           \ import step\n    from textcnn_components.sources import borrowed\n\n \
           \   with step(\"shard\"):\n        reading = DataSettings(\n           \
           \ text=text_column or None, sheet=sheet or None, separator=separator or\
           \ None\n        )\n        with borrowed(uri, repository, revision, reading)\
           \ as (source, _):\n            return write_shards(source, shard_rows, Path(shards.path))\n\
           \n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648

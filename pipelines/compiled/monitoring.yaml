@@ -78,7 +78,7 @@ deploymentSpec:
           .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
           \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
           \ Path(model.path))\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -116,7 +116,7 @@ deploymentSpec:
           \        for name, signal in summary[\"signals\"].items():\n           \
           \ metrics.log_metric(name, signal[\"value\"])\n        return str(summary[\"\
           verdict\"])\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648

@@ -344,20 +344,20 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
           \    settings: str,\n    registry_uri: str,\n    comparison: Output[Artifact],\n\
-          ) -> str:\n    import dataclasses\n    import tempfile\n    from pathlib\
-          \ import Path\n\n    from textcnn.files import write_json\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn.stages import compare_stage\n\
+          ) -> str:\n    import tempfile\n    from pathlib import Path\n\n    from\
+          \ textcnn.base.files import write_json\n    from textcnn.settings import\
+          \ settings_from_json\n    from textcnn.workflows.stages import compare_stage\n\
           \    from textcnn_components.events import step\n    from textcnn_serving.registry\
           \ import Registry\n\n    with step(\"compare\"):\n        registry = Registry(registry_uri)\n\
           \        with tempfile.TemporaryDirectory() as folder:\n            current\
           \ = registry.current()\n            old = registry.fetch(current, Path(folder,\
           \ \"old.textcnn\")) if current else None\n        result = compare_stage(\n\
           \            Path(prepared.path), old, Path(model.path), settings_from_json(settings)\n\
-          \        )\n        write_json(Path(comparison.path), dataclasses.asdict(result))\n\
+          \        )\n        write_json(Path(comparison.path), result.as_dict())\n\
           \        comparison.metadata.update(\n            verdict=result.verdict,\
           \ reasons=result.reasons, old_version=current or \"\"\n        )\n     \
           \   return result.verdict\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -391,7 +391,7 @@ deploymentSpec:
           \ namespace, runtime, canary_percent)\n        previous = comparison.metadata[\"\
           old_version\"] or None\n        return rollout.deploy(Registry(registry_uri),\
           \ version, previous, plan)\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -420,20 +420,20 @@ deploymentSpec:
           \ *\n\ndef evaluate(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
           \    settings: str,\n    metrics: Output[Metrics],\n    confusion: Output[ClassificationMetrics],\n\
           \    report: Output[HTML],\n) -> None:\n    import tempfile\n    from pathlib\
-          \ import Path\n\n    from textcnn.files import write_bytes\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn.stages import evaluate_stage\n\
-          \    from textcnn_components.events import step\n\n    with step(\"evaluate\"\
-          ):\n        chosen = settings_from_json(settings)\n        with tempfile.TemporaryDirectory()\
-          \ as folder:\n            result = evaluate_stage(Path(prepared.path), Path(model.path),\
-          \ chosen, Path(folder))\n            write_bytes(Path(report.path), Path(folder,\
-          \ \"report.html\").read_bytes())\n        figures = result.headline()\n\
-          \        figures |= {f\"baseline_{name}\": value for name, value in figures[\"\
-          baseline\"].items()}\n        for name, value in figures.items():\n    \
-          \        if not isinstance(value, dict):\n                metrics.log_metric(name,\
-          \ value)\n        labels, matrix = result.metrics.labels, result.metrics.confusion\n\
-          \        confusion.log_confusion_matrix([*labels, \"(no label)\"], [*matrix,\
-          \ [0] * (len(labels) + 1)])\n\n"
-        image: textcnn-pipeline:0.1.0
+          \ import Path\n\n    from textcnn.base.files import write_bytes\n    from\
+          \ textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
+          \ import evaluate_stage\n    from textcnn_components.events import step\n\
+          \n    with step(\"evaluate\"):\n        chosen = settings_from_json(settings)\n\
+          \        with tempfile.TemporaryDirectory() as folder:\n            result\
+          \ = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))\n\
+          \            write_bytes(Path(report.path), Path(folder, \"report.html\"\
+          ).read_bytes())\n        figures = result.headline()\n        figures |=\
+          \ {f\"baseline_{name}\": value for name, value in figures[\"baseline\"].items()}\n\
+          \        for name, value in figures.items():\n            if not isinstance(value,\
+          \ dict):\n                metrics.log_metric(name, value)\n        labels,\
+          \ matrix = result.metrics.labels, result.metrics.confusion\n        confusion.log_confusion_matrix([*labels,\
+          \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)])\n\n"
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -462,12 +462,12 @@ deploymentSpec:
           \ *\n\ndef export(\n    prepared: Input[Dataset], checkpoint: Input[Model],\
           \ settings: str, model: Output[Model]\n) -> None:\n    from pathlib import\
           \ Path\n\n    from textcnn.settings import settings_from_json\n    from\
-          \ textcnn.stages import export_stage\n    from textcnn_components.events\
+          \ textcnn.workflows.stages import export_stage\n    from textcnn_components.events\
           \ import step\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
           \        exported = export_stage(\n            Path(prepared.path), Path(checkpoint.path),\
           \ chosen, Path(model.path)\n        )\n        model.metadata[\"version\"\
           ] = exported.version\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -495,14 +495,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef fetch(uri: str, repository: str, revision: str, settings: str,\
           \ data: Output[Dataset]) -> None:\n    from pathlib import Path\n\n    from\
-          \ textcnn.settings import settings_from_json\n    from textcnn.stages import\
-          \ extract_stage\n    from textcnn_components.events import note, step\n\
-          \    from textcnn_components.sources import borrowed\n\n    with step(\"\
-          fetch\"):\n        with borrowed(uri, repository, revision, settings_from_json(settings).data)\
+          \ textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
+          \ import extract_stage\n    from textcnn_components.events import note,\
+          \ step\n    from textcnn_components.sources import borrowed\n\n    with\
+          \ step(\"fetch\"):\n        with borrowed(uri, repository, revision, settings_from_json(settings).data)\
           \ as (\n            source,\n            content,\n        ):\n        \
           \    note(extract_stage(source, content, Path(data.path)))\n        data.metadata[\"\
           revision\"] = content\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -530,11 +530,11 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef preprocess(data: Input[Dataset], settings: str, prepared: Output[Dataset])\
           \ -> None:\n    from pathlib import Path\n\n    from textcnn.settings import\
-          \ settings_from_json\n    from textcnn.stages import split_stage\n    from\
-          \ textcnn_components.events import note, step\n\n    with step(\"preprocess\"\
-          ):\n        note(split_stage(Path(data.path), settings_from_json(settings),\
+          \ settings_from_json\n    from textcnn.workflows.stages import split_stage\n\
+          \    from textcnn_components.events import note, step\n\n    with step(\"\
+          preprocess\"):\n        note(split_stage(Path(data.path), settings_from_json(settings),\
           \ Path(prepared.path)))\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -566,7 +566,7 @@ deploymentSpec:
           \ with step(\"publish\"):\n        return Registry(registry_uri).publish(\n\
           \            Path(model.path), comparison.metadata[\"old_version\"] or None\n\
           \        )\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -594,7 +594,7 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef train(\n    prepared: Input[Dataset], settings: str, gpu_count:\
           \ str, checkpoint: Output[Model]\n) -> None:\n    from pathlib import Path\n\
-          \n    from textcnn.settings import settings_from_json\n    from textcnn.stages\
+          \n    from textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
           \ import train_stage\n    from textcnn_components.events import step\n\n\
           \    with step(\"train\"):\n        chosen = settings_from_json(settings)\n\
           \        if gpu_count != \"0\":  # Fail, rather than hold a GPU and train\
@@ -602,7 +602,7 @@ deploymentSpec:
           \           update={\"train\": chosen.train.model_copy(update={\"device\"\
           : \"cuda\"})}\n            )\n        train_stage(Path(prepared.path), chosen,\
           \ Path(checkpoint.path), print)\n\n"
-        image: textcnn-pipeline:0.1.0
+        image: textcnn-pipeline:0.2.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'

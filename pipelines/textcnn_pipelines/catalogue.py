@@ -5,8 +5,8 @@ from pathlib import Path
 
 from kfp import compiler
 
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output, write_bytes
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output, write_bytes
 from textcnn_pipelines import batch, monitoring, training
 from textcnn_pipelines.cluster import Cluster
 

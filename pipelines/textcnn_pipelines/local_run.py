@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textcnn.base.processes import Supervisor
 from textcnn.errors import TextCNNError
-from textcnn.processes import Supervisor
 from textcnn_components.events import EVENTS_VARIABLE, StepEvent, read_events
 
 _JOB, _EVENTS, _OUTPUTS = "job.json", "events.jsonl", "outputs.json"
@@ -73,8 +73,8 @@ def _run_job(folder: Path) -> None:
     warnings.simplefilter("ignore")  # that a local run ignores images and resources
     local.init(local.SubprocessRunner(use_venv=False), pipeline_root=root)
     outputs: dict[str, Any] = {
-        name: (own.path, own.metadata) if isinstance(own, dsl.Artifact) else (own, {})
-        for name, own in PIPELINES[name](Cluster(claims=()))(**arguments).outputs.items()
+        name: (output.path, output.metadata) if isinstance(output, dsl.Artifact) else (output, {})
+        for name, output in PIPELINES[name](Cluster(claims=()))(**arguments).outputs.items()
     }
     (folder / _OUTPUTS).write_text(json.dumps(outputs))
 

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ TOKEN_VARIABLE = "KFP_TOKEN"
 
 def submit(
     name: str,
-    arguments: dict[str, Any],
+    arguments: Mapping[str, Any],
     cluster: Cluster,
     host: str,
     namespace: str | None,
@@ -47,7 +48,7 @@ def submit(
                 "experiment_id": experiment,
                 "job_name": f"textcnn-{name}",
                 "pipeline_package_path": package,
-                "params": arguments,
+                "params": dict(arguments),
             }
             if not schedule:
                 return {"run_id": client.run_pipeline(**common).run_id}

@@ -31,9 +31,10 @@ class Check:
 
 def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str]) -> Check:
     """`url` is a server's address, or the whole URL of its v1 predict or v2 infer route."""
-    probes = sorted(classifier.model.probe_tokens)
-    # Beside a known token, even a change among unknown ones shows, in the OOV rate.
-    texts = [*probes, *(f"{probe} {classifier.model.vocabulary[-1]}" for probe in probes)]
+    probes = classifier.probe_texts
+    # Beside known tokens, even a change among unknown ones shows, in the OOV rate.
+    known = min(filter(None, probes), key=lambda probe: classifier.predict([probe])[0].oov_rate)
+    texts = [*probes, *(f"{probe} {known}" for probe in probes)]
     parts = urllib.parse.urlsplit(url if "://" in url else f"http://{url}")
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise TextCNNError(f"'{url}' is not an address like http://127.0.0.1:8080.")
@@ -47,7 +48,7 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
         raise TextCNNError(
             f"{url} answers, but not as a textcnn server does. Check the URL."
         ) from error
-    own, scores = classifier.version, classifier.scores(texts)
+    wanted, scores = classifier.version, classifier.scores(texts)
     expected = np.column_stack([scores.probabilities, scores.oov_rates])
     comparable = served.shape == expected.shape
     differs = (
@@ -56,20 +57,28 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
         else np.ones(len(texts), bool)
     )
     # A gateway may drop the version. Then one matching answer shows the weights to be the same.
-    same = version == own or (version is None and not differs.all())
+    same = version == wanted or (version is None and not differs.all())
     changed = differs.reshape(2, -1).any(0) & same
     altered = [probes[at][:60] for at in np.flatnonzero(changed)]
     if not same:
-        verdict = f"It serves another model: version {version or 'unknown'}, not {own}."
+        verdict = f"It serves another model: version {version or 'unknown'}, not {wanted}."
     elif altered:
         verdict = (
             f"It serves this model, but {len(altered)} of {len(probes)} probes get other answers: "
             "something on the way alters the text."
         )
     else:
-        verdict = f"It serves this model ({own}), and all {len(probes)} probes get their answers."
+        verdict = (
+            f"It serves this model ({wanted}), and all {len(probes)} probes get their answers."
+        )
     return Check(
-        same and not altered, same, bool(altered) if same else None, own, version, altered, verdict
+        same and not altered,
+        same,
+        bool(altered) if same else None,
+        wanted,
+        version,
+        altered,
+        verdict,
     )
 
 

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from textcnn import limits
-from textcnn.inference.classifier import Classifier, Prediction
-from textcnn.logbook import Logbook
-from textcnn.protocol import Request, RequestError, parse_request
+from textcnn.base import limits
+from textcnn.http.protocol import Request, RequestError, parse_request
+from textcnn.inference.classifier import Classifier
+from textcnn.inference.prediction import Prediction
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
 
@@ -68,7 +69,7 @@ class Core:
                 replies[at] = self.refusal(error)
         try:
             answers = iter(
-                self.predict([t for own in together.values() for t in own]) if together else ()
+                self.predict([t for texts in together.values() for t in texts]) if together else ()
             )
             for at, texts in together.items():
                 document = {

@@ -15,7 +15,7 @@ from prometheus_client.core import (
     SummaryMetricFamily,
 )
 
-from textcnn.inference.classifier import Prediction
+from textcnn.inference.prediction import Prediction
 from textcnn.traffic.writing import LogWriter
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textcnn.errors import ModelFileError, SettingsError
+from textcnn.http.sockets import address
 from textcnn.traffic.writing import LogSettings
 
 MODEL_FILE = "model.textcnn"  # its name in an archive, and in a folder that KServe mounts
@@ -24,6 +25,10 @@ class ServerOptions:
     def __post_init__(self) -> None:
         check_name(self.name)
 
+    @property
+    def url(self) -> str:
+        return f"http://{address(self.host, self.port)}"
+
 
 def check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
@@ -38,10 +43,10 @@ def find_model(path: Path, *patterns: str) -> Path:
         return path
     if (path / POINTER).is_file():  # a registry
         path = path / "versions" / json.loads((path / POINTER).read_bytes())["version"]
-    found = next(filter(None, (sorted(path.glob(pattern)) for pattern in patterns)), [])
-    if len(found) != 1:
+    matches = next(filter(None, (sorted(path.glob(pattern)) for pattern in patterns)), [])
+    if len(matches) != 1:
         wanted = " or ".join(patterns)
         raise ModelFileError(
-            f"{path} holds {len(found)} files like {wanted}. Name the model's file."
+            f"{path} holds {len(matches)} files like {wanted}. Name the model's file."
         )
-    return found[0]
+    return matches[0]

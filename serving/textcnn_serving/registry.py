@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from textcnn.base.files import write_json
 from textcnn.errors import TextCNNError
-from textcnn.files import write_json
 from textcnn.inference.classifier import Classifier
 from textcnn_serving import storage
 from textcnn_serving.options import MODEL_FILE, POINTER
@@ -35,7 +35,7 @@ class Registry:
 
     def publish(self, model: Path, replacing: str | None) -> str:
         """Add a version and make it current, if `replacing`, its rival at the gate, still is."""
-        stored = Classifier.load(model).model
+        stored = Classifier.load(model)
         home = self.version_uri(stored.version)
         if not storage.exists(f"{home}/{MODEL_FILE}"):
             with tempfile.TemporaryDirectory() as folder:

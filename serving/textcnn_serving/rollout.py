@@ -90,9 +90,9 @@ def _change(before: dict[str, Any], storage_uri: str, rollout: Rollout) -> dict[
 class _Service:
     def __init__(self, rollout: Rollout) -> None:
         config.load_config()
-        own = _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
+        home = _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
         self._rollout, self._api = rollout, client.CustomObjectsApi()
-        self._kind = "serving.kserve.io", "v1beta1", rollout.namespace or own, "inferenceservices"
+        self._kind = "serving.kserve.io", "v1beta1", rollout.namespace or home, "inferenceservices"
 
     def get(self) -> Any:
         try:

@@ -8,9 +8,9 @@ from typing import Any
 
 import fsspec
 
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import atomic_path, check_output
 from textcnn.errors import TextCNNError
-from textcnn.file_kinds import FileKind
-from textcnn.files import atomic_path, check_output
 
 PVC_ROOT = "/mnt/pvc"  # A claim is mounted in a folder of its name under this.
 
@@ -64,8 +64,8 @@ def download(uri: str, target: Path) -> None:
         system.get_file(path, str(target))
         return
     for inner in system.find(path):
-        (own := target / Path(inner).relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
-        system.get_file(inner, str(own))
+        (copy := target / Path(inner).relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
+        system.get_file(inner, str(copy))
 
 
 def upload(source: Path, uri: str) -> None:

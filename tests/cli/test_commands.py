@@ -208,7 +208,7 @@ def test_tune_writes_a_file_that_train_reads(cli, tmp_path):
     tuned = cli("tune", "rows.jsonl", "--trials", 3, "-o", "p.yaml", "--json", *QUICK_FLAGS).json
     assert tuned["trials"] == 3
     assert cli("train", "rows.jsonl", "--params", "p.yaml", "-o", "m").status == 0
-    assert Classifier.load("m").model.provenance["parameters"] == tuned["train"]
+    assert Classifier.load("m").record.provenance.origin.parameters == tuned["train"]
     endless = ["--set", "train.max_epochs=9999", "--set", "train.patience=9999"]
     assert cli("tune", "rows.jsonl", "--timeout", 1, *endless).refused("--timeout")
 

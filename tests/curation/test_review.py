@@ -9,7 +9,7 @@ import pytest
 from tests.support import planted
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
-from textcnn.logbook import Logbook
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.data.samples import RECORDS, ROWS, delimited, json_lines, pairs, saved, workbook
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.dataset import read_dataset
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source

@@ -10,8 +10,8 @@ from textcnn.data.groups import near_groups
 from textcnn.data.splits import hold_out_groups, hold_out_newest
 from textcnn.errors import DataError
 from textcnn.settings import load_settings
-from textcnn.stages import TEST, TRAIN, prepare_stage, read_prepared
 from textcnn.text.tokenizer import default_tokenizer
+from textcnn.workflows.stages import TEST, TRAIN, prepare_stage, read_prepared
 
 
 def groups_of(texts):

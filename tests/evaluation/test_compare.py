@@ -24,7 +24,7 @@ def test_better_is_promoted_worse_is_rejected_and_the_same_is_neither(classifier
     result = compare(weak, classifier, TEST, GateSettings())
     assert result.verdict == "promote"
     assert 0 < result.interval[0] < result.difference < result.interval[1]
-    assert result.changed["rows"] >= result.changed["fixed"] > result.changed["broken"]
+    assert result.changed.rows >= result.changed.fixed > result.changed.broken
     assert verdict(classifier, weak)[0] == "reject"
     assert verdict(classifier, classifier)[0] == "inconclusive"
 

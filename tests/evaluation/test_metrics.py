@@ -7,7 +7,9 @@ from sklearn.metrics import f1_score
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.evaluation.metrics import calibration_error, macro_f1, wilson_interval
+from textcnn.evaluation.reliability import calibration_error
+from textcnn.labels.metrics import wilson_interval
+from textcnn.labels.single_label import SingleLabel
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 5), st.integers(1, 3)), min_size=1))
@@ -16,7 +18,7 @@ def test_macro_f1_is_scikit_learns_over_the_classes_with_rows(rows):
     expected = f1_score(
         truth, predicted, labels=np.unique(truth), average="macro", sample_weight=weights
     )
-    assert macro_f1(truth, predicted, weights) == pytest.approx(expected)
+    assert SingleLabel().macro_f1(truth, predicted, weights) == pytest.approx(expected)
 
 
 def test_intervals_and_calibration_error():
@@ -30,7 +32,7 @@ def test_missing_classes_unknown_labels_and_no_label_are_all_accounted_for(class
     result = evaluate(
         classifier, Dataset.of(["快递", "zzz", "掉色", "发货"], ["物流", "物流", "质量", "新类"])
     )
-    assert (result.metrics.accuracy, result.metrics.macro_f1) == (
+    assert (result.accuracy, result.macro_f1) == (
         0.5,
         pytest.approx((0.5 + 1 + 0) / 3),
     )

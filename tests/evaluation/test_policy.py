@@ -6,9 +6,10 @@ import pytest
 from tests.support import planted
 from textcnn import Classifier
 from textcnn.errors import SettingsError
-from textcnn.evaluation.policy import HeldOut, policy_outcome, rows_needed, with_policy
-from textcnn.inference.decision import Scores
-from textcnn.settings import ExportSettings
+from textcnn.evaluation.policy import HeldOut, fit_policy, rows_needed
+from textcnn.evaluation.policy_outcome import PolicyOutcome
+from textcnn.labels.decision import Scores
+from textcnn.labels.policy import Targets
 
 
 def calibrated(rows, seed):
@@ -27,8 +28,8 @@ def calibrated(rows, seed):
 @pytest.fixture
 def outcome(classifier):
     def on_new_rows(seed=0, rows=1_500, **targets):
-        model = with_policy(classifier.model, calibrated(rows, seed), ExportSettings(**targets))
-        return policy_outcome(model, calibrated(30_000, 999))
+        policy = fit_policy(classifier.label_space, calibrated(rows, seed), Targets(**targets))
+        return PolicyOutcome.of(classifier.with_policy(policy), calibrated(30_000, 999)).as_dict()
 
     return on_new_rows
 

@@ -15,7 +15,7 @@ def hostile(data):
 def test_the_report_stands_alone_and_users_text_stays_text(cli, page, tmp_path, language, words):
     (training := hostile(planted(400, noise=0.2))).save(tmp_path / "train.jsonl")
     hostile(planted(300, 1, 0.2)).save(tmp_path / "test.jsonl")
-    fit(training).model.save(tmp_path / "m")
+    fit(training).save(tmp_path / "m")
     options = "--train", "train.jsonl", "--learning-curve", "--language", language, "--json"
     figures = cli("evaluate", "m", "test.jsonl", "--report", "r.html", *options).json
     page.goto((tmp_path / "r.html").as_uri())

@@ -12,13 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from tests.support import KEYWORDS, fit, planted
+from tests.support import KEYWORDS, contents, fit, planted
 from textcnn import Classifier
-from textcnn.inference.decision import REASONS, Policy, Scores
 from textcnn.inference.feeds import feeds
-from textcnn.inference.weights import Weights
+from textcnn.labels.decision import REASONS, Scores
+from textcnn.labels.policy import Policy
+from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.training.initial import initial_network, suited_to_start
+from textcnn.training.weights import Weights
 
 pieces = st.sampled_from(
     [*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"]
@@ -28,17 +30,19 @@ texts = st.one_of(st.text(max_size=20), st.lists(pieces, max_size=12).map("".joi
 
 def plain_logits(classifier, batch):
     """The model's formula in float32, with torch's own convolution."""
-    model, fed = classifier.model, feeds(classifier, batch)
+    model, fed = contents(classifier), feeds(classifier, batch)
     settings = suited_to_start(TrainSettings(), model)
-    network = initial_network(model.vocabulary, len(model.labels), settings, parent=model).eval()
+    network = initial_network(
+        model.text.vocabulary, len(model.labels), settings, parent=model
+    ).eval()
     logits, weights = (
         network(torch.tensor(fed["token_ids"])).detach().numpy(),
-        Weights.dequantise(model.weights),
+        Weights.of(model),
     )
     for row, ids in zip(logits, fed["ngram_ids"], strict=True):
         if len(own := ids[ids > 0] - 1):
             row += weights.ngram_weights[own].sum(0) / np.linalg.norm(weights.ngram_idf[own])
-    return logits / model.temperature
+    return logits / model.calibration.temperature
 
 
 @pytest.mark.parametrize("shape", [{}, {"widths": (2, 5), "filters": 70, "ngram_head": False}])
@@ -164,7 +168,7 @@ def test_any_sequence_of_strings_is_taken_and_nothing_else(classifier):
 )
 def test_decisions(policy, label, reason):
     chosen, reasons = policy.decide(
-        "abc", Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0]]))
+        LabelSpace(tuple("abc")), Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0]]))
     )
     assert (chosen[0], REASONS[reasons[0]]) == (label, reason)
 

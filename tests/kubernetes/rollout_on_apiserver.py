@@ -15,9 +15,9 @@ import yaml
 from kubernetes import client, config
 
 from scripts.check_manifests import read_crds
-from tests.support import ROOT, eventually
+from tests.support import ROOT, another_version, eventually
 from textcnn.errors import TextCNNError
-from textcnn.sockets import free_ports
+from textcnn.http.sockets import free_ports
 from textcnn_serving import rollout, storage
 from textcnn_serving.registry import Registry
 
@@ -102,7 +102,7 @@ def versions(api, classifier, tmp_path):
     registry = Registry("pvc://textcnn/registry")
     published = []
     for number in range(3):
-        dataclasses.replace(classifier.model, provenance={"n": number}).save(tmp_path / "m")
+        another_version(classifier, number).save(tmp_path / "m")
         published.append(registry.publish(tmp_path / "m", registry.current()))
     return registry, published
 

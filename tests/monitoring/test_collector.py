@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from tests.support import eventually, running
-from textcnn.logbook import Logbook
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
 from textcnn_monitoring.events import REQUEST, RESPONSE, Joiner

@@ -3,7 +3,7 @@ import pytest
 
 from tests.support import fit, planted, running
 from textcnn.data.dataset import Dataset
-from textcnn.data.output.tables import write_table
+from textcnn.data.output.new_table import write_table
 from textcnn_monitoring.snapshots import inert
 from textcnn_monitoring.workspace import project_id
 
@@ -13,7 +13,7 @@ HOSTILE = "</script><script>alert(1)</script>"
 @pytest.fixture
 def drift(cli, tmp_path):
     data = planted(1_000)
-    fit(Dataset.of(data.texts, (x.replace("物流", HOSTILE) for x in data.labels))).model.save(
+    fit(Dataset.of(data.texts, (x.replace("物流", HOSTILE) for x in data.labels))).save(
         tmp_path / "m"
     )
 

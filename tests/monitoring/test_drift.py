@@ -6,11 +6,12 @@ import urllib.parse
 import numpy as np
 import pytest
 
-from tests.support import KEYWORDS, fit, planted
+from tests.support import KEYWORDS, altered, fit, planted
 from textcnn import Classifier
+from textcnn.artifact.sections import Calibration
 from textcnn.data.dataset import Dataset
 from textcnn.data.table import Source
-from textcnn.logbook import Logbook
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring import windows
 from textcnn_monitoring.drift import diagnose
@@ -137,7 +138,7 @@ def test_another_model_in_the_log_is_a_cause_but_a_new_policy_is_not(
         assert cli("drift", either, "log", "--json", "--no-snapshot").json["drift"] is False
     write_log(
         tmp_path / "log",
-        other := Classifier(dataclasses.replace(classifier.model, temperature=9)),
+        other := altered(classifier, calibration=Calibration(9)),
         TEXTS,
     )
     (cause,) = cli("drift", model_path, "log", "--json", "--no-snapshot").json["causes"]
@@ -183,7 +184,7 @@ def test_rows_that_were_not_measured_get_no_verdict(
     cli, classifier, model_path, tmp_path, measured
 ):
     """After a promotion, a collector with --no-text still measures with the old model."""
-    old = Classifier(dataclasses.replace(classifier.model, temperature=9))
+    old = altered(classifier, calibration=Calibration(9))
     records = Logbook(old, False).records(TEXTS, old.scores(TEXTS), time.time())
     stale = [record._replace(event="e", model=classifier.version) for record in records]
     LogWriter(LogSettings(str(tmp_path / "log"))).append(stale)

@@ -10,10 +10,11 @@ import psutil
 import pytest
 
 from tests.support import QUICK, QUICK_FLAGS, command, hear_ctrl_c, planted, still_running
-from textcnn import Classifier, stages
-from textcnn.data.output.tables import write_table
+from textcnn import Classifier
+from textcnn.data.output.new_table import write_table
 from textcnn.settings import load_settings
 from textcnn.training.checkpoint import Checkpoint
+from textcnn.workflows import stages
 
 SECRET = "王小明的住址"
 
@@ -41,8 +42,8 @@ def test_a_run_keeps_only_the_chosen_columns_and_no_temporary_folder(cli, ticket
     reading = "--set", "data.time=日期", "--set", "data.label_names=names.txt"
     result = cli("pipeline", "run", "--data", "tickets.csv", *reading, *QUICK_FLAGS, "--json")
     assert "running train" in result.err
-    model = Classifier.load(result.json["model"]).model
-    assert (model.labels, model.provenance["validated_by"]) == (tickets.classes, "time")
+    model = Classifier.load(result.json["model"])
+    assert (model.labels, model.record.provenance.outcome.validated_by) == (tickets.classes, "time")
     cli(
         "pipeline",
         "run",

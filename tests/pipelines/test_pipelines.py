@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -6,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
-from tests.support import ROOT, planted
-from textcnn.data.output.tables import write_table
+from tests.support import ROOT, another_version, planted
+from textcnn.data.output.new_table import write_table
 from textcnn.errors import TextCNNError
 from textcnn.settings import Settings, settings_from_json
 from textcnn_serving import rollout
@@ -132,7 +131,7 @@ def test_a_registry_keeps_its_versions_and_guards_its_pointer(
     classifier, model_path, tmp_path, scheme
 ):
     registry = Registry(f"{scheme}{tmp_path}/registry")
-    dataclasses.replace(classifier.model, provenance={}).save(other := tmp_path / "other")
+    another_version(classifier).save(other := tmp_path / "other")
     first = registry.publish(model_path, None)
     with pytest.raises(TextCNNError, match="changed after the comparison"):
         registry.publish(other, None)

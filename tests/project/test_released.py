@@ -7,7 +7,7 @@ import shutil
 import httpx
 import pytest
 
-from tests.support import ROOT, need, running
+from tests.support import ROOT, contents, need, running
 from textcnn import Classifier
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
@@ -21,7 +21,7 @@ ANSWERS = list(map(json.loads, (RELEASED / "answers.jsonl").read_bytes().splitli
 
 
 def test_the_model_keeps_its_versions_and_what_info_says(cli):
-    model = Classifier.load(MODEL).model
+    model = Classifier.load(MODEL)
     assert (model.version, model.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
     assert cli("info", MODEL, "--json").json.items() >= RECORDED["info"].items()
 
@@ -30,7 +30,9 @@ def test_the_model_keeps_its_tokens_answers_and_explanations():
     classifier = Classifier.load(MODEL)
     for recorded in ANSWERS:
         text, prediction = recorded["text"], recorded["prediction"]
-        assert [token.text for token in classifier.tokenizer.tokenize(text)] == recorded["tokens"]
+        assert [
+            token.text for token in contents(classifier).text.tokenizer().tokenize(text)
+        ] == recorded["tokens"]
         probabilities = pytest.approx(prediction["probabilities"], abs=1e-6)
         assert (
             classifier.predict([text])[0].as_dict().items()

@@ -15,10 +15,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import need, planted, running
-from textcnn import Classifier, limits
-from textcnn.evaluation.policy import HeldOut, with_policy
-from textcnn.settings import ExportSettings
+from textcnn.base import limits
+from textcnn.base.progress import ignore
+from textcnn.labels.policy import Targets
 from textcnn.traffic.reading import read_log
+from textcnn.workflows.thresholds import set_thresholds
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
 NAME = "tickets"
@@ -34,15 +35,14 @@ JSON = {"content-type": "application/json"}
 
 @pytest.fixture(scope="module")
 def served(classifier):
-    model = classifier.model
-    return Classifier(with_policy(model, HeldOut.stored_in(model), ExportSettings(precision=0.97)))
+    return set_thresholds(classifier, Targets(precision=0.97), None, ignore).classifier
 
 
 @pytest.fixture(scope="module", params=["kserve", "torchserve"])
 def server(request, served, tmp_path_factory):
     if request.param == "torchserve":
         need("java")
-    write_layout(served.model, folder := tmp_path_factory.mktemp(request.param), "textcnn")
+    write_layout(served, folder := tmp_path_factory.mktemp(request.param), "textcnn")
     with running(
         folder, "serve", ".", "--runtime", request.param, "--name", NAME, "--log", "log"
     ) as own:

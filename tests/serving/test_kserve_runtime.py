@@ -13,7 +13,7 @@ from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceStub
 
 from tests.support import running
-from textcnn.sockets import free_ports
+from textcnn.http.sockets import free_ports
 from textcnn_serving.core import Call, Core
 from textcnn_serving.kserve_runtime.model import TextCNNModel
 

@@ -6,8 +6,8 @@ import zipfile
 import psutil
 import pytest
 
-from tests.support import command, need, running, still_running
-from textcnn.sockets import free_ports
+from tests.support import altered, command, contents, need, running, still_running
+from textcnn.http.sockets import free_ports
 
 
 @pytest.mark.parametrize("runtime", ["kserve", "torchserve"])
@@ -16,7 +16,8 @@ def test_a_model_that_fails_its_probes_never_becomes_ready(classifier, tmp_path,
 
     if runtime == "torchserve":
         need("java")
-    write_layout(dataclasses.replace(classifier.model, script_table=["", ""]), tmp_path, "textcnn")
+    text = dataclasses.replace(contents(classifier).text, traditional="", simplified="")
+    write_layout(altered(classifier, text=text), tmp_path, "textcnn")
     line = command("serve", tmp_path, "--runtime", runtime, "--port", free_ports(1)[0], "--json")
     done = subprocess.run(line, capture_output=True, text=True, timeout=100)
     assert (done.returncode, done.stdout) == (2, "")

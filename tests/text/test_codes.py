@@ -24,7 +24,7 @@ def logs():
 
 @pytest.fixture(scope="module")
 def saved(logs, tmp_path_factory):
-    fit(logs).model.save(path := tmp_path_factory.mktemp("codes") / "logs.textcnn")
+    fit(logs).save(path := tmp_path_factory.mktemp("codes") / "logs.textcnn")
     return path
 
 
@@ -39,15 +39,15 @@ def test_lines_that_differ_only_by_a_code_are_told_apart(logs, saved):
 
 def test_only_a_models_own_codes_escape_masking(saved):
     text = "80070005 87654321, 010-80070005 a%40b.cn"
-    assert Classifier.load(saved).tokenizer.mask(text) == "80070005 <phone>, <phone> <email>"
+    assert Classifier.load(saved).mask(text) == "80070005 <phone>, <phone> <email>"
     released = Classifier.load(ROOT / "tests/fixtures/format-1.textcnn")
-    assert released.tokenizer.mask(f"{text} 555.0199").endswith(", <phone> <email> <phone>")
+    assert released.mask(f"{text} 555.0199").endswith(", <phone> <email> <phone>")
 
 
 def test_a_model_that_continues_from_another_keeps_its_codes(logs, saved):
     few = Dataset.of([f"{text} {code}" for code in CODES for text in FILLERS[:5]], sorted(
         list(CODES.values()) * 5, key=list(CODES.values()).index))  # fmt: skip
-    assert fit(few, start_from=str(saved)).tokenizer.mask("80070057") == "80070057"
+    assert fit(few, start_from=str(saved)).mask("80070057") == "80070057"
 
 
 def test_a_code_takes_many_different_rows():

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import eventually
 from textcnn.errors import DataError
-from textcnn.logbook import Logbook
+from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
 from textcnn.traffic.record import Record
 from textcnn.traffic.writing import LogSettings, LogWriter

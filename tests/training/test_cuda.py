@@ -36,14 +36,14 @@ def test_gpu_path_gives_the_cpu_paths_outputs_and_gradients(monkeypatch):
 )
 def test_auto_trains_on_the_gpu_a_model_that_answers_on_the_cpu(settings):
     classifier = fit(planted(1_500), device="auto", **settings)
-    assert classifier.model.provenance["device"] == "cuda"
-    assert evaluate(classifier, planted(300, seed=1)).metrics.macro_f1 > 0.95
+    assert classifier.record.provenance.origin.device == "cuda"
+    assert evaluate(classifier, planted(300, seed=1)).macro_f1 > 0.95
 
 
 def test_a_gpu_without_bfloat16_trains_with_scaled_float16(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
     classifier = fit(planted(1_500), device="cuda", ngram_head=False)
-    assert evaluate(classifier, planted(300, seed=1)).metrics.macro_f1 > 0.95
+    assert evaluate(classifier, planted(300, seed=1)).macro_f1 > 0.95
 
 
 def test_running_out_of_memory_names_the_settings_to_lower():

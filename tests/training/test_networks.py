@@ -6,13 +6,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textcnn.progress import ignore
+from textcnn.base.progress import ignore
+from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import TrainSettings
 from textcnn.text.vocabulary import UNK
 from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
-from textcnn.training.budget import prune
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
+from textcnn.training.pruning import prune
 
 CPU = torch.device("cpu")
 
@@ -52,7 +53,7 @@ def test_pruning_that_drops_no_filter_keeps_the_answers():
     network = TextCNN(9, 2, embedding_dim=4, widths=(1, 2), filters=8, basis=torch.randn(9, 3))
     torch.nn.init.normal_(network.projection)
     ids = torch.tensor([[2, 3, 4], [5, 1, 0]])
-    smaller = prune(network, network.pool(network.embed(), ids), 6, 8)
+    smaller = prune(network, network.pool(network.embed(), ids), 6, 8, SingleLabel())
     torch.testing.assert_close(smaller(ids).softmax(1), network(ids).softmax(1))
 
 
@@ -65,7 +66,9 @@ def noise_trainer(**chosen):
     torch.manual_seed(0)
     network = TextCNN(500, 2, embedding_dim=16, widths=(2,), filters=16)
     weights = 150 / np.bincount(answers)[answers]
-    return Trainer(network, PackedBatches(examples), weights, TrainSettings(**chosen))
+    return Trainer(
+        network, PackedBatches(examples), weights, TrainSettings(**chosen), SingleLabel()
+    )
 
 
 def test_training_stops_early_and_restores_the_best_weights():

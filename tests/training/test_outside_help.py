@@ -5,7 +5,6 @@ import transformers
 
 from tests.support import KEYWORDS, fit, planted
 from textcnn.errors import DataError, SettingsError
-from textcnn.evaluation.unseen import trained_on
 from textcnn.training import teacher
 
 SYNONYMS = {"物流": "邮寄", "质量": "残疵", "退款": "返还", "投诉": "曝光"}  # in no training row
@@ -51,7 +50,7 @@ def test_pretrained_tokens_that_training_never_saw_are_understood(sources, name,
     assert [(answer.label, answer.oov_rate) for answer in answers] == [
         (label, 0) for label in SYNONYMS
     ]
-    assert classifier.model.provenance["parameters"]["pretrained"] == name
+    assert classifier.record.provenance.origin.parameters["pretrained"] == name
 
 
 def test_a_teacher_passes_on_words_that_only_unlabelled_texts_have(sources, tmp_path, monkeypatch):
@@ -64,7 +63,7 @@ def test_a_teacher_passes_on_words_that_only_unlabelled_texts_have(sources, tmp_
         "质量",
         "退款",
     ]
-    assert trained_on(student, unlabelled.texts).all()
+    assert student.trained_on(unlabelled.texts).all()
 
 
 def test_unusable_sources_are_refused(tmp_path):

@@ -5,10 +5,10 @@ import onnxruntime
 import pytest
 import torch
 
-from tests.support import ROOT, fit, planted
+from tests.support import ROOT, contents, fit, planted
 from textcnn.errors import TextCNNError
+from textcnn.export import portable
 from textcnn.inference.feeds import feeds
-from textcnn.training import portable
 
 TEXTS = [*planted(50, 4, 0.5).texts, "", "快", "zzz"]
 
@@ -26,7 +26,9 @@ def test_an_export_gives_the_native_answers(classifier, tmp_path, form, head):
     else:
         answers = torch.jit.load(path)(*map(torch.tensor, fed.values())).numpy()
     np.testing.assert_allclose(answers, classifier.predict_proba(TEXTS), atol=1e-5)
-    assert json.loads(vocabulary.read_bytes())["tokens"] == classifier.model.vocabulary
+    assert json.loads(vocabulary.read_bytes())["tokens"] == list(
+        contents(classifier).text.vocabulary
+    )
 
 
 def test_an_export_that_loses_a_head_is_not_written(classifier, tmp_path, monkeypatch):

@@ -5,20 +5,21 @@ import pytest
 import torch
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from tests.support import KEYWORDS, QUICK, fit, planted
+from tests.support import KEYWORDS, QUICK, contents, fit, planted
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError, SettingsError, TextCNNError
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.evaluation.unseen import trained_on
+from textcnn.export.finishing import export
+from textcnn.export.quantising import quantisation_loss
+from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import ExportSettings, train_settings
 from textcnn.training.estimator import TextCNNClassifier
-from textcnn.training.export import check_quantisation, export
 from textcnn.training.loop import Trainer
 from textcnn.training.recipe import train
 
 
 def score(classifier, data=None):
-    return evaluate(classifier, data or planted(400, seed=9)).metrics.macro_f1
+    return evaluate(classifier, data or planted(400, seed=9)).macro_f1
 
 
 def joined(*parts):
@@ -43,15 +44,15 @@ def test_classic_is_the_textbook_network_without_a_head():
 
 def test_the_same_seed_gives_the_same_bytes_whatever_the_thread_count():
     data = planted(300)
-    first = fit(data).model.to_bytes()
+    first = fit(data).to_bytes()
     torch.set_num_threads(2)
-    assert fit(data).model.to_bytes() == first != fit(data, seed=1).model.to_bytes()
+    assert fit(data).to_bytes() == first != fit(data, seed=1).to_bytes()
     torch.set_num_threads(1)
 
 
 def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
-    model = fit(planted(600, noise=1.0)).model
-    right = model.held_out["log_probabilities"].argmax(1) == model.held_out["labels"]
+    held_out = fit(planted(600, noise=1.0)).record.held_out
+    right = held_out.log_probabilities.argmax(1) == held_out.labels
     assert right.mean() < 0.55  # The commonest class has 0.4, and training rows get far more.
 
 
@@ -72,8 +73,8 @@ def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
 def test_tiny_data_trains_with_every_class(data):
     classifier = fit(data)
     assert classifier.labels == data.classes
-    assert trained_on(classifier, data.texts).all()
-    assert evaluate(classifier, data).metrics.accuracy > 0.9
+    assert classifier.trained_on(data.texts).all()
+    assert evaluate(classifier, data).accuracy > 0.9
 
 
 @pytest.mark.parametrize(
@@ -87,11 +88,11 @@ def test_data_that_cannot_be_trained_on_says_why(data, message):
 
 def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
     classifier = fit(rows, max_size="130kB", filters=128)
-    model, cost = classifier.model, classifier.model.provenance["pruning"]
-    assert 110_000 < len(model.to_bytes()) <= 130_000
-    assert model.weights["filters"].shape[1] < 128
-    assert cost["macro_f1_after"] == pytest.approx(
-        model.provenance["validation"]["macro_f1"], abs=0.02
+    provenance = classifier.record.provenance
+    assert 110_000 < len(classifier.to_bytes()) <= 130_000
+    assert classifier.info().filters < 128
+    assert provenance.outcome.pruning.macro_f1_after == pytest.approx(
+        provenance.validation.macro_f1, abs=0.02
     )
     assert score(classifier) > 0.95
     with pytest.raises(SettingsError, match=r"at least \d+kB"):
@@ -101,9 +102,11 @@ def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
 def test_quantising_may_change_one_row_but_not_many():
     truth = np.arange(40) % 2
     exact, flipped = np.eye(2)[truth], np.eye(2)[1 - truth]
-    assert check_quantisation(truth, exact, np.vstack([flipped[:1], exact[1:]]), 0.5) > 2
+    assert (
+        quantisation_loss(SingleLabel(), truth, exact, np.vstack([flipped[:1], exact[1:]]), 0.5) > 2
+    )
     with pytest.raises(TextCNNError, match=r"costs 5\.00 points"):
-        check_quantisation(truth, exact, np.vstack([flipped[:2], exact[2:]]), 0.5)
+        quantisation_loss(SingleLabel(), truth, exact, np.vstack([flipped[:2], exact[2:]]), 0.5)
 
 
 def test_export_fails_when_int8_ruins_the_weights():
@@ -129,14 +132,14 @@ def test_continuing_adds_words_and_classes_and_inherits_the_rows(model_path, row
     new = planted(300, 5, keywords=keywords)
     child = fit(joined(rows.take(np.arange(old_rows)), new), start_from=str(model_path), filters=8)
     assert child.labels[-1] == "账号"
-    assert "密" in child.model.vocabulary
+    assert "密" in contents(child).text.vocabulary
     assert score(child, planted(400, 9, keywords=keywords)) > 0.95
-    assert trained_on(child, rows.texts).all()
+    assert child.trained_on(rows.texts).all()
 
 
 def test_continuing_on_seen_rows_does_not_flatter_the_held_out_scores(tmp_path):
-    fit(noise := planted(600, noise=1.0), max_epochs=20).model.save(parent := tmp_path / "parent")
-    assert fit(noise, start_from=str(parent)).model.provenance["validation"]["accuracy"] < 0.55
+    fit(noise := planted(600, noise=1.0), max_epochs=20).save(parent := tmp_path / "parent")
+    assert fit(noise, start_from=str(parent)).record.provenance.validation.accuracy < 0.55
 
 
 def test_continuing_without_an_old_class_is_refused(model_path):
@@ -155,9 +158,6 @@ def test_the_estimator_works_in_scikit_learn(tmp_path):
     )
     search = GridSearchCV(estimator, {"filters": [8, 16]}, cv=2).fit(np.array(data.texts), targets)
     assert search.score(data.texts, targets) > 0.95
-    assert (
-        search.best_estimator_.classifier_.model.weights["filters"].shape[1]
-        == search.best_params_["filters"]
-    )
+    assert search.best_estimator_.classifier_.info().filters == search.best_params_["filters"]
     with pytest.raises(TypeError):
         search.predict("快递")

@@ -1,24 +1,21 @@
 """evaluate, policy and compare."""
 
-import dataclasses
-import json
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import textcnn
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
 from textcnn.data.table import DataOptions
-from textcnn.errors import TextCNNError, require_extra
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output
+from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import notes, out, percent, print_evaluation, print_json, table
+from textcnn_cli.output import answer, notes, out, print_json, show, show_notes
 from textcnn_cli.progress import progress_bars
-
-if TYPE_CHECKING:
-    from textcnn.data.dataset import Dataset
 
 Training = Annotated[
     Path | None,
@@ -27,15 +24,6 @@ Training = Annotated[
 TrainingSheet = Annotated[
     str | None, typer.Option("--train-sheet", help="The sheet of --train, if it is not --sheet.")
 ]
-
-
-def _training_rows(
-    path: Path | None, sheet: str | None, reading: DataOptions, labels: list[str]
-) -> "Dataset | None":
-    from textcnn.data.table import Source
-
-    own = reading | DataOptions(time=None, sheet=sheet or reading["sheet"])
-    return options.labelled(Source(path, **own), labels) if path else None
 
 
 class Language(StrEnum):
@@ -65,34 +53,19 @@ def evaluate(
 
     Example: `textcnn evaluate tickets.textcnn test.csv --report report.html`
     """
-    from textcnn.data.table import Source
-    from textcnn.evaluation.evaluate import evaluate as measure
-    from textcnn.evaluation.report import write_report
-    from textcnn.inference.classifier import Classifier
-
-    if curve and not (training and report):
-        raise TextCNNError("--learning-curve needs --report, and the training rows with --train.")
-    if training:
-        require_extra("train")
-    if report:
-        check_output(report, FileKind.REPORT, model, data, training)
-    classifier = Classifier.load(model)
-    rows = options.labelled(Source(data, **reading), classifier.labels)
-    fitted = _training_rows(training, training_sheet, reading, classifier.labels)
-    result, points = measure(classifier, rows, fitted), []
-    notes(result.notes)
-    if curve and fitted:
-        from textcnn.curation.learning_curve import learning_curve
-
-        with progress_bars() as on_epoch:
-            points = learning_curve(result, fitted, on_epoch)
-    if report:
-        write_report(report, result, language.value, points)
-        notes([f"Wrote {report}."])
-    if as_json:
-        print_json(result.as_dict())
-    else:
-        print_evaluation(result)
+    with progress_bars() if curve else nullcontext(show_notes) as on_progress:
+        result = textcnn.evaluate(
+            model,
+            data,
+            training=training,
+            training_sheet=training_sheet,
+            report=report,
+            language=language.value,
+            learning_curve=curve,
+            on_progress=on_progress,
+            **reading,
+        )
+    answer(result, as_json)
 
 
 @reads_data
@@ -129,56 +102,28 @@ def policy(
     Example: `textcnn policy tickets.textcnn --precision 0.95 --recall 投诉=0.9 -o live.textcnn`
     """
     require_extra("train")
-    from textcnn.data.table import Source
-    from textcnn.evaluation.policy import HeldOut, policy_outcome, with_policy
-    from textcnn.inference.classifier import Classifier
+    from textcnn.data.given import as_dataset
     from textcnn.settings import load_settings
+    from textcnn.workflows.thresholds import set_thresholds
 
     asked = {
         "precision": precision,
-        "recall": options.shares(recall, "--recall") or None,
-        "threshold": options.shares(threshold, "--threshold") or None,
+        "recall": options.shares(recall, "--recall"),
+        "threshold": options.shares(threshold, "--threshold"),
         "keep_in_scope": keep_in_scope,
     }
-    stated = [
-        f"export.{k}={json.dumps(v, ensure_ascii=False)}" for k, v in asked.items() if v is not None
-    ]
-    if not stated:
-        raise TextCNNError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
-    targets = load_settings(None, stated).export
+    targets = load_settings(export=asked).export.targets
     check_output(output, FileKind.MODEL, model, data)
-    classifier = Classifier.load(model)
-    held_out = HeldOut.stored_in(classifier.model)
-    if data:
-        rows = options.labelled(Source(data, **reading), classifier.labels)
-        held_out = HeldOut.unseen_rows(classifier, rows)
-        notes([f"{len(held_out.truth):,} of these {len(rows):,} rows are new to the model."])
-    decided = with_policy(classifier.model, held_out, targets)
-    decided.save(output)
-    outcome = policy_outcome(decided, held_out)
+    classifier = textcnn.Classifier.load(model)
+    rows = as_dataset(data, None, reading, classifier.labels) if data else None
+    notes(rows.notes if rows else [])
+    outcome = set_thresholds(classifier, targets, rows, show_notes)
+    outcome.classifier.save(output)
     if as_json:
-        print_json({"model": str(output), "version": decided.version, **outcome})
-        return
-    claim, accept = decided.policy.claim, decided.policy.accept
-    table(
-        ["class", "becomes the label from", "is accepted from", "recall"],
-        (
-            [
-                name,
-                percent(claim.get(name)),
-                percent(accept.get(name)),
-                percent(outcome["recall"].get(name)),
-            ]
-            for name in decided.labels
-        ),
-        numbers=(1, 2, 3),
-    )
-    low, high = map(percent, outcome["share_accepted_interval"])
-    out(
-        f"On {outcome['rows']:,} held-out rows, {percent(outcome['share_accepted'])} are accepted "
-        f"({low} to {high}), with precision {percent(outcome['precision'])} (at least "
-        f"{percent(outcome['precision_lower_bound'])}, with 95% confidence). Wrote {output}."
-    )
+        print_json({"model": str(output), **outcome.as_dict()})
+    else:
+        show(outcome.blocks())
+        out(f"Wrote {output}.")
 
 
 @reads_data
@@ -205,48 +150,20 @@ def compare(
 
     Example: `textcnn compare live.textcnn new.textcnn test.csv --protect 投诉=0.85 --check`
     """
-    require_extra("train")
-    from textcnn.data.dataset import read_dataset
-    from textcnn.data.table import Source
-    from textcnn.evaluation.compare import compare as judge
-    from textcnn.inference.classifier import Classifier
     from textcnn.settings import load_settings
 
-    stated = list(overrides or [])
-    floors = load_settings(params, stated).gate.protect | options.shares(protect, "--protect")
-    gate = load_settings(
-        params, [*stated, f"gate.protect={json.dumps(floors, ensure_ascii=False)}"]
-    ).gate
-    candidate = Classifier.load(new)
-    current = None if old.lower() == "none" else Classifier.load(old)
-    if must_pass:
-        required = read_dataset(Source(must_pass), checked=True)
-        texts = dict(zip(required.texts, required.labels, strict=True))
-        gate = gate.model_copy(update={"must_pass": gate.must_pass | texts})
-    rows = options.labelled(Source(data, **reading), candidate.labels)
-    fitted = _training_rows(training, training_sheet, reading, candidate.labels)
-    result = judge(current, candidate, rows, gate, fitted)
-    if as_json:
-        print_json(dataclasses.asdict(result))
-    else:
-        out(
-            f"Verdict: {result.verdict}",
-            "bold green" if result.verdict == "promote" else "bold red",
-        )
-        for reason in result.reasons:
-            out(f"- {reason}")
-        out(
-            f"Compared on {result.rows:,} rows; {result.rows_trained_on:,} were left out as "
-            "trained on."
-        )
-        if result.labels_added:
-            out(f"New classes: {', '.join(result.labels_added)}.")
-        if changed := result.changed:
-            out(
-                f"{changed['rows']:,} answers changed: {changed['fixed']:,} fixed, "
-                f"{changed['broken']:,} broken."
-            )
-            if examples := changed["examples"][:10]:
-                table(list(examples[0]), (list(example.values()) for example in examples))
+    result = textcnn.compare(
+        None if old.lower() == "none" else old,
+        new,
+        data,
+        protect=options.shares(protect, "--protect"),
+        must_pass=must_pass,
+        training=training,
+        training_sheet=training_sheet,
+        params=load_settings(params, overrides or []),
+        on_progress=show_notes,
+        **reading,
+    )
+    answer(result, as_json)
     if check and result.verdict != "promote":
         raise typer.Exit(3)

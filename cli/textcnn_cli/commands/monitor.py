@@ -6,13 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
+from textcnn.base.display import Grid
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
 from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import announce, notes, out, print_json, table
+from textcnn_cli.output import announce, notes, out, print_json, show
 
 WORKSPACE = Path("drift-workspace")
 Workspace = Annotated[Path, typer.Option(metavar="DIR", help="Evidently's workspace.")]
@@ -83,7 +84,7 @@ def _print_drift(summary: dict[str, Any]) -> None:
             ]
             for own in summary["windows"]
         )
-        table(["from", "rows", "verdict", "causes"], rows, numbers=[1])
+        show([Grid(["from", "rows", "verdict", "causes"], list(rows), [1])])
         out(f"The window from {summary['time'][:10]}:")
     out(summary["verdict"], "bold red" if summary["drift"] else "bold")
     for cause in summary["causes"]:
@@ -95,14 +96,11 @@ def _print_drift(summary: dict[str, Any]) -> None:
         name: own for name, own in summary["signals"].items() if own["alarm"] or name in always
     }
     if shown:
-        table(
-            [f"in {summary['rows']:,} rows", "now", "usually", ""],
-            (
-                [name, f"{s['value']:.3f}", f"{s['usual']:.3f}", "out of range" * s["alarm"]]
-                for name, s in shown.items()
-            ),
-            numbers=(1, 2),
-        )
+        cells = [
+            [name, f"{s['value']:.3f}", f"{s['usual']:.3f}", "out of range" * s["alarm"]]
+            for name, s in shown.items()
+        ]
+        show([Grid([f"in {summary['rows']:,} rows", "now", "usually", ""], cells, [1, 2])])
 
 
 def collect(
@@ -125,8 +123,8 @@ def collect(
     Example: `textcnn collect tickets.textcnn --log traffic/`
     """
     require_extra("monitor")
+    from textcnn.http.sockets import address, listen
     from textcnn.inference.classifier import Classifier
-    from textcnn.sockets import address, listen
     from textcnn.traffic.writing import LogSettings
     from textcnn_monitoring import collector
     from textcnn_monitoring.events import Joiner
@@ -159,7 +157,7 @@ def dashboard(
     import threading
     import webbrowser
 
-    from textcnn.sockets import address, listen
+    from textcnn.http.sockets import address, listen
     from textcnn_monitoring.dashboard import run
     from textcnn_monitoring.workspace import project_id
 

@@ -1,6 +1,5 @@
 """pipeline compile, pipeline run and pipeline deploy."""
 
-import json
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,10 +9,10 @@ import typer
 from textcnn.errors import TextCNNError, require_extra
 from textcnn_cli import options
 from textcnn_cli.commands.serve import Runtime
-from textcnn_cli.output import err, out, percent, print_json
+from textcnn_cli.output import answer, err, out, print_json
 
 if TYPE_CHECKING:
-    from textcnn.settings import Settings
+    from textcnn_components.events import StepEvent
 
 app = typer.Typer(help="Kubeflow Pipelines. Example: `textcnn pipeline run`", no_args_is_help=True)
 
@@ -24,8 +23,8 @@ class Which(StrEnum):
     monitoring = "monitoring"
 
 
-def _option(panel: str, help_text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel=panel, **more)
+def _option(panel: str, help_text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel=panel, **limits)
 
 
 Image = Annotated[str | None, _option("Cluster", "The pipeline image, by an immutable tag.")]
@@ -119,114 +118,45 @@ def run(
     """
     require_extra("pipelines")
     from textcnn.settings import load_settings
-    from textcnn_pipelines.cluster import CLAIM, Cluster
+    from textcnn_pipelines.cluster import Cluster
+    from textcnn_pipelines.jobs import Job, claims_in
     from textcnn_pipelines.local_run import run_locally
+    from textcnn_pipelines.outcomes import Outcome
     from textcnn_pipelines.submitting import submit
-    from textcnn_pipelines.training import GPU_TOLERATION
+    from textcnn_serving.rollout import Rollout
 
     if (schedule and not host) or (host and not image):
         raise TextCNNError("--schedule needs --host, and --host needs the --image that you pushed.")
-    if which is Which.batch and not (data and output and data != output):
-        raise TextCNNError("The batch pipeline needs --data, and another file as --output.")
-    settings = load_settings(params or next(Path().glob("params.yaml"), None), overrides or [])
-    home = f"pvc://{CLAIM}/" if host else ""
-    registry = registry or f"{home}registry"
-    source = {"data_repository": repository, "data_revision": revision}
-    arguments: dict[str, Any]
-    if which is Which.training:
-        arguments = source | {
-            "data_uri": data or _stated_data(settings, bool(host), bool(repository)),
-            "settings": settings.model_dump_json(),
-            "registry_uri": registry,
-            "gpu_count": str(gpus),
-            "gpu_type": gpu_type,
-            "gpu_toleration": GPU_TOLERATION | {"key": gpu_type},
-            "deploy_model": bool(host) if deploy is None else deploy,
-            "service_name": service,
-            "namespace": namespace or "",
-            "runtime": runtime.value,
-            "canary_percent": canary,
-        }
-    elif which is Which.batch:
-        arguments = source | {
-            "data_uri": data,
-            "output_uri": output,
-            "model_uri": model or registry,
-            "text_column": settings.data.text or "",
-            "sheet": settings.data.sheet or "",
-            "separator": settings.data.separator or "",
-            "shard_rows": shard_rows,
-        }
-    else:
-        daily = {"by": "day", "last_days": 1} if host else {}
-        arguments = {
-            "traffic_uri": data or (f"{home}traffic" if host else settings.drift.path),
-            "workspace_uri": output or (f"{home}workspace" if host else "drift-workspace"),
-            "model_uri": model or registry,
-            "settings": json.dumps({"drift": daily | settings.drift.model_dump(exclude_none=True)}),
-        }
+    job = Job(
+        pipeline=which.value,
+        settings=load_settings(params or next(Path().glob("params.yaml"), None), overrides or []),
+        on_cluster=bool(host),
+        data=data,
+        repository=repository,
+        revision=revision,
+        registry=registry,
+        model=model,
+        output=output,
+        shard_rows=shard_rows,
+        gpus=gpus,
+        gpu_type=gpu_type,
+        deploy=deploy,
+        rollout=Rollout(service, namespace or "", runtime.value, canary),
+    )
+    arguments = job.arguments()
     if host and image:
-        cluster = Cluster(image, train_image, _claims(arguments), s3_secret)
-        result: dict[str, Any] = submit(which.value, arguments, cluster, host, namespace, schedule)
-        message = "Submitted: " + ", ".join(f"{key} {value}" for key, value in result.items())
+        cluster = Cluster(image, train_image, claims_in(arguments), s3_secret)
+        ids = submit(job.pipeline, arguments, cluster, host, namespace, schedule)
+        answer(Outcome.of_submission(ids), as_json)
     else:
-        outputs = run_locally(which.value, arguments, root, _show)
-        result, message = _describe(which, outputs, arguments)
-    if as_json:
-        print_json(result)
-    else:
-        out(message)
+        answer(
+            Outcome.of_local_run(job, run_locally(job.pipeline, arguments, root, _show)), as_json
+        )
 
 
-def _show(event: Any) -> None:
+def _show(event: "StepEvent") -> None:
     if event.kind != "failed":
         err(f"running {event.text}" if event.kind == "started" else event.text, "dim")
-
-
-def _stated_data(settings: "Settings", on_cluster: bool, in_repository: bool) -> str:
-    path = settings.data.path
-    is_demo = path == type(settings.data)().path and not in_repository
-    downloaded = Path(path).is_file() and Path(path).stat().st_size > 0 and not on_cluster
-    return "demo" if is_demo and not downloaded else path
-
-
-def _claims(arguments: dict[str, Any]) -> tuple[str, ...]:
-    """The claims that the URIs name. A path of this machine means nothing in a pod."""
-    uris = {name: uri for name, uri in arguments.items() if name.endswith("_uri") and uri != "demo"}
-    for name, uri in uris.items():
-        if "://" not in uri and not (name == "data_uri" and arguments["data_repository"]):
-            raise TextCNNError(
-                f"A cluster cannot read {uri}. Use pvc://, s3://, or --repo for data."
-            )
-    return tuple(sorted({uri.split("/")[2] for uri in uris.values() if uri.startswith("pvc://")}))
-
-
-def _describe(which: Which, outputs: Any, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    if which is Which.batch:
-        rows, path = int(outputs["Output"].value), arguments["output_uri"]
-        return {"rows": rows, "output": path}, f"Wrote {rows:,} rows to {path}."
-    if which is Which.monitoring:
-        return {"verdict": outputs["Output"].value}, outputs["Output"].value
-    gate, metrics, model = (
-        outputs["comparison"].metadata,
-        outputs["metrics"].metadata,
-        outputs["model"],
-    )
-    published = model.metadata["version"] if gate["verdict"] == "promote" else None
-    result = {
-        "verdict": gate["verdict"], "reasons": gate["reasons"], "published": published,
-        "metrics": metrics, "model": model.value, "report": outputs["report"].value,
-    }  # fmt: skip
-    fate = (
-        f"Published {published} to {arguments['registry_uri']}."
-        if published
-        else "Nothing was published."
-    )
-    return (
-        result,
-        f"Test macro-F1 {percent(metrics['macro_f1'])}. Verdict: {gate['verdict']}. "
-        f"{' '.join(gate['reasons'])} {fate}",
-    )
 
 
 @app.command()

@@ -9,24 +9,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from textcnn.data.table import DataOptions
+import textcnn
+from textcnn.base.display import percent
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
+from textcnn.data.table import DataOptions, Source
 from textcnn.errors import TextCNNError, require_extra
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import (
-    notes,
-    out,
-    percent,
-    print_explanation,
-    print_json,
-    printable,
-    table,
-)
+from textcnn_cli.output import answer, notes, out, print_json, printable
 
 if TYPE_CHECKING:
-    from textcnn.inference.classifier import Prediction
+    from textcnn.inference.prediction import Prediction
 
 
 class Method(StrEnum):
@@ -63,12 +57,7 @@ def predict(
 
     Example: `textcnn predict tickets.textcnn --file new.xlsx -o labelled.xlsx`
     """
-    from contextlib import nullcontext
-
-    from textcnn.data.reader import OpenTable, open_table
-    from textcnn.data.table import Row, Source, Table
-    from textcnn.inference.classifier import Classifier
-    from textcnn.scoring import predict_rows, write_predictions
+    from textcnn.workflows.scoring import open_texts, predict_rows, write_predictions
 
     if texts and file:
         raise TextCNNError("Give texts or --file, not both.")
@@ -76,11 +65,8 @@ def predict(
         raise TextCNNError("Give a text to classify, or --file DATA, or pipe lines in.")
     if output:
         check_output(output, FileKind.TABLE, model, file, reading["label_names"])
-    classifier = Classifier.load(model)
-    source = Source(file or Path("-"), **(reading | DataOptions(label_names=None)))
-    typed = Table(["text"], (Row(number, [own]) for number, own in enumerate(texts or [], 1)))
-    arguments = nullcontext(OpenTable(Source(Path("the arguments")), typed, 0, None, None))
-    with arguments if texts else open_table(source, need_label=False) as opened:
+    classifier = textcnn.Classifier.load(model)
+    with open_texts(texts or [], Source(file or Path("-"), **reading)) as opened:
         answers = predict_rows(classifier, opened)
         if output:
             scored = write_predictions(output, opened.table, classifier.labels, answers)
@@ -90,17 +76,19 @@ def predict(
             else:
                 out(f"Wrote {scored.rows:,} rows to {output}; {scored.review:,} need review.")
         else:
-            _print_predictions(((opened.text_of(row), answer) for row, answer in answers), as_json)
+            _print_predictions(((opened.text_of(row), said) for row, said in answers), as_json)
         notes([] if texts else opened.notes)
 
 
 def _print_predictions(answers: Iterable[tuple[str, "Prediction"]], as_json: bool) -> None:
-    for text, answer in answers:
+    for text, prediction in answers:
         if as_json:
-            print_json(answer.as_dict())
+            print_json(prediction.as_dict())
         else:
-            decision = answer.decision + (f" ({answer.reason})" if answer.reason else "")
-            cells = answer.label or "-", percent(answer.confidence), decision, text
+            decision = prediction.decision + (
+                f" ({prediction.reason})" if prediction.reason else ""
+            )
+            cells = prediction.label or "-", percent(prediction.confidence), decision, text
             print(*map(printable, cells), sep="\t")
 
 
@@ -119,13 +107,7 @@ def explain(
 
     Example: `textcnn explain tickets.textcnn "快递三天了还没到"`
     """
-    from textcnn.inference.classifier import Classifier
-
-    explanation = Classifier.load(model).explain(text, method=method.value, label=label)
-    if as_json:
-        print_json(explanation.as_dict())
-    else:
-        print_explanation(text, explanation)
+    answer(textcnn.Classifier.load(model).explain(text, method=method.value, label=label), as_json)
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:
@@ -133,36 +115,7 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
     Example: `textcnn info tickets.textcnn`
     """
-    from textcnn.inference.classifier import Classifier
-
-    stored = Classifier.load(model).model
-    facts = {
-        "version": stored.version,
-        "format_version": stored.shape_rules.version,
-        "bytes": model.stat().st_size,
-        "labels": stored.labels,
-        "vocabulary": len(stored.vocabulary),
-        "codes": list(stored.shape_rules.codes or ()),
-        "widths": stored.widths,
-        "filters": stored.weights["filters"].shape[1],
-        "ngrams": len(stored.weights["ngram_keys"]),
-        "policy": dataclasses.asdict(stored.policy) if stored.policy.targets else None,
-        **stored.provenance,
-    }
-    if as_json:
-        print_json(facts)
-    else:
-        table(["", ""], ([name.replace("_", " "), _plain(value)] for name, value in facts.items()))
-
-
-def _plain(value: object) -> str:
-    if isinstance(value, dict):
-        return ", ".join(
-            f"{key}={_plain(own)}" for key, own in value.items() if own not in (None, {})
-        )
-    if isinstance(value, list):
-        return " ".join(map(_plain, value))
-    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    answer(textcnn.Classifier.load(model).info(), as_json)
 
 
 def export(
@@ -179,17 +132,15 @@ def export(
 
     Example: `textcnn export tickets.textcnn --format onnx -o tickets.onnx`
     """
-    from textcnn.inference.classifier import Classifier
-
-    classifier, gap = Classifier.load(model), None
+    classifier, gap = textcnn.Classifier.load(model), None
     if form is Form.mar:
         from textcnn_serving.torchserve.archive import write_archive, write_layout
 
         write = write_archive if output.suffix.lower() == ".mar" else write_layout
-        files = write(classifier.model, output, name)
+        files = write(classifier, output, name)
     else:
         require_extra("onnx" if form is Form.onnx else "train")
-        from textcnn.training.portable import export_portable
+        from textcnn.export.portable import export_portable
 
         vocabulary, gap = export_portable(
             classifier, "onnx" if form is Form.onnx else "torchscript", output

@@ -1,7 +1,6 @@
 """serve and check."""
 
 import dataclasses
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -44,32 +43,14 @@ def serve(
     Example: `textcnn serve tickets.textcnn --port 8080`
     """
     require_extra("serve" if runtime is Runtime.kserve else "torchserve")
-    from textcnn.inference.classifier import Classifier
-    from textcnn.sockets import address, listen
     from textcnn.traffic.writing import LogSettings
-    from textcnn_serving.options import ServerOptions, find_model
+    from textcnn_serving.launching import launch
+    from textcnn_serving.options import ServerOptions
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
     chosen = ServerOptions(name, host, port, grpc_port, logging)
-    url = f"http://{address(host, port)}"
-
-    def on_ready() -> None:
-        announce(f"Serving {url}/v1/models/{name}:predict", url, as_json)
-
-    if runtime is Runtime.torchserve:
-        from textcnn_serving.torchserve import launcher
-
-        if grpc_port:
-            raise SettingsError("gRPC is served by the kserve runtime. Leave out --runtime.")
-        launcher.run(find_model(model, "model-store/*.mar", "*.textcnn"), chosen, on_ready)
-        return
-    classifier = Classifier.load(find_model(model, "*.textcnn"))
-    with listen(host, port) as listener:
-        del sys.argv[1:]  # Importing KServe parses them.
-        from textcnn_serving.core import Core
-        from textcnn_serving.kserve_runtime import server
-
-        server.run(Core(classifier, name, logging), chosen, listener, on_ready)
+    message = f"Serving {chosen.url}/v1/models/{name}:predict"
+    launch(runtime.value, model, chosen, lambda: announce(message, chosen.url, as_json))
 
 
 def check(

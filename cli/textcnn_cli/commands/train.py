@@ -1,35 +1,26 @@
 """train and tune."""
 
-import dataclasses
-import json
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+import textcnn
+from textcnn.base.display import percent
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
 from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output, write_text
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import err, notes, out, percent, print_json
+from textcnn_cli.output import notes, out, print_json, show, show_notes
 from textcnn_cli.progress import progress_bars
-
-if TYPE_CHECKING:
-    from textcnn.data.table import Source
-    from textcnn.settings import Settings
 
 
 class Preset(StrEnum):
     default = "default"
     classic = "classic"
-
-
-def _source(data: Path, settings: "Settings", reading: DataOptions) -> "Source":
-    stated: Any = {name: value for name, value in reading.items() if value is not None}
-    return dataclasses.replace(settings.data.source(data), **stated)
 
 
 @reads_data
@@ -61,49 +52,26 @@ def train(
 
     Example: `textcnn train tickets.xlsx -o tickets.textcnn`
     """
-    require_extra("train")
-    from textcnn.data.audit import audit
-    from textcnn.inference.model_file import ModelFile
     from textcnn.settings import load_settings
 
-    flags = {
-        "preset": preset, "pretrained": pretrained, "max_size": max_size, "teacher": teacher,
-        "unlabelled": unlabelled, "start_from": start_from,
-    }  # fmt: skip
-    stated = [f"train.{k}={json.dumps(v, ensure_ascii=False)}" for k, v in flags.items() if v]
-    settings = load_settings(params, [*(overrides or []), *stated])
+    flags = options.stated(
+        preset=preset and preset.value, pretrained=pretrained, max_size=max_size, teacher=teacher,
+        unlabelled=unlabelled, start_from=start_from,
+    )  # fmt: skip
+    settings = load_settings(params, overrides or [], train=flags)
     check_output(output, FileKind.MODEL, data, params, Path(unlabelled) if unlabelled else None)
-    parent = settings.train.start_from
-    source = _source(data, settings, reading)
-    rows = options.labelled(source, ModelFile.read(Path(parent)).labels if parent else None)
-    notes(audit(rows).summary())
-    with progress_bars() as on_epoch:
-        from textcnn.training.export import export
-        from textcnn.training.provenance import file_revision
-        from textcnn.training.recipe import train as run_training
-
-        revision = file_revision(data) if Path(f"{data}.dvc").exists() else None
-        checkpoint = run_training(rows, settings.train, on_epoch=on_epoch, data_revision=revision)
-        model = export(checkpoint, rows, settings.export)
-    model.save(output)
-    size, validation = output.stat().st_size, model.provenance["validation"]
-    pruning = model.provenance.get("pruning")
+    with progress_bars() as on_progress:
+        classifier = textcnn.train(data, params=settings, on_progress=on_progress, **reading)
+    classifier.save(output)
     if as_json:
-        made = {"model": str(output), "version": model.version, "bytes": size, "pruning": pruning}
-        print_json({**validation, "validation": validation, "labels": model.labels, **made})
+        described = classifier.info().as_dict()
+        kept = ("validation", "labels", "version", "bytes", "pruning", "targets")
+        print_json(
+            {**described["validation"], **{k: described[k] for k in kept}, "model": str(output)}
+        )
         return
-    out(f"Wrote {output}: {size / 1e6:.2f} MB, {len(model.labels)} classes.", "bold")
-    out(
-        f"On {validation['rows']:,} held-out rows: accuracy {percent(validation['accuracy'])}, "
-        f"macro-F1 {percent(validation['macro_f1'])} "
-        f"(linear baseline {percent(validation['baseline_macro_f1'])})."
-    )
-    if validation["rows"] < 100:
-        out("So few rows give only a rough figure.")
-    if pruning:
-        before, after = map(percent, (pruning["macro_f1_before"], pruning["macro_f1_after"]))
-        out(f"Pruning to the size budget took macro-F1 from {before} to {after}.")
-    out(f'Next: textcnn explain {output} "a text of your own"')
+    show(classifier.blocks())
+    out(f'Wrote {output}. Next: textcnn explain {output} "a text of your own"')
 
 
 @reads_data
@@ -123,30 +91,23 @@ def tune(
     Example: `textcnn tune tickets.xlsx --timeout 900 -o tuned.yaml`
     """
     require_extra("train")
-    import yaml
-
+    from textcnn.data.given import as_dataset
     from textcnn.settings import load_settings
-    from textcnn.training.tuning import Trial
-    from textcnn.training.tuning import tune as search
-
-    def show(trial: Trial) -> None:
-        err(f"trial: log loss {trial.log_loss:.4f}, macro-F1 {percent(trial.macro_f1)}")
+    from textcnn.workflows.tuning import tune_to_file
 
     settings = load_settings(params, overrides or [])
     check_output(output, FileKind.PARAMS, data)
-    rows = options.labelled(_source(data, settings, reading))
-    tried = search(rows, settings.train, timeout, trials, show)
-    best = min(tried, key=lambda trial: trial.log_loss)
-    spelled_out = best.settings.model_copy(update={"preset": "default"})  # Every value is listed.
-    tuned = settings.model_copy(update={"train": spelled_out}).model_dump(mode="json")
-    write_text(output, yaml.safe_dump(tuned, allow_unicode=True, sort_keys=False))
+    rows = as_dataset(data, None, settings.data.reading(reading))
+    notes(rows.notes)
+    tuned = tune_to_file(rows, settings, output, timeout, trials, show_notes)
     if as_json:
-        scores = {"macro_f1": best.macro_f1, "start_macro_f1": tried[0].macro_f1}
-        print_json({"trials": len(tried), "params": str(output), "train": tuned["train"], **scores})
+        chosen = tuned.settings.train.model_dump(mode="json")
+        scores = {"macro_f1": tuned.macro_f1, "start_macro_f1": tuned.start_macro_f1}
+        print_json({"trials": tuned.trials, "params": str(output), "train": chosen, **scores})
         return
     out(
-        f"Wrote {output}, the best of {len(tried)} trial(s): validation macro-F1 "
-        f"{percent(best.macro_f1)}, from {percent(tried[0].macro_f1)}. Choosing flatters that "
+        f"Wrote {output}, the best of {tuned.trials} trial(s): validation macro-F1 "
+        f"{percent(tuned.macro_f1)}, from {percent(tuned.start_macro_f1)}. Choosing flatters that "
         "figure, so confirm it on test rows."
     )
     out(f"Next: textcnn train {data} --params {output} -o MODEL")

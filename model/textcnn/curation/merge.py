@@ -3,33 +3,79 @@
 import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import Answer, read_answers
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
-from textcnn.evaluation.metrics import wilson_interval
-from textcnn.evaluation.unseen import merged_labels
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output
-from textcnn.text.labels import label_key
+from textcnn.labels.metrics import Interval, wilson_interval
+from textcnn.labels.names import distinct_labels, label_key
 from textcnn.traffic.reading import is_log
+
+_CORRECTION_KEYS = ("row", "from", "to")
+
+
+class Correction(NamedTuple):
+    row: int
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class LiveAccuracy:
+    """How often the model's suggestion was right, on the rows that were drawn at random."""
+
+    accuracy: float
+    interval: Interval
+    rows: int
+    unanswered: int
 
 
 @dataclass
-class Merge:
+class Merge(Displayable):
     answered: int = 0
     unanswered: int = 0
     confirmed: int = 0  # rows of the data that already had the answer
     labelled: int = 0  # rows of the data that had no label
     added: int = 0  # reviewed texts that were not in the data
-    changed: list[dict[str, Any]] = field(default_factory=list)
+    changed: list[Correction] = field(default_factory=list)
     new_labels: list[str] = field(default_factory=list)
-    live_accuracy: dict[str, Any] | None = None
+    live_accuracy: LiveAccuracy | None = None
     notes: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        changed = [dict(zip(_CORRECTION_KEYS, row, strict=True)) for row in self.changed]
+        return dataclasses.asdict(self) | {"changed": changed}
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            Line(
+                f"{len(self.changed)} label(s) changed, {self.labelled} filled in, "
+                f"{self.confirmed} confirmed, {self.added} row(s) added; "
+                f"{self.unanswered} not answered."
+            )
+        ]
+        if self.changed:
+            blocks.append(Grid(_CORRECTION_KEYS, self.changed[:20]))
+        if self.new_labels:
+            names = ", ".join(self.new_labels)
+            blocks.append(Line(f"New classes: {names}. Check that none is a typing mistake."))
+        if live := self.live_accuracy:
+            low, high = map(percent, live.interval)
+            figures = f"{percent(live.accuracy)} ({low} to {high})"
+            blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
+            if live.unanswered:
+                warning = (
+                    "random rows have no answer; if they were the hard ones, that is too high."
+                )
+                blocks.append(Line(f"{live.unanswered} {warning}"))
+        return blocks
 
 
 def merge(source: Source, workbook: Path, output: Path) -> Merge:
@@ -67,24 +113,20 @@ def _by_id(answers: list[Answer], workbook: Path) -> dict[str, Answer]:
     return given
 
 
-def _live_accuracy(answers: list[Answer]) -> dict[str, Any] | None:
+def _live_accuracy(answers: list[Answer]) -> LiveAccuracy | None:
     drawn = [answer for answer in answers if answer.is_random]
     agree = [label_key(a.label) == label_key(a.suggestion) for a in drawn if a.label]
     if not agree:
         return None
-    return {
-        "accuracy": sum(agree) / len(agree),
-        "interval": wilson_interval(sum(agree), len(agree)),
-        "rows": len(agree),
-        "unanswered": len(drawn) - len(agree),
-    }
+    right, rows = sum(agree), len(agree)
+    return LiveAccuracy(right / rows, wilson_interval(right, rows), rows, len(drawn) - rows)
 
 
 def _write(opened: OpenTable, given: dict[str, Answer], output: Path, result: Merge) -> None:
     table, rows = opened.table, list(opened.table.rows_in_step())
     current = [opened.label_of(row).strip() for row in rows]
-    known = merged_labels(list(filter(None, current + [a.suggestion for a in given.values()])))
-    labels = merged_labels(known, [answer.label for answer in given.values()])
+    known = distinct_labels(filter(None, current + [a.suggestion for a in given.values()]))
+    labels = distinct_labels([*known, *(answer.label for answer in given.values())])
     result.new_labels = labels[len(known) :]
     spelling = {label_key(label): label for label in labels}
     cells = _label_cells(opened, rows, labels)
@@ -96,7 +138,7 @@ def _write(opened: OpenTable, given: dict[str, Answer], output: Path, result: Me
         differs = label_key(before) != label_key(after)
         changed.append((row, {place: cells[label_key(after)]} if differs else {}))
         if differs and before:
-            result.changed.append({"row": row.number, "from": before, "to": after})
+            result.changed.append(Correction(row.number, before, after))
         result.labelled += differs and not before
         result.confirmed += key in given and not differs
     present = set(ids)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Floats
+from textcnn.base.arrays import Floats1d
+from textcnn.base.sampling import Reservoir
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
-from textcnn.evaluation.unseen import class_numbers, merged_labels, trained_on
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.decision import Scores
-from textcnn.sampling import Reservoir
+from textcnn.labels.decision import Scores
+from textcnn.labels.space import LabelSpace
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
@@ -70,8 +70,8 @@ def select(
     if not (pool := reservoir.items):
         raise DataError("There is no text to review. A log written with --no-text holds none.")
     texts, random = [candidate.text for candidate in pool], np.random.default_rng(seed)
-    scores, seen = classifier.scores(texts), trained_on(classifier, texts)
-    groups = near_groups(classifier.tokenizer.scan(texts))
+    scores, seen = classifier.scores(texts), classifier.trained_on(texts)
+    groups = near_groups(classifier.scan(texts))
     unseen = random.permutation(np.flatnonzero(~seen))
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
     taken, room = set(groups[list(chosen)].tolist()), len(chosen) + rows
@@ -114,20 +114,21 @@ def select(
 
 def _disputes(
     classifier: Classifier, pool: list[Candidate], scores: Scores, any_seen: bool
-) -> tuple[Floats, dict[int, str]]:
+) -> tuple[Floats1d, dict[int, str]]:
     """How strongly each given label is disputed, and by which label."""
     doubt = np.zeros(len(pool))
     labelled = [at for at, candidate in enumerate(pool) if candidate.label]
-    names = merged_labels(classifier.labels, [pool[at].label for at in labelled])
-    numbers = class_numbers([pool[at].label for at in labelled], names)
+    typed = [pool[at].label for at in labelled]
+    known = classifier.label_space.extended(typed)
+    names, numbers = known.names, known.numbers(typed)
     data = Dataset.of((pool[at].text for at in labelled), (names[number] for number in numbers))
     classes, probabilities = classifier.labels, scores.probabilities[labelled]
     # A model agrees with the labels that it trained on, wrong ones too.
     if any_seen and len(set(data.texts)) >= 50 and len(data.classes) > 1:
         classes, probabilities = data.classes, out_of_fold(data)
-    given = class_numbers(data.labels, classes)
-    own = probabilities[np.arange(len(given)), given]
-    doubt[labelled] = np.where(given >= 0, probabilities.max(1) - own, 0)
+    given = LabelSpace(tuple(classes)).numbers(data.labels)
+    of_given = probabilities[np.arange(len(given)), given]
+    doubt[labelled] = np.where(given >= 0, probabilities.max(1) - of_given, 0)
     return doubt, {
         at: classes[top] for at, top in zip(labelled, probabilities.argmax(1), strict=True)
     }

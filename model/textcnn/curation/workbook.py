@@ -6,15 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
 from textcnn.curation.selection import RANDOM, Pick, row_ids
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source, cell_text
 from textcnn.errors import DataError
-from textcnn.file_kinds import FileKind
-from textcnn.files import check_output
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 from textcnn.text.shape_rules import ShapeRules
 
 # name: width

@@ -1,11 +1,13 @@
 """What a person should look at, or fix, before training."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
-from textcnn.arrays import Hashes
+from textcnn.base.arrays import Hashes1d
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, list_rows
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.text.codes import tokenizer_for
@@ -14,6 +16,7 @@ from textcnn.text.shapes import SHAPE_NAMES
 from textcnn.text.tokenizer import Tokenizer, owners
 
 RARE_ROWS = 10
+_SHAPES = {"phone": "a phone number", "id": "an ID number", "email": "an e-mail address"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,20 @@ class RowGroup:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Suspect:
+    """A row whose label is disputed by models that never saw the row."""
+
+    row: int
+    text: str
+    label: str
+    suggested: str
+    score: float  # the suggestion's probability less the given label's
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Displayable):
+    """What `textcnn audit` finds. Rows are given by their numbers."""
+
     rows: int
     labels: dict[str, int]
     columns: dict[str, str]
@@ -39,6 +55,62 @@ class Audit:
     longest_row: int
     scripts: dict[str, int]
     personal_data: dict[str, list[int]]
+    suspects: list[Suspect] | None = None  # most doubtful first; None unless asked for
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self.summary()[0]}>"
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `textcnn audit --json` prints."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def blocks(self, top: int = 10) -> list[Block]:
+        """`top` is how many of each kind of finding to list."""
+        rare = {name: f"rare: {list_rows(rows)}" for name, rows in self.rare_classes.items()}
+        sizes = [(x, n, percent(n / self.rows), rare.get(x, "")) for x, n in self.labels.items()]
+        lengths = ", ".join(f"{name} {size:,}" for name, size in self.lengths.items())
+        blocks: list[Block] = [
+            Line(self.summary()[0], "heading"),
+            Grid(["class", "rows", "share", ""], sizes, [1, 2]),
+            Line(f"Characters: {lengths} (row {self.longest_row})."),
+            Line(f"Scripts: {', '.join(f'{name} {n:,}' for name, n in self.scripts.items())}."),
+        ]
+        listed = {
+            "No text, so left out": self.rows_without_text,
+            "No label, so left out": self.rows_without_label,
+        } | {
+            f"Rows that seem to hold {_SHAPES[kind]}, which stays out of the model": rows
+            for kind, rows in self.personal_data.items()
+        }
+        blocks += [Line(f"{x}: {len(n):,} ({list_rows(n, top)}).") for x, n in listed.items() if n]
+        for groups, heading in (
+            (self.conflicts, "text(s) have more than one label. Choose one for each:"),
+            (self.duplicates, "text(s) are repeated. Copies stay on one side of a split:"),
+            (self.near_duplicates, "group(s) of near-duplicates. They stay on one side too:"),
+        ):
+            if groups:
+                shown = [
+                    (
+                        len(group.rows),
+                        list_rows(group.rows, 4),
+                        ", ".join(group.labels),
+                        group.text[:50],
+                    )
+                    for group in groups[:top]
+                ]
+                blocks.append(Line(f"{len(groups):,} {heading}", "heading"))
+                blocks.append(Grid(["count", "where", "labels", "text"], shown))
+        if self.suspects is not None:
+            heading = (
+                f"{len(self.suspects):,} labels are disputed by models that never saw the row:"
+            )
+            disputed = [
+                (one.row, one.label, one.suggested, f"{one.score:.2f}", one.text[:60])
+                for one in self.suspects[:top]
+            ]
+            blocks.append(Line(heading, "heading"))
+            blocks.append(Grid(["row", "label", "suggested", "doubt", "text"], disputed))
+        return blocks
 
     def summary(self) -> list[str]:
         """The short form: one line for the data, and one for each kind of finding."""
@@ -69,10 +141,10 @@ class Audit:
 
 def audit(data: Dataset) -> Audit:
     tokenizer = tokenizer_for(data.texts)
-    found = tokenizer.scan(data.texts)
-    exact = exact_groups(found)
+    scan = tokenizer.scan(data.texts)
+    exact = exact_groups(scan)
     repeated = _shared(exact)
-    similar = [group for group in _shared(near_groups(found)) if len(set(exact[group])) > 1]
+    similar = [group for group in _shared(near_groups(scan)) if len(set(exact[group])) > 1]
     duplicates = [_describe(data, group, tokenizer) for group in repeated]
     counts = dict(Counter(data.labels).most_common())
     rare: dict[str, list[int]] = defaultdict(list)
@@ -81,9 +153,9 @@ def audit(data: Dataset) -> Audit:
             rare[label].append(row)
     lengths = np.array([len(text.strip()) for text in data.texts])
     quantiles = np.quantile(lengths, [0, 0.5, 0.95, 1]).round().astype(int).tolist()
-    text_of = owners(found.offsets)
+    text_of = owners(scan.offsets)
     personal = {
-        name.strip("<>"): [data.rows[i] for i in np.unique(text_of[found.kinds == kind])]
+        name.strip("<>"): [data.rows[i] for i in np.unique(text_of[scan.kinds == kind])]
         for kind, name in SHAPE_NAMES.items()
     }
     return Audit(
@@ -99,12 +171,12 @@ def audit(data: Dataset) -> Audit:
         conflicts=[group for group in duplicates if len(group.labels) > 1],
         lengths=dict(zip(("shortest", "median", "p95", "longest"), quantiles, strict=True)),
         longest_row=data.rows[lengths.argmax()],
-        scripts=dict(Counter(SCRIPTS[i] for i in main_scripts(found)).most_common()),
+        scripts=dict(Counter(SCRIPTS[i] for i in main_scripts(scan)).most_common()),
         personal_data={name: rows for name, rows in personal.items() if rows},
     )
 
 
-def _shared(keys: Hashes) -> list[list[int]]:
+def _shared(keys: Hashes1d) -> list[list[int]]:
     """The positions that share a key, largest group first."""
     groups = defaultdict(list)
     for position, key in enumerate(keys.tolist()):

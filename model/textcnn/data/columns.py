@@ -7,7 +7,7 @@ from typing import Literal
 
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 
 Role = Literal["text", "label", "time"]
 

@@ -12,15 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
-from textcnn import limits
-from textcnn.arrays import Floats, Ints
+from textcnn.base import limits
+from textcnn.base.arrays import Floats1d, Ints1d
+from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
 from textcnn.data.label_cells import several_labels
-from textcnn.data.reader import open_table
+from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
-from textcnn.files import write_text
-from textcnn.text.labels import label_key
+from textcnn.labels.names import distinct_labels, label_key
+from textcnn.labels.space import LabelSpace
 
 _BETWEEN_LABELS = re.compile(r"""[,;|、#/+\[\]'"]+""")
 
@@ -30,7 +31,7 @@ class Dataset:
     texts: list[str]
     labels: list[str]
     rows: list[int]  # as the user's spreadsheet numbers them
-    times: Floats | None = None  # seconds since 1970
+    times: Floats1d | None = None  # seconds since 1970
     name: str = "the data"
     columns: dict[str, str] = field(default_factory=dict)  # role: the column that was taken
     without_text: list[int] = field(default_factory=list)
@@ -52,12 +53,7 @@ class Dataset:
         names = set(self.labels)
         return sorted(names, key=lambda name: (int(name) if name.isdecimal() else 1e99, name))
 
-    def positions_in(self, labels: Sequence[str]) -> Ints:
-        """Where each row's label, exactly as spelled, stands among `labels`."""
-        position = {label: at for at, label in enumerate(labels)}
-        return np.array([position[label] for label in self.labels])
-
-    def take(self, chosen: Ints) -> "Dataset":
+    def take(self, chosen: Ints1d) -> "Dataset":
         return dataclasses.replace(
             self,
             texts=[self.texts[i] for i in chosen],
@@ -86,24 +82,29 @@ def read_dataset(
 
     `checked` is for one side of a split, where a row or so for each class is no sign of ids.
     """
+    with open_table(source, need_label=True) as opened:
+        return dataset_of(opened, known_labels, checked=checked)
+
+
+def dataset_of(opened: OpenTable, known_labels: Sequence[str], *, checked: bool = False) -> Dataset:
+    source = opened.source
     texts, labels, rows, times, without_text, without_label = [], [], [], [], [], []
     first_rows: dict[str, int] = {}
-    with open_table(source, need_label=True) as opened:
-        for row in opened.table.rows:
-            text = opened.text_of(row)
-            label = opened.label_of(row)
-            if not any(map(_is_visible, text)):
-                without_text.append(row.number)
-            elif not any(map(_is_visible, label)):
-                without_label.append(row.number)
-            else:
-                texts.append(text)
-                labels.append(label)
-                rows.append(row.number)
-                times.append(None if opened.time is None else row.cells[opened.time])
-                first_rows.setdefault(label, row.number)
-                if len(first_rows) > 4 * limits.CLASSES or len(rows) > limits.LABELLED_ROWS:
-                    break
+    for row in opened.table.rows:
+        text = opened.text_of(row)
+        label = opened.label_of(row)
+        if not any(map(_is_visible, text)):
+            without_text.append(row.number)
+        elif not any(map(_is_visible, label)):
+            without_label.append(row.number)
+        else:
+            texts.append(text)
+            labels.append(label)
+            rows.append(row.number)
+            times.append(None if opened.time is None else row.cells[opened.time])
+            first_rows.setdefault(label, row.number)
+            if len(first_rows) > 4 * limits.CLASSES or len(rows) > limits.LABELLED_ROWS:
+                break
     column = f"Column '{opened.choice['label']}' of {source.name}"
     if len(rows) > limits.LABELLED_ROWS:
         raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
@@ -184,3 +185,12 @@ def _check_single_labels(first_rows: dict[str, int], name: str) -> None:
         parts = {part for word in words for part in _BETWEEN_LABELS.split(label_key(word))} - {""}
         if len(parts) > 1 and (parts <= keys or key.startswith(("['", '["'))):
             raise several_labels(row, name, label)
+
+
+def check_labels_fit(data: Dataset, labels: LabelSpace) -> None:
+    """Refuse rows that share no class with a model: the wrong column was taken for the label."""
+    if len(labels.lacking(data.classes)) == len(distinct_labels(data.classes)):
+        raise DataError(
+            f"No label of {data.name} ({', '.join(data.classes[:5])}) is a class of the model "
+            f"({', '.join(labels.names[:10])}). Choose another column with --label."
+        )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from dateutil import parser
 
-from textcnn.arrays import Floats
+from textcnn.base.arrays import Floats1d
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 
@@ -30,7 +30,7 @@ _REWRITES = (
 )
 
 
-def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats:
+def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats1d:
     """Seconds since 1970. A time without a zone is taken as UTC, and an empty one is -inf.
 
     The order of day, month and year in `01/02/26` is the one order that fits the whole column.

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.columns import names_a_column
 from textcnn.data.table import Row, Source, Table, cell_text, is_blank
 from textcnn.errors import DataError
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 
 SAMPLE_ROWS = 2_000
 _TITLE_ROWS = 30

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textcnn.arrays import Array, Hashes, Ints
-from textcnn.jit import compiled
+from textcnn.base.arrays import Hashes1d, Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.characters import CODE_MASK, DIGIT, KIND_MASK, KIND_SHIFT, LETTER, UNSPACED
 from textcnn.text.hashing import SEED, extend
 from textcnn.text.scanner import Scan
@@ -16,48 +16,48 @@ _NEIGHBOURS = 4  # earlier rows of a bucket that a row is compared with; keeps t
 _VALUE = np.uint64(1)
 
 
-def exact_groups(found: Scan) -> Hashes:
+def exact_groups(scan: Scan) -> Hashes1d:
     """A key for each row, shared by rows that the tokeniser cannot tell apart."""
-    return text_hashes(found.offsets, found.hashes)
+    return text_hashes(scan.offsets, scan.hashes)
 
 
-def near_groups(found: Scan) -> Hashes:
+def near_groups(scan: Scan) -> Hashes1d:
     """A key for each row, shared by near-duplicates: the hash of the group's first template."""
-    offsets, tokens = _templates(found)
+    offsets, tokens = _templates(scan)
     keys, first, inverse = np.unique(
         text_hashes(offsets, tokens), return_index=True, return_inverse=True
     )
     order = np.argsort(first)
     roots = _join_similar(offsets, tokens, first[order])
-    result: Hashes = keys[order][roots][np.argsort(order)][inverse]
+    result: Hashes1d = keys[order][roots][np.argsort(order)][inverse]
     return result
 
 
 @compiled
-def _templates(found: Scan) -> tuple[Array, Hashes]:
+def _templates(scan: Scan) -> tuple[Ints1d, Hashes1d]:
     """Each text's tokens, with every run that holds a number, an address or a path made one."""
-    offsets, tokens = np.zeros_like(found.offsets), np.empty_like(found.hashes)
+    offsets, tokens = np.zeros_like(scan.offsets), np.empty_like(scan.hashes)
     used = 0
     for text in range(len(offsets) - 1):
-        low, high = found.offsets[text], found.offsets[text + 1]
+        low, high = scan.offsets[text], scan.offsets[text + 1]
         start, words = low, 0
         while start < high:
             end = start + 1
             while (
                 end < high
-                and found.last[end - 1] == found.first[end]
-                and found.kinds[end] != UNSPACED
-                and found.kinds[start] != UNSPACED
+                and scan.last[end - 1] == scan.first[end]
+                and scan.kinds[end] != UNSPACED
+                and scan.kinds[start] != UNSPACED
             ):
                 end += 1
             weight = 0
-            for char in found.chars[found.first[start] : found.last[end - 1]]:
+            for char in scan.chars[scan.first[start] : scan.last[end - 1]]:
                 weight += 2 * ((char >> KIND_SHIFT) & KIND_MASK == DIGIT)
                 weight += char & CODE_MASK in (47, 92)  # two slashes make a path
-            if weight < 2 and found.kinds[start:end].max() < PHONE:
+            if weight < 2 and scan.kinds[start:end].max() < PHONE:
                 for token in range(start, end):
-                    tokens[used] = found.hashes[token]
-                    words += found.kinds[token] == LETTER or found.kinds[token] == UNSPACED
+                    tokens[used] = scan.hashes[token]
+                    words += scan.kinds[token] == LETTER or scan.kinds[token] == UNSPACED
                     used += 1
             elif used == offsets[text] or tokens[used - 1] != _VALUE:
                 tokens[used] = _VALUE
@@ -65,13 +65,13 @@ def _templates(found: Scan) -> tuple[Array, Hashes]:
             start = end
         if words == 0:  # A bare code such as E1001 is no template.
             used = offsets[text] + high - low
-            tokens[offsets[text] : used] = found.hashes[low:high]
+            tokens[offsets[text] : used] = scan.hashes[low:high]
         offsets[text + 1] = used
     return offsets, tokens[:used]
 
 
 @compiled
-def _root(parents: Array, row: int) -> int:
+def _root(parents: Ints1d, row: int) -> int:
     while parents[row] != row:
         parents[row] = parents[parents[row]]
         row = parents[row]
@@ -79,7 +79,7 @@ def _root(parents: Array, row: int) -> int:
 
 
 @compiled
-def _jaccard(left: Hashes, right: Hashes) -> float:
+def _jaccard(left: Hashes1d, right: Hashes1d) -> float:
     i = j = shared = 0
     while i < len(left) and j < len(right):
         shared += left[i] == right[j]
@@ -88,15 +88,15 @@ def _jaccard(left: Hashes, right: Hashes) -> float:
 
 
 @compiled
-def _join_similar(offsets: Array, tokens: Hashes, texts: Ints) -> Array:
+def _join_similar(offsets: Ints1d, tokens: Hashes1d, texts: Ints1d) -> Ints1d:
     """For each of `texts`, the position of the first one that a chain of likeness reaches."""
     features = []
     for text in texts:
-        own = tokens[offsets[text] : offsets[text + 1]]
-        both = np.empty(max(2 * len(own) - 1, 0), np.uint64)
-        both[: len(own)] = own
-        for i in range(len(own) - 1):
-            both[len(own) + i] = extend(extend(SEED, own[i]), own[i + 1])
+        template = tokens[offsets[text] : offsets[text + 1]]
+        both = np.empty(max(2 * len(template) - 1, 0), np.uint64)
+        both[: len(template)] = template
+        for i in range(len(template) - 1):
+            both[len(template) + i] = extend(extend(SEED, template[i]), template[i + 1])
         features.append(np.unique(both))
     parents = np.arange(len(texts))
     buckets = np.empty(len(texts), np.uint64)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 

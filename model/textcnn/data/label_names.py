@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.foreign import refuse_foreign_bytes
 from textcnn.data.formats.records import is_json
 from textcnn.data.formats.workbook import read_workbook
 from textcnn.data.table import Source, cell_text
 from textcnn.errors import DataError
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 
 _NUMBER = re.compile(r"(-?\d{1,18})(?:\.0+)?")
 _BETWEEN = r"(?:\s*[,;:=|，：、]\s*|\s+)"
@@ -85,7 +85,9 @@ def _from_json(content: str, path: Path) -> dict[str, str] | list[str]:
     if isinstance(document, dict):
         document = document.get("id2label", document)  # as in a Hugging Face config
     values = document.values() if isinstance(document, dict) else document
-    if not isinstance(document, list | dict) or any(type(own) not in (str, int) for own in values):
+    if not isinstance(document, list | dict) or any(
+        type(value) not in (str, int) for value in values
+    ):
         raise DataError(f'{path} is neither a list of names nor an object like {{"0": "物流"}}.')
     if isinstance(document, list):
         return [str(name).strip() for name in document]
@@ -101,7 +103,9 @@ def _from_lines(lines: list[str], path: Path) -> dict[str, str] | list[str]:
         # A line above the pairs that has two fields too is a header.
         if others and all(others) and (first or re.search(r"[\t,;]", lines[0])):
             matches = filter(None, [first, *others])
-            return _mapping(((own["number"], own["name"].strip('"')) for own in matches), path)
+            return _mapping(
+                ((match["number"], match["name"].strip('"')) for match in matches), path
+            )
     if len(lines) == 1:
         return [name.strip() for name in re.split(r"[\t,;，]", lines[0])]
     if odd := [line for line in lines if "\t" in line]:

@@ -2,12 +2,12 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.columns import choose_columns, label_if_any
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
@@ -77,20 +77,23 @@ def open_table(source: Source, *, need_label: bool) -> Iterator[OpenTable]:
     need_label = need_label or source.label_names is not None
     with ExitStack() as stack:
         try:
-            path = on_disk(source, stack)
-            opened = _open(path, source, need_label)
+            read = partial(read_any_form, on_disk(source, stack), source, need_label=need_label)
+            opened = with_columns(read, source, need_label=need_label)
         except OSError as error:
             raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
-        if source.label_names:  # The whole column shows whether its numbers start from 0 or 1.
-            labels = set(map(opened.label_of, opened.table.rows))
-            names = read_label_names(source.label_names, labels, source.name)
-            opened = dataclasses.replace(_open(path, source, need_label), label_names=names)
-            pairs = (f"{number} is {name}" for number, name in itertools.islice(names.items(), 3))
-            opened.table.notes.append(f"Label names from {source.label_names}: {', '.join(pairs)}.")
         yield opened
 
 
-def _open(path: Path, source: Source, need_label: bool) -> OpenTable:
-    table = read_any_form(path, source, need_label=need_label)
+def with_columns(read: Callable[[], Table], source: Source, *, need_label: bool) -> OpenTable:
+    """Choose the columns of the table that `read` gives. It may be called a second time."""
+    table = read()
     columns = choose_columns(table, table.sample(SAMPLE_ROWS), source, need_label=need_label)
-    return OpenTable(source, table, *columns)
+    opened = OpenTable(source, table, *columns)
+    if not source.label_names:
+        return opened
+    labels = set(map(opened.label_of, table.rows))  # These show whether numbers start at 0 or 1.
+    names = read_label_names(source.label_names, labels, source.name)
+    opened = dataclasses.replace(opened, table=read(), label_names=names)
+    pairs = (f"{number} is {name}" for number, name in itertools.islice(names.items(), 3))
+    opened.table.notes.append(f"Label names from {source.label_names}: {', '.join(pairs)}.")
+    return opened

@@ -6,18 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from textcnn.base.files import write_text
 from textcnn.data.dataset import Dataset
-from textcnn.files import write_text
 
 
 def save_rows(data: Dataset, path: Path) -> None:
     records: list[dict[str, str | None]] = [
         {"text": text, "label": label} for text, label in zip(data.texts, data.labels, strict=True)
     ]
-    for record, time in zip(records, [] if data.times is None else data.times, strict=False):
+    for record, time in zip(
+        records, [] if data.times is None else data.times.tolist(), strict=False
+    ):
         is_dated = np.isfinite(time)
         record["time"] = dt.datetime.fromtimestamp(time, dt.UTC).isoformat() if is_dated else None
-    write_text(path, "".join(json.dumps(own, ensure_ascii=False) + "\n" for own in records))
+    write_text(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
 
 
 def load_rows(path: Path) -> Dataset:

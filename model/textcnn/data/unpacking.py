@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.formats.foreign import foreign_zip
 from textcnn.data.table import Source, is_hidden
 from textcnn.errors import DataError

@@ -1,1 +1,1 @@
-"""Metrics, the linear baseline, comparing two models, decision policies, and the report."""
+"""Measuring a model: the linear baseline, thresholds, the promotion gate and the report."""

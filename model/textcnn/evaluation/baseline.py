@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from textcnn.arrays import Ints
+from textcnn.base.arrays import Ints1d
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
@@ -31,7 +31,7 @@ def is_chinese(texts: Sequence[str]) -> bool:
     return sum(bool(_HAN.search(text)) for text in texts) > len(texts) / 2
 
 
-def fit_baseline(texts: Sequence[str], labels: Ints) -> Any:
+def fit_baseline(texts: Sequence[str], labels: Ints1d) -> Any:
     """A fitted scikit-learn pipeline from raw texts to class numbers."""
     tokens = TfidfVectorizer(
         tokenizer=baseline_tokens, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
@@ -51,8 +51,8 @@ def fit_baseline(texts: Sequence[str], labels: Ints) -> Any:
             return make_pipeline(tokens, svm).fit(texts, labels)
 
 
-def baseline_answers(texts: Sequence[str], labels: Ints, unseen: Sequence[str]) -> Ints:
+def baseline_answers(texts: Sequence[str], labels: Ints1d, unseen: Sequence[str]) -> Ints1d:
     if len(set(labels.tolist())) < 2:
         return np.full(len(unseen), labels[0])
-    answers: Ints = fit_baseline(texts, labels).predict(unseen)
+    answers: Ints1d = fit_baseline(texts, labels).predict(unseen)
     return answers

@@ -4,14 +4,15 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from textcnn.arrays import Bools, Floats, Ints
-from textcnn.data.dataset import Dataset
-from textcnn.evaluation.metrics import Metrics, calibration_error, measure
-from textcnn.evaluation.unseen import check_labels_fit, class_numbers, merged_labels, trained_on
+from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.evaluation.reliability import calibration_error
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.metrics import Metrics
+
+_MATRIX_CLASSES = 12
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Automation:
     precision: float | None  # of the accepted rows; None if there are none
 
     @classmethod
-    def of(cls, accepted: Bools, right: Bools) -> "Automation":
+    def of(cls, accepted: Bools1d, right: Bools1d) -> "Automation":
         return cls(
             float(accepted.mean()), float(right[accepted].mean()) if accepted.any() else None
         )
@@ -38,22 +39,41 @@ class UnseenFigures:
     automation: Automation
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Displayable):
+    """A model's figures on some labelled rows. `metrics` has those of each class."""
+
     classifier: Classifier
     data: Dataset
-    truth: Ints  # positions in `metrics.labels`: the model's classes, then any that it lacks
-    predicted: Ints
-    confidence: Floats
-    accepted: Bools
-    seen: Bools  # rows that the model trained on
+    truth: Ints1d  # positions in `metrics.labels`: the model's classes, then any that it lacks
+    predicted: Ints1d
+    confidence: Floats1d
+    accepted: Bools1d
+    seen: Bools1d  # rows that the model trained on
     metrics: Metrics
     baseline: Metrics | None
     baseline_seen: int = 0  # rows that the baseline was fitted on
 
+    def __repr__(self) -> str:
+        figures = f"accuracy {percent(self.accuracy)}, macro-F1 {percent(self.macro_f1)}"
+        return f"<Evaluation on {self.metrics.rows:,} rows: {figures}>"
+
     @property
-    def right(self) -> Bools:
-        right: Bools = self.truth == self.predicted
+    def accuracy(self) -> float:
+        return self.metrics.accuracy
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the classes that have rows."""
+        return self.metrics.macro_f1
+
+    @property
+    def micro_f1(self) -> float:
+        return self.metrics.micro_f1
+
+    @property
+    def right(self) -> Bools1d:
+        right: Bools1d = self.truth == self.predicted
         return right
 
     @property
@@ -67,9 +87,10 @@ class Evaluation:
         if self.seen.all() or not self.seen.any():
             return None
         new = ~self.seen
-        own = measure(self.truth[new], self.predicted[new], self.metrics.labels)
+        task = self.classifier.label_space.task
+        metrics = task.measure(self.truth[new], self.predicted[new], self.metrics.labels)
         automation = Automation.of(self.accepted[new], self.right[new])
-        return UnseenFigures(own.rows, own.accuracy, own.macro_f1, automation)
+        return UnseenFigures(metrics.rows, metrics.accuracy, metrics.macro_f1, automation)
 
     @property
     def unknown_labels(self) -> list[str]:
@@ -77,7 +98,7 @@ class Evaluation:
 
     @property
     def absent_labels(self) -> list[str]:
-        return [name for name, own in self.metrics.per_class.items() if not own.support]
+        return [name for name, scored in self.metrics.per_class.items() if not scored.support]
 
     @property
     def rows_without_answer(self) -> int:
@@ -107,10 +128,12 @@ class Evaluation:
         return caveats
 
     def headline(self) -> dict[str, Any]:
+        """The JSON of a stage's metrics file."""
         figures: dict[str, Any] = {
             "rows": self.metrics.rows,
             "accuracy": self.metrics.accuracy,
             "macro_f1": self.metrics.macro_f1,
+            "micro_f1": self.metrics.micro_f1,
             "calibration_error": calibration_error(self.confidence, self.right),
             "share_accepted": float(self.accepted.mean()),
             "automation": dataclasses.asdict(self.automation),
@@ -132,6 +155,36 @@ class Evaluation:
         version = {"model_version": self.classifier.version, "unknown_labels": self.unknown_labels}
         return dataclasses.asdict(self.metrics) | self.headline() | version
 
+    def blocks(self) -> list[Block]:
+        metrics, baseline, delivered = self.metrics, self.baseline, self.automation
+        classes = [
+            [name, scored.support, *map(percent, (scored.precision, scored.recall, scored.f1))]
+            + ([percent(baseline.per_class[name].f1)] if baseline else [])
+            for name, scored in metrics.per_class.items()
+        ]
+        header = ["class", "rows", "precision", "recall", "F1"] + ["baseline F1"] * bool(baseline)
+        models = {"textcnn": metrics, "linear baseline (TF-IDF, SVM)": baseline}
+        totals = [
+            (name, percent(m.accuracy), percent(m.macro_f1)) for name, m in models.items() if m
+        ]
+        thresholds = "its thresholds" if self.classifier.policy.targets else "no thresholds"
+        return [
+            Grid(header, classes, range(1, 6)),
+            *([_confusion_grid(metrics)] if len(metrics.labels) <= _MATRIX_CLASSES else []),
+            Grid([f"on {metrics.rows:,} rows", "accuracy", "macro-F1"], totals, [1, 2]),
+            Line(
+                f"With {thresholds}, the model accepts {percent(delivered.share)} of these rows, "
+                f"and {percent(delivered.precision)} of those are right."
+            ),
+        ]
+
+
+def _confusion_grid(metrics: Metrics) -> Grid:
+    width = len(metrics.labels) + any(row[-1] for row in metrics.confusion)
+    counts = zip(metrics.labels, metrics.confusion, strict=True)
+    header = ["true \\ predicted", *metrics.labels, "(none)"][: width + 1]
+    return Grid(header, [[name, *row[:width]] for name, row in counts], range(1, width + 1))
+
 
 def _listed(labels: list[str], most: int = 20) -> str:
     return ", ".join(labels[:most]) + ", ..." * (len(labels) > most)
@@ -139,26 +192,25 @@ def _listed(labels: list[str], most: int = 20) -> str:
 
 def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = None) -> Evaluation:
     """With `training`, the baseline is fitted on it and measured on the same rows."""
-    labels = merged_labels(classifier.labels, data.labels)
-    truth = class_numbers(data.labels, labels)
-    check_labels_fit(data, classifier.labels)
+    check_labels_fit(data, classifier.label_space)
+    labels = classifier.label_space.extended(data.labels)
+    task, truth = labels.task, labels.numbers(data.labels)
     scores = classifier.scores(data.texts)
-    predicted, reasons = classifier.model.policy.decide(classifier.labels, scores)
-    baseline = None
+    decisions, baseline = classifier.decide(scores), None
     if training:
-        from textcnn.evaluation.baseline import baseline_answers
+        from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
 
-        known = class_numbers(training.labels, labels)
-        baseline = measure(truth, baseline_answers(training.texts, known, data.texts), labels)
+        answers = baseline_answers(training.texts, labels.numbers(training.labels), data.texts)
+        baseline = task.measure(truth, answers, labels.names)
     return Evaluation(
         classifier,
         data,
         truth,
-        predicted,
-        np.where(predicted >= 0, scores.probabilities[np.arange(len(truth)), predicted], 0.0),
-        reasons == 0,
-        trained_on(classifier, data.texts),
-        measure(truth, predicted, labels),
+        decisions.labels,
+        task.confidence(scores.probabilities, decisions.labels),
+        decisions.accepted,
+        classifier.trained_on(data.texts),
+        task.measure(truth, decisions.labels, labels.names),
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
     )

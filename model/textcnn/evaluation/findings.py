@@ -9,7 +9,7 @@ from textcnn.errors import SettingsError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Automation, Evaluation
 from textcnn.inference.classifier import Classifier
-from textcnn.settings import ExportSettings
+from textcnn.labels.policy import Targets
 
 _EXAMPLE_CHARACTERS = 160
 _ROWS_A_CLASS = 300
@@ -32,7 +32,7 @@ class MixUp:
 
 def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
     """The start of `text`, masked, cut into pieces that cover it."""
-    text = classifier.tokenizer.mask(text)
+    text = classifier.mask(text)
     spans = classifier.explain(text, label=label).spans
     largest = max((abs(span.score) for span in spans), default=0) or 1
     pieces, done = list[Piece](), 0
@@ -49,7 +49,7 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
     truth, predicted, labels = evaluation.truth, evaluation.predicted, evaluation.metrics.labels
     wrong = ~evaluation.right & (predicted >= 0)
     pairs = Counter(zip(truth[wrong].tolist(), predicted[wrong].tolist(), strict=True))
-    found = []
+    commonest = []
     for (true, said), count in pairs.most_common(most):
         rows = np.flatnonzero((truth == true) & (predicted == said))
         surest = dict.fromkeys(
@@ -57,8 +57,8 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
         )
         examples = [highlighted(evaluation.classifier, t, labels[said]) for t in list(surest)[:3]]
         share = count / int((truth == true).sum())
-        found.append(MixUp(labels[true], labels[said], count, share, examples))
-    return found
+        commonest.append(MixUp(labels[true], labels[said], count, share, examples))
+    return commonest
 
 
 def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[str]]:
@@ -67,7 +67,7 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
     for at, label in enumerate(classifier.labels):
         totals: dict[str, float] = defaultdict(float)
         for row in np.flatnonzero(evaluation.predicted == at)[:_ROWS_A_CLASS]:
-            text = classifier.tokenizer.mask(evaluation.data.texts[row])
+            text = classifier.mask(evaluation.data.texts[row])
             for span in classifier.explain(text, label=label).top(2):
                 if any(map(str.isalpha, span.text)) and len(span.text) <= 30:
                     # One Han character is rarely a word, so longer phrases go first.
@@ -78,15 +78,15 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
 
 def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation | None:
     """What `textcnn policy --precision` would deliver on these rows; None if it would refuse."""
-    from textcnn.evaluation.policy import HeldOut, with_policy
+    from textcnn.evaluation.policy import HeldOut, fit_policy
 
-    classifier, model = evaluation.classifier, evaluation.classifier.model
+    classifier, labels = evaluation.classifier, evaluation.classifier.label_space
     try:
-        model = with_policy(model, HeldOut.stored_in(model), ExportSettings(precision=precision))
+        policy = fit_policy(labels, HeldOut.stored_in(classifier.record), Targets(precision))
     except SettingsError:
         return None
-    chosen, reasons = model.policy.decide(model.labels, classifier.scores(evaluation.data.texts))
-    return Automation.of(reasons == 0, chosen == evaluation.truth)
+    decisions = policy.decide(labels, classifier.scores(evaluation.data.texts))
+    return Automation.of(decisions.accepted, decisions.labels == evaluation.truth)
 
 
 def automation_curve(evaluation: Evaluation) -> list[Point]:

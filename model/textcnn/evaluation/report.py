@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
+from textcnn.base.files import write_text
 from textcnn.errors import has_extra
 from textcnn.evaluation import charts
 from textcnn.evaluation.charts import Point, line_chart
@@ -17,9 +18,9 @@ from textcnn.evaluation.findings import (
     driving_phrases,
     mix_ups,
 )
-from textcnn.evaluation.metrics import calibration_error, reliability, wilson_interval
+from textcnn.evaluation.reliability import calibration_error, reliability
 from textcnn.evaluation.wording import Sentence
-from textcnn.files import write_text
+from textcnn.labels.metrics import wilson_interval
 from textcnn.text.scripts import SCRIPTS, main_scripts
 
 _MATRIX_CLASSES = 20
@@ -27,7 +28,7 @@ _USEFUL_PRECISION = 0.95
 
 
 def language_of(evaluation: Evaluation, asked: str) -> str:
-    scripts = main_scripts(evaluation.classifier.tokenizer.scan(evaluation.data.texts[:1000]))
+    scripts = main_scripts(evaluation.classifier.scan(evaluation.data.texts[:1000]))
     chinese = np.mean(scripts == SCRIPTS.index("han")) > 0.5
     return asked if asked != "auto" else "zh" if chinese else "en"
 
@@ -43,11 +44,11 @@ def write_report(
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     metrics, right = evaluation.metrics, evaluation.right
-    model, curve = evaluation.classifier.model, automation_curve(evaluation)
+    model, curve = evaluation.classifier, automation_curve(evaluation)
     matrix = np.array(metrics.confusion)
     errors = matrix.sum(0)[:-1] + matrix.sum(1) - 2 * matrix.diagonal()
     bins = reliability(evaluation.confidence, right)
-    scored = {name: own for name, own in metrics.per_class.items() if own.support}
+    scored = {name: figures for name, figures in metrics.per_class.items() if figures.support}
     can_ask = not model.policy.targets and has_extra("train")
     page = environment.from_string((folder / "report.html").read_text("utf-8")).render(
         say=lambda key, **values: Sentence(key, values).in_language(language),
@@ -55,7 +56,7 @@ def write_report(
         area=charts,
         metrics=metrics,
         baseline=evaluation.baseline,
-        validation=model.provenance["validation"],
+        validation=model.record.provenance.validation,
         version=model.version,
         caveats=[caveat.in_language(language) for caveat in evaluation.caveats],
         has_unanswered=evaluation.rows_without_answer > 0,

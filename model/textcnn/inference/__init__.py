@@ -1,1 +1,1 @@
-"""The model file, the compiled kernels, `Classifier` and explanations. Never imports torch."""
+"""`Classifier`, its compiled kernels, and explanations. Nothing here imports torch."""

@@ -1,103 +1,229 @@
 """The public face of a trained model."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from textcnn.arrays import Floats
+from textcnn.artifact.model_file import ModelFile
+from textcnn.artifact.sections import TrainingRecord
+from textcnn.base.arrays import Bools1d, Floats2d, Ints1d
+from textcnn.base.display import Block, Displayable
 from textcnn.errors import ModelFileError
-from textcnn.inference import kernels
-from textcnn.inference.decision import REASONS, Scores, decide
-from textcnn.inference.explanation import Explanation, Span, exact_spans, gradcam_scores, phrases
-from textcnn.inference.model_file import ModelFile
-from textcnn.inference.tables import build_tables
-from textcnn.text.labels import label_index
-from textcnn.text.text_lists import as_text_list, chunks
-from textcnn.text.tokenizer import Tokenizer, code_points, text_lengths
-from textcnn.text.vocabulary import Vocabulary
-
-Method = Literal["exact", "gradcam"]
-_PROBE_TOLERANCE = 1e-4
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: str | None  # None if the text has nothing to go on
-    probabilities: dict[str, float]
-    decision: Literal["accept", "review"]
-    reason: str | None  # why it is to be reviewed
-    oov_rate: float
-
-    @property
-    def confidence(self) -> float | None:
-        return None if self.label is None else self.probabilities[self.label]
-
-    def as_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+from textcnn.inference.engine import Engine
+from textcnn.inference.explanation import Explanation, Span
+from textcnn.inference.fingerprints import row_hashes
+from textcnn.inference.info import ModelInfo
+from textcnn.inference.prediction import Prediction
+from textcnn.inference.probes import probe_fault
+from textcnn.labels.decision import REASONS, Decisions, Scores
+from textcnn.labels.policy import Policy
+from textcnn.labels.space import LabelSpace
+from textcnn.text.hashing import find_rows
+from textcnn.text.ngrams import ngrams
+from textcnn.text.scanner import Scan
+from textcnn.text.text_lists import as_text_list
+from textcnn.text.vocabulary import token_ids
 
 
-class Classifier:
-    """Predicts and explains. One instance may be shared by any number of threads.
+class Classifier(Displayable):
+    """A trained model, which predicts and explains. Any number of threads may share one.
 
-    >>> clf = Classifier.load("feedback.textcnn")  # doctest: +SKIP
-    >>> clf.predict(["快递三天了还没到"])[0].label  # doctest: +SKIP
-    '物流'
+    Get one from `textcnn.train` or `Classifier.load`. It never changes once it is made.
     """
 
-    def __init__(self, model: ModelFile) -> None:
-        self.model = model
-        self.tokenizer = Tokenizer(dict(zip(*model.script_table, strict=True)), model.shape_rules)
-        self.vocabulary = Vocabulary(model.vocabulary)
-        self.tables = build_tables(model, self.vocabulary)
-        characters, rules = self.tokenizer.characters, self.tokenizer.packed_rules
-        self._arrays = characters.index, characters.pool, rules, *self.tables
-        self._thresholds = model.policy.thresholds(model.labels)
+    def __init__(self, file: ModelFile) -> None:
+        self._file, self._engine = file, Engine(file.model)
+        self._names, self._task = file.model.labels.names, file.model.labels.task
+        self._thresholds = file.model.policy.thresholds(file.model.labels)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Classifier":
-        """Read a model file, and refuse it unless its probes give the answers that it recorded."""
-        classifier = cls(ModelFile.read(Path(path)))
-        if fault := classifier._probe_fault():
+        """Read a model file, and check that it gives the answers that it recorded.
+
+        Args:
+            path: A `.textcnn` file of any format.
+
+        Raises:
+            TextCNNError: If the file is missing or damaged, or would answer differently here.
+
+        Example:
+            >>> Classifier.load("feedback.textcnn").task
+            'single'
+        """
+        classifier = cls(file := ModelFile.read(Path(path)))
+        if fault := probe_fault(file.model, classifier._engine):
             raise ModelFileError(
                 f"{path} fails its probes: {fault}. Its answers here would differ from training. "
                 "Use the textcnn version that exported it, or train again."
             )
         return classifier
 
-    def __reduce__(self) -> tuple[type, tuple[ModelFile]]:
-        """Lets a process pool copy it. The tables and the tokeniser's lock are built anew."""
-        return Classifier, (self.model,)
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file.
+
+        Args:
+            path: Where to write it. A model that is there is replaced; any other file is not.
+
+        Example:
+            >>> clf.save("copy.textcnn")
+            >>> Classifier.load("copy.textcnn").version == clf.version
+            True
+        """
+        self._file.save(Path(path))
 
     @property
     def labels(self) -> list[str]:
-        """Class names, in the column order of `predict_proba`."""
-        return list(self.model.labels)
+        """The class names, in the column order of `predict_proba`."""
+        return list(self._names)
 
     @property
     def version(self) -> str:
-        return self.model.version
+        """Sixteen characters that identify the model's content, its thresholds included."""
+        return self._file.version
 
-    def predict_proba(self, texts: Iterable[str]) -> Floats:
-        """Calibrated probabilities, of shape (texts, classes)."""
-        return self._classify(texts)[0]
-
-    def scores(self, texts: Iterable[str]) -> Scores:
-        return Scores(*self._classify(texts))
+    @property
+    def task(self) -> str:
+        """`single`: each text gets one label."""
+        return self._task.name
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
+        """Label each text, and decide whether a person should look at it.
+
+        Args:
+            texts: A list of strings, a column of a DataFrame, or the like.
+
+        Returns:
+            A `Prediction` for each text, in the same order.
+
+        Example:
+            >>> [answer.label for answer in clf.predict(["快递三天了还没到", ""])]
+            ['物流', None]
+        """
         return self.predictions(self.scores(texts))
 
+    def predict_proba(self, texts: Iterable[str]) -> Floats2d:
+        """Give the calibrated probability of each class for each text. This is the fastest call.
+
+        Args:
+            texts: As for `predict`.
+
+        Returns:
+            An array with a row for each text, and a column for each of `labels`.
+
+        Example:
+            >>> clf.predict_proba(["快递三天了还没到"]).shape
+            (1, 6)
+        """
+        values, signals = self._engine.logits(texts if type(texts) is list else as_text_list(texts))
+        self._task.link_in_place(values, signals)
+        return values
+
+    def explain(
+        self, text: str, *, method: Literal["exact", "gradcam"] = "exact", label: str | None = None
+    ) -> Explanation:
+        """Score each phrase of a text by how much it speaks for a label.
+
+        Args:
+            text: One text.
+            method: With `exact`, the scores add up to the logit. `gradcam` covers only the CNN.
+            label: The class to explain. By default, the predicted one.
+
+        Example:
+            >>> why = clf.explain("快递三天了还没到")
+            >>> round(why.baseline + sum(span.score for span in why.spans) - why.logit, 3) == 0
+            True
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
+        if method not in ("exact", "gradcam"):
+            raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
+        scores = self.scores([text])
+        chosen = self._task.decide(scores, self._thresholds).item(0)
+        chosen = chosen if label is None else self.label_space.number_of(label)
+        target = chosen if chosen >= 0 else int(scores.probabilities.argmax())
+        logit, *columns = self._engine.spans(text, target, gradcam=method == "gradcam")
+        spans = zip(*(column.tolist() for column in columns), strict=True)
+        return Explanation(
+            self._names[chosen] if chosen >= 0 else None,
+            scores.probabilities.item(target),
+            logit,
+            self._engine.baseline(target),
+            [Span(text[start:end], start, end, score) for start, end, score in spans],
+            method,
+        )
+
+    def info(self) -> ModelInfo:
+        """Say what the model holds and where it came from, as `textcnn info` does.
+
+        Example:
+            >>> clf.info().provenance.origin.rows
+            290
+        """
+        return ModelInfo.of(self._file)
+
+    def blocks(self) -> Sequence[Block]:
+        return self.info().summary()
+
+    def __repr__(self) -> str:
+        return f"<Classifier {self.version}: {len(self._names)} classes>"
+
+    def __reduce__(self) -> tuple[type, tuple[ModelFile]]:
+        """Lets a process pool copy it. The tables and the tokeniser's lock are built anew."""
+        return Classifier, (self._file,)
+
+    # The rest is what the other parts of textcnn may ask of a model. None of it hands out the
+    # weights, the tables or the tokeniser.
+
+    @property
+    def base_version(self) -> str:
+        """The version without the thresholds. Models that share it give the same probabilities."""
+        return self._file.base_version
+
+    @property
+    def label_space(self) -> LabelSpace:
+        return self._file.model.labels
+
+    @property
+    def policy(self) -> Policy:
+        return self._file.model.policy
+
+    @property
+    def record(self) -> TrainingRecord:
+        return self._file.record
+
+    @property
+    def probe_texts(self) -> tuple[str, ...]:
+        return self._file.model.probes.texts if self._file.model.probes else ()
+
+    def to_bytes(self) -> bytes:
+        return self._file.content
+
+    def with_policy(self, policy: Policy) -> "Classifier":
+        model = dataclasses.replace(self._file.model, policy=policy)
+        return Classifier(ModelFile.of(model, self.base_version))
+
+    def logits(self, texts: Iterable[str]) -> Floats2d:
+        return self._engine.logits(as_text_list(texts))[0]
+
+    def scores(self, texts: Iterable[str]) -> Scores:
+        values, signals = self._engine.logits(texts if type(texts) is list else as_text_list(texts))
+        self._task.link_in_place(values, signals)
+        return Scores(values, signals)
+
+    def decide(self, scores: Scores) -> Decisions:
+        return Decisions(*self._task.decide(scores, self._thresholds))
+
     def predictions(self, scores: Scores) -> list[Prediction]:
-        labels, (probabilities, signals) = self.model.labels, scores
-        chosen, reasons = decide(probabilities, signals, self._thresholds).tolist()
+        names, (probabilities, signals) = self._names, scores
+        chosen, reasons = self._task.decide(scores, self._thresholds).tolist()
         return [
             Prediction(
-                labels[label] if label >= 0 else None,
-                dict(zip(labels, row, strict=True)),
+                names[label] if label >= 0 else None,
+                dict(zip(names, row, strict=True)),
                 "review" if reason else "accept",
                 REASONS[reason],
                 unknown / (tokens or 1),
@@ -107,63 +233,22 @@ class Classifier:
             )
         ]
 
-    def explain(
-        self, text: str, *, method: Method = "exact", label: str | None = None
-    ) -> Explanation:
-        """Score each part of `text` for the predicted label, or for `label`."""
-        if not isinstance(text, str):
-            raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
-        if method not in ("exact", "gradcam"):
-            raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
-        labels, (probabilities, signals) = self.model.labels, self._classify([text])
-        chosen = decide(probabilities, signals, self._thresholds).item(0)
-        chosen = chosen if label is None else label_index(labels, label)
-        target = chosen if chosen >= 0 else int(probabilities.argmax())
-        logit, starts, ends, scores = exact_spans(code_points(text), target, *self._arrays)
-        if method == "gradcam" and len(scores):
-            found = self.tokenizer.scan([text])
-            starts, ends, scores = phrases(found, gradcam_scores(self.tables, found, target))
-        spans = zip(starts.tolist(), ends.tolist(), scores.tolist(), strict=True)
-        return Explanation(
-            labels[chosen] if chosen >= 0 else None,
-            probabilities.item(target),
-            logit,
-            self.tables.affine.item(1, target),
-            [Span(text[start:end], start, end, score) for start, end, score in spans],
-            method,
+    def scan(self, texts: Sequence[str]) -> Scan:
+        """The tokens of `texts`, as this model splits them."""
+        return self._engine.tokenizer.scan(texts)
+
+    def input_ids(self, texts: Sequence[str]) -> tuple[list[Ints1d], list[Ints1d]]:
+        """For each text: the id of each token, and the row of each n-gram, or -1 if it is new."""
+        scan, tables = self.scan(texts), self._engine.tables
+        grams = ngrams(scan)
+        return (
+            np.split(token_ids(tables.token_slots, scan.hashes), scan.offsets[1:-1]),
+            np.split(find_rows(tables.ngram_slots, grams.keys), grams.offsets[1:-1]),
         )
 
-    def _classify(self, texts: Iterable[str]) -> tuple[Floats, Floats]:
-        if type(texts) is not list:
-            texts = as_text_list(texts)
-        probabilities = np.empty((len(texts), len(self.model.labels)))
-        signals = np.empty((len(texts), 3))
-        try:
-            if len(texts) == 1:
-                self._fill(texts, probabilities, signals)
-            else:
-                for part in chunks(texts):
-                    self._fill(texts[part], probabilities[part], signals[part])
-        except TypeError:
-            for at, text in enumerate(texts):
-                if not isinstance(text, str):
-                    raise TypeError(f"Text {at} is {type(text).__name__}, not str.") from None
-            raise
-        return probabilities, signals
+    def mask(self, text: str, most: int | None = None) -> str:
+        """Up to `most` characters, with phone numbers, ID numbers and e-mail addresses masked."""
+        return self._engine.tokenizer.mask(text, most)
 
-    def _fill(self, texts: list[str], probabilities: Floats, signals: Floats) -> None:
-        joined = "".join(texts)
-        codes, lengths = code_points(joined), text_lengths(texts)
-        while not kernels.classify(codes, lengths, probabilities, signals, *self._arrays):
-            self.tokenizer.characters.learn(joined)
-
-    def _probe_fault(self) -> str | None:
-        model = self.model
-        texts = sorted(model.probe_tokens)
-        for text in texts:
-            if [token.text for token in self.tokenizer.tokenize(text)] != model.probe_tokens[text]:
-                return f"{text[:40]!r} is split into other tokens"
-        if not texts or model.probe_probabilities.shape != (len(texts), len(model.labels)):
-            return "it has none"
-        gap = np.abs(self.predict_proba(texts) - model.probe_probabilities).max()
-        return None if gap <= _PROBE_TOLERANCE else f"a probability is off by {gap:.4f}"
+    def trained_on(self, texts: Sequence[str]) -> Bools1d:
+        return np.isin(row_hashes(self.scan(texts)), self.record.row_hashes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcnn.arrays import Array, Bools
+from textcnn.base.arrays import AnyArray, Bools1d, Bytes1d, Keys1d
 from textcnn.text.ngrams import PAIR, TOKEN, Ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import text_hashes
@@ -11,18 +11,18 @@ _SALT = np.uint64(0x7465_7874_636E_6E31)
 _SPREAD = np.uint64(0x9E37_79B9_7F4A_7C15)
 
 
-def row_hashes(found: Scan) -> Array:
+def row_hashes(scan: Scan) -> Keys1d:
     """32 salted bits of each text's hash: enough to recognise a row, too few to recover it."""
-    salted = (text_hashes(found.offsets, found.hashes) ^ _SALT) * _SPREAD
+    salted = (text_hashes(scan.offsets, scan.hashes) ^ _SALT) * _SPREAD
     return (salted >> np.uint64(32)).astype(np.uint32)
 
 
-def _bit_positions(keys: Array, bits: int) -> tuple[Array, Array]:
+def _bit_positions(keys: Keys1d, bits: int) -> tuple[AnyArray, AnyArray]:
     second = (keys.astype(np.uint64) * _SPREAD) >> np.uint64(32)
     return keys % np.uint32(bits), second % np.uint64(bits)
 
 
-def bloom_filter(grams: Ngrams, most_bytes: int) -> Array:
+def bloom_filter(grams: Ngrams, most_bytes: int) -> Bytes1d:
     """The tokens and adjacent pairs of `grams`, at a byte each or less, with two hash functions."""
     keys = np.unique(grams.keys[np.isin(grams.kinds, (TOKEN, PAIR))])
     bits = np.zeros(8 * max(min(len(keys), most_bytes), 64), np.bool_)
@@ -31,8 +31,8 @@ def bloom_filter(grams: Ngrams, most_bytes: int) -> Array:
     return np.packbits(bits, bitorder="little")
 
 
-def in_bloom_filter(stored: Array, keys: Array) -> Bools:
+def in_bloom_filter(stored: Bytes1d, keys: Keys1d) -> Bools1d:
     """True for every key that was put in, and for about 5% of the others."""
     first, second = (stored[at >> 3] >> (at & 7) for at in _bit_positions(keys, 8 * len(stored)))
-    found: Bools = (first & second & 1).astype(np.bool_)
-    return found
+    present: Bools1d = (first & second & 1).astype(np.bool_)
+    return present

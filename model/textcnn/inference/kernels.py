@@ -1,26 +1,26 @@
-"""From code points to probabilities, in compiled code. Each text is computed on its own."""
+"""From code points to logits, in compiled code. Each text is computed on its own."""
 
 import math
 
 import numpy as np
 
-from textcnn import simd
-from textcnn.arrays import Array
-from textcnn.inference.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS
+from textcnn.base import simd
+from textcnn.base.arrays import AnyArray, Floats2d, Ints1d, Ints2d, Ints3d
+from textcnn.base.jit import compiled
 from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables
-from textcnn.jit import compiled
+from textcnn.labels.decision import TOKENS, UNKNOWN_TOKENS
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import ngrams, ngrams_between
-from textcnn.text.scanner import Scan, folded_size, scan
+from textcnn.text.scanner import Scan, folded_size, scan_texts
 from textcnn.text.vocabulary import UNK, token_ids
 
 _TOKENS_AT_ONCE = 1 << 14
-_NOVELTY_WEIGHT = 4.0
-_LOWEST_LOGIT = -60.0  # below the top one
 
 
 @compiled
-def pool(responses: Array, widths: Array, filter_bias: Array, ids: Array, offsets: Array) -> Array:
+def pool(
+    responses: Ints3d, widths: Ints1d, filter_bias: Ints1d, ids: Ints1d, offsets: Ints1d
+) -> Ints2d:
     """relu(bias + best window) for each text and filter, as int16.
 
     A window's response is the sum of its tokens' table rows. Windows hang over both ends of a text.
@@ -65,20 +65,18 @@ def pool(responses: Array, widths: Array, filter_bias: Array, ids: Array, offset
 
 
 @compiled
-def output_layer(pooled: Array, output: Array, affine: Array) -> Array:
+def output_layer(pooled: Ints2d, output: Ints2d, affine: Floats2d, logits: Floats2d) -> None:
     """bias + output . pooled, summed in int32, which compiles to one multiply-add for 16 pairs."""
-    logits = np.empty((len(pooled), len(output)))
     for text in range(len(pooled)):
         for label in range(len(output)):
             total = np.int32(0)
             for f in range(pooled.shape[1]):
                 total = np.int32(total + np.int32(pooled[text, f]) * np.int32(output[label, f]))
             logits[text, label] = total * affine[0, label] + affine[1, label]
-    return logits
 
 
 @compiled
-def ngram_sums(table: Array, rows: Array, offsets: Array) -> Array:
+def ngram_sums(table: Floats2d, rows: Ints1d, offsets: Ints1d) -> Floats2d:
     """For each text, the sum of the table rows of its distinct, known n-grams."""
     texts, width = len(offsets) - 1, table.shape[1]
     sums = np.empty((texts, width), np.float32)
@@ -110,53 +108,47 @@ def ngram_sums(table: Array, rows: Array, offsets: Array) -> Array:
 
 
 @compiled
-def logits_of(tables: Tables, ids: Array, offsets: Array, rows: Array, row_offsets: Array) -> Array:
+def sum_heads(
+    tables: Tables,
+    ids: Ints1d,
+    offsets: Ints1d,
+    rows: Ints1d,
+    row_offsets: Ints1d,
+    logits: Floats2d,
+) -> None:
+    """Fill `logits` from each text's token ids and the table rows of its n-grams."""
     pooled = pool(tables.responses, tables.widths, tables.filter_bias, ids, offsets)
-    logits = output_layer(pooled, tables.output, tables.affine)
+    output_layer(pooled, tables.output, tables.affine, logits)
     sums, classes = ngram_sums(tables.ngram_rows, rows, row_offsets), logits.shape[1]
     for text in range(len(logits)):
         if sums[text, classes] > 0:
             scale = 1 / math.sqrt(sums[text, classes])
             for label in range(classes):
                 logits[text, label] += sums[text, label] * scale
-    return logits
 
 
 @compiled
-def _exp_in_place(values: Array) -> None:
-    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. Libm's can't vectorise."""
-    for i in range(len(values)):
-        x = max(values[i], _LOWEST_LOGIT) * (1 / 256)
-        y = 1 / 362_880
-        for factorial in (40_320, 5_040, 720, 120, 24, 6, 2, 1, 1):
-            y = y * x + 1 / factorial
-        for _ in range(8):
-            y *= y
-        values[i] = y
-
-
-@compiled
-def _ngram_rows(tables: Tables, found: Scan, ids: Array) -> tuple[Array, Array, Array]:
+def _ngram_rows(tables: Tables, scan: Scan, ids: Ints1d) -> tuple[Ints1d, Ints1d, Ints1d]:
     """The table rows of the n-grams, where each text's begin, and each text's unknown tokens.
 
     A token is unknown if neither head knows it. A very long text, which always comes alone, goes
     in parts, and each of its rows is kept once.
     """
-    texts = len(found.offsets) - 1
+    texts = len(scan.offsets) - 1
     unknown = np.zeros(texts, np.int64)
     if texts > 1 or len(ids) <= _TOKENS_AT_ONCE:
-        grams = ngrams(found)
+        grams = ngrams(scan)
         rows = find_rows(tables.ngram_slots, grams.keys)
         for text in range(texts):
-            low, first, count = found.offsets[text], grams.offsets[text], 0
-            for at in range(found.offsets[text + 1] - low):
+            low, first, count = scan.offsets[text], grams.offsets[text], 0
+            for at in range(scan.offsets[text + 1] - low):
                 count += (ids[np.uint64(low + at)] == UNK) & (rows[np.uint64(first + at)] < 0)
             unknown[text] = count
         return rows, grams.offsets, unknown
     present = np.zeros(len(tables.ngram_rows), np.bool_)  # The spare last entry takes row -1.
     for begin in range(0, len(ids), _TOKENS_AT_ONCE):
         stop = min(begin + _TOKENS_AT_ONCE, len(ids))
-        rows = find_rows(tables.ngram_slots, ngrams_between(found, begin, stop).keys)
+        rows = find_rows(tables.ngram_slots, ngrams_between(scan, begin, stop).keys)
         for row in rows:
             present[row] = True
         for at in range(stop - begin):
@@ -166,42 +158,22 @@ def _ngram_rows(tables: Tables, found: Scan, ids: Array) -> tuple[Array, Array, 
 
 
 @compiled
-def fill_scores(tables: Tables, found: Scan, probabilities: Array, signals: Array) -> None:
-    """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
-    ids = token_ids(tables.token_slots, found.hashes)
-    rows, row_offsets, unknown_tokens = _ngram_rows(tables, found, ids)
-    logits = logits_of(tables, ids, found.offsets, rows, row_offsets)
-    texts, classes = logits.shape
-    for text in range(texts):
-        top = logits[text, 0]
-        for label in range(classes):
-            top = logits[text, label] if logits[text, label] > top else top
-        for label in range(classes):
-            logits[text, label] -= top
-        signals[text, FAMILIARITY] = top
-    _exp_in_place(logits.reshape(texts * classes))
-    for text in range(texts):
-        total = 0.0
-        for label in range(classes):
-            total += logits[text, label]
-        for label in range(classes):
-            probabilities[text, label] = logits[text, label] * (1 / total)
-        tokens, unknown = found.offsets[text + 1] - found.offsets[text], unknown_tokens[text]
-        signals[text, TOKENS], signals[text, UNKNOWN_TOKENS] = tokens, unknown
-        signals[text, FAMILIARITY] += math.log(total) - _NOVELTY_WEIGHT * unknown / max(tokens, 1)
-
-
-@compiled
-def classify(
-    codes: Array, lengths: Array, probabilities: Array, signals: Array, index: Array,
-    characters: Array, rules: Array, *tables: Array,
+def fill_logits(
+    codes: Ints1d, lengths: Ints1d, logits: Floats2d, signals: Floats2d, index: Ints1d,
+    characters: Ints1d, rules: Ints1d, *arrays: AnyArray,
 ) -> bool:  # fmt: skip
-    """Fill `probabilities` and `signals`, or give False if the character table lacks a character.
+    """Fill `logits` and the token counts, or give False if the character table lacks a character.
 
-    The tables come one by one, since Numba takes microseconds to recognise a named tuple.
+    `arrays` are the fields of `Tables`: Numba takes microseconds to recognise a named tuple.
     """
     size = folded_size(codes, index)
-    if size >= 0:
-        found = scan(codes, lengths, index, characters, rules, size)
-        fill_scores(Tables(*tables), found, probabilities, signals)
-    return size >= 0
+    if size < 0:
+        return False
+    tables, scan = Tables(*arrays), scan_texts(codes, lengths, index, characters, rules, size)
+    ids = token_ids(tables.token_slots, scan.hashes)
+    rows, row_offsets, unknown_tokens = _ngram_rows(tables, scan, ids)
+    sum_heads(tables, ids, scan.offsets, rows, row_offsets, logits)
+    for text in range(len(lengths)):
+        signals[text, TOKENS] = scan.offsets[text + 1] - scan.offsets[text]
+        signals[text, UNKNOWN_TOKENS] = unknown_tokens[text]
+    return True

@@ -2,6 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from textcnn.artifact.sections import Model, Probes
+from textcnn.inference.engine import Engine
+
+_TOLERANCE = 1e-4
 PROBE_TEXTS = (
     "这个订单的物流很慢，客服一直没有回复。",
     "這個訂單的物流很慢",
@@ -21,3 +27,23 @@ PROBE_TEXTS = (
 def probe_texts(vocabulary: Sequence[str]) -> list[str]:
     """The fixed probes, and one of the model's own tokens so that the weights take part."""
     return [*PROBE_TEXTS, " ".join(sorted(vocabulary[2:200:9]))]
+
+
+def answer_probes(model: Model, engine: Engine, texts: Sequence[str]) -> Probes:
+    values, signals = engine.logits(list(texts))
+    model.labels.task.link_in_place(values, signals)
+    tokens = (tuple(token.text for token in engine.tokenizer.tokenize(text)) for text in texts)
+    return Probes(tuple(texts), tuple(tokens), values.astype(np.float32))
+
+
+def probe_fault(model: Model, engine: Engine) -> str | None:
+    """How the model's answers to its probes differ from the recorded ones. None if they don't."""
+    recorded = model.probes
+    if not recorded or not 0 < len(recorded.texts) == len(recorded.tokens):
+        return "it has none"
+    actual = answer_probes(model, engine, recorded.texts)
+    for text, before, now in zip(recorded.texts, recorded.tokens, actual.tokens, strict=True):
+        if before != now:
+            return f"{text[:40]!r} is split into other tokens"
+    gap = np.abs(actual.probabilities - recorded.probabilities).max()
+    return None if gap <= _TOLERANCE else f"a probability is off by {gap:.4f}"

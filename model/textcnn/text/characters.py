@@ -7,10 +7,11 @@ character keeps the offset of the character that it came from.
 
 import sys
 import threading
-import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
+
+from textcnn.text.unicode_table import unicode_table
 
 # A folded character is one uint32: code point, kind, and canonical combining class.
 CODE_MASK, KIND_SHIFT, KIND_MASK, CLASS_SHIFT = (1 << 21) - 1, 21, 7, 24
@@ -19,43 +20,24 @@ SPACE, LETTER, DIGIT, UNSPACED, SYMBOL, MARK = range(6)
 LENGTH_BITS = 5
 LENGTH_MASK = (1 << LENGTH_BITS) - 1
 
-_UNSPACED_SCRIPTS = (
-    (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x2E80, 0x312F),  # radicals, kana, bopomofo
-    (0x31A0, 0x9FFF),  # Han
-    (0xA000, 0xA4CF),  # Yi
-    (0xF900, 0xFAFF),
-    (0x20000, 0x3FFFF),
-)
-_INVISIBLE_MARKS = ((0x034F, 0x034F), (0x180B, 0x180F), (0xFE00, 0xFE0F), (0xE0100, 0xE01EF))
+_KINDS = {
+    "space": SPACE, "letter": LETTER, "digit": DIGIT, "unspaced": UNSPACED, "symbol": SYMBOL,
+    "surrogate": SYMBOL, "mark": MARK,
+}  # fmt: skip
 _TYPED_ALIKE = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'} | dict.fromkeys(
     "\u2010\u2012\u2013\u2212", "-"
 )
 
 
-def _within(code: int, ranges: tuple[tuple[int, int], ...]) -> bool:
-    return any(low <= code <= high for low, high in ranges)
-
-
 def _entry(char: str) -> int | None:
     """Pack one folded character, or give None for one that a reader cannot see."""
-    code, category = ord(char), unicodedata.category(char)
-    if char.isspace():
-        code, kind = 32, SPACE
-    elif category in ("Cc", "Cf") or _within(code, _INVISIBLE_MARKS):
+    start, kind, combining_class = unicode_table().traits(char)
+    if kind == "invisible":
         return None
-    elif category == "Cs":
-        code, kind = 0xFFFD, SYMBOL
-    elif category == "Nd":
-        code, kind = 48 + unicodedata.digit(char), DIGIT
-    elif category[0] == "M":
-        kind = MARK
-    elif category[0] not in "PS" and _within(code, _UNSPACED_SCRIPTS):
-        kind = UNSPACED
-    else:
-        kind = LETTER if category[0] == "L" else SYMBOL
-    return code | kind << KIND_SHIFT | unicodedata.combining(char) << CLASS_SHIFT
+    # The digits of every script run from 0 to 9.
+    stand_ins = {"space": 32, "surrogate": 0xFFFD, "digit": 48 + (ord(char) - start) % 10}
+    code = stand_ins.get(kind, ord(char))
+    return code | _KINDS[kind] << KIND_SHIFT | combining_class << CLASS_SHIFT
 
 
 class CharacterTable:
@@ -79,6 +61,5 @@ class CharacterTable:
                     self._used += len(entries)
 
     def _fold(self, char: str) -> list[int]:
-        folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold())
-        entries = map(_entry, folded.translate(self._replacements))
+        entries = map(_entry, unicode_table().folded(char).translate(self._replacements))
         return [entry for entry in entries if entry is not None]

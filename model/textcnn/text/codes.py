@@ -37,12 +37,12 @@ def exact_tokenizer() -> Tokenizer:
 def recurring_codes(texts: Sequence[str]) -> list[str]:
     """Numbers of 7 or 8 digits that many different rows have, and don't call a phone number."""
     distinct = [text for text in dict.fromkeys(texts) if _NUMBER.search(text)]
-    found = exact_tokenizer().scan(distinct)
-    is_long = found.last - found.first >= FEWEST_CODE_DIGITS
-    tokens = np.flatnonzero(is_long & np.isin(found.kinds, (LETTER, DIGIT)))
-    row_of, (starts, _) = owners(found.offsets), spans(found)
+    scan = exact_tokenizer().scan(distinct)
+    is_long = scan.last - scan.first >= FEWEST_CODE_DIGITS
+    tokens = np.flatnonzero(is_long & np.isin(scan.kinds, (LETTER, DIGIT)))
+    row_of, (starts, _) = owners(scan.offsets), spans(scan)
     rows, cued = defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
-    for token, spelling in zip(tokens, spellings(found, tokens), strict=True):
+    for token, spelling in zip(tokens, spellings(scan, tokens), strict=True):
         for number in _NUMBER.finditer(spelling):
             row, start = int(row_of[token]), starts[token] + number.start()
             rows[number[0]].add(row)
@@ -50,7 +50,7 @@ def recurring_codes(texts: Sequence[str]) -> list[str]:
                 cued[number[0]].add(row)
     codes = [
         code
-        for code, own in rows.items()
-        if len(own) >= FEWEST_ROWS and len(cued[code]) < len(own) / 4
+        for code, holders in rows.items()
+        if len(holders) >= FEWEST_ROWS and len(cued[code]) < len(holders) / 4
     ]
     return sorted(codes, key=lambda code: (-len(rows[code]), code))[:_MOST_CODES]

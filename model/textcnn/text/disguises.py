@@ -6,8 +6,8 @@ or with unusual marks between their parts (`010.87654321`), and it spares a mode
 
 import numpy as np
 
-from textcnn.arrays import Array
-from textcnn.jit import compiled
+from textcnn.base.arrays import Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.shape_rules import EVERY_CODE, FEWEST_CODE_DIGITS, MOST_CODE_DIGITS
 from textcnn.text.shapes import (
     ID_NUMBER,
@@ -36,7 +36,7 @@ _MOST_GROUPS = 4
 
 
 @compiled
-def _number_at(chars: Array, at: int, stop: int, base: int, most: int) -> tuple[int, int]:
+def _number_at(chars: Ints1d, at: int, stop: int, base: int, most: int) -> tuple[int, int]:
     """The value of up to `most` digits, and where they end."""
     value, end = 0, at
     while end - at < most:
@@ -49,7 +49,7 @@ def _number_at(chars: Array, at: int, stop: int, base: int, most: int) -> tuple[
 
 
 @compiled
-def _spells(chars: Array, at: int, stop: int, word: Array) -> int:
+def _spells(chars: Ints1d, at: int, stop: int, word: Ints1d) -> int:
     """Where `word`, which zeros may pad, ends if it stands at `at`. Otherwise 0."""
     for code in word:
         if code and code_at(chars, at, stop) != code:
@@ -59,7 +59,7 @@ def _spells(chars: Array, at: int, stop: int, word: Array) -> int:
 
 
 @compiled
-def _unescaped(chars: Array, at: int, stop: int) -> tuple[int, int]:
+def _unescaped(chars: Ints1d, at: int, stop: int) -> tuple[int, int]:
     """The character at `at`, and its end. %40, %2540, &#64; and \\u0040 are each one."""
     code, following = code_at(chars, at, stop), code_at(chars, at + 1, stop)
     if code == 37:  # %
@@ -82,7 +82,7 @@ def _unescaped(chars: Array, at: int, stop: int) -> tuple[int, int]:
 
 
 @compiled
-def _at_sign_end(chars: Array, at: int, stop: int) -> int:
+def _at_sign_end(chars: Ints1d, at: int, stop: int) -> int:
     """Match @, an escape for it, [at] or (at). Spaces count if they are on both sides."""
     spaced = code_at(chars, at, stop) == 32
     code, end = _unescaped(chars, at + spaced, stop)
@@ -96,7 +96,7 @@ def _at_sign_end(chars: Array, at: int, stop: int) -> int:
 
 
 @compiled
-def any_email_end(chars: Array, at: int, stop: int) -> int:
+def any_email_end(chars: Ints1d, at: int, stop: int) -> int:
     """Match an address whose @ or dots are disguised. Gives `at` for none."""
     place, start = at, 0
     while place - at < LONGEST_MAILBOX:
@@ -119,7 +119,7 @@ def any_email_end(chars: Array, at: int, stop: int) -> int:
 
 
 @compiled
-def _gap_end(chars: Array, at: int, stop: int) -> int:
+def _gap_end(chars: Ints1d, at: int, stop: int) -> int:
     for _ in range(_LONGEST_GAP):
         code, end = _unescaped(chars, at, stop)
         if code not in _GAP_MARKS:
@@ -129,14 +129,14 @@ def _gap_end(chars: Array, at: int, stop: int) -> int:
 
 
 @compiled
-def _grouped_end(chars: Array, at: int, stop: int) -> tuple[int, int]:
+def _grouped_end(chars: Ints1d, at: int, stop: int) -> tuple[int, int]:
     """Match groups of three or more digits whose sizes are those of a phone or an ID number."""
     first_end = digits_end(chars, at, stop)
     first = first_end - at
     if not 3 <= first <= 14:
         return at, 0
     lead, second = code_at(chars, at, stop) - 48, code_at(chars, at + 1, stop) - 48
-    end, digits, found, shape = first_end, first, at, 0
+    end, digits, shape_end, shape = first_end, first, at, 0
     for groups in range(2, _MOST_GROUPS + 1):
         start = _gap_end(chars, end, stop)
         size = digits_end(chars, start, stop) - start
@@ -153,12 +153,12 @@ def _grouped_end(chars: Array, at: int, stop: int) -> tuple[int, int]:
         if first in (6, 14) and (digits == 18 or has_check_letter):
             return end + has_check_letter, ID_NUMBER
         if mobile or landline or american or local:
-            found, shape = end, PHONE
-    return found, shape
+            shape_end, shape = end, PHONE
+    return shape_end, shape
 
 
 @compiled
-def _is_code(chars: Array, at: int, stop: int, rules: Array) -> bool:
+def _is_code(chars: Ints1d, at: int, stop: int, rules: Ints1d) -> bool:
     size = digits_end(chars, at, stop) - at
     if not FEWEST_CODE_DIGITS <= size <= MOST_CODE_DIGITS or len(rules) == 1:
         return False
@@ -169,7 +169,7 @@ def _is_code(chars: Array, at: int, stop: int, rules: Array) -> bool:
 
 @compiled
 def personal_number_end(
-    chars: Array, at: int, stop: int, end: int, shape: int, rules: Array
+    chars: Ints1d, at: int, stop: int, end: int, shape: int, rules: Ints1d
 ) -> tuple[int, int]:
     """Revise what the first version matched, `at` to `end`. Gives the end and the kind."""
     grouped_end, grouped_shape = _grouped_end(chars, at, stop)

@@ -1,11 +1,10 @@
 """The hash of a token, and a table from hashes to row numbers. Model files depend on both."""
 
-import unicodedata
-
 import numpy as np
 
-from textcnn.arrays import Array, Hashes
-from textcnn.jit import compiled
+from textcnn.base.arrays import Hashes1d, Ints1d
+from textcnn.base.jit import compiled
+from textcnn.text.unicode_table import unicode_table
 
 SEED = np.uint64(0xCBF29CE484222325)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -24,7 +23,7 @@ def extend(state: np.uint64, value: np.uint64) -> np.uint64:
 def hash_token(token: str) -> int:
     """The hash that the scanner gives to a token with this folded spelling."""
     state = int(SEED)
-    for char in unicodedata.normalize("NFD", token):
+    for char in unicode_table().decomposed(token):
         state ^= ord(char)
         for _ in range(2):
             state = state * int(_MULTIPLIER) & 0xFFFFFFFFFFFFFFFF
@@ -33,7 +32,7 @@ def hash_token(token: str) -> int:
 
 
 @compiled
-def build_slots(keys: Array) -> Hashes:
+def build_slots(keys: Ints1d) -> Hashes1d:
     """An open-address table, at most half full. A slot is a 32-bit key above its row plus one."""
     size = 2
     while size < 2 * len(keys):
@@ -50,7 +49,7 @@ def build_slots(keys: Array) -> Hashes:
 
 
 @compiled
-def find_rows(slots: Hashes, keys: Array) -> Array:
+def find_rows(slots: Hashes1d, keys: Ints1d) -> Ints1d:
     """The row of each key's low 32 bits, or -1."""
     rows = np.empty(len(keys), np.int32)
     mask = np.uint64(len(slots) - 1)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Array
-from textcnn.jit import compiled
+from textcnn.base.arrays import Ints1d, Keys1d
+from textcnn.base.jit import compiled
 from textcnn.text.characters import CODE_MASK, DIGIT
 from textcnn.text.hashing import SEED, extend
 from textcnn.text.scanner import Scan
@@ -19,29 +19,29 @@ _SUFFIX_LENGTH = 3
 class Ngrams(NamedTuple):
     """Features of several texts, end to end. A text's first features are its tokens, in order."""
 
-    offsets: Array  # (texts + 1,)
-    keys: Array  # (features,) uint32
-    kinds: Array  # (features,) TOKEN, PAIR (adjacent), SKIP (one token apart) or AFFIX
-    tokens: Array  # (features,) the position in its text of the first token, -1 for the edge
+    offsets: Ints1d  # (texts + 1,)
+    keys: Keys1d  # (features,) uint32
+    kinds: Ints1d  # (features,) TOKEN, PAIR (adjacent), SKIP (one token apart) or AFFIX
+    tokens: Ints1d  # (features,) the position in its text of the first token, -1 for the edge
 
 
 @compiled
-def ngrams(found: Scan) -> Ngrams:
-    return ngrams_between(found, 0, len(found.hashes))
+def ngrams(scan: Scan) -> Ngrams:
+    return ngrams_between(scan, 0, len(scan.hashes))
 
 
 @compiled
-def ngrams_between(found: Scan, begin: int, stop: int) -> Ngrams:
-    """The features that begin at these tokens of `found`, so that a long text can go in parts."""
-    hashes, texts = found.hashes, len(found.offsets) - 1
+def ngrams_between(scan: Scan, begin: int, stop: int) -> Ngrams:
+    """The features that begin at these tokens of `scan`, so that a long text can go in parts."""
+    hashes, texts = scan.hashes, len(scan.offsets) - 1
     most = 3 * (stop - begin) + texts
     for token in range(begin, stop):
-        most += 4 * (found.last[token] - found.first[token] >= 3)
+        most += 4 * (scan.last[token] - scan.first[token] >= 3)
     keys, kinds = np.empty(most, np.uint32), np.empty(most, np.uint8)
     tokens, offsets = np.empty(most, np.int32), np.zeros(texts + 1, np.int64)
     used, one = np.uint64(0), np.uint64(1)
     for text in range(texts):
-        low, high = found.offsets[text], found.offsets[text + 1]
+        low, high = scan.offsets[text], scan.offsets[text + 1]
         lowest, highest = max(low, begin), min(high, stop)
         for at in range(lowest, highest):
             keys[used], kinds[used], tokens[used] = hashes[np.uint64(at)], TOKEN, at - low
@@ -55,19 +55,19 @@ def ngrams_between(found: Scan, begin: int, stop: int) -> Ngrams:
                 kinds[used], tokens[used] = kind, at - low
                 used += one
         for at in range(lowest, highest):
-            start, end = found.first[np.uint64(at)], found.last[np.uint64(at)]
-            if end - start < 3 or found.kinds[np.uint64(at)] > DIGIT:
+            start, end = scan.first[np.uint64(at)], scan.last[np.uint64(at)]
+            if end - start < 3 or scan.kinds[np.uint64(at)] > DIGIT:
                 continue
             state = ~SEED
             for length in range(1, min(end - start, 6) + 1):
-                state = extend(state, np.uint64(found.chars[start + length - 1] & CODE_MASK))
+                state = extend(state, np.uint64(scan.chars[start + length - 1] & CODE_MASK))
                 if _PREFIX_LENGTHS >> length & 1:
                     keys[used], kinds[used], tokens[used] = state, AFFIX, at - low
                     used += one
             if end - start > _SUFFIX_LENGTH:
                 state = _EDGE
                 for place in range(end - _SUFFIX_LENGTH, end):
-                    state = extend(state, np.uint64(found.chars[np.uint64(place)] & CODE_MASK))
+                    state = extend(state, np.uint64(scan.chars[np.uint64(place)] & CODE_MASK))
                 keys[used], kinds[used], tokens[used] = state, AFFIX, at - low
                 used += one
         offsets[text + 1] = used

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Array, Hashes
-from textcnn.jit import compiled
+from textcnn.base.arrays import Bools1d, Hashes1d, Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.characters import (
     CLASS_SHIFT,
     CODE_MASK,
@@ -30,17 +30,17 @@ _LONGEST_MARK_RUN = 30  # Unicode's own bound for stream-safe text
 class Scan(NamedTuple):
     """The tokens of several texts, end to end."""
 
-    offsets: Array  # (texts + 1,) where each text's tokens begin
-    hashes: Hashes  # (tokens,)
-    kinds: Array  # (tokens,) a kind from `characters` or `shapes`
-    first: Array  # (tokens,) where the token begins in `chars`
-    last: Array  # (tokens,) and where it ends, exclusive
-    chars: Array  # folded characters
-    origins: Array  # for each of `chars`, its offset in the original text
+    offsets: Ints1d  # (texts + 1,) where each text's tokens begin
+    hashes: Hashes1d  # (tokens,)
+    kinds: Ints1d  # (tokens,) a kind from `characters` or `shapes`
+    first: Ints1d  # (tokens,) where the token begins in `chars`
+    last: Ints1d  # (tokens,) and where it ends, exclusive
+    chars: Ints1d  # folded characters
+    origins: Ints1d  # for each of `chars`, its offset in the original text
 
 
 @compiled
-def folded_size(codes: Array, index: Array) -> int:
+def folded_size(codes: Ints1d, index: Ints1d) -> int:
     """How many characters `codes` fold to at most, or -1 if the table lacks one of them."""
     size = 0
     for code in codes:
@@ -52,8 +52,8 @@ def folded_size(codes: Array, index: Array) -> int:
 
 @compiled
 def _fold(
-    codes: Array, lengths: Array, index: Array, pool: Array, size: int
-) -> tuple[Array, Array, Array, Array]:
+    codes: Ints1d, lengths: Ints1d, index: Ints1d, pool: Ints1d, size: int
+) -> tuple[Ints1d, Ints1d, Ints1d, Bools1d]:
     """Fold each text, make each run of spaces one space, and put marks in canonical order."""
     chars, origins = np.empty(size, np.uint32), np.empty(size, np.int32)
     stops, has_at_sign = np.empty(len(lengths), np.int64), np.zeros(len(lengths), np.bool_)
@@ -84,7 +84,9 @@ def _fold(
 
 
 @compiled
-def scan(codes: Array, lengths: Array, index: Array, pool: Array, rules: Array, size: int) -> Scan:
+def scan_texts(
+    codes: Ints1d, lengths: Ints1d, index: Ints1d, pool: Ints1d, rules: Ints1d, size: int
+) -> Scan:
     """Split texts into words, single characters and shapes. `size` comes from `folded_size`.
 
     `rules` is from `ShapeRules.packed`.

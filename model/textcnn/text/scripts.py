@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textcnn.arrays import Ints
+from textcnn.base.arrays import Ints1d
 from textcnn.text.characters import CODE_MASK, LETTER, UNSPACED
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
@@ -30,13 +30,13 @@ _BLOCK_STARTS = {
 }
 
 
-def main_scripts(found: Scan) -> Ints:
+def main_scripts(scan: Scan) -> Ints1d:
     """For each text, the index in SCRIPTS of the script with most tokens; 0 if it has no letter."""
-    lettered = np.isin(found.kinds, (LETTER, UNSPACED))
-    codes = found.chars[found.first[lettered]] & CODE_MASK
+    lettered = np.isin(scan.kinds, (LETTER, UNSPACED))
+    codes = scan.chars[scan.first[lettered]] & CODE_MASK
     of_block = np.array([SCRIPTS.index(name) for name in _BLOCK_STARTS.values()])
     scripts = of_block[np.searchsorted(list(_BLOCK_STARTS), codes, side="right") - 1]
-    counts = np.zeros((len(found.offsets) - 1, len(SCRIPTS)), np.int64)
-    np.add.at(counts, (owners(found.offsets)[lettered], scripts), 1)
-    main: Ints = counts.argmax(1)
+    counts = np.zeros((len(scan.offsets) - 1, len(SCRIPTS)), np.int64)
+    np.add.at(counts, (owners(scan.offsets)[lettered], scripts), 1)
+    main: Ints1d = counts.argmax(1)
     return main

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.arrays import Array
+from textcnn.base.arrays import Ints1d
 
 LATEST_VERSION = 2
 # Longer numbers may be mobile numbers or ID numbers somewhere, so they are never codes.
@@ -27,7 +27,7 @@ class ShapeRules:
         ):
             raise ValueError("the tokeniser's rules are unknown")
 
-    def packed(self) -> Array:
+    def packed(self) -> Ints1d:
         """For the scanner: the version, then the sorted codes, each after a 1 to keep its zeros."""
         codes = [EVERY_CODE] if self.codes is None else sorted(int(f"1{x}") for x in self.codes)
         return np.array([self.version, *codes], np.int64)

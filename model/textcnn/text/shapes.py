@@ -6,8 +6,8 @@ ahead a bounded distance or consumes what it reads, so tokenising stays linear.
 
 import numpy as np
 
-from textcnn.arrays import Array
-from textcnn.jit import compiled
+from textcnn.base.arrays import Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.characters import CODE_MASK
 
 # Token kinds that continue those of `characters`.
@@ -23,19 +23,19 @@ LONGEST_DOMAIN = 255
 
 
 @compiled
-def code_at(chars: Array, at: int, stop: int) -> int:
+def code_at(chars: Ints1d, at: int, stop: int) -> int:
     return int(chars[at] & CODE_MASK) if at < stop else 0
 
 
 @compiled
-def digits_end(chars: Array, at: int, stop: int) -> int:
+def digits_end(chars: Ints1d, at: int, stop: int) -> int:
     while 48 <= code_at(chars, at, stop) <= 57:
         at += 1
     return at
 
 
 @compiled
-def is_year(chars: Array, start: int, end: int) -> bool:
+def is_year(chars: Ints1d, start: int, end: int) -> bool:
     if end - start != 4:
         return False
     century = (code_at(chars, start, end) - 48) * 10 + code_at(chars, start + 1, end) - 48
@@ -43,7 +43,7 @@ def is_year(chars: Array, start: int, end: int) -> bool:
 
 
 @compiled
-def date_end(chars: Array, at: int, stop: int) -> int:
+def date_end(chars: Ints1d, at: int, stop: int) -> int:
     """Match 2026-12-01, 01.12.2026 or 2025-2026, which have as many digits as a phone number."""
     first = digits_end(chars, at, stop)
     separator = code_at(chars, first, stop)
@@ -62,7 +62,7 @@ def date_end(chars: Array, at: int, stop: int) -> int:
 
 
 @compiled
-def number_end(chars: Array, begin: int, at: int, stop: int) -> tuple[int, int]:
+def number_end(chars: Ints1d, begin: int, at: int, stop: int) -> tuple[int, int]:
     """Match seven or more digits, alone or in groups: +86 138-0000-0000, (555) 010.0000.
 
     The text starts at `begin`. Gives the end and the kind. Fractions and IP addresses don't match.
@@ -107,7 +107,7 @@ def is_address_letter(code: int) -> bool:
 
 
 @compiled
-def email_end(chars: Array, at: int, stop: int) -> int:
+def email_end(chars: Ints1d, at: int, stop: int) -> int:
     """Match mailbox@domain.tld."""
     sign = at
     while sign - at < LONGEST_MAILBOX:
@@ -131,7 +131,7 @@ def email_end(chars: Array, at: int, stop: int) -> int:
 
 
 @compiled
-def mask_end(chars: Array, at: int, stop: int) -> tuple[int, int]:
+def mask_end(chars: Ints1d, at: int, stop: int) -> tuple[int, int]:
     """Match a shape's own name, so that a masked text has the tokens of the original."""
     for shape in range(len(_NAME_CODES)):
         length = 0

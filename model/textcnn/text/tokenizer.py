@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.arrays import Array, Hashes, Ints
-from textcnn.jit import compiled
+from textcnn.base.arrays import Hashes1d, Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.characters import CODE_MASK, CharacterTable
 from textcnn.text.hashing import SEED, extend
-from textcnn.text.scanner import Scan, folded_size, scan
+from textcnn.text.scanner import Scan, folded_size, scan_texts
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.shapes import PHONE, SHAPE_NAMES
 
@@ -29,13 +29,13 @@ class Token(NamedTuple):
     end: int
 
 
-def text_lengths(texts: Sequence[str]) -> Array:
+def text_lengths(texts: Sequence[str]) -> Ints1d:
     if len(texts) == 1:
         return np.array([len(texts[0])])
     return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
-def code_points(text: str) -> Array:
+def code_points(text: str) -> Ints1d:
     # Plain "utf-32" skips the codec look-up. It has this machine's byte order, after a mark.
     return np.frombuffer(text.encode("utf-32", "surrogatepass"), _CODE, -1, 4)
 
@@ -65,12 +65,14 @@ class Tokenizer:
         codes = code_points(joined)
         while (size := folded_size(codes, table.index)) < 0:
             table.learn(joined)
-        return scan(codes, text_lengths(texts), table.index, table.pool, self.packed_rules, size)
+        return scan_texts(
+            codes, text_lengths(texts), table.index, table.pool, self.packed_rules, size
+        )
 
     def tokenize(self, text: str) -> list[Token]:
-        found = self.scan([text])
-        starts, ends = spans(found)
-        names = spellings(found, np.arange(len(found.hashes)))
+        scan = self.scan([text])
+        starts, ends = spans(scan)
+        names = spellings(scan, np.arange(len(scan.hashes)))
         return list(map(Token, names, starts.tolist(), ends.tolist()))
 
     def mask(self, text: str, most: int | None = None) -> str:
@@ -83,14 +85,14 @@ class Tokenizer:
             # The cut may fall inside a shape, so the end of what was read is left out.
             return self.mask(text[: 4 * most + _LONGEST_SHAPE])[:-_LONGEST_SHAPE][:most]
         is_latest = self.rules.version == _LATEST_RULES.version
-        found = (self if is_latest else self.with_rules(_LATEST_RULES)).scan([text])
+        scan = (self if is_latest else self.with_rules(_LATEST_RULES)).scan([text])
         parts, done = [], 0
-        for token in np.flatnonzero(found.kinds >= PHONE).tolist():
+        for token in np.flatnonzero(scan.kinds >= PHONE).tolist():
             parts += [
-                text[done : found.origins[found.first[token]]],
-                SHAPE_NAMES[found.kinds[token]],
+                text[done : scan.origins[scan.first[token]]],
+                SHAPE_NAMES[scan.kinds[token]],
             ]
-            done = found.origins[found.last[token] - 1] + 1
+            done = scan.origins[scan.last[token] - 1] + 1
         return ("".join(parts) + text[done:])[:most]
 
 
@@ -107,23 +109,23 @@ def default_tokenizer() -> Tokenizer:
     return Tokenizer({old: new for old, new in zip(han, folded, strict=True) if old != new})
 
 
-def spans(found: Scan) -> tuple[Ints, Ints]:
+def spans(scan: Scan) -> tuple[Ints1d, Ints1d]:
     """Where each token starts and ends in its original text."""
-    return found.origins[found.first], found.origins[found.last - 1] + 1
+    return scan.origins[scan.first], scan.origins[scan.last - 1] + 1
 
 
-def owners(offsets: Ints) -> Ints:
+def owners(offsets: Ints1d) -> Ints1d:
     """For items stored end to end, the number of the text that each belongs to."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-def spellings(found: Scan, tokens: Ints) -> list[str]:
+def spellings(scan: Scan, tokens: Ints1d) -> list[str]:
     """The folded spellings of the tokens at these positions."""
     if not len(tokens):
         return []
-    codes = found.chars[: found.last[-1]] & np.uint32(CODE_MASK)
+    codes = scan.chars[: scan.last[-1]] & np.uint32(CODE_MASK)
     folded = codes.tobytes().decode("utf-32-le")
-    places = (part[tokens].tolist() for part in (found.kinds, found.first, found.last))
+    places = (part[tokens].tolist() for part in (scan.kinds, scan.first, scan.last))
     return [
         SHAPE_NAMES.get(kind) or unicodedata.normalize("NFC", folded[first:last])
         for kind, first, last in zip(*places, strict=True)
@@ -131,7 +133,7 @@ def spellings(found: Scan, tokens: Ints) -> list[str]:
 
 
 @compiled
-def text_hashes(offsets: Array, hashes: Hashes) -> Hashes:
+def text_hashes(offsets: Ints1d, hashes: Hashes1d) -> Hashes1d:
     """One hash a text. Texts that the tokeniser cannot tell apart get the same one."""
     result = np.empty(len(offsets) - 1, np.uint64)
     for text in range(len(result)):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from textcnn.arrays import Array, Hashes
-from textcnn.jit import compiled
+from textcnn.base.arrays import Hashes1d, Ints1d
+from textcnn.base.jit import compiled
 from textcnn.text.hashing import build_slots, find_rows, hash_token
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import spellings
@@ -16,7 +16,7 @@ LONGEST_WORD = 40  # Longer runs are keys, digests and other things that must no
 
 
 @compiled
-def token_ids(slots: Hashes, hashes: Hashes) -> Array:
+def token_ids(slots: Hashes1d, hashes: Hashes1d) -> Ints1d:
     ids = find_rows(slots, hashes)
     for i in range(len(ids)):
         ids[i] = max(ids[i], UNK)
@@ -32,15 +32,15 @@ class Vocabulary:
         self.slots = build_slots(self.hashes)
 
     @classmethod
-    def count(cls, found: Scan, *, min_freq: int, max_size: int) -> "Vocabulary":
-        """The commonest tokens of `found`, commonest first."""
-        _, places, counts = np.unique(found.hashes, return_index=True, return_counts=True)
-        usable = (counts >= min_freq) & (found.last[places] - found.first[places] <= LONGEST_WORD)
+    def count(cls, scan: Scan, *, min_freq: int, max_size: int) -> "Vocabulary":
+        """The commonest tokens of `scan`, commonest first."""
+        _, places, counts = np.unique(scan.hashes, return_index=True, return_counts=True)
+        usable = (counts >= min_freq) & (scan.last[places] - scan.first[places] <= LONGEST_WORD)
         order = np.argsort(-counts[usable], kind="stable")[: max_size - len(RESERVED)]
-        return cls(spellings(found, places[usable][order]))
+        return cls(spellings(scan, places[usable][order]))
 
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def ids(self, found: Scan) -> Array:
-        return token_ids(self.slots, found.hashes)
+    def ids(self, scan: Scan) -> Ints1d:
+        return token_ids(self.slots, scan.hashes)

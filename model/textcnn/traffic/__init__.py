@@ -1,1 +1,1 @@
-"""The prediction log: its format, and writing and reading it."""
+"""The prediction log: what is measured of each text, and writing and reading the records."""

@@ -94,12 +94,12 @@ class LogWriter:
 
     def _expire(self) -> None:
         """Delete the oldest segments, until what is left and one more are within the limits."""
-        found = []
+        files = []
         for path in segments(self._folder):
             with suppress(FileNotFoundError):
-                found.append((path.stat().st_mtime, path.stat().st_size, path))
+                files.append((path.stat().st_mtime, path.stat().st_size, path))
         total, oldest = self._segment_bytes, time.time() - 86_400 * self.settings.keep_days
-        for modified, size, path in sorted(found, reverse=True):
+        for modified, size, path in sorted(files, reverse=True):
             total += size
             if modified < oldest or total > self.settings.max_bytes:
                 path.unlink(missing_ok=True)

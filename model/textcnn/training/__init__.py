@@ -1,1 +1,1 @@
-"""Networks, the training loop, the n-gram head, calibration, compression and exports."""
+"""The networks, the training loop, the n-gram head, calibration and the size budget."""

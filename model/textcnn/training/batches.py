@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.arrays import Array, Ints
+from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.text.vocabulary import PAD, UNK
 from textcnn.training.network import TextCNN
 from textcnn.training.sparse_pool import sparse_pool
@@ -18,9 +18,9 @@ from textcnn.training.sparse_pool import sparse_pool
 class Examples:
     """Token ids end to end, with what each row should be classified as."""
 
-    ids: Ints  # (tokens,)
-    offsets: Ints  # (rows + 1,)
-    targets: Array  # (rows, classes) float32 probabilities: one-hot, or a teacher's
+    ids: Ints1d  # (tokens,)
+    offsets: Ints1d  # (rows + 1,)
+    targets: Floats2d  # (rows, classes) float32 probabilities: one-hot, or a teacher's
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Batch:
 class Batches(Protocol):
     targets: Tensor
 
-    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch: ...
+    def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch: ...
 
 
 class PackedBatches:
@@ -43,7 +43,7 @@ class PackedBatches:
         self._examples = examples
         self.targets = torch.from_numpy(examples.targets)
 
-    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch:
+    def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
         source = self._examples
         starts = source.offsets[rows]
         lengths = source.offsets[rows + 1] - starts
@@ -68,7 +68,7 @@ class PaddedBatches:
         self._offsets = torch.as_tensor(examples.offsets, device=device)
         self.targets = torch.as_tensor(examples.targets, device=device)
 
-    def take(self, network: TextCNN, rows: Ints, token_dropout: float = 0.0) -> Batch:
+    def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
         device = self._ids.device
         longest = max(int(self._lengths[rows].max()), 1)
         if device.type == "cuda":  # cuDNN plans anew for each shape, so keep shapes few.

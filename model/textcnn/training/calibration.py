@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
-from textcnn.arrays import Floats, Ints
+from textcnn.base.arrays import Floats1d, Floats2d
+from textcnn.labels.task import Task
 
 # What the weights come to on most data. With a handful of held-out rows they stay near these.
 _USUAL_MIX = {
@@ -20,24 +20,27 @@ _USUAL_MIX = {
 _PRIOR_ROWS = 5.0
 
 
-def fit_mix(logits: Mapping[str, Floats], labels: Ints) -> dict[str, float]:
+def fit_mix(logits: Mapping[str, Floats2d], targets: Floats2d, task: Task) -> dict[str, float]:
     """Positive weights for a sum of (rows, classes) logits."""
-    stacked = np.stack(list(logits.values()), axis=-1).astype(np.float64)
-    rows, classes, _ = stacked.shape
+    stacked, rows = np.stack(list(logits.values()), axis=-1).astype(np.float64), len(targets)
     prior = np.array([_USUAL_MIX[name] if len(logits) > 1 else 1.0 for name in logits])
     # As in Platt scaling, n right answers are evidence for about 1 - 1/n, not for certainty.
     doubt = 1 / (rows + 2)
-    targets = np.eye(classes)[labels] * (1 - doubt) + doubt / classes
 
-    def loss(relative: Floats) -> tuple[float, Floats]:
-        predicted = log_softmax(stacked @ (relative * prior), axis=1)
-        gradient = np.einsum("rc,rch->h", np.exp(predicted) - targets, stacked) * prior
-        value = -(targets * predicted).sum() + _PRIOR_ROWS * (relative - np.log(relative)).sum()
+    def loss(relative: Floats1d) -> tuple[float, Floats1d]:
+        value, by_logit = task.log_loss(stacked @ (relative * prior), targets, doubt)
+        gradient = np.einsum("rc,rch->h", by_logit, stacked) * prior
+        value += _PRIOR_ROWS * (relative - np.log(relative)).sum()
         return value / rows, (gradient + _PRIOR_ROWS * (1 - 1 / relative)) / rows
 
     best = minimize(loss, np.ones(len(prior)), jac=True, bounds=[(1e-3, 1e3)] * len(prior)).x
     return dict(zip(logits, (best * prior).tolist(), strict=True))
 
 
-def fit_temperature(logits: Floats, labels: Ints) -> float:
-    return 1 / fit_mix({"all": logits}, labels)["all"]
+def mixed(logits: Mapping[str, Floats2d], mix: Mapping[str, float]) -> Floats2d:
+    total: Floats2d = np.sum([mix[name] * part for name, part in logits.items()], axis=0)
+    return total
+
+
+def fit_temperature(logits: Floats2d, targets: Floats2d, task: Task) -> float:
+    return 1 / fit_mix({"all": logits}, targets, task)["all"]

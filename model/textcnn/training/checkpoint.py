@@ -1,45 +1,50 @@
 """What training hands to export: float weights before and after the refit."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from textcnn.arrays import Array
-from textcnn.files import write_bytes
-from textcnn.inference import container
-from textcnn.inference.weights import Weights
+import numpy as np
 
-_KIND = "textcnn checkpoint"
-_WEIGHTS = ("validated", "final")
-_ARRAYS = ("validation_rows", "validation_logits", "seen_ngrams", "row_hashes")
+from textcnn.artifact import container
+from textcnn.artifact.encoding import Arrays, decode, encode
+from textcnn.artifact.provenance import Origin, TrainingOutcome
+from textcnn.artifact.sections import TextSection
+from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
+from textcnn.base.files import write_bytes
+from textcnn.errors import ModelFileError
+from textcnn.labels.space import LabelSpace
+from textcnn.training.weights import Weights
+
+_KEY = "textcnn checkpoint"
 
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    labels: list[str]
-    vocabulary: list[str]
-    script_table: list[str]
-    codes: list[str]
-    widths: list[int]
-    provenance: dict[str, Any]
-    kept_rows: int  # how many validation rows' scores the size budget has room for
+    text: TextSection
+    labels: LabelSpace
+    origin: Origin
+    outcome: TrainingOutcome
     validated: Weights  # has not seen the validation rows, so its scores on them are honest
     final: Weights  # trained on every row, unless `train.refit` is off
-    validation_rows: Array  # positions in the training data
-    validation_logits: Array  # of `validated`, in float32
-    seen_ngrams: Array
-    row_hashes: Array
+    validation_rows: Array1d[np.int64]  # positions in the training data
+    validation_logits: Array2d[np.float32]  # of `validated`
+    seen_ngrams: Bytes1d
+    row_hashes: Keys1d
+    max_bytes: int  # of the model file
+    kept_rows: int  # how many validation rows' scores that leaves room for
 
     def save(self, path: Path) -> None:
-        header = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays = {name: header.pop(name) for name in _ARRAYS}
-        for name in _WEIGHTS:
-            arrays |= container.prefixed(name, header.pop(name).arrays())
-        write_bytes(path, container.pack(_KIND, header, arrays))
+        arrays: Arrays = {}
+        write_bytes(path, container.pack(_KEY, encode(self, arrays), arrays))
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
-        header, arrays = container.unpack(_KIND, path)
-        header |= {name: Weights(**container.section(name, arrays)) for name in _WEIGHTS}
-        header |= {name: arrays[name] for name in _ARRAYS}
-        return cls(**header)
+        content = path.read_bytes()
+        try:
+            header = container.read_header(_KEY, content)
+            container.verify(content, header["checksum"])
+            return decode(cls, header, container.read_arrays(content))
+        except ValueError as error:
+            raise ModelFileError(
+                f"{path} is not a checkpoint of this textcnn ({error}). Run the train stage again."
+            ) from error

@@ -1,6 +1,7 @@
-"""Token vectors from the training texts themselves: tokens that keep like company come out alike.
+"""Token vectors from the training texts themselves: similar neighbours give similar vectors.
 
-A few thousand labels cannot place every token. What they teach about one now reaches its likes.
+A few thousand labels cannot teach the model every token. With these vectors, what it learns about
+one token also applies to tokens that are used in the same way.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from textcnn.arrays import Floats, Ints
+from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.text.tokenizer import owners
 
 _REACH = 5  # tokens
@@ -16,7 +17,7 @@ _FARTHER_WEIGHT = 0.6  # of tokens that are not adjacent
 _SMOOTHING = 0.75  # keeps a rare neighbour from looking like strong evidence
 
 
-def context_vectors(ids: Ints, offsets: Ints, tokens: int, dim: int) -> Floats:
+def context_vectors(ids: Ints1d, offsets: Ints1d, tokens: int, dim: int) -> Floats2d:
     """(tokens, at most dim) unit rows, strongest axis first. A token never met gets zeros.
 
     This is an SVD of positive mutual information (Levy and Goldberg, 2014) between a token and
@@ -59,8 +60,12 @@ def context_vectors(ids: Ints, offsets: Ints, tokens: int, dim: int) -> Floats:
 def _surprise(counts: sparse.spmatrix) -> sparse.coo_matrix:
     """The log of how much more often than by chance each pair occurs, or zero."""
     pairs = counts.tocoo(copy=True)
-    own = np.bincount(pairs.row, pairs.data)
-    others = np.bincount(pairs.col, pairs.data) ** _SMOOTHING
-    lift = pairs.data * others.sum() / (own[pairs.row] * others[pairs.col])
+    token_totals = np.bincount(pairs.row, pairs.data)
+    neighbour_weights = np.bincount(pairs.col, pairs.data) ** _SMOOTHING
+    lift = (
+        pairs.data
+        * neighbour_weights.sum()
+        / (token_totals[pairs.row] * neighbour_weights[pairs.col])
+    )
     pairs.data = np.maximum(np.log(lift), 0).astype(np.float32)
     return pairs

@@ -2,29 +2,28 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from textcnn.arrays import Array, Floats
+from textcnn.base.arrays import AnyArray, Floats2d
 from textcnn.data.dataset import Dataset
-from textcnn.inference.classifier import Classifier
-from textcnn.settings import ExportSettings, train_settings
+from textcnn.export.fitting import fit
+from textcnn.settings import Settings, train_settings
 from textcnn.text.text_lists import as_text_list
-from textcnn.training.export import export
-from textcnn.training.recipe import train
 
 
 class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Takes raw texts. A parameter left at None has the default of `params.yaml`.
 
-    `settings` holds any other `train` setting by name.
+    `settings` holds any other `train` setting by name. After `fit`, `classifier_` is the model.
 
-    >>> search = GridSearchCV(TextCNNClassifier(), {"dropout": [0.3, 0.5]})  # doctest: +SKIP
-    >>> search.fit(texts, labels).best_estimator_.save("best.textcnn")  # doctest: +SKIP
+    Example:
+        >>> estimator = TextCNNClassifier(max_epochs=2).fit(texts, labels)
+        >>> estimator.predict(["快递三天了还没到"]).tolist()
+        ['物流']
     """
 
     def __init__(
@@ -52,24 +51,24 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = [str(label) for label in self.classes_]
         data = Dataset.of(texts, (names[number] for number in numbers))
         stated = {name: value for name, value in self.get_params().items() if value is not None}
-        checkpoint = train(data, train_settings({**stated.pop("settings", {}), **stated}))
-        self.classifier_ = Classifier(export(checkpoint, data, ExportSettings()))
-        self._columns = [checkpoint.labels.index(name) for name in names]
+        chosen = train_settings({**stated.pop("settings", {}), **stated})
+        self.classifier_ = fit(data, Settings(train=chosen))
+        self._columns = self.classifier_.label_space.numbers(names)
         return self
 
-    def predict_proba(self, X: Iterable[str]) -> Floats:  # noqa: N803
+    def predict_proba(self, X: Iterable[str]) -> Floats2d:  # noqa: N803
         check_is_fitted(self)
         return self.classifier_.predict_proba(_texts(X))[:, self._columns]
 
-    def predict(self, X: Iterable[str]) -> Array:  # noqa: N803
+    def predict(self, X: Iterable[str]) -> AnyArray:  # noqa: N803
         """The most probable class, even for a text with no known token."""
         probabilities = self.predict_proba(X)
-        labels: Array = self.classes_[probabilities.argmax(1)]
+        labels: AnyArray = self.classes_[probabilities.argmax(1)]
         return labels
 
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)
-        self.classifier_.model.save(Path(path))
+        self.classifier_.save(path)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

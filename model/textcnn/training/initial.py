@@ -5,32 +5,50 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from textcnn.arrays import Floats
-from textcnn.inference.model_file import ModelFile
-from textcnn.inference.weights import Weights
+from textcnn.artifact.sections import Model
+from textcnn.base.arrays import Floats2d
 from textcnn.settings import TrainSettings
 from textcnn.text.scanner import Scan
 from textcnn.text.vocabulary import Vocabulary
+from textcnn.training.budget import Budget
 from textcnn.training.contexts import context_vectors
 from textcnn.training.network import TextCNN
 from textcnn.training.pretrained import TokenVectors
+from textcnn.training.weights import Weights
 
-_SPREAD = 0.75  # of a fixed vector's numbers, against 0.1 for a token's own embedding
+_SPREAD = 0.75  # of a fixed vector's numbers, against 0.1 for a token's learned embedding
 _BESIDE_PRETRAINED = 0.5  # the weight of context vectors, where better ones are given
 
 
-def suited_to_start(settings: TrainSettings, parent: ModelFile | None) -> TrainSettings:
+def suited_to_start(settings: TrainSettings, parent: Model | None) -> TrainSettings:
     """A parent fixes the network's shape."""
     if parent is None:
         return settings
-    _, filters, dim = parent.weights["filters"].shape
-    shape = {"widths": tuple(parent.widths), "filters": filters, "embedding_dim": dim}
+    _, filters, dim = parent.network.filters.shape
+    shape = {"widths": parent.network.widths, "filters": filters, "embedding_dim": dim}
     return settings.model_copy(update=shape)
+
+
+def choose_tokens(
+    fitted: Scan,
+    settings: TrainSettings,
+    budget: Budget,
+    parent: Model | None,
+    pretrained: TokenVectors | None,
+) -> list[str]:
+    """The tokens that get an embedding, in order of worth."""
+    most = settings.max_vocabulary
+    counted = Vocabulary.count(fitted, min_freq=settings.min_freq, max_size=most).tokens
+    tokens = list(dict.fromkeys([*counted, *(parent.text.vocabulary if parent else ())]))
+    if pretrained:  # These only fill spare room: no filter is given up for them.
+        offered = list(dict.fromkeys([*tokens, *pretrained.tokens]))
+        tokens = offered[: max(budget.token_room(offered, settings.filters), len(tokens))]
+    return tokens[:most]
 
 
 def fixed_vectors(
     tokens: Sequence[str], fitted: Scan, settings: TrainSettings, pretrained: TokenVectors | None
-) -> list[Floats]:
+) -> list[Floats2d]:
     """What is known of `tokens` before any label is read: from each source, a row or zeros."""
     sources = [pretrained.of(tokens)] if pretrained else []
     trust = _BESIDE_PRETRAINED if pretrained else 1.0
@@ -47,8 +65,8 @@ def initial_network(
     tokens: Sequence[str],
     classes: int,
     settings: TrainSettings,
-    sources: Sequence[Floats] = (),
-    parent: ModelFile | None = None,
+    sources: Sequence[Floats2d] = (),
+    parent: Model | None = None,
 ) -> TextCNN:
     """A parent's classes must come first; its tokens may stand anywhere."""
     network = TextCNN(
@@ -69,12 +87,13 @@ def initial_network(
     return network
 
 
-def _inherit(network: TextCNN, tokens: Sequence[str], parent: ModelFile) -> None:
-    old = {n: torch.tensor(a) for n, a in Weights.dequantise(parent.weights).arrays().items()}
-    rows_of = {token: row for row, token in enumerate(parent.vocabulary)}
-    shared = [at for at, token in enumerate(tokens) if token in rows_of]
-    network.embedding.weight[shared] = old["embedding"][[rows_of[tokens[at]] for at in shared]]
-    network.filters.copy_(old["filters"])
-    network.filter_bias.copy_(old["filter_bias"])
-    network.output.weight[: len(parent.labels)] = old["output"]
-    network.output.bias[: len(parent.labels)] = old["bias"]
+def _inherit(network: TextCNN, tokens: Sequence[str], parent: Model) -> None:
+    old = Weights.of(parent)
+    row_of = {token: row for row, token in enumerate(parent.text.vocabulary)}
+    shared = [at for at, token in enumerate(tokens) if token in row_of]
+    embeddings = old.embedding[[row_of[tokens[at]] for at in shared]]
+    network.embedding.weight[shared] = torch.tensor(embeddings)
+    network.filters.copy_(torch.tensor(old.filters))
+    network.filter_bias.copy_(torch.tensor(old.filter_bias))
+    network.output.weight[: len(parent.labels)] = torch.tensor(old.output)
+    network.output.bias[: len(parent.labels)] = torch.tensor(old.bias)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from textcnn.arrays import Floats, Ints
+from textcnn.base.arrays import Floats1d, Ints1d
+from textcnn.base.progress import Epoch, OnProgress, Phase
 from textcnn.errors import TextCNNError
-from textcnn.progress import Epoch, OnEpoch
+from textcnn.labels.task import Task
 from textcnn.settings import TrainSettings
 from textcnn.training.batches import Batch, Batches
 from textcnn.training.network import TextCNN
@@ -26,19 +26,26 @@ class Trainer:
     """Trains one network in place. `row_weights` is how much each row should count."""
 
     def __init__(
-        self, network: TextCNN, batches: Batches, row_weights: Floats, settings: TrainSettings
+        self,
+        network: TextCNN,
+        batches: Batches,
+        row_weights: Floats1d,
+        settings: TrainSettings,
+        task: Task,
     ) -> None:
         self.network, self.batches, self.settings = network, batches, settings
         self.average = copy.deepcopy(network).eval() if settings.average_epochs else network
-        self._device = network.filters.device
+        self._device, self._task = network.filters.device, task
         self._row_weights = row_weights
         self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
         if settings.imbalance != "weights":
             self._loss_weights = torch.ones_like(self._loss_weights)
         # Embeddings don't decay, or a token that these rows lack would fade away.
-        embeddings = [own for own in (network.embedding.weight, network.projection) if own.numel()]
+        embeddings = [
+            part for part in (network.embedding.weight, network.projection) if part.numel()
+        ]
         others = [
-            own for name, own in network.named_parameters() if not name.startswith(_EMBEDDINGS)
+            part for name, part in network.named_parameters() if not name.startswith(_EMBEDDINGS)
         ]
         self._parameters = embeddings + others
         self._optimizer = torch.optim.AdamW(
@@ -57,14 +64,14 @@ class Trainer:
         self._random = np.random.default_rng(settings.seed)
         self._steps = 0
 
-    def fit(self, rows: Ints, held_out: Ints, phase: str, on_epoch: OnEpoch) -> int:
+    def fit(self, rows: Ints1d, held_out: Ints1d, phase: Phase, on_progress: OnProgress) -> int:
         """Train until the loss on `held_out` stops falling; keep and return the best epoch."""
         best_loss, best_epoch, best = math.inf, 0, self.average.state_dict()
         most = self.settings.max_epochs
         for number in range(1, most + 1):
             train_loss = self.run_epoch(rows)
             loss, accuracy = self._validate(held_out)
-            on_epoch(Epoch(phase, number, most, train_loss, loss, accuracy))
+            on_progress(Epoch(phase, number, most, train_loss, loss, accuracy))
             if loss < best_loss - self.settings.min_delta:
                 best_loss, best_epoch, best = loss, number, copy.deepcopy(self.average.state_dict())
             elif number - best_epoch >= self.settings.patience:
@@ -73,13 +80,13 @@ class Trainer:
         self.average.load_state_dict(best)
         return best_epoch
 
-    def fit_for(self, rows: Ints, epochs: int, phase: str, on_epoch: OnEpoch) -> None:
+    def fit_for(self, rows: Ints1d, epochs: int, phase: Phase, on_progress: OnProgress) -> None:
         """Train for a set time, while the learning rate falls to zero."""
         for number, pace in enumerate(itertools.pairwise(np.linspace(1, 0, epochs + 1)), 1):
-            on_epoch(Epoch(phase, number, epochs, self.run_epoch(rows, pace)))
+            on_progress(Epoch(phase, number, epochs, self.run_epoch(rows, pace)))
         self.network.load_state_dict(self.average.state_dict())
 
-    def run_epoch(self, rows: Ints, pace: tuple[float, float] = (1, 1)) -> float:
+    def run_epoch(self, rows: Ints1d, pace: tuple[float, float] = (1, 1)) -> float:
         """`pace` is the share of the learning rate at the start and at the end."""
         self.network.train()
         order = list(self._shuffled(rows))
@@ -93,18 +100,18 @@ class Trainer:
         return loss
 
     @torch.no_grad()
-    def pooled(self, rows: Ints) -> Tensor:
+    def pooled(self, rows: Ints1d) -> Tensor:
         """The averaged network's features, of shape (rows, features)."""
         parts = np.array_split(rows, math.ceil(len(rows) / self.settings.batch_size))
         batches = (self.batches.take(self.average, part) for part in parts)
         return torch.cat([batch.pool(batch.vectors) for batch in batches])
 
     @torch.no_grad()
-    def logits(self, rows: Ints) -> Tensor:
+    def logits(self, rows: Ints1d) -> Tensor:
         logits: Tensor = self.average.output(self.pooled(rows))
         return logits
 
-    def _shuffled(self, rows: Ints) -> Iterator[Ints]:
+    def _shuffled(self, rows: Ints1d) -> Iterator[Ints1d]:
         size = self.settings.batch_size
         for _ in range(math.ceil(FEWEST_STEPS / math.ceil(len(rows) / size))):
             if self.settings.imbalance == "sampling":
@@ -114,7 +121,7 @@ class Trainer:
                 order = self._random.permutation(rows)
             yield from np.array_split(order, math.ceil(len(rows) / size))
 
-    def _step(self, rows: Ints, pace: float) -> Tensor:
+    def _step(self, rows: Ints1d, pace: float) -> Tensor:
         settings = self.settings
         self._steps += 1
         warmth = min(1.0, self._steps / max(settings.warmup_steps, 1))
@@ -139,13 +146,8 @@ class Trainer:
     def _backward(self, batch: Batch, vectors: Tensor, weights: Tensor) -> Tensor:
         with self._precision:
             logits = self.network.classify(batch.pool(vectors))
-        losses = functional.cross_entropy(
-            logits.float(),
-            batch.targets,
-            reduction="none",
-            label_smoothing=self.settings.label_smoothing,
-        )
-        loss = (losses * weights).mean()
+        losses = self._task.losses(logits.float(), batch.targets, self.settings.label_smoothing)
+        loss: Tensor = (losses * weights).mean()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         return loss.detach()
 
@@ -158,10 +160,10 @@ class Trainer:
         for averaged, current in pairs:
             averaged.lerp_(current, share)
 
-    def _validate(self, rows: Ints) -> tuple[float, float]:
+    def _validate(self, rows: Ints1d) -> tuple[float, float]:
         logits, targets = self.logits(rows), self.batches.targets[torch.from_numpy(rows)]
-        accuracy = (logits.argmax(1) == targets.argmax(1)).float().mean()
-        return functional.cross_entropy(logits, targets).item(), accuracy.item()
+        said, wanted = (self._task.answers(part.cpu().numpy()) for part in (logits, targets))
+        return self._task.losses(logits, targets).mean().item(), float(np.mean(said == wanted))
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:

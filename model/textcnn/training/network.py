@@ -47,12 +47,17 @@ class TextCNN(nn.Module):
                 bound = (len(slabs) * embedding_dim) ** -0.5
                 slabs.uniform_(-bound, bound)
 
+    @property
+    def filter_count(self) -> int:
+        """For each width."""
+        return self.filters.shape[1]
+
     def embed(self, ids: Tensor | None = None) -> Tensor:
         """The (tokens, embedding_dim) vectors of `ids`, or of the whole vocabulary."""
-        own, basis = self.embedding.weight, self.basis
+        learned, basis = self.embedding.weight, self.basis
         if ids is None:
-            return own.addmm(basis, self.projection)
-        return own.index_select(0, ids).addmm(basis.index_select(0, ids), self.projection)
+            return learned.addmm(basis, self.projection)
+        return learned.index_select(0, ids).addmm(basis.index_select(0, ids), self.projection)
 
     def slabs(self) -> tuple[Tensor, ...]:
         """For each width, its (width, filters, embedding_dim) weights."""

@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from textcnn.arrays import Array, Floats, Ints
+from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
+from textcnn.labels.task import Task
 from textcnn.text.ngrams import SKIP, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
@@ -25,10 +26,10 @@ _MOST_WEIGHTS = 30_000_000  # features x classes in one fit, which bounds its me
 class KeyedRows:
     """A row of numbers for each of some n-gram keys."""
 
-    keys: Array  # (n,) uint32, distinct
-    rows: Floats  # (n, columns)
+    keys: Keys1d  # (n,) uint32, distinct
+    rows: Floats2d  # (n, columns)
 
-    def aligned(self, keys: Array) -> Floats:
+    def aligned(self, keys: Keys1d) -> Floats2d:
         """The row of each of `keys`, or zeros."""
         result = np.zeros((len(keys), self.rows.shape[1]), np.float32)
         _, theirs, ours = np.intersect1d(keys, self.keys, assume_unique=True, return_indices=True)
@@ -41,18 +42,18 @@ class NgramHead:
     """Linear models on one set of features, to be weighed against each other on held-out rows."""
 
     matrix: "NgramMatrix"
-    rows: Ints  # of the matrix, that it was fitted to
-    columns: Ints  # of the matrix
-    idf: Floats  # (features,)
-    frequency: Ints  # (features,) rows that have it
-    weights: dict[str, Floats]  # name: (features, classes), with the idf multiplied in
-    intercepts: dict[str, Floats]  # name: (classes,)
+    rows: Ints1d  # of the matrix, that it was fitted to
+    columns: Ints1d  # of the matrix
+    idf: Floats1d  # (features,)
+    frequency: Ints1d  # (features,) rows that have it
+    weights: dict[str, Floats2d]  # name: (features, classes), with the idf multiplied in
+    intercepts: dict[str, Floats1d]  # name: (classes,)
 
     @property
-    def keys(self) -> Array:
+    def keys(self) -> Keys1d:
         return self.matrix.keys[self.columns]
 
-    def logits(self, rows: Ints) -> dict[str, Floats]:
+    def logits(self, rows: Ints1d) -> dict[str, Floats2d]:
         features = _unit_rows(
             self.matrix.present[rows][:, self.columns].astype(np.float64), self.idf
         )
@@ -60,7 +61,7 @@ class NgramHead:
             name: features @ part + self.intercepts[name] for name, part in self.weights.items()
         }
 
-    def folded(self, mix: dict[str, float]) -> tuple[Floats, Floats]:
+    def folded(self, mix: dict[str, float]) -> tuple[Floats2d, Floats1d]:
         weights = np.sum([mix[name] * part for name, part in self.weights.items()], axis=0)
         intercept = np.sum([mix[name] * part for name, part in self.intercepts.items()], axis=0)
         return weights, intercept
@@ -81,9 +82,14 @@ class NgramMatrix:
     """
 
     def __init__(
-        self, found: Scan, targets: Floats, vectors: KeyedRows | None, inherited: KeyedRows | None
+        self,
+        scan: Scan,
+        targets: Floats2d,
+        task: Task,
+        vectors: KeyedRows | None = None,
+        inherited: KeyedRows | None = None,
     ) -> None:
-        grams = ngrams(found)
+        grams, self._task = ngrams(scan), task
         self._targets, self._vectors, self._inherited = targets, vectors, inherited
         given = [source.keys for source in (vectors, inherited) if source]
         self.keys, columns = np.unique(np.concatenate([grams.keys, *given]), return_inverse=True)
@@ -95,7 +101,7 @@ class NgramMatrix:
             shape=(len(targets), len(self.keys)),
         )
 
-    def fit(self, rows: Ints, columns: Ints | None = None) -> NgramHead:
+    def fit(self, rows: Ints1d, columns: Ints1d | None = None) -> NgramHead:
         present, targets = self.present[rows], self._targets[rows]
         frequency = np.bincount(present.indices, minlength=len(self.keys))
         if columns is None:
@@ -108,7 +114,7 @@ class NgramMatrix:
         present = present[:, columns].astype(np.float64)
         features = _unit_rows(present, idf) @ sparse.diags(idf)
         bayes, ratios = _naive_bayes(present, targets)
-        models: dict[str, tuple[Floats, Floats | float]] = {
+        models: dict[str, tuple[Floats2d, Floats1d | float]] = {
             "svm": _one_against_rest(features, targets, ratios),
             "bayes": (bayes, 0.0),
         }
@@ -118,6 +124,7 @@ class NgramMatrix:
             )
         if self._inherited:
             models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
+        centred, no_bias = self._task.centred, np.zeros((1, targets.shape[1]))
         return NgramHead(
             self,
             rows,
@@ -125,23 +132,15 @@ class NgramMatrix:
             idf,
             frequency[columns],
             {name: centred(weights * idf[:, None]) for name, (weights, _) in models.items()},
-            {
-                name: centred(np.zeros(targets.shape[1]) + bias)
-                for name, (_, bias) in models.items()
-            },
+            {name: centred(no_bias + bias)[0] for name, (_, bias) in models.items()},
         )
 
 
-def centred(scores: Floats) -> Floats:
-    """Zero mean over the classes: softmax doesn't notice, and a score's sign gains a meaning."""
-    return np.asarray(scores - scores.mean(-1, keepdims=True), np.float32)
-
-
-def _unit_rows(present: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:
+def _unit_rows(present: sparse.csr_matrix, idf: Floats1d) -> sparse.csr_matrix:
     return sparse.diags(1 / np.sqrt(present @ idf**2 + 1e-12)) @ present
 
 
-def _naive_bayes(present: sparse.csr_matrix, targets: Floats) -> tuple[Floats, Floats]:
+def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2d, Floats2d]:
     """Each feature's log lift in each class, and its log ratio between a class and the rest.
 
     Counts are scaled to equal class sizes before smoothing, or rare classes would be all prior.
@@ -154,7 +153,9 @@ def _naive_bayes(present: sparse.csr_matrix, targets: Floats) -> tuple[Floats, F
     return np.log((inside + light) / (totals + light)), np.log((inside + heavy) / (outside + heavy))
 
 
-def _fit_svm(features: Array, targets: Floats, label: int, cost: float) -> tuple[Floats, float]:
+def _fit_svm(
+    features: sparse.csr_matrix | Floats2d, targets: Floats2d, label: int, cost: float
+) -> tuple[Floats1d, float]:
     answers = targets.argmax(1)
     positive = answers == label
     if positive.all() or not positive.any():
@@ -168,8 +169,8 @@ def _fit_svm(features: Array, targets: Floats, label: int, cost: float) -> tuple
 
 
 def _one_against_rest(
-    features: sparse.csr_matrix, targets: Floats, ratios: Floats
-) -> tuple[Floats, Floats]:
+    features: sparse.csr_matrix, targets: Floats2d, ratios: Floats2d
+) -> tuple[Floats2d, Floats1d]:
     """An SVM a class, on features scaled by their naive Bayes ratios (Wang and Manning, 2012)."""
     weights, intercepts = np.empty(ratios.shape), np.empty(targets.shape[1])
     scaled = features.copy()
@@ -182,8 +183,8 @@ def _one_against_rest(
 
 
 def _on_vectors(
-    features: sparse.csr_matrix, targets: Floats, vectors: Floats
-) -> tuple[Floats, Floats]:
+    features: sparse.csr_matrix, targets: Floats2d, vectors: Floats2d
+) -> tuple[Floats2d, Floats1d]:
     """An SVM on summed token vectors. It is linear in the tokens, so it folds into their rows."""
     summed = features @ vectors
     scale = 1 / (np.linalg.norm(summed, axis=1).mean() + 1e-9)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from textcnn.arrays import Floats
+from textcnn.base.arrays import Floats1d, Floats2d
 from textcnn.data.formats.decoding import TextFile
 from textcnn.errors import DataError, SettingsError, require_extra
 from textcnn.text.scanner import Scan
@@ -29,14 +29,14 @@ class TokenVectors:
     """The training rows' tokens, commonest first, then others in the order of their source."""
 
     tokens: list[str]
-    vectors: Floats  # (tokens, dimensions), centred, along their principal axes, of length 1
+    vectors: Floats2d  # (tokens, dimensions), centred, along their principal axes, of length 1
 
     def keyed(self) -> KeyedRows:
         keys = Vocabulary(self.tokens).hashes[len(RESERVED) :].astype(np.uint32)
         keys, first = np.unique(keys, return_index=True)
         return KeyedRows(keys, self.vectors[first])
 
-    def of(self, tokens: Sequence[str]) -> Floats:
+    def of(self, tokens: Sequence[str]) -> Floats2d:
         """The vector of each of `tokens`, or zeros."""
         rows = {token: row for row, token in enumerate(self.tokens)}
         known = [at for at, token in enumerate(tokens) if token in rows]
@@ -62,11 +62,11 @@ def hub_errors(name: str) -> Iterator[Any]:
         ) from error
 
 
-def load_vectors(name: str, found: Scan) -> TokenVectors:
-    """Vectors for the tokens of `found`, and for other tokens of the scripts that it uses."""
-    counted = Vocabulary.count(found, min_freq=1, max_size=len(found.hashes) + len(RESERVED))
+def load_vectors(name: str, scan: Scan) -> TokenVectors:
+    """Vectors for the tokens of `scan`, and for other tokens of the scripts that it uses."""
+    counted = Vocabulary.count(scan, min_freq=1, max_size=len(scan.hashes) + len(RESERVED))
     wanted = [t for t in counted.tokens[len(RESERVED) :] if t not in SHAPE_NAMES.values()]
-    scripts = np.bincount(main_scripts(found))
+    scripts = np.bincount(main_scripts(scan))
     used = np.flatnonzero(scripts >= 0.05 * scripts.sum())
     read = _from_word2vec if Path(name).is_file() else _from_transformer
     table = read(name, wanted, used[used > 0].tolist())
@@ -85,9 +85,9 @@ def load_vectors(name: str, found: Scan) -> TokenVectors:
 
 def _single_tokens(words: Sequence[str], scripts: Sequence[int]) -> list[tuple[int, str, bool]]:
     """For each word that is one token: its position, that token, and if it is in `scripts`."""
-    found = default_tokenizer().scan(words)
-    single = np.flatnonzero(np.diff(found.offsets) == 1)
-    names, suits = spellings(found, found.offsets[single]), np.isin(main_scripts(found), scripts)
+    scan = default_tokenizer().scan(words)
+    single = np.flatnonzero(np.diff(scan.offsets) == 1)
+    names, suits = spellings(scan, scan.offsets[single]), np.isin(main_scripts(scan), scripts)
     return [
         (at, name, bool(suits[at]))
         for at, name in zip(single.tolist(), names, strict=True)
@@ -95,7 +95,7 @@ def _single_tokens(words: Sequence[str], scripts: Sequence[int]) -> list[tuple[i
     ]
 
 
-def _from_transformer(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats]:
+def _from_transformer(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats1d]:
     with hub_errors(name) as transformers:
         splitter = transformers.AutoTokenizer.from_pretrained(name)
         model = transformers.AutoModel.from_pretrained(name, use_safetensors=True)
@@ -106,14 +106,14 @@ def _from_transformer(name: str, wanted: list[str], scripts: list[int]) -> dict[
     tokens = [*wanted, *itertools.islice(dict.fromkeys(others), _MOST_UNSEEN)]
     pieces = splitter(tokens, add_special_tokens=False)["input_ids"]
     return {
-        token: matrix[own].sum(0) / len(own) ** 0.5
-        for token, own in zip(tokens, pieces, strict=True)
-        if own and splitter.unk_token_id not in own
+        token: matrix[piece_ids].sum(0) / len(piece_ids) ** 0.5
+        for token, piece_ids in zip(tokens, pieces, strict=True)
+        if piece_ids and splitter.unk_token_id not in piece_ids
     }
 
 
-def _from_word2vec(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats]:
-    table: dict[str, Floats] = {}
+def _from_word2vec(name: str, wanted: list[str], scripts: list[int]) -> dict[str, Floats1d]:
+    table: dict[str, Floats1d] = {}
     needed, unseen, size = set(wanted), 0, 0
     lines = enumerate(TextFile(Path(name), name).lines(), 1)
     while chunk := list(itertools.islice(lines, 5_000)):

@@ -8,10 +8,11 @@ import subprocess
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import textcnn
+from textcnn.artifact.provenance import Origin
 from textcnn.data.dataset import Dataset
+from textcnn.inference.classifier import Classifier
 from textcnn.settings import TrainSettings
 
 _PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "start_from")
@@ -40,16 +41,30 @@ def file_revision(path: Path) -> str | None:
     return f"md5:{digest.hexdigest()}"
 
 
-def describe(data: Dataset, settings: TrainSettings, data_revision: str | None) -> dict[str, Any]:
+def tracked_revision(path: Path) -> str | None:
+    """`file_revision`, if DVC tracks the file."""
+    return file_revision(path) if Path(f"{path}.dvc").exists() else None
+
+
+def describe_origin(
+    data: Dataset,
+    settings: TrainSettings,
+    data_revision: str | None,
+    device: str,
+    parent: Classifier | None,
+) -> Origin:
     parameters = settings.model_dump(mode="json")
+    parameters["widths"] = settings.widths
     for name in _PATH_SETTINGS:
         if parameters[name] and Path(parameters[name]).exists():  # A folder can name a person.
             parameters[name] = Path(parameters[name]).name
-    return {
-        "textcnn_version": textcnn.__version__,
-        "code_revision": code_revision(),
-        "data_revision": data_revision,
-        "data_hash": data.fingerprint(),
-        "rows": len(data),
-        "parameters": parameters,
-    }
+    return Origin(
+        textcnn.__version__,
+        code_revision(),
+        data_revision,
+        data.fingerprint(),
+        len(data),
+        parameters,
+        device,
+        parent.version if parent else None,
+    )

@@ -10,17 +10,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn import simd
-from textcnn.arrays import Array
-from textcnn.jit import compiled
+from textcnn.base import simd
+from textcnn.base.arrays import Floats1d, Floats2d, Floats3d, Ints1d, Ints3d
+from textcnn.base.jit import compiled
 
 BLOCK = 16  # float32 lanes
 
 
 @compiled
 def _pool(
-    table: Array, bias: Array, widths: Array, rows: Array, offsets: Array
-) -> tuple[Array, Array]:
+    table: Floats1d, bias: Floats2d, widths: Ints1d, rows: Ints1d, offsets: Ints1d
+) -> tuple[Floats3d, Ints3d]:
     """For each text and filter, relu(bias + best window) and where that window starts.
 
     `table` is (distinct tokens, slabs * filters), followed by one spare block so that the last
@@ -57,9 +57,9 @@ def _pool(
 
 @compiled
 def _spread(
-    gradient: Array, starts: Array, vectors: Array, filters: Array, widths: Array, rows: Array,
-    offsets: Array,
-) -> tuple[Array, Array]:  # fmt: skip
+    gradient: Floats3d, starts: Ints3d, vectors: Floats2d, filters: Floats3d,
+    widths: Ints1d, rows: Ints1d, offsets: Ints1d,
+) -> tuple[Floats2d, Floats3d]:  # fmt: skip
     """Send (branches, filters, texts) gradients to the tokens and slabs of the winning windows."""
     to_vectors, to_filters = np.zeros_like(vectors), np.zeros_like(filters)
     count, dim = filters.shape[1:]
@@ -68,13 +68,13 @@ def _spread(
     slab = 0
     for branch in range(len(widths)):
         for f in range(count):
-            found = 0
+            active_count = 0
             for text in range(gradient.shape[2]):  # No branch: half are zero, at random.
-                active[found] = text
-                found += gradient[branch, f, text] != 0
+                active[active_count] = text
+                active_count += gradient[branch, f, text] != 0
             for part in range(widths[branch]):
                 weights = ((slab + part) * count + f) * dim
-                for i in range(found):
+                for i in range(active_count):
                     text = active[i]
                     at = starts[text, branch, f] + part
                     if at < offsets[text] or at >= offsets[text + 1]:
@@ -93,7 +93,9 @@ def _spread(
 
 class _SparsePool(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, vectors: Tensor, filters: Tensor, bias: Tensor, *layout: Array) -> Tensor:
+    def forward(
+        ctx: Any, vectors: Tensor, filters: Tensor, bias: Tensor, *layout: Ints1d
+    ) -> Tensor:
         tokens, slabs = vectors.detach().numpy(), filters.detach().numpy()
         weights = slabs.reshape(-1, slabs.shape[2])
         table = np.empty(len(tokens) * len(weights) + BLOCK, np.float32)
@@ -112,7 +114,7 @@ class _SparsePool(torch.autograd.Function):
 
 
 def sparse_pool(
-    vectors: Tensor, filters: Tensor, bias: Tensor, widths: Array, rows: Array, offsets: Array
+    vectors: Tensor, filters: Tensor, bias: Tensor, widths: Ints1d, rows: Ints1d, offsets: Ints1d
 ) -> Tensor:
     """What `TextCNN.pool` gives, for texts packed end to end as `rows` of `vectors`."""
     pooled: Tensor = _SparsePool.apply(vectors, filters, bias, widths, rows, offsets)  # type: ignore[no-untyped-call]

@@ -2,29 +2,31 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
-from textcnn.arrays import Floats, Ints
-from textcnn.progress import Epoch, OnEpoch
+from textcnn.base.arrays import Floats2d, Ints1d
+from textcnn.base.progress import Epoch, OnProgress
+from textcnn.labels.space import LabelSpace
 from textcnn.training.pretrained import hub_errors
 
 _EPOCHS, _BATCH, _LEARNING_RATE, _LONGEST = 2, 32, 5e-5, 128
 
 
 class Teacher:
-    def __init__(self, name: str, classes: int, device: torch.device) -> None:
+    def __init__(self, name: str, labels: LabelSpace, device: torch.device) -> None:
         with hub_errors(name) as transformers:
             self._splitter = transformers.AutoTokenizer.from_pretrained(name)
             self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, num_labels=classes, use_safetensors=True, ignore_mismatched_sizes=True
+                name, num_labels=len(labels), use_safetensors=True, ignore_mismatched_sizes=True
             ).to(device, torch.float32)
-        self._device = device
+        self._device, self._task = device, labels.task
         self._longest = min(_LONGEST, getattr(self._model.config, "max_position_embeddings", 512))
 
-    def fit(self, texts: Sequence[str], labels: Ints, seed: int, on_epoch: OnEpoch) -> None:
+    def fit(
+        self, texts: Sequence[str], targets: Floats2d, seed: int, on_progress: OnProgress
+    ) -> None:
         random = np.random.default_rng(seed)
         steps = _EPOCHS * math.ceil(len(texts) / _BATCH)
         optimizer = torch.optim.AdamW(self._model.parameters(), _LEARNING_RATE, fused=True)
@@ -37,27 +39,25 @@ class Teacher:
             batches = _by_length([len(text) * random.uniform(0.85, 1.15) for text in texts])
             total = 0.0
             for at in random.permutation(len(batches)):
-                targets = torch.as_tensor(labels[batches[at]], device=self._device)
-                loss: Any = torch.nn.functional.cross_entropy(
-                    self._run(texts, batches[at]), targets
-                )
+                wanted = torch.as_tensor(targets[batches[at]], device=self._device)
+                loss = self._task.losses(self._run(texts, batches[at]), wanted).mean()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
                 total += loss.item()
-            on_epoch(Epoch("teacher", number, _EPOCHS, total / len(batches)))
+            on_progress(Epoch("teacher", number, _EPOCHS, total / len(batches)))
 
     @torch.no_grad()
-    def logits(self, texts: Sequence[str]) -> Floats:
+    def logits(self, texts: Sequence[str]) -> Floats2d:
         self._model.eval()
         batches = _by_length([len(text) for text in texts])
         logits = torch.cat([self._run(texts, rows) for rows in batches]).cpu().numpy()
         return logits[np.argsort(np.concatenate(batches))]
 
-    def _run(self, texts: Sequence[str], rows: Ints) -> torch.Tensor:
-        chosen = [texts[row].encode("utf-8", "replace").decode() for row in rows]
+    def _run(self, texts: Sequence[str], rows: Ints1d) -> torch.Tensor:
+        chosen = [texts[row].encode("utf-8", "replace").decode() for row in rows.tolist()]
         inputs = self._splitter(
             chosen, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
         )
@@ -65,7 +65,7 @@ class Teacher:
         return logits
 
 
-def _by_length(lengths: Sequence[float]) -> list[Ints]:
+def _by_length(lengths: Sequence[float]) -> list[Ints1d]:
     return list(
         np.array_split(np.argsort(lengths, kind="stable"), math.ceil(len(lengths) / _BATCH))
     )

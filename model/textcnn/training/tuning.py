@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import optuna
-from scipy.special import log_softmax
 
+from textcnn.base.progress import Event
 from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError
-from textcnn.evaluation.metrics import macro_f1
-from textcnn.evaluation.unseen import class_numbers
-from textcnn.progress import Epoch
 from textcnn.settings import TrainSettings
 from textcnn.training.recipe import train
 
@@ -36,17 +33,19 @@ def tune(
     """Every finished trial. The first is `start`; a trial that meets the deadline is dropped."""
     deadline, trials = time.monotonic() + seconds, list[Trial]()
 
-    def watch_clock(_: Epoch) -> None:
+    def watch_clock(_: Event) -> None:
         if time.monotonic() > deadline:
             raise optuna.TrialPruned
 
     def objective(trial: optuna.Trial) -> float:
         settings = start.model_copy(update=_suggest(trial) if trial.number else {})
-        checkpoint = train(data, settings.model_copy(update={"refit": False}), on_epoch=watch_clock)
-        truth = class_numbers(data.labels, checkpoint.labels)[checkpoint.validation_rows]
-        scores = log_softmax(checkpoint.validation_logits, axis=1)
-        loss = -float(scores[range(len(truth)), truth].mean())
-        trials.append(Trial(settings, loss, macro_f1(truth, scores.argmax(1))))
+        checkpoint = train(data, settings.model_copy(update={"refit": False}), watch_clock)
+        labels, logits = checkpoint.labels, checkpoint.validation_logits
+        truth = labels.numbers(data.labels)[checkpoint.validation_rows]
+        loss = labels.task.log_loss(logits, labels.targets(truth))[0] / len(truth)
+        trials.append(
+            Trial(settings, loss, labels.task.macro_f1(truth, labels.task.answers(logits)))
+        )
         on_trial(trials[-1])
         return loss
 

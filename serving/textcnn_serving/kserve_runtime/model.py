@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import kserve
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 
-from textcnn.protocol import RequestError, split_bytes, tensor_texts
+from textcnn.http.protocol import RequestError, split_bytes, tensor_texts
 from textcnn_serving.core import Call, Core, Reply, Tensor
 
 Result = TypeVar("Result")

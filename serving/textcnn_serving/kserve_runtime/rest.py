@@ -9,9 +9,9 @@ from kserve.errors import ModelNotFound, model_not_found_handler
 from kserve.protocol.rest.v1_endpoints import V1Endpoints
 from kserve.protocol.rest.v2_endpoints import V2Endpoints
 
-from textcnn import limits
-from textcnn.bodies import read_body
-from textcnn.protocol import BINARY_HEADER, RequestError
+from textcnn.base import limits
+from textcnn.http.bodies import read_body
+from textcnn.http.protocol import BINARY_HEADER, RequestError
 from textcnn_serving import metrics
 from textcnn_serving.core import Call, Core
 

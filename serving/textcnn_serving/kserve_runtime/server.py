@@ -15,10 +15,10 @@ from kserve.protocol.grpc import grpc_predict_v2_pb2_grpc as service
 from kserve.protocol.grpc.interceptors import ExceptionToStatusInterceptor
 from kserve.protocol.grpc.servicer import InferenceServicer
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.errors import TextCNNError
-from textcnn.protocol import RequestError
-from textcnn.sockets import address
+from textcnn.http.protocol import RequestError
+from textcnn.http.sockets import address
 from textcnn_serving.core import Core
 from textcnn_serving.kserve_runtime.model import TextCNNModel
 from textcnn_serving.kserve_runtime.rest import create_app

@@ -5,10 +5,10 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from textcnn import limits
-from textcnn.file_kinds import FileKind
-from textcnn.files import atomic_path, check_output, write_text
-from textcnn.inference.model_file import ModelFile
+from textcnn.base import limits
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import atomic_path, check_output, write_text
+from textcnn.inference.classifier import Classifier
 from textcnn_serving.options import MODEL_FILE, check_name
 
 VERSION = "1.0"  # TorchServe's, in its URLs. Answers carry the model's content hash.
@@ -28,7 +28,7 @@ def ready_path(name: str) -> str:
     return f"/predictions/{name}/{VERSION}/ready"
 
 
-def write_archive(model: ModelFile, path: Path, name: str) -> list[Path]:
+def write_archive(model: Classifier, path: Path, name: str) -> list[Path]:
     check_name(name)
     check_output(path, FileKind.TORCHSERVE_ARCHIVE)
     described = {"modelName": name, "modelVersion": VERSION, "handler": "textcnn_entry.py"}
@@ -80,7 +80,7 @@ def properties(name: str, archive: str, changes: Mapping[str, object] | None = N
     return "".join(f"{key}={value}\n" for key, value in values.items())
 
 
-def write_layout(model: ModelFile, folder: Path, name: str) -> list[Path]:
+def write_layout(model: Classifier, folder: Path, name: str) -> list[Path]:
     """A folder that either runtime can serve."""
     check_output(config := folder / "config" / "config.properties", FileKind.TORCHSERVE_CONFIG)
     check_output(folder / MODEL_FILE, FileKind.MODEL)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.errors import TextCNNError
+from textcnn.http.protocol import BINARY_HEADER
 from textcnn.inference.classifier import Classifier
-from textcnn.protocol import BINARY_HEADER
 from textcnn.traffic.writing import LogSettings
 from textcnn_serving import metrics
 from textcnn_serving.core import Call, Core, Reply
@@ -60,11 +60,11 @@ class Handler:
             "metrics": core.metrics.page,
         }
         calls = [
-            Call(_body(row), own.get("explain") == "True", own.get(BINARY_HEADER))
-            for row, own in zip(rows, headers, strict=True)
-            if own.get("url_path") not in pages
+            Call(_body(row), sent.get("explain") == "True", sent.get(BINARY_HEADER))
+            for row, sent in zip(rows, headers, strict=True)
+            if sent.get("url_path") not in pages
         ]
-        answers, paths = iter(core.answer(calls)), (own.get("url_path", "") for own in headers)
+        answers, paths = iter(core.answer(calls)), (sent.get("url_path", "") for sent in headers)
         return [Reply(200, pages[path]()) if path in pages else next(answers) for path in paths]
 
 

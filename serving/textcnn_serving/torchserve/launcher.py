@@ -16,10 +16,10 @@ from pathlib import Path
 
 import httpx
 
+from textcnn.base.processes import Supervisor
 from textcnn.errors import ModelFileError, TextCNNError
+from textcnn.http.sockets import address, free_ports, listen
 from textcnn.inference.classifier import Classifier
-from textcnn.processes import Supervisor
-from textcnn.sockets import address, free_ports, listen
 from textcnn_serving.options import GRACE_SECONDS, ServerOptions
 from textcnn_serving.torchserve.archive import properties, ready_path, write_archive
 from textcnn_serving.torchserve.handler import LOG_VARIABLE
@@ -37,9 +37,9 @@ def check_java() -> None:
         banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
         version = re.search(r'version "(\d+)', banner)
     if not version or int(version[1]) < _JAVA:
-        found = f"Java {version[1]}" if version else "no Java"
+        installed = f"Java {version[1]}" if version else "no Java"
         raise TextCNNError(
-            f"TorchServe needs Java {_JAVA} or newer, and {found} was found. Install it (on "
+            f"TorchServe needs Java {_JAVA} or newer, and {installed} was found. Install it (on "
             "Debian: "
             "apt-get install openjdk-17-jre-headless), or leave out --runtime torchserve."
         )
@@ -62,7 +62,7 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
         if model.suffix == ".mar":
             shutil.copyfile(model, archive)
         else:
-            write_archive(Classifier.load(model).model, archive, options.name)
+            write_archive(Classifier.load(model), archive, options.name)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop.set())
         local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.errors import DataError
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.columns import names_a_column, text_column_among
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.separators import USUAL, WELL_KNOWN, possible_separators, stated_separator

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.columns import names_a_column
 from textcnn.data.formats.decoding import decode_files
 from textcnn.data.formats.foreign import refuse_foreign_bytes

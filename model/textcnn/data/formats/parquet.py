@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.table import Row, Table
 from textcnn.errors import DataError, require_extra
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.json_layouts import records_in
 from textcnn.data.formats.rasa import rasa_table
 from textcnn.data.grid import table_from_grid
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 
 Records = Iterator[tuple[int, Any]]
 _JSON_START = re.compile(

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.columns import names_a_column
 from textcnn.data.grid import SAMPLE_ROWS, filled, named_header, table_from_grid
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
-from textcnn.text.labels import label_key
+from textcnn.labels.names import label_key
 
 
 class Sheet(NamedTuple):

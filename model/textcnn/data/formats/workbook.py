@@ -9,7 +9,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.formats.sheets import Sheet, check_sheet_size, table_from_sheets
 from textcnn.data.grid import filled
 from textcnn.data.table import Row, SheetOrigin, Source, Table, as_shown

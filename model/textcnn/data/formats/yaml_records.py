@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from textcnn import limits
+from textcnn.base import limits
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.records import table_from_document
 from textcnn.data.table import Source, Table

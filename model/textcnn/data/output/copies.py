@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from textcnn.data.output.tables import unique_names, write_table
+from textcnn.data.output.new_table import unique_names, write_table
 from textcnn.data.output.workbook_copy import copy_workbook, is_xlsx
 from textcnn.data.table import Row, Table
 

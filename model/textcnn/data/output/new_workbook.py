@@ -12,9 +12,9 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
+from textcnn.base.files import atomic_path
 from textcnn.data.output.excel_limits import check_cell, check_sheet
 from textcnn.data.table import SheetBoolean, cell_text
-from textcnn.files import atomic_path
 
 _DATE_FORMATS = {
     dt.datetime: "yyyy-mm-dd hh:mm:ss",

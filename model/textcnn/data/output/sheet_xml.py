@@ -98,7 +98,9 @@ class SheetEditor:
                 writer.write(*self._adjusted(root[: root.index(data)]))
                 with writer.element(data.tag):
                     rows = (
-                        own for event, own in events if event == "end" and own.getparent() is data
+                        node
+                        for event, node in events
+                        if event == "end" and node.getparent() is data
                     )
                     for row in self._edited(rows):
                         writer.write(row)
@@ -114,7 +116,9 @@ class SheetEditor:
             elif name == "autoFilter" and part.get("ref"):
                 part.set("ref", str(self._growth.of_filter(Area.of(part.get("ref")))))
             elif name == "mergeCells" and self._unmerged:
-                part[:] = [own for own in part if Area.of(own.get("ref")) not in self._unmerged]
+                part[:] = [
+                    cells for cells in part if Area.of(cells.get("ref")) not in self._unmerged
+                ]
                 part.set("count", str(len(part)))
             if name != "mergeCells" or len(part):
                 yield part

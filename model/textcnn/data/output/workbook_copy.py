@@ -10,12 +10,12 @@ from typing import Any
 from lxml import etree
 from xlsxwriter.utility import xl_col_to_name
 
+from textcnn.base.files import atomic_path
 from textcnn.data.output.excel_limits import check_sheet
 from textcnn.data.output.sheet_xml import Area, Edit, Growth, SheetEditor, Survey, escaped
 from textcnn.data.output.workbook_parts import WORKBOOK, WorkbookParts
 from textcnn.data.table import Table
 from textcnn.errors import DataError
-from textcnn.files import atomic_path
 
 
 def is_xlsx(path: Path) -> bool:
@@ -61,7 +61,9 @@ class _Copy:
             self.survey = Survey.of(content)
         header_row = table.body_start - 1 if table.has_header else None
         # A formula that has no stored result is not among the table's columns, but is in the way.
-        merged = (own.right + 1 for own in self.survey.merged if own.bottom >= table.body_start - 1)
+        merged = (
+            area.right + 1 for area in self.survey.merged if area.bottom >= table.body_start - 1
+        )
         self.width = max(self.table_width, self.survey.columns, *merged)
         rows, columns = self.survey.rows + new_row_count, self.width + len(new_columns)
         check_sheet(rows, columns)
@@ -97,7 +99,10 @@ class _Copy:
             yield self.growth.header_row, dict(enumerate(self.new_columns, self.width))
         gap = self.width - self.table_width
         for number, values in edits:
-            yield number, {at + gap * (at >= self.table_width): own for at, own in values.items()}
+            yield (
+                number,
+                {at + gap * (at >= self.table_width): value for at, value in values.items()},
+            )
 
     def _adjust_other_parts(self, output: Path) -> list[str]:
         notes, keeps_macros = [], output.suffix.lower() == ".xlsm"
@@ -125,10 +130,10 @@ class _Copy:
         if table.get("totalsRowCount", "0") != "0":
             after = after._replace(bottom=before.bottom)
         table.set("ref", str(after))
-        for own in table.iterfind("{*}autoFilter"):
-            area = Area.of(own.get("ref"))
+        for auto_filter in table.iterfind("{*}autoFilter"):
+            area = Area.of(auto_filter.get("ref"))
             bottom = area.bottom + after.bottom - before.bottom
-            own.set("ref", str(area._replace(bottom=bottom, right=after.right)))
+            auto_filter.set("ref", str(area._replace(bottom=bottom, right=after.right)))
         first_id = 1 + max(int(column.get("id")) for column in columns)
         for number, name in enumerate(self.new_columns[: after.right - before.right], first_id):
             etree.SubElement(columns, columns[0].tag, {"id": str(number), "name": escaped(name)})

@@ -35,8 +35,8 @@ summary_baseline:
   en: "Against a standard linear model (TF-IDF with an SVM) on the same texts, macro-F1 differs by {points:+.1f} points."
   zh: "与常规线性模型（TF-IDF 加 SVM）在同一批文本上相比，宏平均 F1 相差 {points:+.1f} 个百分点。"
 summary_validation:
-  en: "On {rows:,} texts held out during training, macro-F1 was {own:.1%}, against {other:.1%} for a standard linear model."
-  zh: "在训练时留出的 {rows:,} 条文本上，宏平均 F1 为 {own:.1%}，常规线性模型为 {other:.1%}。"
+  en: "On {rows:,} texts held out during training, macro-F1 was {ours:.1%}, against {other:.1%} for a standard linear model."
+  zh: "在训练时留出的 {rows:,} 条文本上，宏平均 F1 为 {ours:.1%}，常规线性模型为 {other:.1%}。"
 summary_policy:
   en: "With its thresholds the model accepts {share:.0%} of texts, and {precision} of those are right. A person sees the rest."
   zh: "按已设定的阈值，模型自动处理 {share:.0%} 的文本，其中 {precision} 正确，其余交人工复核。"

@@ -1,0 +1,250 @@
+"""train, evaluate, audit and compare. The commands of the same names call these functions.
+
+Each takes its rows as a path, as a DataFrame, or as a list of texts and a list of labels. What
+needs torch or scikit-learn is imported inside the functions, so the base install can evaluate.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output
+from textcnn.base.progress import Note, OnProgress, print_notes, tell
+from textcnn.data import audit as auditing
+from textcnn.data.audit import Audit
+from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.given import Data, FilePath, as_dataset
+from textcnn.data.table import DataOptions, Source
+from textcnn.errors import SettingsError, require_extra
+from textcnn.evaluation import evaluate as evaluating
+from textcnn.evaluation.comparison import Comparison
+from textcnn.evaluation.evaluate import Evaluation
+from textcnn.evaluation.report import write_report
+from textcnn.inference.classifier import Classifier
+from textcnn.settings import ExportSettings, Settings, changed_settings
+
+Model = Classifier | FilePath
+Params = Settings | FilePath | None
+
+
+def train(
+    data: Data,
+    labels: Iterable[Any] | None = None,
+    *,
+    start_from: Model | None = None,
+    params: Params = None,
+    on_progress: OnProgress = print_notes,
+    **options: Any,
+) -> Classifier:
+    """Train a model on labelled texts.
+
+    Args:
+        data: A file, a DataFrame or a list of records. With `labels`, a list of texts.
+        labels: A label for each text, if `data` is a list of texts.
+        start_from: A model to continue from, or its path.
+        params: A file like params.yaml to take the settings from.
+        on_progress: Called with each `Note` and `Epoch`. By default, notes are printed.
+        **options: How to read the rows (`text`, `label`, `time`, `sheet`, `separator` and
+            `label_names`), and any `train` or `export` setting, such as `seed` or `precision`.
+
+    Returns:
+        The model. Nothing is written until you call its `save`.
+
+    Example:
+        >>> textcnn.train("feedback.csv", seed=1, max_epochs=2).predict(["快递还没到"])[0].label
+        '物流'
+    """
+    require_extra("train")
+    from textcnn.export.fitting import fit
+    from textcnn.training.provenance import tracked_revision
+
+    reading = {name: options.pop(name, None) for name in DataOptions.__annotations__}
+    exporting = {name: options.pop(name) for name in ExportSettings.model_fields.keys() & options}
+    if isinstance(start_from, str | PathLike):
+        options["start_from"] = start_from
+    settings = changed_settings(params, train=options, export=exporting)
+    earlier = start_from or settings.train.start_from
+    parent = _loaded(earlier) if earlier else None
+    rows = _read(data, labels, settings.data.reading(reading), parent, on_progress)
+    tell(on_progress, auditing.audit(rows).summary())
+    revision = tracked_revision(Path(data)) if isinstance(data, str | PathLike) else None
+    return fit(rows, settings, on_progress, parent=parent, data_revision=revision)
+
+
+def evaluate(
+    model: Model,
+    data: Data,
+    labels: Iterable[Any] | None = None,
+    *,
+    training: Data | None = None,
+    training_sheet: str | None = None,
+    report: FilePath | None = None,
+    language: Literal["auto", "en", "zh"] = "auto",
+    learning_curve: bool = False,
+    on_progress: OnProgress = print_notes,
+    **reading: Unpack[DataOptions],
+) -> Evaluation:
+    """Measure a model on labelled rows.
+
+    Args:
+        model: A `Classifier`, or the path of one.
+        data: The rows, as for `train`. They should be rows that the model did not train on.
+        labels: As for `train`.
+        training: The model's training rows. A linear baseline is fitted on them, for comparison.
+        training_sheet: Their sheet, if it is not `sheet`.
+        report: Where to write an HTML page about the result.
+        language: The language of that page. By default, that of the texts.
+        learning_curve: Whether the page shows how much more labels would help. Needs `training`.
+        on_progress: As for `train`.
+        **reading: How to read the rows, as for `train`.
+
+    Returns:
+        An `Evaluation`, with `macro_f1`, `accuracy`, `automation` and `metrics.per_class`.
+
+    Example:
+        >>> textcnn.evaluate(clf, ["快递一直没到", "请给我退款"], ["物流", "退款"]).accuracy
+        1.0
+    """
+    if learning_curve and (training is None or not report):
+        raise SettingsError("--learning-curve needs --report, and the training rows with --train.")
+    if training is not None:
+        require_extra("train")
+    if report:
+        check_output(Path(report), FileKind.REPORT, *_paths(model, data, training))
+    classifier = _loaded(model)
+    rows = _read(data, labels, reading, classifier, on_progress)
+    fitted = _read_training(training, training_sheet, reading, classifier, on_progress)
+    result, points = evaluating.evaluate(classifier, rows, fitted), []
+    tell(on_progress, result.notes)
+    if learning_curve and fitted:
+        from textcnn.curation.learning_curve import learning_curve as measure_curve
+
+        points = measure_curve(result, fitted, on_progress)
+    if report:
+        write_report(Path(report), result, language, points)
+        on_progress(Note(f"Wrote {report}."))
+    return result
+
+
+def audit(
+    data: Data,
+    labels: Iterable[Any] | None = None,
+    *,
+    suspects: bool = False,
+    on_progress: OnProgress = print_notes,
+    **reading: Unpack[DataOptions],
+) -> Audit:
+    """Find what to fix in labelled rows before training on them.
+
+    Args:
+        data: The rows, as for `train`.
+        labels: As for `train`.
+        suspects: Whether to rank the labels that are probably wrong. It takes some seconds.
+        on_progress: As for `train`.
+        **reading: How to read the rows, as for `train`.
+
+    Returns:
+        An `Audit`, with class sizes in `labels`, and `duplicates`, `conflicts` and so on.
+
+    Example:
+        >>> textcnn.audit(["很好", "很好", "太慢"], ["好评", "差评", "差评"]).conflicts[0].rows
+        [0, 1]
+    """
+    require_extra("train")
+    rows = _read(data, labels, reading, None, on_progress)
+    result = auditing.audit(rows)
+    if not suspects:
+        return result
+    from textcnn.curation.suspects import rank_suspects
+
+    return dataclasses.replace(result, suspects=rank_suspects(rows))
+
+
+def compare(
+    old: Model | None,
+    new: Model,
+    data: Data,
+    labels: Iterable[Any] | None = None,
+    *,
+    protect: Mapping[str, float] | None = None,
+    must_pass: Mapping[str, str] | FilePath | None = None,
+    training: Data | None = None,
+    training_sheet: str | None = None,
+    params: Params = None,
+    on_progress: OnProgress = print_notes,
+    **reading: Unpack[DataOptions],
+) -> Comparison:
+    """Decide whether a new model should replace the old one.
+
+    Args:
+        old: The model in use, or its path. With None, the rival is a linear baseline.
+        new: The candidate, or its path.
+        data: Labelled rows, as for `train`. Those that either model trained on are left out.
+        labels: As for `train`.
+        protect: For some classes, the lowest recall that the new model may have.
+        must_pass: Texts with the labels that the new model must give them, or a file of such rows.
+        training: Rows to fit the linear baseline on, if `old` is None.
+        training_sheet: Their sheet, if it is not `sheet`.
+        params: A file like params.yaml to take the `gate` settings from.
+        on_progress: As for `train`.
+        **reading: How to read the rows, as for `train`.
+
+    Returns:
+        A `Comparison`, whose `verdict` is `promote`, `reject` or `inconclusive`.
+
+    Example:
+        >>> textcnn.compare(clf, clf, "feedback.csv").verdict
+        'inconclusive'
+    """
+    require_extra("train")
+    from textcnn.evaluation.compare import compare as apply_gate
+
+    if isinstance(must_pass, str | PathLike):
+        required = read_dataset(Source(Path(must_pass)), checked=True)
+        must_pass = dict(zip(required.texts, required.labels, strict=True))
+    gate = changed_settings(params).gate
+    added = {
+        "protect": {**gate.protect, **(protect or {})},
+        "must_pass": {**gate.must_pass, **(must_pass or {})},
+    }
+    gate = changed_settings(params, gate=added).gate
+    candidate = _loaded(new)
+    rows = _read(data, labels, reading, candidate, on_progress)
+    fitted = _read_training(training, training_sheet, reading, candidate, on_progress)
+    return apply_gate(_loaded(old) if old else None, candidate, rows, gate, fitted)
+
+
+def _loaded(model: Model) -> Classifier:
+    return model if isinstance(model, Classifier) else Classifier.load(model)
+
+
+def _paths(*inputs: object) -> Sequence[Path]:
+    return [Path(given) for given in inputs if isinstance(given, str | PathLike)]
+
+
+def _read(
+    data: Data,
+    labels: Iterable[Any] | None,
+    reading: DataOptions,
+    model: Classifier | None,
+    on_progress: OnProgress,
+) -> Dataset:
+    rows = as_dataset(data, labels, reading, model.labels if model else ())
+    tell(on_progress, rows.notes)
+    return rows
+
+
+def _read_training(
+    data: Data | None,
+    sheet: str | None,
+    reading: DataOptions,
+    model: Classifier,
+    on_progress: OnProgress,
+) -> Dataset | None:
+    if data is None:
+        return None
+    reading = reading | DataOptions(time=None, sheet=sheet or reading.get("sheet"))
+    return _read(data, None, reading, model, on_progress)

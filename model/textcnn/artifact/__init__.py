@@ -1,0 +1,1 @@
+"""The model file: its typed sections, the writer, and a reader for each format."""

@@ -1,0 +1,30 @@
+"""Reading and writing model format 2, the current one. The sections are stored as they are."""
+
+import dataclasses
+from typing import Any
+
+from textcnn.artifact import container
+from textcnn.artifact.encoding import Arrays, decode, encode
+from textcnn.artifact.sections import Model
+from textcnn.labels.policy import Policy
+
+KEY = "textcnn"
+
+
+def write(model: Model, base_version: str | None = None) -> bytes:
+    """`base_version` is that of the model that this one differs from only by its policy."""
+    if base_version is None and model.policy != Policy():
+        plain = write(dataclasses.replace(model, policy=Policy()))
+        base_version = container.read_header(KEY, plain)["checksum"][:16]
+    arrays: Arrays = {}
+    sections = encode(model, arrays)
+    return container.pack(
+        KEY, {"format_version": 2, "base_version": base_version, **sections}, arrays
+    )
+
+
+def read(content: bytes, header: dict[str, Any]) -> tuple[Model, str]:
+    """The model and its base version."""
+    container.verify(content, header["checksum"])
+    model = decode(Model, header, container.read_arrays(content))
+    return model, str(header.get("base_version") or header["checksum"][:16])

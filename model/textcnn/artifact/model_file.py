@@ -1,0 +1,74 @@
+"""A `.textcnn` file: its bytes, its version, and the model that they hold."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from textcnn.artifact import container, format_1, format_2
+from textcnn.artifact.sections import Model, TrainingRecord
+from textcnn.base import limits
+from textcnn.base.file_kinds import FileKind
+from textcnn.base.files import check_output, write_bytes
+from textcnn.errors import ModelFileError
+
+_READERS = {1: format_1.read, 2: format_2.read}
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    """It is saved as the very bytes that were read, so a model keeps its version in any copy."""
+
+    content: bytes = field(repr=False)
+    model: Model = field(repr=False)
+    format_version: int
+    version: str  # the start of the stored checksum
+    base_version: str  # shared by models that differ only by their policy
+
+    @classmethod
+    def of(cls, model: Model, base_version: str | None = None) -> "ModelFile":
+        return cls.from_bytes(format_2.write(model, base_version), "The new model")
+
+    @classmethod
+    def read(cls, path: Path) -> "ModelFile":
+        if not path.is_file():
+            raise ModelFileError(
+                f"There is no file {path}. Make one with: textcnn train DATA -o MODEL"
+            )
+        if path.stat().st_size > limits.MODEL_BYTES:
+            limit = limits.MODEL_BYTES // 10**6
+            raise ModelFileError(f"{path} is larger than the {limit:,} MB limit for a model.")
+        return cls.from_bytes(path.read_bytes(), str(path))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str) -> "ModelFile":
+        """`name` is what error messages call the file."""
+        try:
+            header = container.read_header(format_2.KEY, content)
+            number = header.get("format_version")
+            if type(number) is not int or number < 1:
+                raise ValueError("it states no format")
+            if number not in _READERS:
+                raise ModelFileError(
+                    f"{name} is in format version {number}, newer than the version "
+                    f"{max(_READERS)} that this textcnn reads. Upgrade textcnn."
+                )
+            model, base_version = _READERS[number](content, header)
+            model.check()
+        except ValueError as error:
+            raise ModelFileError(
+                f"{name} is damaged, cut short, or not a textcnn file ({error}). Copy or download "
+                "it again, or train a new one."
+            ) from error
+        return cls(content, model, number, header["checksum"][:16], base_version)
+
+    @property
+    def record(self) -> TrainingRecord:
+        if self.model.record is None:
+            raise ModelFileError(
+                f"The model {self.version} holds only what predicting needs, and this takes the "
+                "record of its training too. Use the file that `textcnn train` wrote."
+            )
+        return self.model.record
+
+    def save(self, path: Path) -> None:
+        check_output(path, FileKind.MODEL)
+        write_bytes(path, self.content)

@@ -1,0 +1,56 @@
+"""The section that says where a model came from. It names no time and no machine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Parameter = bool | int | float | str | tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What training started from."""
+
+    textcnn_version: str
+    code_revision: str | None
+    data_revision: str | None
+    data_hash: str
+    rows: int
+    parameters: Mapping[str, Parameter]  # the `train` settings
+    device: str
+    parent: str | None  # the version of the model that it continued from
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """What meeting the size budget cost, on the validation rows."""
+
+    macro_f1_before: float
+    macro_f1_after: float
+
+
+@dataclass(frozen=True)
+class TrainingOutcome:
+    best_epoch: int
+    head_weights: Mapping[str, float]
+    validated_by: Literal["time", "groups"] | None = None  # Format 1 did not record it.
+    pruning: Pruning | None = None
+    teacher_macro_f1: float | None = None
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The figures on the held-out rows, from before the model was refitted with them."""
+
+    rows: int
+    accuracy: float
+    macro_f1: float
+    baseline_macro_f1: float
+    quantisation_loss: float  # in points of macro-F1
+
+
+@dataclass(frozen=True)
+class Provenance:
+    origin: Origin
+    outcome: TrainingOutcome
+    validation: Validation

@@ -1,0 +1,77 @@
+"""Writing outputs so that a reader, or a crash, never sees half of one."""
+
+import errno
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from textcnn.base.file_kinds import FileKind, kind_of
+from textcnn.errors import TextCNNError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def check_output(path: Path, kind: FileKind, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, to write `kind` over an input or another kind of file."""
+    _check_writable(path)
+    if not path.exists():
+        return
+    if any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise TextCNNError(f"{path} is also an input. Choose another name for the output.")
+    if path.stat().st_size and (existing := kind_of(path)) is not kind:
+        described = f"is {existing.value}" if existing else f"exists and is not {kind.value}"
+        raise TextCNNError(
+            f"{path} {described}, and would be replaced by {kind.value}. Choose another name for "
+            "the output, or delete that file first."
+        )
+
+
+def _check_writable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise TextCNNError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise TextCNNError(f"Cannot write {path}: {folder} is not a folder that you may write to.")
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Give a temporary path that replaces `path` only if the block finishes."""
+    _check_writable(path)
+    name, path = path, path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise TextCNNError(
+            f"Cannot write {name}: {error.strerror}. Make room on its disk and in the folder for "
+            "temporary files."
+        ) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def write_text(path: Path, content: str) -> None:
+    write_bytes(path, content.encode("utf-8", "backslashreplace"))
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n")

@@ -1,0 +1,87 @@
+"""Labelled rows as a Python caller gives them: a path, a DataFrame, records, or two lists.
+
+Rows in memory are cleaned and checked exactly as those of a file are. They are numbered from 0.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from textcnn.data.dataset import Dataset, dataset_of, read_dataset
+from textcnn.data.reader import with_columns
+from textcnn.data.table import DataOptions, Row, Source, Table
+from textcnn.errors import DataError
+from textcnn.text.text_lists import as_text_list
+
+FilePath = str | PathLike[str]
+DataFrame = Any  # of pandas or Polars, neither of which is imported here
+Data = FilePath | Dataset | DataFrame | Iterable[str] | Iterable[Mapping[str, Any]]
+
+
+def as_dataset(
+    data: Data, labels: Iterable[Any] | None, reading: DataOptions, known_labels: Sequence[str] = ()
+) -> Dataset:
+    """With `labels`, `data` is the texts. Without, it has both, and `reading` names the columns."""
+    if isinstance(data, Dataset):
+        return data
+    if unknown := reading.keys() - DataOptions.__annotations__.keys():
+        options = ", ".join(DataOptions.__annotations__)
+        raise TypeError(f"'{unknown.pop()}' is not an option. For reading rows: {options}.")
+    if isinstance(data, str | PathLike):
+        if labels is not None:
+            raise TypeError("A file has its own labels: name their column, as in label='分类'.")
+        return read_dataset(_source(Path(data), reading), known_labels=known_labels)
+    source = dataclasses.replace(_source(Path(), reading), title="the data")
+    if labels is not None:
+        source = dataclasses.replace(source, text=None, label=None, time=None)
+    names, columns = _columns(data) if labels is None else _pair(data, labels)
+    if len(set(map(len, columns))) > 1:
+        sizes = ", ".join(f"{len(x):,} in '{n}'" for n, x in zip(names, columns, strict=True))
+        raise DataError(f"The columns differ in length: there are {sizes}. Give one for each row.")
+    if not columns or not columns[0]:
+        raise DataError("The data has no rows.")
+
+    def table() -> Table:
+        rows = enumerate(zip(*columns, strict=True))
+        return Table(names, (Row(number, list(cells)) for number, cells in rows))
+
+    return dataset_of(with_columns(table, source, need_label=True), known_labels)
+
+
+def _source(path: Path, reading: DataOptions) -> Source:
+    stated: dict[str, Any] = {
+        name: Path(str(value)) if name == "label_names" else str(value)
+        for name, value in reading.items()
+        if value is not None
+    }
+    return Source(path, **stated)
+
+
+def _pair(texts: Data, labels: Iterable[Any]) -> tuple[list[str], list[list[Any]]]:
+    if isinstance(labels, str):
+        raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
+    return ["text", "label"], [_cells(part) for part in (texts, labels)]
+
+
+def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
+    if hasattr(data, "iloc") and hasattr(data, "columns"):  # pandas, where names may repeat
+        positions = range(len(data.columns))
+        return list(map(str, data.columns)), [_cells(data.iloc[:, at]) for at in positions]
+    if hasattr(data, "get_columns"):  # Polars
+        return list(data.columns), [_cells(column) for column in data.get_columns()]  # type: ignore[union-attr]
+    if isinstance(data, Mapping):
+        return list(map(str, data)), [_cells(column) for column in data.values()]
+    records = list(data)  # type: ignore[arg-type]
+    if not all(isinstance(record, Mapping) for record in records):
+        raise TypeError("Give the labels too, as a second list, or give a DataFrame or a path.")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    return list(map(str, keys)), [_cells([r.get(key) for r in records]) for key in keys]  # type: ignore[union-attr]
+
+
+def _cells(column: Any) -> list[Any]:
+    """Plain Python values, with None for every kind of missing value."""
+    if hasattr(column, "notna"):
+        column = column.astype(object).where(column.notna(), None)
+    return [cell.tolist() if hasattr(cell, "tolist") else cell for cell in as_text_list(column)]

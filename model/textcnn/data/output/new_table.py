@@ -1,0 +1,71 @@
+"""Writing rows as CSV, TSV, xlsx or JSON Lines, so that a spreadsheet shows them and runs none."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+from textcnn.base.files import atomic_path
+from textcnn.data.formulas import with_guard
+from textcnn.data.output.new_workbook import new_workbook, write_sheet
+from textcnn.data.table import cell_text
+from textcnn.errors import DataError
+from textcnn.labels.names import label_key
+
+Rows = Iterable[Sequence[Any]]
+ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
+_SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')")  # as Excel allows
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """`names`, with a number added to any that repeats an earlier one."""
+    result, seen = [], set()
+    for name in names:
+        candidate, number = name, 1
+        while label_key(candidate) in seen:
+            number += 1
+            candidate = f"{name}_{number}"
+        seen.add(label_key(candidate))
+        result.append(candidate)
+    return result
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | None = None) -> None:
+    """Stream `rows` to `path`, in the form that its ending names."""
+    ending = path.suffix.lower()
+    if ending not in ENDINGS:
+        raise DataError(
+            f"Cannot tell what form {path} should have. End it in {', '.join(ENDINGS)}."
+        )
+    if ending == ".xlsx":
+        with new_workbook(path) as book:
+            name = sheet if _SHEET_NAME.fullmatch(sheet or "") else None
+            write_sheet(book, book.add_worksheet(name), columns, rows)
+        return
+    with atomic_path(path) as temporary:
+        # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+        encoding = "utf-8" if "json" in ending else "utf-8-sig"
+        with temporary.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            if "json" in ending:
+                _write_json(file, unique_names(columns), rows, as_array=ending == ".json")
+            else:
+                writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
+                writer.writerow(map(_inert, columns))
+                writer.writerows(map(_inert, row) for row in rows)
+
+
+def _inert(value: Any) -> str:
+    return with_guard(cell_text(value))
+
+
+def _write_json(file: TextIO, columns: Sequence[str], rows: Rows, *, as_array: bool) -> None:
+    file.write("[\n" if as_array else "")
+    for number, row in enumerate(rows):
+        cells = (None if isinstance(c, float) and not math.isfinite(c) else c for c in row)
+        record = dict(zip(columns, cells, strict=True))
+        file.write("," if as_array and number else "")
+        file.write(json.dumps(record, ensure_ascii=False, default=cell_text) + "\n")
+    file.write("]\n" if as_array else "")

@@ -1,0 +1,72 @@
+"""What the promotion gate says about a new model."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from textcnn.base.display import Block, Displayable, Grid, Line
+from textcnn.labels.metrics import Interval
+
+Verdict = Literal["promote", "reject", "inconclusive"]
+_CHANGES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class ChangedAnswer:
+    row: int
+    text: str  # masked
+    label: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The rows that the two models answer differently."""
+
+    rows: int
+    fixed: int
+    broken: int
+    examples: list[ChangedAnswer]  # broken ones first
+
+
+@dataclass(repr=False)
+class Comparison(Displayable):
+    """`verdict` is `promote` only if the new model was shown to be better. `reasons` says why."""
+
+    verdict: Verdict = "inconclusive"
+    reasons: list[str] = field(default_factory=list)
+    rows: int = 0
+    rows_trained_on: int = 0  # by either model, and so left out
+    rival: str = "the old model"
+    old_macro_f1: float | None = None
+    new_macro_f1: float | None = None
+    difference: float | None = None
+    interval: Interval | None = None  # 95%, for the difference
+    labels_added: list[str] = field(default_factory=list)
+    labels_removed: list[str] = field(default_factory=list)
+    changed: Changes | None = None
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}. {' '.join(self.reasons)}>"
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `textcnn compare --json` prints."""
+        return asdict(self) | ({} if self.changed else {"changed": {}})
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            Line(f"Verdict: {self.verdict}", "good" if self.verdict == "promote" else "bad"),
+            *(Line(f"- {reason}") for reason in self.reasons),
+            Line(
+                f"Compared on {self.rows:,} rows; {self.rows_trained_on:,} were left out as "
+                "trained on."
+            ),
+        ]
+        if self.labels_added:
+            blocks.append(Line(f"New classes: {', '.join(self.labels_added)}."))
+        if changed := self.changed:
+            counts = f"{changed.fixed:,} fixed, {changed.broken:,} broken"
+            blocks.append(Line(f"{changed.rows:,} answers changed: {counts}."))
+            if shown := [asdict(example) for example in changed.examples[:_CHANGES_SHOWN]]:
+                blocks.append(Grid(list(shown[0]), [list(row.values()) for row in shown]))
+        return blocks

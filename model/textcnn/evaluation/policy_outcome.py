@@ -1,0 +1,69 @@
+"""What a model's thresholds do to held-out rows, as `textcnn policy` reports it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.evaluation.policy import HeldOut, lower_bound
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.metrics import Interval, wilson_interval
+
+
+@dataclass(frozen=True)
+class PolicyOutcome(Displayable):
+    classifier: Classifier
+    rows: int
+    share_accepted: float
+    share_accepted_interval: Interval
+    precision: float | None
+    precision_lower_bound: float
+    recall: Mapping[str, float]  # of the classes that have a threshold of their own
+
+    @classmethod
+    def of(cls, classifier: Classifier, held_out: HeldOut) -> "PolicyOutcome":
+        truth, decisions = held_out.truth, classifier.decide(held_out.scores)
+        is_right, accepted = decisions.labels == truth, int(decisions.accepted.sum())
+        right = int((is_right & decisions.accepted).sum())
+        rows_of = {x: truth == classifier.label_space.number_of(x) for x in classifier.policy.claim}
+        return cls(
+            classifier,
+            len(truth),
+            accepted / len(truth),
+            wilson_interval(accepted, len(truth)),
+            right / accepted if accepted else None,
+            float(lower_bound(right, accepted)),
+            {name: float(is_right[rows].mean()) for name, rows in rows_of.items() if rows.any()},
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        policy = self.classifier.policy
+        thresholds = dict.fromkeys(self.classifier.labels, 0.0) | {**policy.accept, **policy.claim}
+        return {
+            "version": self.classifier.version,
+            "targets": policy.targets.as_dict(),
+            "thresholds": thresholds,
+            "claim": policy.claim,
+            "accept": policy.accept,
+            **{name: value for name, value in vars(self).items() if name != "classifier"},
+        }
+
+    def blocks(self) -> list[Block]:
+        policy = self.classifier.policy
+        classes = [
+            [name, *(percent(x.get(name)) for x in (policy.claim, policy.accept, self.recall))]
+            for name in self.classifier.labels
+        ]
+        low, high = map(percent, self.share_accepted_interval)
+        return [
+            Grid(
+                ["class", "becomes the label from", "is accepted from", "recall"],
+                classes,
+                [1, 2, 3],
+            ),
+            Line(
+                f"On {self.rows:,} held-out rows, {percent(self.share_accepted)} are accepted "
+                f"({low} to {high}), with precision {percent(self.precision)} (at least "
+                f"{percent(self.precision_lower_bound)}, with 95% confidence)."
+            ),
+        ]

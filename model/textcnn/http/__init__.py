@@ -1,0 +1,1 @@
+"""The KServe protocol, body limits and sockets, which serving and monitoring share."""

@@ -1,0 +1,141 @@
+"""Reading the texts out of a KServe v1 or v2 request. The servers and the collector share this.
+
+No message here repeats any part of a request, so none can carry a user's text into a log.
+"""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from textcnn.base import limits
+
+BINARY_HEADER = "inference-header-content-length"
+_EXAMPLE = 'Send Content-Type: application/json and a body like {"instances": ["a text"]}.'
+
+
+class RequestError(Exception):
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Request:
+    texts: list[str]
+    v2: bool = False
+    id: str | None = None
+    explain: bool = False  # asked for in v2's `parameters`, since v2 has no route for it
+
+
+def too_large(limit: int) -> RequestError:
+    return RequestError(f"The body is over the limit of {limit:,} bytes.", 413)
+
+
+def parse_request(body: bytes, json_length: str | None = None) -> Request:
+    """`json_length` is the header of v2's binary form: how much of `body` is JSON."""
+    if len(body) > limits.REQUEST_BYTES:
+        raise too_large(limits.REQUEST_BYTES)
+    binary = b""
+    if json_length is not None:
+        if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 10):
+            raise RequestError("Inference-Header-Content-Length is not a number of bytes.")
+        body, binary = body[: int(json_length)], body[int(json_length) :]
+    document = _document(body)
+    if "instances" in document:
+        return Request(_from_instances(document["instances"]))
+    if "inputs" not in document:
+        raise RequestError(f'The body has neither "instances" (v1) nor "inputs" (v2). {_EXAMPLE}')
+    name, parameters = document.get("id"), document.get("parameters") or {}
+    if not isinstance(parameters, dict) or not isinstance(name, str | None):
+        raise RequestError('"id" must be a string, and "parameters" an object.')
+    if name:
+        checked_texts([name])
+    return Request(
+        _from_inputs(document["inputs"], binary), True, name, parameters.get("explain") is True
+    )
+
+
+def _document(body: bytes) -> dict[str, Any]:
+    if not body:
+        raise RequestError(f"The body is empty, or was sent as a form. {_EXAMPLE}")
+    try:
+        document = limits.parse_json(body.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError as error:
+        raise RequestError(f"The body is not UTF-8, at byte {error.start}.") from None
+    except json.JSONDecodeError as error:
+        raise RequestError(
+            f"The body is not JSON: {error.msg}, at character {error.pos}."
+        ) from None
+    except ValueError as error:
+        raise RequestError(f"Cannot read the body's JSON: {error}.") from None
+    if not isinstance(document, dict):
+        raise RequestError(f"The body is not a JSON object. {_EXAMPLE}")
+    return document
+
+
+def _from_instances(instances: Any) -> list[str]:
+    if not isinstance(instances, list):
+        raise RequestError(f'"instances" is not a list. {_EXAMPLE}')
+    return checked_texts([item.get("text") if type(item) is dict else item for item in instances])
+
+
+def _from_inputs(inputs: Any, binary: bytes) -> list[str]:
+    if not (isinstance(inputs, list) and len(inputs) == 1 and isinstance(inputs[0], dict)):
+        raise RequestError('"inputs" must be a list of one tensor, named "text".')
+    tensor = inputs[0]
+    data = split_bytes(binary) if binary else tensor.get("data")
+    if not isinstance(data, list):
+        raise RequestError('The input\'s "data" must be a list of strings.')
+    flat = [item[0] if type(item) is list and len(item) == 1 else item for item in data]
+    return tensor_texts(tensor.get("name"), tensor.get("datatype"), tensor.get("shape"), flat)
+
+
+def tensor_texts(name: Any, datatype: Any, shape: Any, data: list[Any]) -> list[str]:
+    if name != "text" or datatype != "BYTES":
+        raise RequestError('The one input must have the name "text" and the datatype "BYTES".')
+    whole = isinstance(shape, list) and 0 < len(shape) <= 2 and all(type(n) is int for n in shape)
+    if not whole or (math.prod(shape) != len(data) and shape != [-1]):
+        raise RequestError(
+            f'The input has {len(data)} text(s), so its "shape" must be [{len(data)}].'
+        )
+    try:
+        return checked_texts([item.decode() if type(item) is bytes else item for item in data])
+    except UnicodeDecodeError:
+        raise RequestError("A text in the input is not UTF-8.") from None
+
+
+def split_bytes(raw: bytes) -> list[bytes]:
+    """v2's binary form of a BYTES tensor: each item after its length, in four bytes."""
+    items: list[bytes] = []
+    at = 0
+    while at < len(raw):
+        start = at + 4
+        at = start + int.from_bytes(raw[at:start], "little")
+        if at > len(raw):
+            raise RequestError("The input's binary data is cut short.")
+        items.append(raw[start:at])
+        _check_count(len(items))
+    return items
+
+
+def _check_count(count: int) -> None:
+    if count > limits.REQUEST_TEXTS:
+        raise RequestError(f"Too many texts: the limit is {limits.REQUEST_TEXTS:,} a request.", 413)
+
+
+def checked_texts(texts: list[Any]) -> list[str]:
+    _check_count(len(texts))
+    for at, text in enumerate(texts):
+        if type(text) is not str:
+            raise RequestError(f'Instance {at} is not a string or {{"text": "a string"}}.')
+        if len(text) > limits.TEXT_CHARACTERS:
+            limit = f"{limits.TEXT_CHARACTERS:,} characters"
+            raise RequestError(f"Instance {at} is longer than the limit of {limit}.", 413)
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise RequestError(
+                f"Instance {at} has a lone surrogate: half of a character."
+            ) from None
+    return texts

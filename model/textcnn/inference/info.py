@@ -1,0 +1,95 @@
+"""What a model holds and where it came from."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from textcnn.artifact.model_file import ModelFile
+from textcnn.artifact.provenance import Provenance
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.labels.policy import Policy
+
+_FEW_ROWS = 100
+
+
+@dataclass(frozen=True)
+class ModelInfo(Displayable):
+    version: str
+    base_version: str
+    format_version: int
+    bytes: int
+    task: str
+    labels: list[str]
+    vocabulary: int  # how many tokens have an embedding
+    codes: list[str]  # long numbers that it keeps as tokens, and does not mask
+    widths: list[int]
+    filters: int
+    ngrams: int
+    policy: Policy
+    provenance: Provenance | None
+
+    @classmethod
+    def of(cls, file: ModelFile) -> "ModelInfo":
+        model = file.model
+        return cls(
+            file.version,
+            file.base_version,
+            file.format_version,
+            len(file.content),
+            model.labels.task_name,
+            list(model.labels.names),
+            len(model.text.vocabulary),
+            list(model.text.rules.codes or ()),
+            list(model.network.widths),
+            model.network.filters.shape[1],
+            len(model.ngrams.keys),
+            model.policy,
+            model.record.provenance if model.record else None,
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `textcnn info --json` prints."""
+        entries = {name: value for name, value in vars(self).items() if name != "provenance"}
+        entries["policy"] = self.policy.as_dict() if self.policy.targets else None
+        entries["targets"] = self.policy.targets.as_dict()
+        if self.provenance:
+            stored = dataclasses.asdict(self.provenance)
+            entries |= {**stored["origin"], **stored["outcome"], "validation": stored["validation"]}
+        return entries
+
+    def blocks(self) -> list[Block]:
+        rows = [(name.replace("_", " "), _plain(value)) for name, value in self.as_dict().items()]
+        return [Grid(["", ""], rows)]
+
+    def summary(self) -> list[Block]:
+        """The short form, for a model that was just trained."""
+        size = f"{self.bytes / 1e6:.2f} MB"
+        lines = [Line(f"Model {self.version}: {size}, {len(self.labels)} classes.", "heading")]
+        if not self.provenance:
+            return [*lines]
+        validation, pruning = self.provenance.validation, self.provenance.outcome.pruning
+        lines.append(
+            Line(
+                f"On {validation.rows:,} held-out rows: accuracy {percent(validation.accuracy)}, "
+                f"macro-F1 {percent(validation.macro_f1)} "
+                f"(linear baseline {percent(validation.baseline_macro_f1)})."
+            )
+        )
+        if validation.rows < _FEW_ROWS:
+            lines.append(Line("So few rows give only a rough figure."))
+        if pruning:
+            before, after = percent(pruning.macro_f1_before), percent(pruning.macro_f1_after)
+            lines.append(
+                Line(f"Pruning to the size budget took macro-F1 from {before} to {after}.")
+            )
+        return [*lines]
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, Mapping):
+        stated = ((key, inner) for key, inner in value.items() if inner not in (None, {}))
+        return ", ".join(f"{key}={_plain(inner)}" for key, inner in stated) or "-"
+    if isinstance(value, list | tuple):
+        return " ".join(map(_plain, value)) or "-"
+    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)

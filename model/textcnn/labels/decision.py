@@ -1,0 +1,43 @@
+"""What a decision is made from, and what it consists of."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Ints1d
+
+REASONS = (None, "empty", "no_known_token", "out_of_scope", "several_classes", "low_confidence")
+ACCEPTED, EMPTY, NO_KNOWN_TOKEN, OUT_OF_SCOPE, SEVERAL_CLASSES, LOW_CONFIDENCE = range(6)
+TOKENS, UNKNOWN_TOKENS, FAMILIARITY = range(3)  # the columns of `Scores.signals`
+
+
+class Scores(NamedTuple):
+    probabilities: Floats2d  # (texts, classes)
+    signals: Floats2d  # (texts, 3)
+
+    @property
+    def tokens(self) -> Floats1d:
+        return self.signals[:, TOKENS]
+
+    @property
+    def unknown_tokens(self) -> Floats1d:
+        return self.signals[:, UNKNOWN_TOKENS]
+
+    @property
+    def familiarity(self) -> Floats1d:
+        """The scope score: higher for texts that are more like the training rows."""
+        return self.signals[:, FAMILIARITY]
+
+    @property
+    def oov_rates(self) -> Floats1d:
+        return self.unknown_tokens / np.maximum(self.tokens, 1)
+
+
+class Decisions(NamedTuple):
+    labels: Ints1d  # each text's class number, or -1 for none
+    reasons: Ints1d  # positions in REASONS
+
+    @property
+    def accepted(self) -> Bools1d:
+        accepted: Bools1d = self.reasons == ACCEPTED
+        return accepted

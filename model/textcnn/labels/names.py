@@ -1,0 +1,18 @@
+"""When two labels, or two column names, are the same to a person."""
+
+import unicodedata
+from collections.abc import Iterable
+
+
+def label_key(label: str) -> str:
+    """Labels with the same key differ only in spaces, width or case."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+
+
+def distinct_labels(labels: Iterable[str]) -> list[str]:
+    """Every label once, in its first spelling and in order of first appearance."""
+    first: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        first.setdefault(label_key(label), label)
+    return list(first.values())

@@ -1,0 +1,148 @@
+"""The task in which each text has exactly one label: softmax, cross-entropy, and the top class."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Ints2d
+from textcnn.base.jit import compiled
+from textcnn.labels import decision
+from textcnn.labels.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS, Scores
+from textcnn.labels.metrics import ClassMetrics, Metrics
+from textcnn.labels.task import Task, Tensor
+
+_NOVELTY_WEIGHT = 4.0
+_LOWEST_LOGIT = -60.0  # below the top one
+
+
+class SingleLabel(Task):
+    """A prediction of -1 is no label, and counts as wrong."""
+
+    name = "single"
+
+    def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
+        _softmax_in_place(logits, signals)
+
+    def log_probabilities(self, logits: Floats2d) -> Floats2d:
+        shifted = logits - logits.max(1, keepdims=True)
+        result: Floats2d = shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+        return result
+
+    def centred(self, weights: Floats2d) -> Floats2d:
+        """With a mean of zero over the classes, a score's sign says for or against."""
+        return np.asarray(weights - weights.mean(-1, keepdims=True), np.float32)
+
+    def targets(self, answers: Ints1d, classes: int) -> Floats2d:
+        return np.eye(classes, dtype=np.float32)[answers]
+
+    def losses(self, logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+        smoothed = targets * (1 - smoothing) + smoothing / targets.shape[1]
+        return -(logits.log_softmax(1) * smoothed).sum(1)
+
+    def log_loss(
+        self, logits: Floats2d, targets: Floats2d, smoothing: float = 0.0
+    ) -> tuple[float, Floats2d]:
+        smoothed = targets.astype(np.float64) * (1 - smoothing) + smoothing / targets.shape[1]
+        predicted = self.log_probabilities(logits)
+        return -float((smoothed * predicted).sum()), np.exp(predicted) - smoothed
+
+    def answers(self, scores: Floats2d) -> Ints1d:
+        top: Ints1d = scores.argmax(1)
+        return top
+
+    def decide(self, scores: Scores, thresholds: Floats2d) -> Ints2d:
+        return _decide(scores.probabilities, scores.signals, thresholds)
+
+    def confidence(self, probabilities: Floats2d, answers: Ints1d) -> Floats1d:
+        return np.where(answers >= 0, probabilities[np.arange(len(answers)), answers], 0.0)
+
+    def measure(self, truth: Ints1d, predicted: Ints1d, names: Sequence[str]) -> Metrics:
+        classes = len(names)
+        cells = truth.astype(np.int64) * (classes + 1) + predicted % (classes + 1)
+        matrix = np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, -1)
+        counts = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:-1]
+        right, answered = int(counts[0].sum()), int(counts[2].sum())
+        return Metrics(
+            rows=len(truth),
+            accuracy=right / len(truth),
+            macro_f1=self.macro_f1(truth, predicted),
+            micro_f1=2 * right / (len(truth) + answered),
+            per_class={
+                name: ClassMetrics.of(*map(int, class_counts))
+                for name, *class_counts in zip(names, *counts, strict=True)
+            },
+            labels=list(names),
+            confusion=matrix.tolist(),
+        )
+
+    def macro_f1(self, truth: Ints1d, predicted: Ints1d, weights: Ints1d | None = None) -> float:
+        """The mean F1 of the classes that have rows. A class without rows cannot be scored."""
+        counts = np.ones(len(truth)) if weights is None else weights
+        support = np.bincount(truth, counts)
+        size = len(support)
+        right = np.bincount(truth, counts * (truth == predicted))
+        called = np.bincount(predicted + 1, counts, size + 1)[1 : size + 1]
+        return float(np.mean(2 * right[support > 0] / (support + called)[support > 0]))
+
+
+@compiled
+def _exp_in_place(values: Floats1d) -> None:
+    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. Libm's can't vectorise."""
+    for i in range(len(values)):
+        x = max(values[i], _LOWEST_LOGIT) * (1 / 256)
+        y = 1 / 362_880
+        for factorial in (40_320, 5_040, 720, 120, 24, 6, 2, 1, 1):
+            y = y * x + 1 / factorial
+        for _ in range(8):
+            y *= y
+        values[i] = y
+
+
+@compiled
+def _softmax_in_place(logits: Floats2d, signals: Floats2d) -> None:
+    """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
+    texts, classes = logits.shape
+    for text in range(texts):
+        top = logits[text, 0]
+        for label in range(classes):
+            top = logits[text, label] if logits[text, label] > top else top
+        for label in range(classes):
+            logits[text, label] -= top
+        signals[text, FAMILIARITY] = top
+    _exp_in_place(logits.reshape(texts * classes))
+    for text in range(texts):
+        total = 0.0
+        for label in range(classes):
+            total += logits[text, label]
+        for label in range(classes):
+            logits[text, label] *= 1 / total
+        penalty = _NOVELTY_WEIGHT * signals[text, UNKNOWN_TOKENS] / max(signals[text, TOKENS], 1)
+        signals[text, FAMILIARITY] += math.log(total) - penalty
+
+
+@compiled
+def _decide(probabilities: Floats2d, signals: Floats2d, thresholds: Floats2d) -> Ints2d:
+    result = np.empty((2, len(probabilities)), np.int64)
+    for text in range(len(probabilities)):
+        chosen, claims, strongest = int(probabilities[text].argmax()), 0, -1.0
+        for label in range(probabilities.shape[1]):
+            if probabilities[text, label] >= thresholds[0, label]:
+                claims += 1
+                # Of several claims, the one that is exceeded by the largest factor wins.
+                strength = probabilities[text, label] / max(thresholds[0, label], 1e-12)
+                if strength > strongest:
+                    chosen, strongest = label, strength
+        if signals[text, UNKNOWN_TOKENS] == signals[text, TOKENS]:
+            chosen = -1
+            reason = decision.NO_KNOWN_TOKEN if signals[text, TOKENS] else decision.EMPTY
+        elif signals[text, FAMILIARITY] < thresholds[2, chosen]:
+            reason = decision.OUT_OF_SCOPE
+        elif claims > 1:
+            reason = decision.SEVERAL_CLASSES
+        elif probabilities[text, chosen] < thresholds[1, chosen]:
+            reason = decision.LOW_CONFIDENCE
+        else:
+            reason = decision.ACCEPTED
+        result[0, text], result[1, text] = chosen, reason
+    return result

@@ -1,0 +1,61 @@
+"""Adding unlabelled texts to a run, with the soft labels that a teacher gives them."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from textcnn.base.progress import OnProgress
+from textcnn.data.groups import exact_groups
+from textcnn.data.reader import open_table
+from textcnn.data.table import Source
+from textcnn.errors import DataError
+from textcnn.settings import TrainSettings
+from textcnn.training.calibration import fit_mix, mixed
+from textcnn.training.corpus import Corpus
+from textcnn.training.ngram_head import NgramMatrix
+from textcnn.training.teacher import Teacher
+
+
+def with_teacher(
+    corpus: Corpus, settings: TrainSettings, device: torch.device, on_progress: OnProgress
+) -> Corpus:
+    """The teacher and the n-gram head label the texts together, so a poor teacher is outvoted."""
+    assert settings.teacher
+    assert settings.unlabelled
+    task = corpus.labels.task
+    texts = [*corpus.texts, *_new_texts(Path(settings.unlabelled), corpus)]
+    added = np.arange(len(corpus.texts), len(texts))
+    asked, checked = np.concatenate([corpus.validation, added]), len(corpus.validation)
+
+    teacher = Teacher(settings.teacher, corpus.labels, device)
+    taught = [texts[row] for row in corpus.fit]
+    teacher.fit(taught, corpus.targets[corpus.fit], settings.seed, on_progress)
+    scan, targets = corpus.tokenizer.scan(texts), np.pad(corpus.targets, ((0, len(added)), (0, 0)))
+    logits = NgramMatrix(scan, targets, task).fit(corpus.fit).logits(asked)
+    logits["teacher"] = teacher.logits([texts[row] for row in asked])
+    on_validation = {name: part[:checked] for name, part in logits.items()}
+    mix = fit_mix(on_validation, targets[corpus.validation], task)
+    together = mixed(logits, mix)[checked:]
+    targets[added] = np.exp(task.log_probabilities(together))
+    return dataclasses.replace(
+        corpus,
+        texts=texts,
+        scan=scan,
+        targets=targets,
+        fit=np.concatenate([corpus.fit, added]),
+        teacher_macro_f1=corpus.validation_macro_f1(on_validation["teacher"]),
+    )
+
+
+def _new_texts(path: Path, corpus: Corpus) -> list[str]:
+    """Each text of the file that is not among the labelled rows, once."""
+    with open_table(Source(path), need_label=False) as opened:
+        offered = [opened.text_of(row) for row in opened.table.rows]
+    scan = corpus.tokenizer.scan(offered)
+    keys, first = np.unique(exact_groups(scan), return_index=True)
+    fresh = first[~np.isin(keys, exact_groups(corpus.scan)) & (np.diff(scan.offsets)[first] > 0)]
+    if not len(fresh):
+        raise DataError(f"{path} has no text that is not in the labelled rows.")
+    return [offered[row] for row in np.sort(fresh)]

@@ -1,0 +1,41 @@
+"""Cutting a trained network down to fewer tokens and filters."""
+
+import torch
+from torch import Tensor
+
+from textcnn.labels.task import Task
+from textcnn.training.network import TextCNN
+
+
+@torch.no_grad()
+def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int, task: Task) -> TextCNN:
+    """Keep the first `tokens` embeddings and, of each width, the filters that move logits most."""
+    branches, classes = len(network.widths), network.output.out_features
+    centred = task.centred(network.output.weight.cpu().numpy().T).T
+    weight = torch.as_tensor(centred, device=pooled.device)
+    effect = (weight.norm(dim=0) * pooled.std(0, correction=0)).view(branches, -1)
+    kept = effect.topk(filters).indices.sort().values  # (branches, filters)
+    columns = (kept + torch.arange(branches, device=kept.device)[:, None] * effect.shape[1]).ravel()
+    slabs = network.slabs()
+    smaller = TextCNN(
+        tokens,
+        classes,
+        embedding_dim=network.embedding.embedding_dim,
+        widths=network.widths,
+        filters=filters,
+        dropout=network.dropout,
+        basis=network.basis[:tokens],
+    ).to(kept.device)
+    smaller.embedding.weight.copy_(network.embedding.weight[:tokens])
+    smaller.projection.copy_(network.projection)
+    smaller.filters.copy_(
+        torch.cat([part[:, chosen] for part, chosen in zip(slabs, kept, strict=True)])
+    )
+    smaller.filter_bias.copy_(network.filter_bias.gather(1, kept))
+    smaller.output.weight.copy_(weight[:, columns])
+    # The bias takes over what the dropped filters added on average.
+    average = pooled.mean(0)
+    smaller.output.bias.copy_(
+        network.output.bias + weight @ average - weight[:, columns] @ average[columns]
+    )
+    return smaller

@@ -1,0 +1,134 @@
+"""The stages that DVC and Kubeflow Pipelines both run: paths and settings in, files out."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+
+from textcnn.base.files import write_json
+from textcnn.base.progress import OnProgress, ignore
+from textcnn.data.audit import audit
+from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.groups import near_groups
+from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.data.stored import load_rows, save_rows
+from textcnn.data.table import Source
+from textcnn.errors import DataError
+from textcnn.evaluation.charts import Point
+from textcnn.evaluation.compare import compare
+from textcnn.evaluation.comparison import Comparison
+from textcnn.evaluation.evaluate import Evaluation, evaluate
+from textcnn.evaluation.report import write_report
+from textcnn.export.finishing import export
+from textcnn.inference.classifier import Classifier
+from textcnn.settings import Settings
+from textcnn.text.codes import tokenizer_for
+from textcnn.training.checkpoint import Checkpoint
+from textcnn.training.provenance import file_revision
+
+ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"
+
+
+def read_prepared(prepared: Path, side: str) -> Dataset:
+    return load_rows(prepared / side)
+
+
+def prepare_stage(data: Path, settings: Settings, prepared: Path) -> list[str]:
+    """Split the user's file into training and test rows. Gives the short form of the audit."""
+    return _split(read_dataset(settings.data.source(data)), file_revision(data), settings, prepared)
+
+
+def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
+    """The first half of `prepare_stage`: store the chosen columns, and none of the others."""
+    rows = read_dataset(source)
+    save_rows(rows, folder / ROWS)
+    write_json(
+        folder / SOURCE, {"revision": revision or None, "name": rows.name, "rows": rows.rows}
+    )
+    return rows.notes
+
+
+def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str]:
+    """The second half of `prepare_stage`."""
+    origin = json.loads((extracted / SOURCE).read_bytes())
+    rows = dataclasses.replace(
+        load_rows(extracted / ROWS), name=origin["name"], rows=origin["rows"]
+    )
+    return _split(rows, origin["revision"], settings, prepared)
+
+
+def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
+    groups, share = (
+        near_groups(tokenizer_for(rows.texts).scan(rows.texts)),
+        settings.prepare.test_share,
+    )
+    if rows.times is None:
+        held = hold_out_groups(groups, rows.labels, share, "test")
+    else:
+        held = hold_out_newest(rows.times, share, rows.name)
+    if not held.any():
+        raise DataError(
+            f"In {rows.name}, each class is one text or one template, so any test row would have "
+            "a near-copy in training. Add rows that differ in wording, or split by data.time."
+        )
+    training, test = rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held))
+    notes = [*rows.notes, *audit(rows).summary()]
+    notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
+    for side, name in ((training, "training"), (test, "test")):
+        if absent := sorted(set(rows.labels) - set(side.labels)):
+            notes.append(f"The {name} rows have no {', '.join(absent[:10])}.")
+    if echoes := int(np.isin(groups[held], groups[~held]).sum()):
+        notes.append(f"{echoes:,} test rows have a near-copy among the older, training rows.")
+    if training.times is not None and len(np.unique(training.times)) == 1:
+        training = dataclasses.replace(training, times=None)
+        notes.append("The training rows all have one time, so validation cannot be by time.")
+    save_rows(training, prepared / TRAIN)
+    save_rows(test, prepared / TEST)
+    write_json(prepared / SOURCE, {"revision": revision})
+    return notes
+
+
+def train_stage(
+    prepared: Path, settings: Settings, checkpoint: Path, on_progress: OnProgress = ignore
+) -> None:
+    from textcnn.training.recipe import train  # Only this stage waits for torch.
+
+    revision = json.loads((prepared / SOURCE).read_bytes())["revision"]
+    rows = read_prepared(prepared, TRAIN)
+    train(rows, settings.train, on_progress, data_revision=revision).save(checkpoint)
+
+
+def export_stage(prepared: Path, checkpoint: Path, settings: Settings, model: Path) -> Classifier:
+    exported = export(Checkpoint.read(checkpoint), read_prepared(prepared, TRAIN), settings.export)
+    exported.save(model)
+    return exported
+
+
+def evaluate_stage(
+    prepared: Path, model: Path, settings: Settings, folder: Path, on_progress: OnProgress = ignore
+) -> Evaluation:
+    """Write metrics.json, per_class.json, confusion.json and report.html."""
+    training = read_prepared(prepared, TRAIN)
+    result = evaluate(Classifier.load(model), read_prepared(prepared, TEST), training)
+    curve: list[Point] = []
+    if settings.evaluate.learning_curve:
+        from textcnn.curation.learning_curve import learning_curve
+
+        curve = learning_curve(result, training, on_progress)
+    write_report(folder / "report.html", result, settings.evaluate.language, curve)
+    write_json(folder / "metrics.json", result.headline() | {"model_bytes": model.stat().st_size})
+    write_json(folder / "per_class.json", result.as_dict()["per_class"])
+    names = [*result.metrics.labels, "(no label)"]
+    pairs = zip(result.truth, result.predicted, strict=True)
+    write_json(
+        folder / "confusion.json", [{"actual": names[a], "predicted": names[b]} for a, b in pairs]
+    )
+    return result
+
+
+def compare_stage(
+    prepared: Path, old: Classifier | None, model: Path, settings: Settings
+) -> Comparison:
+    test, training = read_prepared(prepared, TEST), read_prepared(prepared, TRAIN)
+    return compare(old, Classifier.load(model), test, settings.gate, training)
