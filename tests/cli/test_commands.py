@@ -11,7 +11,7 @@ import typer
 import yaml
 
 from tests.support import FEEDBACK, QUICK_FLAGS, ROOT, command, hear_ctrl_c, planted
-from textcnn import Classifier, errors
+from textcnn import errors
 from textcnn.settings import Settings, load_settings
 from textcnn_cli.app import app
 
@@ -208,7 +208,7 @@ def test_tune_writes_a_file_that_train_reads(cli, tmp_path):
     tuned = cli("tune", "rows.jsonl", "--trials", 3, "-o", "p.yaml", "--json", *QUICK_FLAGS).json
     assert tuned["trials"] == 3
     assert cli("train", "rows.jsonl", "--params", "p.yaml", "-o", "m").status == 0
-    assert Classifier.load("m").record.provenance.origin.parameters == tuned["train"]
+    assert cli("info", "m", "--json").json["parameters"] == tuned["train"]
     endless = ["--set", "train.max_epochs=9999", "--set", "train.patience=9999"]
     assert cli("tune", "rows.jsonl", "--timeout", 1, *endless).refused("--timeout")
 

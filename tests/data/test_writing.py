@@ -88,7 +88,9 @@ def answers(path, pairs):
 
 def test_merge_changes_only_the_answered_cells_and_adds_rows(cli, tmp_path):
     original, copy = rich_workbook(tmp_path / "in.xlsx"), tmp_path / "out.xlsx"
-    review = answers(tmp_path / "r.xlsx", [(TEXTS[1], "质量"), ("客服骂人", "投诉")])
+    review = answers(
+        tmp_path / "r.xlsx", [(TEXTS[0], "物流"), (TEXTS[1], "质量"), ("客服骂人", "投诉")]
+    )
     assert cli("merge", original, review, "-o", copy).status == 0
     expected, sheets = cells_of(original, 7), cells_of(copy, 7)
     expected["九月工单"][3][2] = ("质量", "General", None)

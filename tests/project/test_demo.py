@@ -7,8 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from textcnn import demo
 from textcnn.errors import DataError
+from textcnn.workflows import demo
 
 
 def test_the_demo_comes_from_the_mirror_and_its_hash_is_checked(tmp_path, monkeypatch):
