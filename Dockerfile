@@ -1,4 +1,4 @@
-# Targets: pipeline, pipeline-cuda, kserve, torchserve and monitor. docs/pipelines.md has the commands.
+# Targets: pipeline, pipeline-cuda, kserve, torchserve and monitor. docs/kubernetes.md has the commands.
 # A base needs Python 3.11 or newer with venv, and apt for the git and Java packages.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 # torch's CUDA wheels bring their own libraries, so an ordinary base does for a GPU too.
@@ -30,7 +30,9 @@ FROM cpu-torch AS pipeline-packages
 RUN --mount=type=secret,id=ca scripts/image_pip.sh extras pipelines,monitor,pretrained,s3
 
 FROM wheel AS cuda-packages
-RUN --mount=type=secret,id=ca scripts/image_pip.sh extras pipelines,pretrained,s3
+ARG TORCH_INDEX_URL
+RUN --mount=type=secret,id=ca scripts/image_pip.sh torch \
+    && scripts/image_pip.sh extras pipelines,pretrained,s3
 
 FROM ${BASE_IMAGE} AS runtime
 ARG CODE_REVISION
@@ -60,7 +62,9 @@ USER 10001
 
 FROM ${CUDA_BASE_IMAGE} AS pipeline-cuda
 ARG CODE_REVISION
-ENV PATH=/opt/venv/bin:$PATH HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba HF_HUB_DISABLE_TELEMETRY=1 \
+# GKE mounts the node's driver under /usr/local/nvidia, and leaves it to the image to look there.
+ENV PATH=/opt/venv/bin:/usr/local/nvidia/bin:$PATH LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba HF_HUB_DISABLE_TELEMETRY=1 \
     PYTHONUNBUFFERED=1 TEXTCNN_CODE_REVISION=${CODE_REVISION}
 RUN useradd --uid 10001 --home-dir /tmp textcnn
 COPY --from=cuda-packages /opt/venv /opt/venv

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
-export PATH := $(BIN):$(PATH)
+export PATH := $(BIN):$(PATH):$(CURDIR)/build/servers/bin
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test lint monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
@@ -25,14 +25,15 @@ monitor-demo: $(VENV)/.run  ## Simulate some weeks of traffic, and open the dash
 	"$(BIN)/python" examples/monitor_demo.py
 	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --project "simulated traffic" --open
 
-compile: $(VENV)/.run  ## Rewrite pipelines/compiled.
+compile: $(VENV)/.run  ## Rewrite pipelines/compiled, dvc.yaml and params.yaml.
+	"$(BIN)/python" scripts/write_dvc_files.py
 	"$(BIN)/textcnn" pipeline compile
 
 images: $(VENV)/.run  ## Build every image with buildah, and run something real in each.
 	scripts/try_images.sh
 
-test-kubernetes: $(VENV)/.dev  ## Deploy and roll back on a real kube-apiserver. Needs CRDS=FOLDER.
-	KSERVE_CRDS="$(CRDS)" "$(BIN)/pytest" tests/kubernetes/rollout_on_apiserver.py
+test-kubernetes: $(VENV)/.dev  ## The rollout tests, with KServe's own CRDs. Needs CRDS=FOLDER.
+	KSERVE_CRDS="$(CRDS)" "$(BIN)/pytest" tests/kubernetes
 
 check-manifests: $(VENV)/.dev  ## Check the manifests against KServe's CRDs. Needs CRDS=FOLDER.
 	"$(BIN)/python" scripts/check_manifests.py "$(CRDS)"

@@ -1,32 +1,35 @@
+# Written by `make compile`, from the template that `textcnn init` uses.
 stages:
   data:
     cmd: textcnn stage data
     params: [data.path]
-    deps: [model/textcnn/workflows/demo.py]
     outs: [data/demo.tsv]
+
+  # This runs every time, and takes a second. It notes what DVC cannot see for itself: the installed
+  # textcnn, the files that settings name, and the targets of the registry's current model. The
+  # other stages rerun only if their note has changed.
+  inputs:
+    cmd: textcnn stage inputs
+    always_changed: true
+    outs:
+      - data/inputs/code.json
+      - data/inputs/prepare.json
+      - data/inputs/train.json
+      - data/inputs/targets.json
 
   prepare:
     cmd: textcnn stage prepare
     params: [data, prepare]
     deps:
       - ${data.path}
-      - model/textcnn/workflows/stages.py
-      - model/textcnn/data
-      - model/textcnn/text
+      - data/inputs/code.json
+      - data/inputs/prepare.json
     outs: [data/prepared]
 
   train:
     cmd: textcnn stage train
     params: [train]
-    deps:
-      - data/prepared
-      - model/textcnn/workflows/stages.py
-      - model/textcnn/settings.py
-      - model/textcnn/base
-      - model/textcnn/data
-      - model/textcnn/text
-      - model/textcnn/inference
-      - model/textcnn/training
+    deps: [data/prepared, data/inputs/code.json, data/inputs/train.json]
     outs: [models/checkpoint.safetensors, reports/training]
 
   export:
@@ -34,24 +37,15 @@ stages:
     params: [export]
     deps:
       - data/prepared
+      - data/inputs/code.json
+      - data/inputs/targets.json
       - models/checkpoint.safetensors
-      - model/textcnn/workflows/stages.py
-      - model/textcnn/text
-      - model/textcnn/inference
-      - model/textcnn/evaluation
-      - model/textcnn/training
     outs: [models/model.textcnn]
 
   evaluate:
     cmd: textcnn stage evaluate
     params: [evaluate]
-    deps:
-      - data/prepared
-      - models/model.textcnn
-      - model/textcnn/workflows/stages.py
-      - model/textcnn/inference
-      - model/textcnn/evaluation
-      - model/textcnn/curation/learning_curve.py
+    deps: [data/prepared, data/inputs/code.json, models/model.textcnn]
     outs: [reports/test]
 
   drift:
@@ -59,9 +53,8 @@ stages:
     params: [drift]
     deps:
       - ${drift.path}
+      - data/inputs/code.json
       - models/model.textcnn
-      - model/textcnn/inference
-      - monitoring/textcnn_monitoring
     outs: [reports/drift]
 
 metrics:

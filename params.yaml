@@ -1,6 +1,6 @@
-# Every setting, at its default. docs/settings.md explains each one.
+# Every setting. textcnn's docs/settings.md explains each one.
 data:
-  path: data/demo.tsv  # change this to use your own file
+  path: data/demo.tsv  # the labelled rows
   text: null
   label: null
   time: null
@@ -50,6 +50,7 @@ export:
   recall: {}
   threshold: {}
   keep_in_scope: null
+  keep_targets: true
 
 evaluate:
   language: auto
@@ -60,10 +61,13 @@ gate:
   protect: {}
   must_pass: {}
   allow_label_removal: false
+  allow_dropped_targets: false
+  registry: registry
 
 drift:
   path: data/prepared/test.jsonl  # change this to a traffic log, or a file of recent texts
   text: null
   time: null
   by: null
+  timezone: null
   last_days: null

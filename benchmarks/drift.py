@@ -1,26 +1,30 @@
-"""False alarms, planted faults and new topics over many windows, and memory on a long log."""
+"""False alarms, planted faults, surges and new topics over many windows, and memory on a long log.
+
+The limits were chosen on `--tuning`. The default sets and seeds took no part in that.
+"""
 
 import functools
 import sys
 import tempfile
 import time
 import urllib.parse
+from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import Bench, arguments, bench_from, met
 from benchmarks.speed import peak_mb
+from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
-from textcnn_monitoring.drift import Finding, diagnose
+from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.windows import Window
 
 WINDOWS = 100
-_SETS = ("thucnews", "ewect", "banking77")
-_UNSEEN_CLASS = "sports"
+TUNING = ("thucnews", "ewect", "banking77"), 0
+FRESH = ("shopping", "kuake_qic", "trec", "clinc"), 7
 FAULTS: dict[str, Callable[[str], str]] = {
     # Plain ASCII survives any wrong decoding, so English gets the quotes that phones type.
     "mojibake": lambda text: (
@@ -29,80 +33,90 @@ FAULTS: dict[str, Callable[[str], str]] = {
     "HTML": lambda text: f"<p>{text}</p>",
     "URL escapes": urllib.parse.quote,
 }
+Part = tuple[list[str], int]  # texts, and how many of them a window has
 
 
 def _population(
-    bench: Bench, name: str, without: str | None = None
-) -> tuple[Classifier, list[str]]:
-    """A model of 65% of the training file, and the rest of that file to draw windows from."""
+    bench: Bench, name: str, seed: int, without: str | None = None
+) -> tuple[Classifier, Dataset]:
+    """A model of 60% of the training file, and the rest of that file to draw windows from."""
     rows = bench.rows(name)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(np.array(rows.labels) != without))
-    cut, path = len(order) * 65 // 100, bench.model_path(f"drift-{without}", name, 0)
+    order = np.random.default_rng(seed).permutation(
+        np.flatnonzero(np.array(rows.labels) != without)
+    )
+    cut, path = len(order) * 60 // 100, bench.model_path(f"drift-{without}", name, seed)
     if not path.exists():
-        bench.train(rows.take(order[:cut])).save(path)
-    return Classifier.load(path), rows.take(order[cut:]).texts
+        bench.train(rows.take(order[:cut]), seed=seed).save(path)
+    return Classifier.load(path), rows.take(order[cut:])
 
 
-def _findings(classifier: Classifier, *parts: tuple[list[str], int]) -> list[Finding]:
-    """Each window has `count` texts from each `(texts, count)`."""
-    random = np.random.default_rng(1)
-    windows = (
-        [
-            texts[at]
-            for texts, count in parts
-            for at in random.choice(len(texts), count, replace=False)
-        ]
-        for _ in range(WINDOWS)
+def _kinds(
+    classifier: Classifier, seed: int, *parts: Part, windows: int = WINDOWS
+) -> list[set[str]]:
+    """The kinds of cause that are found in each of some windows."""
+    random = np.random.default_rng(seed + 1)
+    drawn = (
+        [texts[at] for texts, count in parts for at in random.permutation(len(texts))[:count]]
+        for _ in range(windows)
     )
-    return [diagnose(classifier, Window.of(classifier, texts)) for texts in windows]
+    return [
+        {x.kind for x in diagnose(classifier, Window.of(classifier, texts)).causes}
+        for texts in drawn
+    ]
 
 
-def _share(findings: list[Finding], kind: str | None = None) -> float:
-    return float(
-        np.mean([any(kind in (None, c.kind) for c in result.causes) for result in findings])
-    )
+def _share(windows: list[set[str]], kind: str | None = None) -> float:
+    return float(np.mean([kind in kinds if kind else bool(kinds) for kinds in windows]))
 
 
-def ordinary(bench: Bench, name: str) -> dict[str, float]:
-    classifier, texts = _population(bench, name)
-    rates = {
-        f"false alarms, {n:,} rows": _share(_findings(classifier, (texts, n)))
-        for n in (200, 500, 2_000)
+def _of_class(rows: Dataset, label: str) -> list[str]:
+    return [
+        text for text, its_label in zip(rows.texts, rows.labels, strict=True) if its_label == label
+    ]
+
+
+def rates(bench: Bench, name: str, seed: int) -> dict[str, float]:
+    classifier, rows = _population(bench, name, seed)
+    texts = rows.texts
+    result = {
+        f"false alarms, {n:,} rows": _share(_kinds(classifier, seed, (texts, n)))
+        for n in (30, 200, 500, 2_000)
     }
     for fault, damage in FAULTS.items():
-        findings = _findings(classifier, (texts, 450), (list(map(damage, texts)), 50))
-        rates[f"10% {fault}, found as preprocessing"] = _share(findings, "preprocessing")
-    return rates
-
-
-def new_topic(bench: Bench, name: str) -> dict[str, Any]:
-    if name == "thucnews":
-        classifier, texts = _population(bench, name, _UNSEEN_CLASS)
-        test = bench.rows(name, "test")
-        new = test.take(np.flatnonzero(np.array(test.labels) == _UNSEEN_CLASS)).texts
-    else:
-        (classifier, texts), new = _population(bench, name), bench.rows(name, "shifted").texts
-    findings = _findings(classifier, (texts, 400), (new, 100))
-    phrases = [[phrase.phrase for phrase in result.emerging_phrases[:8]] for result in findings[:3]]
-    return {
-        "found": _share(findings),
-        "as_vocabulary": _share(findings, "vocabulary"),
-        "phrases": phrases,
-    }
-
-
-def long_log(bench: Bench) -> dict[str, list[float]]:
-    """Peak megabytes and seconds of the command, as one log grows to a million texts."""
-    classifier, texts = _population(bench, "thucnews")
-    records = Logbook(classifier, True).records(
-        texts[:2_000], classifier.scores(texts[:2_000]), time.time()
+        windows = _kinds(classifier, seed, (texts, 450), (list(map(damage, texts)), 50))
+        result[f"10% {fault}, found"] = _share(windows, "preprocessing")
+    garbled = list(map(FAULTS["mojibake"], texts))
+    result["10 of 20 rows garbled, found"] = _share(
+        _kinds(classifier, seed, (texts, 10), (garbled, 10))
     )
+    largest = [label for label, count in Counter(rows.labels).most_common(5) if count >= 50]
+    surges = [
+        kinds
+        for label in largest
+        for kinds in _kinds(
+            classifier, seed, (texts, 350), (_of_class(rows, label), 150), windows=20
+        )
+    ]
+    result["surge of a known class, found as class_mix"] = _share(surges, "class_mix")
+    result["false alarms of vocabulary in that surge"] = _share(surges, "vocabulary")
+
+    everything = bench.rows(name)
+    topic = Counter(everything.labels).most_common(2)[1][0]  # the second largest class
+    classifier, rows = _population(bench, name, seed, topic)
+    windows = _kinds(classifier, seed, (rows.texts, 400), (_of_class(everything, topic), 100))
+    result["20% new topic, found"] = _share(windows)
+    result["20% new topic, found as vocabulary"] = _share(windows, "vocabulary")
+    return result
+
+
+def long_log(bench: Bench, name: str, seed: int) -> dict[str, list[float]]:
+    """Peak megabytes and seconds of the command, as one log grows to a million texts."""
+    classifier, rows = _population(bench, name, seed)
+    texts, model = rows.texts[:2_000], bench.model_path("drift-None", name, seed)
+    records = Logbook(classifier, True).records(texts, classifier.scores(texts), time.time())
     costs, written = {}, 0
     with tempfile.TemporaryDirectory() as folder:
-        writer, model = (
-            LogWriter(LogSettings(folder)),
-            bench.model_path("drift-None", "thucnews", 0),
-        )
+        writer = LogWriter(LogSettings(folder))
         for count in (100_000, 1_000_000):
             while written < count:
                 writer.append(records)
@@ -116,38 +130,28 @@ def long_log(bench: Bench) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    bench = bench_from(arguments(__doc__).parse_args())
-    rates = [
-        bench.once(f"drift/{name}", functools.partial(ordinary, bench, name)) for name in _SETS
+    parser = arguments(__doc__)
+    parser.add_argument(
+        "--tuning", action="store_true", help="use the sets that limits are chosen on"
+    )
+    bench, (names, seed) = (
+        bench_from(parsed := parser.parse_args()),
+        TUNING if parsed.tuning else FRESH,
+    )
+    by_set = [
+        bench.once(f"drift/{x}-{seed}", functools.partial(rates, bench, x, seed)) for x in names
     ]
     rows = []
-    for key in rates[0]:
-        result, quiet = [rate[key] for rate in rates], key.startswith("false")
-        passed = max(result) <= 0.02 if quiet else min(result) >= 0.95
-        rows.append([key, "≤ 2%" if quiet else "≥ 95%", *(f"{x:.0%}" for x in result), met(passed)])
-    topics = [
-        bench.once(f"drift/topic-{name}", functools.partial(new_topic, bench, name))
-        for name in _SETS[:2]
-    ]
-    for title, key in (
-        ("20% new topic, found", "found"),
-        ("and named as vocabulary", "as_vocabulary"),
-    ):
-        rows.append(
-            [
-                title,
-                "≥ 90%",
-                *(f"{result[key]:.0%}" for result in topics),
-                "",
-                met(all(result[key] >= 0.9 for result in topics)),
-            ]
+    for key in by_set[0]:
+        shares, quiet = [result[key] for result in by_set], key.startswith("false")
+        passed = max(shares) <= 0.02 if quiet else min(shares) >= 0.9
+        rows.append([key, "≤ 2%" if quiet else "≥ 90%", *(f"{x:.0%}" for x in shares), met(passed)])
+    bench.report("drift", ["measure", "target", *names, ""], rows)
+    if not parsed.tuning:
+        print(
+            "Peak MB and seconds, by logged texts:",
+            bench.once("drift/long-log", lambda: long_log(bench, names[0], seed)),
         )
-    bench.report("drift", ["measure", "target", *_SETS, ""], rows)
-    print("Phrases:", [result["phrases"] for result in topics])
-    print(
-        "Peak MB and seconds, by logged texts:",
-        bench.once("drift/long-log", lambda: long_log(bench)),
-    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ import textcnn
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.new_table import write_table
 from textcnn.data.table import Source
+from textcnn.settings import DriftSettings
 from textcnn.workflows.demo import CREDIT, fetch_demo
+from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
 
 FOLDER = Path("reports/monitor-demo")
@@ -46,10 +48,9 @@ def main() -> None:
 
     shutil.rmtree(FOLDER / "workspace", ignore_errors=True)
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
-    summary = run_drift(model, Source(traffic, time="day"), "week", None, outputs, [])
-    for window in summary["windows"]:
-        phrases = " ".join(phrase["phrase"] for phrase in window["emerging_phrases"][:6])
-        print(window["time"][:10], window["verdict"].partition(":")[0], phrases)
+    source, weekly = Source(traffic, time="day"), DriftSettings(by="week")
+    for window in run_drift(Models(model), source, weekly, outputs, []).windows:
+        print((window.time or "")[:10], window.entry.verdict.partition(":")[0], window.new_phrases)
 
 
 if __name__ == "__main__":

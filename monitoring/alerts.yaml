@@ -38,10 +38,35 @@ groups:
         expr: increase(textcnn_log_dropped_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.model }} cannot write its traffic log. The disk may be full."
+          summary: "{{ $labels.model }} is not logging traffic. Its disk may be full, or its registry empty."
       - alert: TextcnnIsDown
         expr: absent(textcnn_model_info)
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: No textcnn server is being scraped.
+      - alert: TextcnnIsBehindRegistry
+        expr: textcnn_behind_registry == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} cannot load its registry's current version, and serves an older one."
+
+      # These come from the dashboard, and expect drift to be run at least once a day.
+      - alert: TextcnnDrift
+        expr: textcnn_drift_cause{kind!="class_mix"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.project }} has drifted ({{ $labels.kind }}). The dashboard says what to do."
+      - alert: TextcnnMonitorIsQuiet
+        expr: textcnn_drift_check_age_seconds > 36 * 3600 or absent(textcnn_drift_check_age_seconds)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Drift has not been checked for a day and a half, or the dashboard is not being scraped.
+      - alert: TextcnnHasNoVerdict
+        expr: textcnn_drift_verdict_age_seconds > 3 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.project }} has had no verdict for three days. Is its traffic reaching the log?"

@@ -31,7 +31,13 @@ def compiled_step(folder: Path) -> None:
     }
     task = {
         "inputs": {
-            "parameterValues": {"uri": ROWS, "repository": "", "revision": "", "settings": "{}"}
+            "parameterValues": {
+                "uri": ROWS,
+                "repository": "",
+                "revision": "",
+                "settings": "{}",
+                "fingerprint": "",
+            }
         },
         "outputs": {
             "artifacts": {"data": {"artifacts": [artifact]}},

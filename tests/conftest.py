@@ -1,18 +1,24 @@
+import contextlib
 import json
 import os
 import signal
+import subprocess
 import sys
+import uuid
 from dataclasses import dataclass
 
+import httpx
 import pytest
 from hypothesis import settings
 
-from tests.support import fit, need, planted
+from tests.support import ROOT, eventually, fit, need, planted
 from textcnn import Classifier
 
 settings.register_profile("quick", max_examples=150, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
+os.environ["PATH"] += f"{os.pathsep}{ROOT / 'build/servers/bin'}"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
@@ -92,3 +98,48 @@ def page():
         yield opened
         browser.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    """MinIO on loopback. Gives the variables that a client needs."""
+    from textcnn.http.sockets import free_ports
+
+    program, folder, (port, console) = need("minio"), tmp_path_factory.mktemp("s3"), free_ports(2)
+    key, secret, url = "tester", "a test secret", f"http://127.0.0.1:{port}"
+    quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
+    environment = {
+        "HOME": str(folder),
+        "MINIO_ROOT_USER": key,
+        "MINIO_ROOT_PASSWORD": secret,
+        **quiet,
+    }
+    addresses = "--address", f"127.0.0.1:{port}", "--console-address", f"127.0.0.1:{console}"
+
+    def is_ready():
+        with contextlib.suppress(httpx.TransportError):
+            return httpx.get(f"{url}/minio/health/cluster").is_success
+
+    line = [program, "server", "--quiet", *addresses, folder / "data"]
+    with subprocess.Popen(line, env=os.environ | environment, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert eventually(is_ready, 60)
+            yield {
+                "AWS_ACCESS_KEY_ID": key,
+                "AWS_SECRET_ACCESS_KEY": secret,
+                "AWS_ENDPOINT_URL": url,
+                "AWS_DEFAULT_REGION": "us-east-1",
+            }
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """The URI of a new bucket, with its credentials in the environment."""
+    from textcnn_serving import s3
+
+    for name, value in s3_server.items():
+        monkeypatch.setenv(name, value)
+    s3.file_system().mkdir(name := uuid.uuid4().hex)
+    return f"s3://{name}"

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
 import os
 import random
@@ -10,10 +11,12 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
@@ -24,6 +27,11 @@ ROOT = Path(__file__).parents[1]
 FEEDBACK = ROOT / "examples/feedback.csv"
 QUICK = {"embedding_dim": 32, "filters": 32, "max_epochs": 6, "device": "cpu"}
 QUICK_FLAGS = [part for key, value in QUICK.items() for part in ("--set", f"train.{key}={value}")]
+_IDENTITY = {
+    f"GIT_{who}_{what}": "test@example.invalid"
+    for who in ("AUTHOR", "COMMITTER")
+    for what in ("NAME", "EMAIL")
+}
 
 KEYWORDS = {
     "物流": ["快递", "包裹", "发货", "驿站"],
@@ -84,7 +92,9 @@ def need(*programs):
     """Skip without a program, except in CI, which installs it."""
     if path := next(filter(None, map(shutil.which, programs)), None):
         return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{programs[0]} is not installed")
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        f"{programs[0]} is not installed; see CONTRIBUTING.md"
+    )
 
 
 def command(*arguments):
@@ -144,3 +154,64 @@ def eventually(condition, seconds=20):
     while not (result := condition()) and time.monotonic() < deadline:
         time.sleep(0.1)
     return result
+
+
+class SteadyTraffic:
+    """Sends requests without a break, and notes each failure and each change of version."""
+
+    def __init__(self, url, texts, pause=0.01, check=lambda texts, reply: True):
+        self.failures, self.versions, self._stop = [], [], threading.Event()
+        self._thread = threading.Thread(target=self._send, args=[url, texts, pause, check])
+
+    def __enter__(self):
+        self._thread.start()
+        assert eventually(lambda: self.versions), self.failures
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        self._thread.join()
+
+    def _send(self, url, texts, pause, check):
+        with httpx.Client(base_url=url, timeout=30) as client:
+            for text in itertools.cycle(texts):
+                try:
+                    batch = [text] if isinstance(text, str) else text
+                    reply = client.post("/v1/models/textcnn:predict", json={"instances": batch})
+                    assert check(batch, reply.raise_for_status().json()), reply.text
+                    if [version := reply.json()["model_version"]] != self.versions[-1:]:
+                        self.versions.append(version)
+                except (httpx.HTTPError, AssertionError) as error:
+                    self.failures.append(repr(error))
+                if self._stop.wait(pause):
+                    return
+
+
+def shell(folder, line):
+    done = subprocess.run(
+        line, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | _IDENTITY
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def stages_run(printed):
+    return [line.split("'")[1] for line in printed.splitlines() if line.startswith("Running stage")]
+
+
+def with_targets(classifier, **targets):
+    from textcnn.base.progress import ignore
+    from textcnn.labels.policy import Targets
+    from textcnn.workflows.thresholds import set_thresholds
+
+    return set_thresholds(classifier, Targets(**targets), None, ignore).classifier
+
+
+def write_log(folder, classifier, texts, *, keep_text=True, when=None):
+    from textcnn.traffic.logbook import Logbook
+    from textcnn.traffic.writing import LogSettings, LogWriter
+
+    records = Logbook(classifier, keep_text).records(
+        texts, classifier.scores(texts), when or time.time()
+    )
+    LogWriter(LogSettings(str(folder))).append(records)

@@ -17,4 +17,6 @@ jobs:
         with: {persist-credentials: false, fetch-depth: 0}
       - uses: actions/setup-python@v6
         with: {python-version: "3.11", cache: pip, cache-dependency-path: constraints.txt}
+      - uses: mamba-org/setup-micromamba@v2  # for the servers that the tests use
+        with: {init-shell: none}
       - run: ${{ matrix.script }}

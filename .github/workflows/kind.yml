@@ -9,18 +9,13 @@ jobs:
   predict:
     strategy:
       fail-fast: false
-      matrix:
-        include:
-          - {target: kserve, folder: base}
-          - {target: torchserve, folder: overlays/torchserve}
-    env: {TARGET: "${{ matrix.target }}", FOLDER: "${{ matrix.folder }}"}
+      matrix: {runtime: [kserve, torchserve]}
+    env: {RUNTIME: "${{ matrix.runtime }}"}
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with: {persist-credentials: false}
-      - uses: actions/setup-python@v6
-        with: {python-version: "3.11"}
       - uses: helm/kind-action@v1
         with: {cluster_name: kind}
       - name: Install KServe
@@ -28,23 +23,26 @@ jobs:
           kubectl apply -f "$CERT_MANAGER/cert-manager.yaml"
           kubectl -n cert-manager wait --for=condition=Available --timeout=5m deployment --all
           kubectl create namespace kserve
+          # The release holds objects of its own kinds, so their definitions must be there first.
+          kubectl apply --server-side -f "$KSERVE/kserve-crds.yaml"
+          kubectl wait --for=condition=Established --timeout=2m crd --all
           kubectl apply --server-side -f "$KSERVE/kserve.yaml"
           kubectl -n kserve rollout status --timeout=5m deployment/kserve-controller-manager
-      - name: Load the image and a model
+      - name: Load the images, and set the namespace up
         run: |
-          pip install -c constraints.txt .
-          image="textcnn-$TARGET:$(textcnn --version)"
-          docker build --target "$TARGET" --tag "$image" .
-          kind load docker-image "$image"
-          textcnn export tests/fixtures/format-1.textcnn --format mar -o store/registry/versions/VERSION
-          docker cp store kind-control-plane:/store
+          version=$(sed -n 's/^__version__ = "\(.*\)"/\1/p' model/textcnn/__init__.py)
+          for target in "$RUNTIME" monitor pipeline; do
+            docker build --target "$target" --tag "textcnn-$target:$version" .
+            kind load docker-image "textcnn-$target:$version"
+          done
           kubectl apply -f .github/kind-volume.yaml
-      - name: Deploy, and send predictions
+          kubectl apply -k pipelines/manifests
+          kubectl wait --for=condition=Complete --timeout=5m job/textcnn-prepare-volume
+          kubectl wait --for=condition=Available --timeout=5m deployment --all
+      - name: A good rollout, a broken one, and a rollback
         run: |
-          kubectl apply -k "serving/manifests/$FOLDER"
-          kubectl wait --for=condition=Ready --timeout=10m inferenceservice/textcnn
-          kubectl port-forward deployment/textcnn-predictor 8080:8080 &
-          sleep 5
-          textcnn check tests/fixtures/format-1.textcnn http://127.0.0.1:8080
+          toolbox() { kubectl exec -i deployment/textcnn-toolbox -- "$@"; }
+          toolbox tee /tmp/rows.csv < examples/feedback.csv > /dev/null
+          toolbox python - "$RUNTIME" < scripts/try_rollouts.py
       - if: failure()
         run: kubectl describe inferenceservices,pods

@@ -10,7 +10,18 @@ import typer
 
 import textcnn
 from textcnn.errors import TextCNNError
-from textcnn_cli.commands import curate, decide, monitor, pipeline, predict, serve, stage, train
+from textcnn_cli.commands import (
+    curate,
+    decide,
+    monitor,
+    pipeline,
+    predict,
+    project,
+    registry,
+    serve,
+    stage,
+    train,
+)
 from textcnn_cli.output import err
 
 app = typer.Typer(
@@ -31,10 +42,12 @@ _PANELS = {
         curate.review,
         curate.merge,
     ),
+    "Automate": (project.init,),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(registry.app, name="registry", rich_help_panel="Deploy")
 app.add_typer(pipeline.app, name="pipeline", rich_help_panel="Automate")
 app.add_typer(stage.app, name="stage", rich_help_panel="Automate")
 

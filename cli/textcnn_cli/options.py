@@ -1,11 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from textcnn.errors import SettingsError
+
+if TYPE_CHECKING:
+    from textcnn.settings import Settings
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .textcnn file.")]
 Data = Annotated[
@@ -46,3 +49,15 @@ def shares(pairs: list[str] | None, option: str) -> dict[str, float]:
 def stated(**values: Any) -> dict[str, Any]:
     """The options that were given."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def project_settings(params: Path | None = None, overrides: list[str] | None = None) -> "Settings":
+    """For the commands that belong to a project. They read params.yaml if it is in this folder."""
+    from textcnn.settings import load_settings
+
+    return load_settings(params or next(Path().glob("params.yaml"), None), overrides or [])
+
+
+def in_panel(panel: str, help_text: str, *names: str, **limits: Any) -> Any:
+    """An option that --help lists under a heading."""
+    return typer.Option(*names, help=help_text, rich_help_panel=panel, **limits)

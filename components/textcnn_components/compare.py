@@ -13,7 +13,6 @@ def compare(
     registry_uri: str,
     comparison: Output[Artifact],
 ) -> str:
-    import tempfile
     from pathlib import Path
 
     from textcnn.base.files import write_json
@@ -24,14 +23,20 @@ def compare(
 
     with step("compare"):
         registry = Registry(registry_uri)
-        with tempfile.TemporaryDirectory() as folder:
-            current = registry.current()
-            old = registry.fetch(current, Path(folder, "old.textcnn")) if current else None
+        pointer = registry.pointer()
+        current = pointer.version
+        old = registry.load(current) if current else None
         result = compare_stage(
             Path(prepared.path), old, Path(model.path), settings_from_json(settings)
         )
+        if model.metadata["version"] in pointer.withdrawn:
+            result.verdict = "reject"
+            result.reasons.insert(0, "This very model was rolled back, or abandoned as a canary.")
         write_json(Path(comparison.path), result.as_dict())
         comparison.metadata.update(
-            verdict=result.verdict, reasons=result.reasons, old_version=current or ""
+            verdict=result.verdict,
+            macro_f1=result.new_macro_f1 or 0.0,
+            reasons=result.reasons,
+            old_version=current or "",
         )
         return result.verdict

@@ -14,12 +14,17 @@ def deploy(
     namespace: str,
     runtime: str,
     canary_percent: int,
+    s3_secret: str,
+    collector_url: str,
 ) -> str:
-    from textcnn_components.events import step
-    from textcnn_serving import rollout
+    from textcnn_components.events import note, step
+    from textcnn_serving.kubernetes import rollout
+    from textcnn_serving.kubernetes.plan import Rollout
     from textcnn_serving.registry import Registry
 
     with step("deploy"):
-        plan = rollout.Rollout(service_name, namespace, runtime, canary_percent)
+        plan = Rollout(service_name, namespace, runtime, canary_percent, s3_secret, collector_url)
         previous = comparison.metadata["old_version"] or None
-        return rollout.deploy(Registry(registry_uri), version, previous, plan)
+        deployed = rollout.deploy(Registry(registry_uri), version, previous, plan)
+        note([deployed.sentence])
+        return deployed.action

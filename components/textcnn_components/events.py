@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
+from textcnn.base.progress import Event, Note
 from textcnn.errors import TextCNNError
+from textcnn_serving.s3 import adopt_prefixed_variables
 
 EVENTS_VARIABLE = "TEXTCNN_EVENTS"  # the file to append to. On a cluster it is not set.
 
@@ -26,6 +28,7 @@ class StepEvent:
 def step(name: str) -> Iterator[None]:
     """Wrap the body of a component."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial outputs are removed
+    adopt_prefixed_variables()
     _send(StepEvent("started", name))
     try:
         yield
@@ -38,6 +41,12 @@ def note(lines: Iterable[str]) -> None:
     for line in lines:
         print(line)
         _send(StepEvent("note", line))
+
+
+def tell_of(event: Event) -> None:
+    """The progress callback of a step."""
+    if isinstance(event, Note):
+        note([event.text])
 
 
 def read_events(file: IO[bytes]) -> Iterator[StepEvent]:

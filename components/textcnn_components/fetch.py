@@ -1,4 +1,4 @@
-"""Get the chosen columns of the data: from a DVC repository at a revision, or from a URI."""
+"""Get the chosen columns of the data, and the files that settings name."""
 
 from kfp.dsl import Dataset, Output
 
@@ -6,18 +6,20 @@ from textcnn_components.component import component
 
 
 @component
-def fetch(uri: str, repository: str, revision: str, settings: str, data: Output[Dataset]) -> None:
+def fetch(
+    uri: str, repository: str, revision: str, settings: str, fingerprint: str, data: Output[Dataset]
+) -> None:
     from pathlib import Path
 
+    from textcnn.errors import DataError
     from textcnn.settings import settings_from_json
-    from textcnn.workflows.stages import extract_stage
     from textcnn_components.events import note, step
-    from textcnn_components.sources import borrowed
+    from textcnn_components.run_inputs import gather
+    from textcnn_components.sources import Origin
 
     with step("fetch"):
-        with borrowed(uri, repository, revision, settings_from_json(settings).data) as (
-            source,
-            content,
-        ):
-            note(extract_stage(source, content, Path(data.path)))
-        data.metadata["revision"] = content
+        origin, chosen = Origin(repository, revision), settings_from_json(settings)
+        fetched, notes = gather(uri, origin, chosen, Path(data.path))
+        if fingerprint not in ("", fetched):  # The cache would file these rows under other ones.
+            raise DataError(f"{uri} changed while the run was starting. Run it again.")
+        note(notes)

@@ -24,7 +24,7 @@ def join(
     from textcnn.settings import DataSettings
     from textcnn.workflows.sharding import join_shards
     from textcnn_components.events import note, step
-    from textcnn_components.sources import borrowed
+    from textcnn_components.sources import Origin, borrowed
     from textcnn_serving import storage
 
     with step("join"):
@@ -32,7 +32,7 @@ def join(
             text=text_column or None, sheet=sheet or None, separator=separator or None
         )
         with (
-            borrowed(uri, repository, revision, reading) as (source, _),
+            borrowed(uri, Origin(repository, revision), reading) as (source, _),
             storage.output_path(output_uri, FileKind.TABLE, uri) as output,
         ):
             folders = [Path(part.path) for part in scored]

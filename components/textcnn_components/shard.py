@@ -21,11 +21,11 @@ def shard(
     from textcnn.settings import DataSettings
     from textcnn.workflows.sharding import write_shards
     from textcnn_components.events import step
-    from textcnn_components.sources import borrowed
+    from textcnn_components.sources import Origin, borrowed
 
     with step("shard"):
         reading = DataSettings(
             text=text_column or None, sheet=sheet or None, separator=separator or None
         )
-        with borrowed(uri, repository, revision, reading) as (source, _):
+        with borrowed(uri, Origin(repository, revision), reading) as (source, _):
             return write_shards(source, shard_rows, Path(shards.path))

@@ -1,10 +1,12 @@
-"""Getting a pipeline's input. The user's file is only borrowed, and never becomes an artifact."""
+"""Getting a pipeline's inputs. The user's file is only borrowed, and never becomes an artifact."""
 
 import dataclasses
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import urlsplit
 
 from textcnn.data.table import Source
@@ -17,40 +19,60 @@ from textcnn_serving import storage
 DEMO = "demo"
 
 
-@contextmanager
-def borrowed(
-    uri: str, repository: str, revision: str, settings: DataSettings
-) -> Iterator[tuple[Source, str]]:
-    """The data in a temporary folder, and a name for this exact content."""
-    with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
-        path, content = _copy(uri, repository, revision, Path(folder, "data"))
-        source = dataclasses.replace(settings.source(path), title=path.name)
-        if settings.label_names:
-            names, _ = _copy(settings.label_names, repository, revision, Path(folder, "names"))
-            source = dataclasses.replace(source, label_names=names)
-        yield source, content
+@dataclass(frozen=True)
+class Origin:
+    """Where a plain path is looked up: in a DVC repository at a revision, or else here."""
 
+    repository: str = ""
+    revision: str = ""
 
-def _copy(uri: str, repository: str, revision: str, folder: Path) -> tuple[Path, str]:
-    target = folder / (PurePosixPath(urlsplit(uri).path if "://" in uri else uri).name or "data")
-    folder.mkdir()
-    if repository and "://" not in uri:
+    def has(self, uri: str) -> bool:
+        if "://" in uri:
+            return True
+        with self._explained(uri):
+            return bool(self._files().exists(f"/{uri}")) if self.repository else Path(uri).exists()
+
+    def copy(self, uri: str, folder: Path) -> tuple[Path, str]:
+        """The copy, and a name for its exact content."""
+        target = folder / (
+            PurePosixPath(urlsplit(uri).path if "://" in uri else uri).name or "data"
+        )
+        folder.mkdir(parents=True)
+        if self.repository and "://" not in uri:
+            with self._explained(uri):
+                (files := self._files()).get(f"/{uri}", str(target), recursive=True)
+                return target, f"git:{files.repo.get_rev()}"
+        if uri == DEMO:
+            fetch_demo(target)
+        else:
+            storage.download(uri, target)
+        return target, file_revision(target) or ""
+
+    def _files(self) -> Any:
         from dvc.api import DVCFileSystem
 
+        quiet = {"core": {"analytics": False}}
+        return DVCFileSystem(self.repository, rev=self.revision or "HEAD", config=quiet)
+
+    @contextmanager
+    def _explained(self, uri: str) -> Iterator[None]:
         try:
-            files = DVCFileSystem(
-                repository, rev=revision or "HEAD", config={"core": {"analytics": False}}
-            )
-            files.get(f"/{uri}", str(target), recursive=True)
-            return target, f"git:{files.repo.get_rev()}"
+            yield
         except Exception as error:  # DVC, its Git back ends and its remotes share no base class.
             raise DataError(
-                f"Cannot get {uri} at {revision or 'HEAD'} from the repository "
-                f"({type(error).__name__}). "
-                "Check the path and the revision, and that the data was pushed with dvc push."
+                f"Cannot get {uri} at {self.revision or 'HEAD'} from the repository "
+                f"({type(error).__name__}). Check the path and the revision, and that the data "
+                "was pushed with dvc push."
             ) from error
-    if uri == DEMO:
-        fetch_demo(target)
-    else:
-        storage.download(uri, target)
-    return target, file_revision(target) or ""
+
+
+@contextmanager
+def borrowed(uri: str, origin: Origin, settings: DataSettings) -> Iterator[tuple[Source, str]]:
+    """The data in a temporary folder, and a name for this exact content."""
+    with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
+        path, content = origin.copy(uri, Path(folder, "data"))
+        source = dataclasses.replace(settings.source(path), title=path.name)
+        if settings.label_names:
+            names, _ = origin.copy(settings.label_names, Path(folder, "names"))
+            source = dataclasses.replace(source, label_names=names)
+        yield source, content

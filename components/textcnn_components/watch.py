@@ -1,13 +1,13 @@
-"""Test recent traffic for drift, and add it to the dashboard."""
+"""Test traffic for drift, each window against the model that served it."""
 
-from kfp.dsl import HTML, Input, Metrics, Model, Output
+from kfp.dsl import HTML, Metrics, Output
 
 from textcnn_components.component import component
 
 
 @component
 def watch(
-    model: Input[Model],
+    model_uri: str,
     traffic_uri: str,
     workspace_uri: str,
     settings: str,
@@ -18,14 +18,18 @@ def watch(
 
     from textcnn.settings import settings_from_json
     from textcnn_components.events import step
+    from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import drift_stage
+    from textcnn_serving.catalogue import load_model
     from textcnn_serving.storage import mounted
 
     with step("watch"):
+        classifier, registry = load_model(model_uri)
+        models = Models(classifier, *([registry.find] if registry else []))
         traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))
         summary = drift_stage(
-            Path(model.path), traffic, settings_from_json(settings), Path(report.path), workspace
+            models, traffic, settings_from_json(settings), Path(report.path), workspace
         )
-        for name, signal in summary["signals"].items():
-            metrics.log_metric(name, signal["value"])
-        return str(summary["verdict"])
+        for name, reading in summary.newest.entry.signals.items():
+            metrics.log_metric(name, reading.value)
+        return summary.newest.entry.verdict

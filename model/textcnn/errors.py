@@ -19,7 +19,16 @@ class SettingsError(TextCNNError):
     """A parameter is unknown or out of range."""
 
 
+class StorageError(TextCNNError):
+    """A folder, a volume or a bucket cannot be read or written."""
+
+
+class RegistryError(TextCNNError):
+    """A registry lacks a version, or its pointer is not where it was expected to be."""
+
+
 _EXTRA_MODULES = {
+    "s3": ("s3fs",),
     "train": ("torch", "sklearn", "opencc", "optuna"),
     "parquet": ("pyarrow",),
     "pretrained": ("torch", "transformers"),
@@ -27,7 +36,7 @@ _EXTRA_MODULES = {
     "serve": ("kserve", "prometheus_client"),
     "torchserve": ("ts", "httpx"),
     "pipelines": ("kfp", "dvc", "dvclive", "kubernetes"),
-    "monitor": ("evidently", "scipy"),
+    "monitor": ("evidently", "scipy", "tzlocal"),
 }
 
 

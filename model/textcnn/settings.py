@@ -95,6 +95,7 @@ class ExportSettings(Section):
     recall: dict[Name, Target] = {}
     threshold: dict[Name, Probability] = {}
     keep_in_scope: Annotated[float, Field(gt=0, le=1)] | None = None
+    keep_targets: bool = True
 
     @property
     def targets(self) -> Targets:
@@ -111,6 +112,8 @@ class GateSettings(Section):
     protect: dict[Name, Probability] = {}
     must_pass: dict[Name, Name] = {}
     allow_label_removal: bool = False
+    allow_dropped_targets: bool = False
+    registry: str = "registry"
 
 
 class DriftSettings(Section):
@@ -118,6 +121,7 @@ class DriftSettings(Section):
     text: Name | None = None
     time: Name | None = None
     by: Literal["day", "week"] | None = None
+    timezone: Name | None = None
     last_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
 
 

@@ -9,13 +9,17 @@ spec:
   template:
     metadata:
       labels: {app: textcnn-collector}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8090", prometheus.io/path: /metrics}
     spec:
       automountServiceAccountToken: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: collector
           image: textcnn-monitor:0.2.0
-          args: [collect, /mnt/pvc/textcnn/registry, --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
+          args: [collect, "--registry=$(REGISTRY)", --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
+          envFrom:
+            - configMapRef: {name: textcnn}
+            - secretRef: {name: textcnn-s3, optional: true}
           ports:
             - {containerPort: 8090}
           readinessProbe:

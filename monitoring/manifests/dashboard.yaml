@@ -9,6 +9,7 @@ spec:
   template:
     metadata:
       labels: {app: textcnn-dashboard}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8000", prometheus.io/path: /metrics}
     spec:
       automountServiceAccountToken: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
@@ -19,11 +20,11 @@ spec:
           ports:
             - {containerPort: 8000}
           readinessProbe:
-            httpGet: {path: /api/version, port: 8000}
+            httpGet: {path: /metrics, port: 8000}
             timeoutSeconds: 10
           resources:
             requests: {cpu: 200m, memory: 512Mi}
-            limits: {memory: 2Gi}
+            limits: {memory: 1Gi}
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false

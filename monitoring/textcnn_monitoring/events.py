@@ -7,111 +7,129 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from textcnn.base import limits
-from textcnn.http.protocol import RequestError, parse_request
+from textcnn.http.protocol import RequestError, json_length_of, parse_request
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
-from textcnn.traffic.record import Record
 from textcnn.traffic.writing import LogSettings, LogWriter
 
 REQUEST, RESPONSE = (f"org.kubeflow.serving.inference.{side}" for side in ("request", "response"))
-_MOST_WAITING, _MOST_REMEMBERED = 50_000, 200_000
+OUTCOMES = ("joined", "repeated", "ignored", "unmatched", "unmeasured")
+_MOST_REMEMBERED = 200_000
+_MOST_WAITING_BYTES, _BYTES_A_TEXT = 200_000_000, 200
+
+
+class ModelSource(Protocol):
+    def model_for(self, version: str | None) -> Classifier | None:
+        """That version or, failing that, the current one. None before there is any."""
 
 
 @dataclass(frozen=True)
-class _Answers:
-    version: str | None
-    answers: list[tuple[str | None, str | None]] | None  # labels and decisions; None for explain
-
-
-@dataclass(frozen=True)
-class _Waiting:
-    since: float
-    half: list[Record] | _Answers
+class _Request:
+    time: float
+    texts: list[str] | None  # None for a probe, which is not traffic
 
     @property
     def size(self) -> int:
-        return 1 + len(self.half if isinstance(self.half, list) else self.half.answers or ())
+        return sum(_BYTES_A_TEXT + 4 * len(text) for text in self.texts or [""])
+
+
+@dataclass(frozen=True)
+class _Response:
+    version: str | None
+    answers: list[tuple[str | None, str | None]] | None  # labels and decisions; None for explain
+
+    @property
+    def size(self) -> int:
+        return _BYTES_A_TEXT * (1 + len(self.answers or ()))
 
 
 class Joiner:
-    """Events come in any order, perhaps twice, perhaps alone. Not for use by several threads."""
+    """Events come in any order, perhaps twice, perhaps alone. Not for use by several threads.
 
-    def __init__(self, classifier: Classifier, log: LogSettings, wait_seconds: float) -> None:
+    A request waits for its response, which says which version to measure its texts with.
+    """
+
+    def __init__(self, models: ModelSource, log: LogSettings, wait_seconds: float) -> None:
         self.counts = Counter[str]()
-        self._classifier, self._wait_seconds = classifier, wait_seconds
-        self._logbook, self._writer = Logbook(classifier, log.keep_text), LogWriter(log)
-        self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
-        self._waiting, self._waiting_size = OrderedDict[str, _Waiting](), 0
+        self._models, self._wait_seconds, self._keep_text = models, wait_seconds, log.keep_text
+        self._writer, self._texts_unmeasured = LogWriter(log), 0
+        self._waiting, self._waiting_size = (
+            OrderedDict[str, tuple[float, _Request | _Response]](),
+            0,
+        )
         self._done = OrderedDict[str, None]()
         for segment in [path for path in segments(Path(log.folder)) if path.stat().st_size][-2:]:
             for record in read_log(segment, []):  # so that a restart admits no repeat
                 if record.event:
                     self._remember(record.event)
 
+    @property
+    def texts_dropped(self) -> int:
+        return self._writer.dropped + self._texts_unmeasured
+
+    def warm_up(self) -> None:
+        """Compile the kernels, so that no event waits for it."""
+        if classifier := self._models.model_for(None):
+            Logbook(classifier, True).records(["warm up"], classifier.scores(["warm up"]), 0)
+
     def receive(self, headers: Mapping[str, str], body: bytes) -> None:
         kind, event = headers.get("ce-type"), headers.get("ce-id", "")
         if kind not in (REQUEST, RESPONSE) or not 0 < len(event) <= 200:
             raise RequestError("Send KServe's binary CloudEvents, with Ce-Type and Ce-Id headers.")
-        other = self._waiting.get(event)
-        if event in self._done or (other and isinstance(other.half, list) == (kind == REQUEST)):
+        _, other = self._waiting.get(event, (0, None))
+        if event in self._done or (other and isinstance(other, _Request) == (kind == REQUEST)):
             self.counts["repeated"] += 1
             return
-        half = self._records(headers, body, event) if kind == REQUEST else _answers(body)
+        half = _request(headers, body) if kind == REQUEST else _response(body)
         if half is None:  # The logger also forwards health checks and refused requests.
             self.counts["ignored"] += 1
         elif other is None:
-            self._waiting[event] = _Waiting(time.monotonic(), half)
-            self._waiting_size += self._waiting[event].size
+            self._waiting[event] = time.monotonic(), half
+            self._waiting_size += half.size
             self.expire()
         else:
-            self._waiting_size -= self._waiting.pop(event).size
-            records, answers = (half, other.half) if isinstance(half, list) else (other.half, half)
-            assert isinstance(records, list)
-            assert isinstance(answers, _Answers)
-            self._join(event, records, answers)
+            self._waiting_size -= self._waiting.pop(event)[1].size
+            request, response = (half, other) if kind == REQUEST else (other, half)
+            assert isinstance(request, _Request)
+            assert isinstance(response, _Response)
+            self.counts[self._log(event, request, response)] += 1
 
     def expire(self, *, everything: bool = False) -> None:
         """Log the requests whose answer never came: their texts are still traffic."""
         while self._waiting:
-            event, oldest = next(iter(self._waiting.items()))
-            patient = time.monotonic() - oldest.since < self._wait_seconds
-            if patient and self._waiting_size <= _MOST_WAITING and not everything:
+            event, (since, half) = next(iter(self._waiting.items()))
+            patient = time.monotonic() - since < self._wait_seconds
+            if patient and self._waiting_size <= _MOST_WAITING_BYTES and not everything:
                 return
-            self._waiting_size -= self._waiting.pop(event).size
+            self._waiting_size -= self._waiting.pop(event)[1].size
             self.counts["unmatched"] += 1
-            if isinstance(oldest.half, list):
-                self._writer.append(oldest.half)
-                self._remember(event)
+            if isinstance(half, _Request):
+                self._log(event, half, _Response(None, []))
 
-    def _records(self, headers: Mapping[str, str], body: bytes, event: str) -> list[Record] | None:
-        try:
-            texts = parse_request(body).texts
-        except RequestError:
-            return None
-        moment = time.time()
-        with suppress(ValueError, OverflowError):
-            stated = dt.datetime.fromisoformat(headers.get("ce-time", ""))
-            moment = min(max(stated.replace(tzinfo=stated.tzinfo or dt.UTC).timestamp(), 0), moment)
-        records = self._logbook.records(texts, self._classifier.scores(texts), moment)
-        return [r._replace(event=event, model=None, label=None, decision=None) for r in records]
-
-    def _join(self, event: str, records: list[Record], reply: _Answers) -> None:
+    def _log(self, event: str, request: _Request, response: _Response) -> str:
+        """Gives one of OUTCOMES."""
         self._remember(event)
-        if reply.answers is None:
-            self.counts["ignored"] += 1
-            return
-        answers = (
-            reply.answers if len(reply.answers) == len(records) else [(None, None)] * len(records)
+        if request.texts is None or response.answers is None:
+            return "ignored"
+        texts, answers = request.texts, response.answers
+        if not (classifier := self._models.model_for(response.version)):
+            self._texts_unmeasured += len(texts)
+            return "unmeasured"
+        records = Logbook(classifier, self._keep_text).records(
+            texts, classifier.scores(texts), request.time
         )
-        pairs = zip(records, answers, strict=True)
+        answers = answers if len(answers) == len(texts) else [(None, None)] * len(texts)
         self._writer.append(
-            [r._replace(model=reply.version, label=a[0], decision=a[1]) for r, a in pairs]
+            [
+                record._replace(event=event, model=response.version, label=label, decision=decision)
+                for record, (label, decision) in zip(records, answers, strict=True)
+            ]
         )
-        self.counts["joined"] += 1
+        return "joined"
 
     def _remember(self, event: str) -> None:
         self._done[event] = None
@@ -119,19 +137,34 @@ class Joiner:
             self._done.popitem(last=False)
 
 
-def _answers(body: bytes) -> _Answers | None:
+def _request(headers: Mapping[str, str], body: bytes) -> _Request | None:
+    try:
+        # The logger does not forward the header that says where a binary request's JSON ends.
+        request = parse_request(body, json_length_of(body))
+    except RequestError:
+        return None
+    moment = time.time()
+    with suppress(ValueError, OverflowError):
+        stated = dt.datetime.fromisoformat(headers.get("ce-time", ""))
+        moment = min(max(stated.replace(tzinfo=stated.tzinfo or dt.UTC).timestamp(), 0), moment)
+    return _Request(moment, None if request.probe else request.texts)
+
+
+def _response(body: bytes) -> _Response | None:
     def short(value: Any) -> str | None:
         return value[: limits.LABEL_CHARACTERS] if value and isinstance(value, str) else None
 
     try:
         reply = limits.parse_json(body.decode())
         if "explanations" in reply:
-            return _Answers(None, None)
+            return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}
             pairs = list(zip(data["label"], data["decision"], strict=True))
         else:
             pairs = [(answer["label"], answer.get("decision")) for answer in reply["predictions"]]
-        return _Answers(short(reply.get("model_version")), [(short(a), short(b)) for a, b in pairs])
+        return _Response(
+            short(reply.get("model_version")), [(short(a), short(b)) for a, b in pairs]
+        )
     except (ValueError, KeyError, TypeError, AttributeError):
         return None

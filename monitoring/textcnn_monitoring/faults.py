@@ -1,14 +1,14 @@
 """Tests for text that was changed on its way to the model."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from textcnn.base.arrays import Ints1d, Records1d
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
-from textcnn_monitoring.signals import ALPHA, Signal, signal
+from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
 
 References = Sequence[Records1d]
 _DAMAGE_WORDS = {
@@ -17,6 +17,7 @@ _DAMAGE_WORDS = {
     "url_escapes": "hold URL escapes such as %E4 or %20",
     "backslash_escapes": "hold \\u escapes, as if JSON had been encoded twice",
 }
+_VARIED_ROWS = 10
 _CUT_SPREAD = 3  # A cut by bytes, or a stripped space, lands within a few characters.
 
 
@@ -26,6 +27,7 @@ class Test(NamedTuple):
     name: str
     signal: Signal
     finding: str
+    shown_at: Literal["start", "end"] = "start"  # of a text, for an example
 
 
 def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
@@ -33,8 +35,11 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
     def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
         """The share of rows, not yet found faulty, whose `column` is one of `values`."""
-        usual = [np.isin(reference[column], values) for reference in references]
-        return signal(np.isin(features[column], values) & clean, usual, up=up, alpha=ALPHA / among)
+        usual = [Reference(np.isin(x[column], values), x["predicted"]) for x in references]
+        flagged = np.isin(features[column], values) & clean
+        # No class explains damage. But a class may have its own script, template or length.
+        classes = None if column in ("damage", "tokens") else features["predicted"]
+        return signal(flagged, usual, classes, up=up, alpha=ALPHA / among)
 
     marks = range(1 << len(DAMAGE))
     tests = [
@@ -44,6 +49,9 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
     for test in (*tests, Test("empty", share("tokens", [0], 0.02), "are empty")):
         clean &= ~(test.signal.values & test.signal.alarm)
         yield test
+
+    if len(np.unique(features)) < min(len(features) / 2, _VARIED_ROWS):
+        return  # One caller who repeats a few texts is no template, and no change of script.
 
     # Garbled or wrapped texts also change script, edges and length; that is not a second fault.
     gains = np.bincount(features["script"][clean], minlength=len(SCRIPTS)) / len(features)
@@ -58,15 +66,20 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
     templates = []
     for side, verb in (("opening", "begin"), ("closing", "end")):
         commonest = int(np.bincount(features[side][clean], minlength=2)[1:].argmax()) + 1
-        found = share(side, [commonest], 0.4, 100)
+        repeated = share(side, [commonest], 0.4, 100)
         templates.append(
-            Test("template", found, f"{verb} with the same words, as if a template were added")
+            Test(
+                "template",
+                repeated,
+                f"{verb} with the same words, as if a template were added",
+                "start" if side == "opening" else "end",
+            )
         )
-    yield max(templates, key=lambda test: (test.signal.alarm, test.signal.value))
+    yield max(templates, key=lambda test: (test.signal.alarm, test.signal.reading.value))
 
     limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
     cut = share("characters", range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1), 0.15, 100)
-    yield Test("truncation", cut, f"stop at about {limit} characters, as if they were cut")
+    yield Test("truncation", cut, f"stop at about {limit} characters, as if they were cut", "end")
 
 
 def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:

@@ -19,6 +19,7 @@ from textcnn_monitoring.signals import ALPHA
 _FEWEST_TEXTS = 3
 _AGREEMENT = 0.75  # A phrase grows while this share of its occurrences go on the same way.
 _COHESION = 0.15  # Dice's coefficient
+_SURGE_SHARE = 0.15  # of the window; a smaller class is too noisy a measure
 _LONGEST = 12  # tokens
 _MOST_PHRASES, _MOST_SEEDS = 20, 300
 
@@ -29,7 +30,9 @@ class Phrase:
     count: int  # different texts that have it
 
 
-def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Phrase], Bools1d]:
+def emerging_phrases(
+    classifier: Classifier, texts: Sequence[str], classes: Ints1d
+) -> tuple[list[Phrase], Bools1d]:
     """The phrases, commonest first, and which texts have one too frequent to be chance."""
     scan = classifier.scan(texts)
     text_of, grams = owners(scan.offsets), ngrams(scan)
@@ -56,7 +59,7 @@ def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list
     exact, near = (
         np.unique(key(scan), return_inverse=True)[1] for key in (exact_groups, near_groups)
     )
-    striking = texts_with_each_seed(near) >= _beyond_chance(classifier, len(texts))
+    striking = texts_with_each_seed(near) >= _beyond_chance(classifier, classes)
     flagged = np.zeros(len(texts), np.bool_)
     flagged[text_of[first[striking[seed_of]]]] = True
 
@@ -83,12 +86,20 @@ def emerging_phrases(classifier: Classifier, texts: Sequence[str]) -> tuple[list
     return sorted(phrases, key=lambda phrase: -phrase.count)[:_MOST_PHRASES], flagged
 
 
-def _beyond_chance(classifier: Classifier, rows: int) -> int:
+def _beyond_chance(classifier: Classifier, classes: Ints1d) -> int:
     """The fewest texts in which an unseen n-gram must turn up for chance not to explain it.
 
     If nothing changed, an n-gram's k occurrences all miss the training rows with probability
-    share ** k. By Zipf's law about 1 / (k (k - 1)) of all n-grams occur k times.
+    share ** k. By Zipf's law about 1 / (k (k - 1)) of all n-grams occur k times. A class
+    that has surged repeats its own n-grams as often as it would in a larger window.
     """
+    usual = classifier.record.drift_reference.population["predicted"]
+    ours, theirs = (
+        np.bincount(x + 1, minlength=len(classifier.labels) + 1)[1:] / len(x)
+        for x in (classes, usual)
+    )
+    has_surged = (ours >= _SURGE_SHARE) & (theirs > 0)
+    rows = len(classes) * float(np.max(ours[has_surged] / theirs[has_surged], initial=1))
     provenance = classifier.record.provenance
     share = rows / (rows + provenance.origin.rows - provenance.validation.rows)
     known = max(len(classifier.record.drift_reference.seen_ngrams), classifier.info().ngrams)

@@ -7,25 +7,25 @@ minus the larger of a smallest effect and what sampling explains at ALPHA.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from textcnn.base.arrays import AnyArray
+from textcnn.base.arrays import Ints1d, Numbers1d
 
 ALPHA = 0.001  # for each side of a signal; shared out where many like it are tested at once
+_FEWEST_OF_A_CLASS = 5
 
 
 @dataclass(frozen=True)
-class Signal:
-    values: AnyArray  # one for each row of the window
+class Reading:
+    """A signal's mean, its usual value, and its limits. A limit of None is not tested."""
+
+    value: float
     usual: float
     low: float | None
     high: float | None
-
-    @property
-    def value(self) -> float:
-        return float(np.mean(self.values))
 
     @property
     def alarm(self) -> bool:
@@ -33,13 +33,33 @@ class Signal:
         return too_low or (self.high is not None and self.value > self.high)
 
     def as_dict(self) -> dict[str, float | bool | None]:
-        limits = {"usual": self.usual, "low": self.low, "high": self.high}
-        return {"value": self.value, **limits, "alarm": self.alarm}
+        return vars(self) | {"alarm": self.alarm}
+
+
+@dataclass(frozen=True)
+class Signal:
+    values: Numbers1d  # one for each row of the window
+    reading: Reading
+
+    @classmethod
+    def up_to(cls, values: Numbers1d, high: float) -> "Signal":
+        """With a fixed limit, for what is usually zero."""
+        return cls(values, Reading(float(np.mean(values)), 0.0, None, high))
+
+    @property
+    def alarm(self) -> bool:
+        return self.reading.alarm
+
+
+class Reference(NamedTuple):
+    values: Numbers1d
+    classes: Ints1d | None = None  # as predicted, for each row; -1 for none
 
 
 def signal(
-    values: AnyArray,
-    references: Sequence[AnyArray],
+    values: Numbers1d,
+    references: Sequence[Reference],
+    classes: Ints1d | None = None,
     *,
     up: float | None = None,
     down: float | None = None,
@@ -47,22 +67,46 @@ def signal(
 ) -> Signal:
     """`up` and `down` are the smallest changes that matter; None leaves that side untested.
 
-    It takes the widest limits of all `references`.
+    It takes the widest limits of all `references`. With the window's `classes`, it also allows for
+    their mix: more texts of a class that always had rare words are not news of a new topic.
     """
-    lows, highs = [], []
+    ranges = []
     for reference in references:
-        usual = float(np.mean(reference))
         chance = _share_limits if values.dtype == np.bool_ else _mean_limits
-        low, high = chance(values, reference, alpha)
-        lows.append(min(low, usual - (down or 0)))
-        highs.append(max(high, usual + (up or 0)))
-    usual = float(np.mean(references[0]))
-    return Signal(
-        values, usual, None if down is None else min(lows), None if up is None else max(highs)
+        ranges.append((float(np.mean(reference.values)), *chance(values, reference.values, alpha)))
+        if classes is not None and reference.classes is not None:
+            ranges.append(_at_this_mix(values, classes, reference.values, reference.classes, alpha))
+    low = None if down is None else min(min(least, usual - down) for usual, least, _ in ranges)
+    high = None if up is None else max(max(most, usual + up) for usual, _, most in ranges)
+    return Signal(values, Reading(float(np.mean(values)), ranges[0][0], low, high))
+
+
+def _at_this_mix(
+    values: Numbers1d, classes: Ints1d, reference: Numbers1d, their_classes: Ints1d, alpha: float
+) -> tuple[float, float, float]:
+    """The reference's mean and limits, with its rows weighted to the window's mix of classes.
+
+    Texts without a class, and classes with too few reference rows, are expected to be average.
+    """
+    size = max(classes.max(), their_classes.max()) + 2
+    ours, theirs = (
+        np.bincount(numbers + 1, minlength=size) for numbers in (classes, their_classes)
     )
+    is_known = (theirs >= _FEWEST_OF_A_CLASS) & (np.arange(size) > 0)
+    weights = (is_known * ours / np.maximum(theirs, 1))[their_classes + 1] / len(values)
+    weights += (1 - weights.sum()) / len(weights)
+    usual = float(weights @ reference)
+    means = np.bincount(their_classes + 1, reference, size) / np.maximum(theirs, 1)
+    expected = np.where(is_known, means, reference.mean())
+    residuals = np.concatenate(
+        [values - expected[classes + 1], reference - expected[their_classes + 1]]
+    )
+    error = residuals.std() * math.sqrt(1 / len(values) + weights @ weights)
+    margin = float(stats.t.isf(alpha, len(reference)) * error)
+    return usual, usual - margin, usual + margin
 
 
-def _share_limits(values: AnyArray, reference: AnyArray, alpha: float) -> tuple[float, float]:
+def _share_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tuple[float, float]:
     """Exact: the counts that a window may have, given the reference's count (beta-binomial)."""
     rows, hits = len(values), int(reference.sum())
     chances = stats.betabinom.pmf(
@@ -72,7 +116,7 @@ def _share_limits(values: AnyArray, reference: AnyArray, alpha: float) -> tuple[
     return (int(low) - 0.5) / rows, (int(high) + 0.5) / rows
 
 
-def _mean_limits(values: AnyArray, reference: AnyArray, alpha: float) -> tuple[float, float]:
+def _mean_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tuple[float, float]:
     """A two-sample t test. The pooled variance keeps a few extreme rows from raising an alarm."""
     both = np.concatenate([values, reference]).astype(np.float64)
     error = both.std() * math.sqrt(1 / len(values) + 1 / len(reference))

@@ -1,27 +1,44 @@
-"""A finding as an Evidently snapshot: one tested mean for each signal, with the verdict on top.
+"""A window as an Evidently snapshot, with one tested mean for each signal, and the panels for them.
 
 Evidently gets numbers that our tokeniser computed, and our limits. Its own word counts are zero for
 Chinese, and its default drift tests raise false alarms on windows of these sizes.
 """
 
-import datetime as dt
-import html
+import json
 import re
+import uuid
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textcnn.base.files import write_text
-from textcnn.inference.classifier import Classifier
-from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
+from textcnn.text.damage import DAMAGE
+from textcnn_monitoring.drift import CLASS_SIGNAL, KINDS, Finding
+from textcnn_monitoring.entries import RELATIVE_SIGNALS, Entry
+from textcnn_monitoring.history import History
 from textcnn_monitoring.quiet_evidently import load_evidently
-from textcnn_monitoring.signals import Signal
+from textcnn_monitoring.signals import Reading, Signal
 
-KINDS = ("preprocessing", "vocabulary", "class_mix", "confidence")
-CHARTED_CLASSES = 12
+Snapshot = Any  # Evidently's
 # Evidently puts names into scripts and Markdown unescaped. These look the same and mean nothing.
 _LOOKALIKES = str.maketrans("<>&\"'`\\[]{}*", "＜＞＆＂＇｀＼［］｛｝＊")
+_EXCESS = "{} above usual"
+_WHOLE_RUN = "run"  # the tag of a window that is neither a day nor a week
+_PANELS = (
+    ("Alarms", "1 where that cause was found", [f"{kind} alarm" for kind in KINDS]),
+    (
+        "Altered texts",
+        "Share of texts. If it rises, fix the caller",
+        [*DAMAGE, "empty", *map(_EXCESS.format, RELATIVE_SIGNALS)],
+    ),
+    (
+        "New vocabulary",
+        "If it rises alone, label new data",
+        ["oov_rate", "unseen_bigram_rate", "emerging_phrases"],
+    ),
+    ("Confidence and accuracy", "Accuracy needs labels", ["confidence", "accuracy"]),
+)
 
 
 def inert(text: str) -> str:
@@ -29,78 +46,136 @@ def inert(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
-def charted_classes(classifier: Classifier) -> list[str]:
-    """The signals of the largest classes. Others are in a snapshot only if they raise an alarm."""
-    sizes = np.bincount(
-        classifier.record.drift_reference.population["predicted"] + 1,
-        minlength=len(classifier.labels) + 1,
-    )[1:]
-    return [
-        CLASS_SIGNAL + classifier.labels[at]
-        for at in np.argsort(-sizes, kind="stable")[:CHARTED_CLASSES]
-    ]
-
-
-def make_snapshot(classifier: Classifier, finding: Finding, tags: list[str]) -> Any:
+def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
     load_evidently()
     import pandas
     from evidently import DataDefinition, Dataset, Report
     from evidently.metrics import MeanValue, RowCount
     from evidently.tests import gte, lte
 
-    found, charted = {cause.kind for cause in finding.causes}, charted_classes(classifier)
-    rows = max(len(finding.window.features), 1)
-    signals = {f"{kind} alarm": Signal(np.full(rows, kind in found), 0, None, 0) for kind in KINDS}
-    for name, own in finding.signals.items():
-        if own.alarm or name in charted or not name.startswith(CLASS_SIGNAL):
-            signals[inert(name)] = own
+    kinds, rows = {cause.kind for cause in entry.causes}, len(finding.window.features)
+    signals = {f"{kind} alarm": Signal.up_to(np.full(rows, kind in kinds), 0) for kind in KINDS}
+    for name in entry.kept_signals():
+        signal = finding.signals[name]
+        signals |= (
+            {_EXCESS.format(name): _excess(signal)}
+            if name in RELATIVE_SIGNALS
+            else {inert(name): signal}
+        )
     metrics = [RowCount()]
-    for name, own in signals.items():
-        tests = [gte(round(own.low, 6))] if own.low is not None and own.low > 0 else []
-        tests += [lte(round(own.high, 6))] if own.high is not None else []
+    for name, signal in signals.items():
+        low, high = signal.reading.low, signal.reading.high
+        tests = [gte(round(low, 6))] if low is not None and low > 0 else []
+        tests += [lte(round(high, 6))] if high is not None else []
         metrics.append(MeanValue(column=name, tests=tests))
     frame = pandas.DataFrame(
-        {name: pandas.Series(own.values, dtype=float) for name, own in signals.items()}
+        {name: pandas.Series(x.values, dtype=float) for name, x in signals.items()}
     )
     data = Dataset.from_pandas(
         frame, data_definition=DataDefinition(numerical_columns=list(signals))
     )
-    moment = (finding.window.start or dt.datetime.now(dt.UTC)).replace(tzinfo=None)
+    # A model that took over during a period is drawn from then on, beside the one before it.
+    moment = entry.calendar.moment(
+        max(entry.start, entry.first // 60 * 60) if entry.calendar.period else entry.start
+    )
     # Phrases and examples stay out: a workspace is kept longer, and read more widely, than a log.
-    facts = {"model": classifier.version, "verdict": finding.verdict}
-    tags = [*tags, *(cause.name for cause in finding.causes)]
+    metadata = {"model": entry.version, "verdict": entry.verdict, "zone": entry.calendar.zone_name}
+    tags = [entry.calendar.period or _WHOLE_RUN, *(cause.name for cause in entry.causes)]
     return Report(metrics).run(
-        data, None, timestamp=moment, tags=list(map(inert, tags)), metadata=facts
+        data,
+        None,
+        timestamp=moment.replace(tzinfo=None),
+        tags=list(map(inert, tags)),
+        metadata=metadata,
     )
 
 
-def write_html(path: Path, finding: Finding, snapshot: Any | None) -> None:
-    """The verdict and its examples, above Evidently's own page."""
-    causes = "".join(
-        f"<li><b>{cause.kind}</b>: {html.escape(cause.detail)}<ul>"
-        + "".join(f"<li><code>{html.escape(text)}</code></li>" for text in cause.examples)
-        + "</ul></li>"
-        for cause in finding.causes
-    )
-    when = f" · {finding.window.start:%Y-%m-%d}" if finding.window.start else ""
-    colour = {True: "#b3261e", False: "#1a7f37", None: "#5d6b7c"}[finding.drift]
-    summary = (
-        '<section id="verdict" style="font:16px/1.6 system-ui,sans-serif;padding:16px 32px;'
-        'background:#fff;color:#1c2633">'
-        f'<h2 style="color:{colour}">{html.escape(finding.verdict)}</h2>'
-        f"<p>{finding.window.rows:,} texts{when}</p><ul>{causes}</ul></section>"
-    )
-    page = (
-        snapshot.get_html_str(as_iframe=False)
-        if snapshot
-        else "<html><head></head><body></body></html>"
-    )
-    policy = (
-        "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
-        "img-src data: blob:; font-src data:"
-    )
-    head = (
-        '<head><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-    )
-    write_text(path, page.replace("<head>", head, 1).replace("<body>", f"<body>{summary}", 1))
+def _excess(signal: Signal) -> Signal:
+    value, usual, high = signal.reading.value, signal.reading.usual, signal.reading.high or 0
+    usual = min(usual, value)
+    return Signal(signal.values - usual, Reading(value - usual, 0, None, high - usual))
+
+
+def write_snapshot(path: Path, entry: Entry, finding: Finding) -> None:
+    if entry.drift is None:
+        path.unlink(missing_ok=True)
+    else:
+        write_text(
+            path,
+            json.dumps(without_plots(_as_json(make_snapshot(entry, finding).to_snapshot_model()))),
+        )
+
+
+def without_plots(snapshot: dict[str, Any]) -> dict[str, Any]:
+    """A histogram for each signal is nine tenths of a snapshot. The tests say all that matters."""
+    for result in snapshot["metric_results"].values():
+        result["widget"] = []
+    counters = []
+    for widget in snapshot["widgets"]:
+        title, _, value = widget["title"].partition(": current: ")
+        figure = {"counters": [{"value": value, "label": ""}]}
+        plain = widget | {"type": "counter", "title": title, "size": 1, "params": figure}
+        counters.append(plain if widget["type"] == "big_graph" else widget)
+    return snapshot | {"widgets": counters}
+
+
+def write_project(history: History, name: str) -> None:
+    """Evidently's own files, but written whole, since its dashboard may be reading them."""
+    identity = history.folder.name
+    project = {
+        "id": identity,
+        "name": inert(name),
+        "description": "Drift, by textcnn",
+        "org_id": None,
+        "version": "2",
+    }
+    write_text(history.folder / "metadata.json", json.dumps(project))
+    write_text(history.folder / "dashboard.json", json.dumps(_dashboard(history)))
+
+
+def _dashboard(history: History) -> dict[str, Any]:
+    """A tab each for days, weeks and whole runs. On one chart they would make a zigzag."""
+    latest = {entry.calendar.period: entry for entry in history.entries}
+    tabs, panels = [], []
+    for period, entry in reversed(latest.items()):
+        tag = period or _WHOLE_RUN
+        classes = [inert(name) for name in entry.kept_signals() if name.startswith(CLASS_SIGNAL)]
+        drawn = [
+            _panel(tag, *panel)
+            for panel in (*_PANELS, ("Predicted classes", "Share of texts", classes))
+        ]
+        tabs.append({"id": _id(tag), "title": f"By {tag}", "panels": [x["id"] for x in drawn]})
+        panels += drawn
+    return {"tabs": tabs, "panels": panels}
+
+
+def _panel(tag: str, title: str, description: str, columns: list[str]) -> dict[str, Any]:
+    metric = {
+        "tags": [tag],
+        "metadata": {},
+        "metric": "evidently:metric_v2:MeanValue",
+        "view_params": {},
+    }
+    return {
+        "id": _id(tag + title),
+        "title": title,
+        "subtitle": description,
+        "size": "full",
+        "values": [
+            metric | {"legend": name, "metric_labels": {"column": name}} for name in columns
+        ],
+        "plot_params": {"plot_type": "bar", "is_stacked": True}
+        if title == "Alarms"
+        else {"plot_type": "line"},
+    }
+
+
+def _id(name: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{name}"))
+
+
+def _as_json(model: Any) -> dict[str, Any]:
+    from evidently.legacy.utils import NumpyEncoder
+
+    document: dict[str, Any] = json.loads(json.dumps(model.dict(), cls=NumpyEncoder))
+    return document

@@ -1,18 +1,23 @@
 """A whole drift run, as the command, the DVC stage and the KFP component do it."""
 
-import hashlib
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textcnn.data.table import Source
-from textcnn.inference.classifier import Classifier
-from textcnn.settings import Settings
+from textcnn.settings import DriftSettings, Settings
 from textcnn_monitoring.drift import Finding, diagnose
-from textcnn_monitoring.snapshots import make_snapshot, write_html
-from textcnn_monitoring.windows import Period, read_windows
-from textcnn_monitoring.workspace import add_snapshot
+from textcnn_monitoring.entries import Entry
+from textcnn_monitoring.history import History
+from textcnn_monitoring.models import Models
+from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.report import write_report
+from textcnn_monitoring.snapshots import write_project, write_snapshot
+from textcnn_monitoring.summary import DriftSummary, Judged
+from textcnn_monitoring.timeline import changes, headline
+from textcnn_monitoring.windows import SAMPLE_ROWS, read_windows
+
+_RECENT_FINDINGS = 8  # The headline is among the last few, and each holds its sample of texts.
 
 
 @dataclass(frozen=True)
@@ -20,44 +25,61 @@ class Outputs:
     report: Path | None = None
     workspace: Path | None = None
     project: str = "textcnn"
+    save: bool = True  # False only reads the workspace, for its models and its past windows
 
 
 def run_drift(
-    classifier: Classifier, source: Source, by: Period | None, last_days: float | None,
-    outputs: Outputs, notes: list[str],
-) -> dict[str, Any]:  # fmt: skip
-    """Gives the newest window, with every window under `windows`.
-
-    If that is too small, as today's may be, it gives the one before, but never an older one. A
-    window that was not measured is not passed over, since later ones will not be measured either.
-    """
-    summaries, latest = [], deque[Finding](maxlen=2)
-    for window in read_windows(classifier, source, by, notes, last_days):
-        latest.append(finding := diagnose(classifier, window))
-        summaries.append(finding.as_dict())
-        if finding.drift is not None and outputs.workspace:
-            snapshot = make_snapshot(classifier, finding, [by] if by else [])
-            add_snapshot(
-                outputs.workspace, outputs.project, classifier, _key(finding, by), snapshot
+    models: Models, source: Source, settings: DriftSettings, outputs: Outputs, notes: list[str]
+) -> DriftSummary:
+    history = History.of(outputs.workspace, outputs.project) if outputs.workspace else None
+    target = history if outputs.save else None
+    models = models.and_those_of(history.find_model) if history else models
+    calendar = Calendar.of(
+        settings.by, settings.timezone or (history.zone_name if history else None)
+    )
+    windows, recent = [], deque[Finding](maxlen=_RECENT_FINDINGS)
+    for window in read_windows(models, source, calendar, notes, settings.last_days):
+        classifier = models.find(window.model)
+        finding = diagnose(classifier, window)
+        entry = Entry.of(finding, calendar, models.main.version)
+        stored = history.stored(entry) if history else None
+        if stored and entry.is_outweighed_by(stored):
+            windows.append(
+                Judged(stored, stored.causes, [], min(stored.rows, SAMPLE_ROWS), True, True)
             )
-    telling = (own for own in reversed(latest) if own.drift is not None or own.window.unmeasured)
-    newest = next(telling, latest[-1])
+            continue
+        if target and window.rows and (not stored or _has_news(entry, stored, target)):
+            entry = target.put(entry)
+            write_snapshot(target.snapshot_path(entry), entry, finding)
+        if target and classifier:
+            target.keep_model(classifier)
+        recent.append(finding)
+        is_dated = window.start is not None
+        windows.append(
+            Judged(entry, finding.causes, finding.emerging_phrases, len(window.features), is_dated)
+        )
+    windows.sort(key=lambda judged: judged.entry.last)
+    entries = [judged.entry for judged in windows]
+    newest = windows[entries.index(headline(entries))]
+    if target:
+        target.keep_model(models.main)
+        write_project(target, outputs.project)
+        target.note_check(calendar.zone_name if calendar.period else None)
     if outputs.report:
-        snapshot = None if newest.drift is None else make_snapshot(classifier, newest, [])
-        write_html(outputs.report, newest, snapshot)
-    return newest.as_dict() | {"windows": summaries}
+        findings = (finding for finding in recent if finding.causes is newest.causes)
+        write_report(outputs.report, newest, next(findings, None))
+    return DriftSummary(newest, windows, changes(entries))
 
 
-def _key(finding: Finding, by: Period | None) -> str:
-    """A period keeps its key as it fills up. Any other window is known by its content."""
-    if by and finding.window.start:
-        return f"{by} {finding.window.start:%Y-%m-%d}"
-    return hashlib.sha256(finding.window.features.tobytes()).hexdigest()
+def _has_news(entry: Entry, stored: Entry, history: History) -> bool:
+    """Evidently takes most of a run's time, so a window that has not changed is left alone."""
+    lacks_snapshot = entry.drift is not None and not history.snapshot_path(stored).exists()
+    before, now = ((x.rows, x.verdict, x.versions, x.kept_signals()) for x in (stored, entry))
+    return lacks_snapshot or before != now
 
 
 def drift_stage(
-    model: Path, data: Path, settings: Settings, report: Path, workspace: Path | None = None
-) -> dict[str, Any]:
-    own = settings.drift
-    source, outputs = Source(data, text=own.text, time=own.time), Outputs(report, workspace)
-    return run_drift(Classifier.load(model), source, own.by, own.last_days, outputs, [])
+    models: Models, data: Path, settings: Settings, report: Path, workspace: Path | None = None
+) -> DriftSummary:
+    source = Source(data, text=settings.drift.text, time=settings.drift.time)
+    return run_drift(models, source, settings.drift, Outputs(report, workspace), [])

@@ -1,10 +1,10 @@
-"""Cutting a file or a traffic log into windows, each a bounded sample of its rows."""
+"""Cutting a file or a traffic log into windows. A window is what one model served in one period."""
 
-import datetime as dt
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,124 +19,156 @@ from textcnn.inference.classifier import Classifier
 from textcnn.traffic.features import text_features
 from textcnn.traffic.reading import is_log, read_log
 from textcnn.traffic.record import STORED_CHARACTERS
+from textcnn_monitoring.models import Models
+from textcnn_monitoring.periods import Calendar
 
-Period = Literal["day", "week"]
 SAMPLE_ROWS = 10_000  # Enough to see any shift that is large enough to act on.
 _FIELDS = TEXT_FEATURES.names or ()
+_ROWS_AT_ONCE = 500
+Span = tuple[float, float]  # the times of a first and a last row
 
 
 class _Item(NamedTuple):
     time: float | None
     text: str | None
     label: str  # the true one, or empty
-    features: tuple[float, ...] | None  # if this model's weights measured them
-    stranger: str | None  # the other model version that answered
+    features: tuple[float, ...] | None  # if the model that served it measured them
+    model: str  # the base version of that model
+    version: str
 
 
 @dataclass(frozen=True)
 class Window:
-    features: Records1d  # `TEXT_FEATURES` of the sampled rows
+    features: Records1d  # TEXT_FEATURES of the sampled rows
     texts: list[str]  # one for each, masked; empty where the log holds none
     labels: list[str]  # one for each; empty where none was given
     rows: int  # before sampling
-    start: dt.datetime | None = None
-    strangers: dict[str, int] = field(default_factory=dict)  # version: rows that it answered
+    model: str = ""  # the base version, which models share if only their thresholds differ
+    start: float | None = None  # of its period; without periods, the time of its newest row
+    versions: dict[str, Span] = field(default_factory=dict)  # when each answered
     unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
 
     @classmethod
     def of(cls, classifier: Classifier, texts: list[str]) -> "Window":
-        return _window(
-            classifier, [_Item(None, text, "", None, None) for text in texts], len(texts)
-        )
+        model = classifier.base_version, classifier.version
+        return _measured(classifier, [_Item(None, text, "", None, *model) for text in texts])
+
+
+class _Gathering:
+    """A window while its rows are being read."""
+
+    def __init__(self) -> None:
+        self.sample, self.unmeasured = Reservoir[_Item](SAMPLE_ROWS), 0
+        self.versions: dict[str, Span] = {}
+
+    def add(self, item: _Item) -> None:
+        if item.features or item.text is not None:
+            self.sample.add(item)
+        else:
+            self.unmeasured += 1
+        if (moment := item.time) is not None and moment > -np.inf:
+            first, last = self.versions.get(item.version, (moment, moment))
+            self.versions[item.version] = min(first, moment), max(last, moment)
+
+    @property
+    def newest(self) -> float | None:
+        return max((last for _, last in self.versions.values()), default=None)
 
 
 def read_windows(
-    classifier: Classifier,
+    models: Models,
     source: Source,
-    by: Period | None,
+    calendar: Calendar,
     notes: list[str],
     last_days: float | None = None,
 ) -> Iterator[Window]:
-    """Oldest first. Days and weeks are UTC's, and weeks begin on Monday."""
+    """In the order of their newest rows. A file's rows are all taken as the main model's."""
+    by = calendar.period
     log = is_log(source.path) or (source.path.is_dir() and not any(source.path.iterdir()))
     if (by or last_days) and not (log or source.time):
         raise DataError(f"To cut {source.name} by time, name its date column with --time.")
-    since = dt.datetime.now(dt.UTC).timestamp() - 86_400 * last_days if last_days else -np.inf
-    since = _period_start(since, by) if by and last_days else since
-    samples: dict[float, Reservoir[_Item]] = defaultdict(lambda: Reservoir(SAMPLE_ROWS))
-    strangers: dict[float, Counter[str]] = defaultdict(Counter)
-    unmeasured, newest = Counter[float](), None
-    for item in (
-        _from_log(classifier, source, notes) if log else _from_file(classifier, source, notes)
-    ):
-        key = 0.0
-        if item.time is not None and (by or last_days) and item.time <= since:
+    since = time.time() - 86_400 * last_days if last_days else np.finfo(float).min
+    since = calendar.start(since) if by and last_days else since
+    gathered: dict[tuple[float, str], _Gathering] = defaultdict(_Gathering)
+    start = end = 0.0
+    items = (
+        _from_log(models, source, notes)
+        if log
+        else _from_file(models.main, source, calendar, notes)
+    )
+    for item in items:
+        if item.time is not None and (by or last_days) and item.time < since:
             continue
-        if item.time is not None and np.isfinite(item.time):
-            key = _period_start(item.time, by) if by else 0.0
-            newest = max(newest or item.time, item.time)
-        sample = samples[key]
-        if item.features or item.text is not None:
-            sample.add(item)
-        else:
-            unmeasured[key] += 1
-        if item.stranger:
-            strangers[key][item.stranger] += 1
-    for key in sorted(samples) or [0.0]:
-        sample, moment = samples[key], key if by and newest is not None else newest
-        start = None if moment is None else dt.datetime.fromtimestamp(moment, dt.UTC)
-        window = _window(classifier, sample.items, sample.offered + unmeasured[key])
-        yield replace(
-            window, start=start, strangers=dict(strangers[key]), unmeasured=unmeasured[key]
+        if by and item.time is not None and not start <= item.time < end:
+            end = calendar.end(start := calendar.start(item.time))
+        gathered[start, item.model].add(item)
+    if not gathered:
+        yield Window.of(models.main, [])
+    for key in sorted(gathered, key=lambda key: gathered[key].newest or 0):
+        (start, model), gathering = key, gathered.pop(key)
+        classifier = models.find(model)
+        window = (
+            _measured(classifier, gathering.sample.items)
+            if classifier
+            else Window.of(models.main, [])
         )
-        del samples[key]
+        yield replace(
+            window,
+            rows=gathering.sample.offered + gathering.unmeasured,
+            model=model,
+            start=start if by else gathering.newest,
+            versions=gathering.versions,
+            unmeasured=gathering.unmeasured + (0 if classifier else gathering.sample.offered),
+        )
 
 
-def _period_start(time: float, by: Period) -> float:
-    day = time // 86_400
-    return 86_400 * (day if by == "day" else day - (day + 3) % 7)  # 1 January 1970 was a Thursday.
-
-
-def _from_log(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
-    base = classifier.base_version
+def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Item]:
     for record in read_log(source.path, notes):
-        ours = record.measured_by == base
-        measured = tuple(map(record.features.__getitem__, _FIELDS)) if ours else None
-        # A server measures with the model that answers. The collector has its own copy.
-        familiar = record.model in (base, classifier.version) or (ours and record.event is None)
-        yield _Item(record.time, record.text, "", measured, None if familiar else record.model)
+        version = record.model or record.measured_by  # The collector may have missed the answer.
+        served_by = models.find(version)
+        # A server measures with the model that answers. The collector may have had another one.
+        fallback = record.measured_by if record.event is None else version
+        model = served_by.base_version if served_by else fallback
+        measured = (
+            tuple(map(record.features.__getitem__, _FIELDS))
+            if record.measured_by == model
+            else None
+        )
+        yield _Item(record.time, record.text, "", measured, model, version)
 
 
-def _from_file(classifier: Classifier, source: Source, notes: list[str]) -> Iterator[_Item]:
+def _from_file(
+    classifier: Classifier, source: Source, calendar: Calendar, notes: list[str]
+) -> Iterator[_Item]:
     times: Floats1d | None = None
     if source.time:  # Read first and whole, because the column as a whole settles its spelling.
         if str(source.path) == "-":
             raise DataError("--time needs a file, not standard input. Save the rows first.")
         with open_table(source, need_label=False) as opened:
             cells = [(row.cells[opened.time or 0], row.number) for row in opened.table.rows]
-        times = read_times([cell for cell, _ in cells], [n for _, n in cells], source.name)
+        times = read_times([x for x, _ in cells], [n for _, n in cells], source.name, calendar.zone)
         if undated := int(np.isinf(times).sum()):
             notes.append(f"{undated} row(s) have no time, so they are in no day or week.")
+    model = classifier.base_version, classifier.version
     with open_table(source, need_label=False) as opened:
         opened = opened.with_any_label(classifier.labels)
         for at, row in enumerate(opened.table.rows):
-            label = opened.label_of(row).strip()
-            yield _Item(
-                None if times is None else float(times[at]), opened.text_of(row), label, None, None
-            )
+            moment = None if times is None else float(times[at])
+            yield _Item(moment, opened.text_of(row), opened.label_of(row).strip(), None, *model)
         notes += opened.notes
 
 
-def _window(classifier: Classifier, items: list[_Item], rows: int) -> Window:
-    # Another model's measurements say nothing of this one, so those rows are measured again.
+def _measured(classifier: Classifier, items: list[_Item]) -> Window:
     features = np.array([item.features or (0,) * len(_FIELDS) for item in items], TEXT_FEATURES)
     raw = [at for at, item in enumerate(items) if not item.features]
-    texts = [item.text or "" for item in items]
-    for part in (raw[start : start + 500] for start in range(0, len(raw), 500)):
-        own = [texts[at] for at in part]
-        features[part] = text_features(
-            classifier, own, classifier.scores(own), classifier.record.drift_reference.seen_ngrams
-        )
-        for at, text in zip(part, own, strict=True):
+    texts, seen_ngrams = (
+        [item.text or "" for item in items],
+        classifier.record.drift_reference.seen_ngrams,
+    )
+    for start in range(0, len(raw), _ROWS_AT_ONCE):
+        part = raw[start : start + _ROWS_AT_ONCE]
+        batch = [texts[at] for at in part]
+        features[part] = text_features(classifier, batch, classifier.scores(batch), seen_ngrams)
+        for at, text in zip(part, batch, strict=True):
             texts[at] = classifier.mask(text, STORED_CHARACTERS)
-    return Window(features, texts, [item.label for item in items], rows)
+    return Window(features, texts, [x.label for x in items], len(items), classifier.base_version)

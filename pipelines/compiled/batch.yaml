@@ -186,15 +186,15 @@ deploymentSpec:
           \    from textcnn.base.file_kinds import FileKind\n    from textcnn.settings\
           \ import DataSettings\n    from textcnn.workflows.sharding import join_shards\n\
           \    from textcnn_components.events import note, step\n    from textcnn_components.sources\
-          \ import borrowed\n    from textcnn_serving import storage\n\n    with step(\"\
-          join\"):\n        reading = DataSettings(\n            text=text_column\
+          \ import Origin, borrowed\n    from textcnn_serving import storage\n\n \
+          \   with step(\"join\"):\n        reading = DataSettings(\n            text=text_column\
           \ or None, sheet=sheet or None, separator=separator or None\n        )\n\
-          \        with (\n            borrowed(uri, repository, revision, reading)\
-          \ as (source, _),\n            storage.output_path(output_uri, FileKind.TABLE,\
-          \ uri) as output,\n        ):\n            folders = [Path(part.path) for\
-          \ part in scored]\n            joined = join_shards(Path(model.path), source,\
-          \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
-          \    return joined.rows\n\n"
+          \        with (\n            borrowed(uri, Origin(repository, revision),\
+          \ reading) as (source, _),\n            storage.output_path(output_uri,\
+          \ FileKind.TABLE, uri) as output,\n        ):\n            folders = [Path(part.path)\
+          \ for part in scored]\n            joined = join_shards(Path(model.path),\
+          \ source, Path(shards.path), folders, output)\n        note(joined.notes)\n\
+          \        return joined.rows\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -222,12 +222,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pin_model(model_uri: str, model: Output[Model]) -> None:\n  \
-          \  from pathlib import Path\n\n    from textcnn_components.events import\
-          \ step\n    from textcnn_serving import storage\n    from textcnn_serving.registry\
-          \ import Registry\n\n    with step(\"pin-model\"):\n        if model_uri.endswith(\"\
-          .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
-          \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
-          \ Path(model.path))\n\n"
+          \  from textcnn_components.events import step\n    from textcnn_serving.catalogue\
+          \ import load_model\n\n    with step(\"pin-model\"):\n        load_model(model_uri)[0].save(model.path)\n\
+          \n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -290,12 +287,12 @@ deploymentSpec:
           \ int,\n    shards: Output[Dataset],\n) -> list[str]:\n    from pathlib\
           \ import Path\n\n    from textcnn.settings import DataSettings\n    from\
           \ textcnn.workflows.sharding import write_shards\n    from textcnn_components.events\
-          \ import step\n    from textcnn_components.sources import borrowed\n\n \
-          \   with step(\"shard\"):\n        reading = DataSettings(\n           \
-          \ text=text_column or None, sheet=sheet or None, separator=separator or\
-          \ None\n        )\n        with borrowed(uri, repository, revision, reading)\
-          \ as (source, _):\n            return write_shards(source, shard_rows, Path(shards.path))\n\
-          \n"
+          \ import step\n    from textcnn_components.sources import Origin, borrowed\n\
+          \n    with step(\"shard\"):\n        reading = DataSettings(\n         \
+          \   text=text_column or None, sheet=sheet or None, separator=separator or\
+          \ None\n        )\n        with borrowed(uri, Origin(repository, revision),\
+          \ reading) as (source, _):\n            return write_shards(source, shard_rows,\
+          \ Path(shards.path))\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0

@@ -1,6 +1,6 @@
 # PIPELINE DEFINITION
 # Name: textcnn-monitoring
-# Description: Test the traffic log against the current model, and update the dashboard.
+# Description: Test the traffic log against the models that served it, and update the dashboard.
 # Inputs:
 #    model_uri: str [Default: 'pvc://textcnn/registry']
 #    settings: str [Default: '{"drift": {"by": "day", "last_days": 1}}']
@@ -9,27 +9,12 @@
 # Outputs:
 #    Output: str
 components:
-  comp-pin-model:
-    executorLabel: exec-pin-model
+  comp-watch:
+    executorLabel: exec-watch
     inputDefinitions:
       parameters:
         model_uri:
           parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        model:
-          artifactType:
-            schemaTitle: system.Model
-            schemaVersion: 0.0.1
-  comp-watch:
-    executorLabel: exec-watch
-    inputDefinitions:
-      artifacts:
-        model:
-          artifactType:
-            schemaTitle: system.Model
-            schemaVersion: 0.0.1
-      parameters:
         settings:
           parameterType: STRING
         traffic_uri:
@@ -51,39 +36,6 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
-    exec-pin-model:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - pin_model
-        - --disable_artifact_previews
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pin_model(model_uri: str, model: Output[Model]) -> None:\n  \
-          \  from pathlib import Path\n\n    from textcnn_components.events import\
-          \ step\n    from textcnn_serving import storage\n    from textcnn_serving.registry\
-          \ import Registry\n\n    with step(\"pin-model\"):\n        if model_uri.endswith(\"\
-          .textcnn\") or storage.is_file(model_uri):\n            storage.download(model_uri,\
-          \ Path(model.path))\n        else:\n            Registry(model_uri).fetch(None,\
-          \ Path(model.path))\n\n"
-        image: textcnn-pipeline:0.2.0
-        resources:
-          cpuRequest: 1.0
-          memoryRequest: 2.147483648
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 2Gi
     exec-watch:
       container:
         args:
@@ -104,18 +56,20 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef watch(\n    model: Input[Model],\n    traffic_uri: str,\n   \
-          \ workspace_uri: str,\n    settings: str,\n    metrics: Output[Metrics],\n\
-          \    report: Output[HTML],\n) -> str:\n    from pathlib import Path\n\n\
-          \    from textcnn.settings import settings_from_json\n    from textcnn_components.events\
-          \ import step\n    from textcnn_monitoring.stage import drift_stage\n  \
-          \  from textcnn_serving.storage import mounted\n\n    with step(\"watch\"\
-          ):\n        traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))\n\
-          \        summary = drift_stage(\n            Path(model.path), traffic,\
-          \ settings_from_json(settings), Path(report.path), workspace\n        )\n\
-          \        for name, signal in summary[\"signals\"].items():\n           \
-          \ metrics.log_metric(name, signal[\"value\"])\n        return str(summary[\"\
-          verdict\"])\n\n"
+          \ *\n\ndef watch(\n    model_uri: str,\n    traffic_uri: str,\n    workspace_uri:\
+          \ str,\n    settings: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          ) -> str:\n    from pathlib import Path\n\n    from textcnn.settings import\
+          \ settings_from_json\n    from textcnn_components.events import step\n \
+          \   from textcnn_monitoring.models import Models\n    from textcnn_monitoring.stage\
+          \ import drift_stage\n    from textcnn_serving.catalogue import load_model\n\
+          \    from textcnn_serving.storage import mounted\n\n    with step(\"watch\"\
+          ):\n        classifier, registry = load_model(model_uri)\n        models\
+          \ = Models(classifier, *([registry.find] if registry else []))\n       \
+          \ traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))\n\
+          \        summary = drift_stage(\n            models, traffic, settings_from_json(settings),\
+          \ Path(report.path), workspace\n        )\n        for name, reading in\
+          \ summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
+          \ reading.value)\n        return summary.newest.entry.verdict\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -123,7 +77,8 @@ deploymentSpec:
           resourceCpuRequest: '1'
           resourceMemoryRequest: 2Gi
 pipelineInfo:
-  description: Test the traffic log against the current model, and update the dashboard.
+  description: Test the traffic log against the models that served it, and update
+    the dashboard.
   name: textcnn-monitoring
 root:
   dag:
@@ -134,29 +89,14 @@ root:
             outputParameterKey: Output
             producerSubtask: watch
     tasks:
-      pin-model:
-        cachingOptions: {}
-        componentRef:
-          name: comp-pin-model
-        inputs:
-          parameters:
-            model_uri:
-              componentInputParameter: model_uri
-        taskInfo:
-          name: pin-model
       watch:
         cachingOptions: {}
         componentRef:
           name: comp-watch
-        dependentTasks:
-        - pin-model
         inputs:
-          artifacts:
-            model:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: pin-model
           parameters:
+            model_uri:
+              componentInputParameter: model_uri
             settings:
               componentInputParameter: settings
             traffic_uri:
@@ -194,13 +134,6 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-pin-model:
-          pvcMount:
-          - constant: textcnn
-            mountPath: /mnt/pvc/textcnn
-            pvcNameParameter:
-              runtimeValue:
-                constant: textcnn
         exec-watch:
           pvcMount:
           - constant: textcnn

@@ -3,16 +3,17 @@
 # Description: Train, evaluate and compare; publish and deploy a model that is promoted.
 # Inputs:
 #    canary_percent: int [Default: 0.0]
+#    collector_url: str [Default: 'http://textcnn-collector:8090']
 #    data_repository: str [Default: '']
 #    data_revision: str [Default: '']
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'operator': 'Exists', 'effect': 'NoSchedule', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'key': 'nvidia.com/gpu', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
-#    runtime: str [Default: 'torchserve']
+#    runtime: str [Default: '']
 #    service_name: str [Default: 'textcnn']
 #    settings: str [Default: '{}']
 # Outputs:
@@ -62,6 +63,8 @@ components:
             parameters:
               pipelinechannel--canary_percent:
                 componentInputParameter: pipelinechannel--canary_percent
+              pipelinechannel--collector_url:
+                componentInputParameter: pipelinechannel--collector_url
               pipelinechannel--compare-Output:
                 componentInputParameter: pipelinechannel--compare-Output
               pipelinechannel--deploy_model:
@@ -94,6 +97,8 @@ components:
               model:
                 componentInputArtifact: pipelinechannel--export-model
             parameters:
+              deploy_model:
+                componentInputParameter: pipelinechannel--deploy_model
               registry_uri:
                 componentInputParameter: pipelinechannel--registry_uri
           taskInfo:
@@ -111,6 +116,8 @@ components:
       parameters:
         pipelinechannel--canary_percent:
           parameterType: NUMBER_INTEGER
+        pipelinechannel--collector_url:
+          parameterType: STRING
         pipelinechannel--compare-Output:
           parameterType: STRING
         pipelinechannel--deploy_model:
@@ -137,12 +144,17 @@ components:
             parameters:
               canary_percent:
                 componentInputParameter: pipelinechannel--canary_percent
+              collector_url:
+                componentInputParameter: pipelinechannel--collector_url
               namespace:
                 componentInputParameter: pipelinechannel--namespace
               registry_uri:
                 componentInputParameter: pipelinechannel--registry_uri
               runtime:
                 componentInputParameter: pipelinechannel--runtime
+              s3_secret:
+                runtimeValue:
+                  constant: ''
               service_name:
                 componentInputParameter: pipelinechannel--service_name
               version:
@@ -158,6 +170,8 @@ components:
       parameters:
         pipelinechannel--canary_percent:
           parameterType: NUMBER_INTEGER
+        pipelinechannel--collector_url:
+          parameterType: STRING
         pipelinechannel--compare-Output:
           parameterType: STRING
         pipelinechannel--deploy_model:
@@ -183,11 +197,15 @@ components:
       parameters:
         canary_percent:
           parameterType: NUMBER_INTEGER
+        collector_url:
+          parameterType: STRING
         namespace:
           parameterType: STRING
         registry_uri:
           parameterType: STRING
         runtime:
+          parameterType: STRING
+        s3_secret:
           parameterType: STRING
         service_name:
           parameterType: STRING
@@ -241,6 +259,8 @@ components:
       parameters:
         settings:
           parameterType: STRING
+        targets:
+          parameterType: STRING
     outputDefinitions:
       artifacts:
         model:
@@ -251,6 +271,8 @@ components:
     executorLabel: exec-fetch
     inputDefinitions:
       parameters:
+        fingerprint:
+          parameterType: STRING
         repository:
           parameterType: STRING
         revision:
@@ -295,16 +317,42 @@ components:
             schemaTitle: system.Model
             schemaVersion: 0.0.1
       parameters:
+        deploy_model:
+          parameterType: BOOLEAN
         registry_uri:
           parameterType: STRING
     outputDefinitions:
       parameters:
         Output:
           parameterType: STRING
+  comp-survey:
+    executorLabel: exec-survey
+    inputDefinitions:
+      parameters:
+        registry_uri:
+          parameterType: STRING
+        repository:
+          parameterType: STRING
+        revision:
+          parameterType: STRING
+        settings:
+          parameterType: STRING
+        uri:
+          parameterType: STRING
+    outputDefinitions:
+      parameters:
+        fingerprint:
+          parameterType: STRING
+        targets:
+          parameterType: STRING
   comp-train:
     executorLabel: exec-train
     inputDefinitions:
       artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         prepared:
           artifactType:
             schemaTitle: system.Dataset
@@ -344,19 +392,22 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
           \    settings: str,\n    registry_uri: str,\n    comparison: Output[Artifact],\n\
-          ) -> str:\n    import tempfile\n    from pathlib import Path\n\n    from\
-          \ textcnn.base.files import write_json\n    from textcnn.settings import\
-          \ settings_from_json\n    from textcnn.workflows.stages import compare_stage\n\
-          \    from textcnn_components.events import step\n    from textcnn_serving.registry\
-          \ import Registry\n\n    with step(\"compare\"):\n        registry = Registry(registry_uri)\n\
-          \        with tempfile.TemporaryDirectory() as folder:\n            current\
-          \ = registry.current()\n            old = registry.fetch(current, Path(folder,\
-          \ \"old.textcnn\")) if current else None\n        result = compare_stage(\n\
-          \            Path(prepared.path), old, Path(model.path), settings_from_json(settings)\n\
-          \        )\n        write_json(Path(comparison.path), result.as_dict())\n\
-          \        comparison.metadata.update(\n            verdict=result.verdict,\
-          \ reasons=result.reasons, old_version=current or \"\"\n        )\n     \
-          \   return result.verdict\n\n"
+          ) -> str:\n    from pathlib import Path\n\n    from textcnn.base.files import\
+          \ write_json\n    from textcnn.settings import settings_from_json\n    from\
+          \ textcnn.workflows.stages import compare_stage\n    from textcnn_components.events\
+          \ import step\n    from textcnn_serving.registry import Registry\n\n   \
+          \ with step(\"compare\"):\n        registry = Registry(registry_uri)\n \
+          \       pointer = registry.pointer()\n        current = pointer.version\n\
+          \        old = registry.load(current) if current else None\n        result\
+          \ = compare_stage(\n            Path(prepared.path), old, Path(model.path),\
+          \ settings_from_json(settings)\n        )\n        if model.metadata[\"\
+          version\"] in pointer.withdrawn:\n            result.verdict = \"reject\"\
+          \n            result.reasons.insert(0, \"This very model was rolled back,\
+          \ or abandoned as a canary.\")\n        write_json(Path(comparison.path),\
+          \ result.as_dict())\n        comparison.metadata.update(\n            verdict=result.verdict,\n\
+          \            macro_f1=result.new_macro_f1 or 0.0,\n            reasons=result.reasons,\n\
+          \            old_version=current or \"\",\n        )\n        return result.verdict\n\
+          \n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -385,12 +436,15 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef deploy(\n    version: str,\n    comparison: Input[Artifact],\n\
           \    registry_uri: str,\n    service_name: str,\n    namespace: str,\n \
-          \   runtime: str,\n    canary_percent: int,\n) -> str:\n    from textcnn_components.events\
-          \ import step\n    from textcnn_serving import rollout\n    from textcnn_serving.registry\
-          \ import Registry\n\n    with step(\"deploy\"):\n        plan = rollout.Rollout(service_name,\
-          \ namespace, runtime, canary_percent)\n        previous = comparison.metadata[\"\
-          old_version\"] or None\n        return rollout.deploy(Registry(registry_uri),\
-          \ version, previous, plan)\n\n"
+          \   runtime: str,\n    canary_percent: int,\n    s3_secret: str,\n    collector_url:\
+          \ str,\n) -> str:\n    from textcnn_components.events import note, step\n\
+          \    from textcnn_serving.kubernetes import rollout\n    from textcnn_serving.kubernetes.plan\
+          \ import Rollout\n    from textcnn_serving.registry import Registry\n\n\
+          \    with step(\"deploy\"):\n        plan = Rollout(service_name, namespace,\
+          \ runtime, canary_percent, s3_secret, collector_url)\n        previous =\
+          \ comparison.metadata[\"old_version\"] or None\n        deployed = rollout.deploy(Registry(registry_uri),\
+          \ version, previous, plan)\n        note([deployed.sentence])\n        return\
+          \ deployed.action\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -459,14 +513,16 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef export(\n    prepared: Input[Dataset], checkpoint: Input[Model],\
-          \ settings: str, model: Output[Model]\n) -> None:\n    from pathlib import\
-          \ Path\n\n    from textcnn.settings import settings_from_json\n    from\
-          \ textcnn.workflows.stages import export_stage\n    from textcnn_components.events\
-          \ import step\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
-          \        exported = export_stage(\n            Path(prepared.path), Path(checkpoint.path),\
-          \ chosen, Path(model.path)\n        )\n        model.metadata[\"version\"\
-          ] = exported.version\n\n"
+          \ *\n\ndef export(\n    prepared: Input[Dataset],\n    checkpoint: Input[Model],\n\
+          \    settings: str,\n    targets: str,\n    model: Output[Model],\n) ->\
+          \ None:\n    import json\n    from pathlib import Path\n\n    from textcnn.labels.policy\
+          \ import Targets\n    from textcnn.settings import settings_from_json\n\
+          \    from textcnn.workflows.stages import export_stage\n    from textcnn_components.events\
+          \ import step, tell_of\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
+          \        exported = export_stage(\n            Path(prepared.path),\n  \
+          \          Path(checkpoint.path),\n            chosen,\n            Targets(**json.loads(targets)),\n\
+          \            Path(model.path),\n            tell_of,\n        )\n      \
+          \  model.metadata[\"version\"] = exported.version\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -493,15 +549,17 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fetch(uri: str, repository: str, revision: str, settings: str,\
-          \ data: Output[Dataset]) -> None:\n    from pathlib import Path\n\n    from\
-          \ textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
-          \ import extract_stage\n    from textcnn_components.events import note,\
-          \ step\n    from textcnn_components.sources import borrowed\n\n    with\
-          \ step(\"fetch\"):\n        with borrowed(uri, repository, revision, settings_from_json(settings).data)\
-          \ as (\n            source,\n            content,\n        ):\n        \
-          \    note(extract_stage(source, content, Path(data.path)))\n        data.metadata[\"\
-          revision\"] = content\n\n"
+          \ *\n\ndef fetch(\n    uri: str, repository: str, revision: str, settings:\
+          \ str, fingerprint: str, data: Output[Dataset]\n) -> None:\n    from pathlib\
+          \ import Path\n\n    from textcnn.errors import DataError\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn_components.events import note,\
+          \ step\n    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
+          \ import Origin\n\n    with step(\"fetch\"):\n        origin, chosen = Origin(repository,\
+          \ revision), settings_from_json(settings)\n        fetched, notes = gather(uri,\
+          \ origin, chosen, Path(data.path))\n        if fingerprint not in (\"\"\
+          , fetched):  # The cache would file these rows under other ones.\n     \
+          \       raise DataError(f\"{uri} changed while the run was starting. Run\
+          \ it again.\")\n        note(notes)\n\n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -560,12 +618,54 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef publish(model: Input[Model], comparison: Input[Artifact], registry_uri:\
-          \ str) -> str:\n    from pathlib import Path\n\n    from textcnn_components.events\
-          \ import step\n    from textcnn_serving.registry import Registry\n\n   \
-          \ with step(\"publish\"):\n        return Registry(registry_uri).publish(\n\
-          \            Path(model.path), comparison.metadata[\"old_version\"] or None\n\
-          \        )\n\n"
+          \ *\n\ndef publish(\n    model: Input[Model], comparison: Input[Artifact],\
+          \ registry_uri: str, deploy_model: bool\n) -> str:\n    from textcnn import\
+          \ Classifier, Comparison\n    from textcnn_components.events import step\n\
+          \    from textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
+          ):\n        judged, classifier = comparison.metadata, Classifier.load(model.path)\n\
+          \        gate = Comparison(\n            judged[\"verdict\"], list(judged[\"\
+          reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        (registry\
+          \ := Registry(registry_uri)).add(classifier, gate)\n        if not deploy_model:\n\
+          \            registry.move(classifier.version, judged[\"old_version\"] or\
+          \ None, \"publish\")\n        return classifier.version\n\n"
+        image: textcnn-pipeline:0.2.0
+        resources:
+          cpuRequest: 1.0
+          memoryRequest: 2.147483648
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 2Gi
+    exec-survey:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - survey
+        - --disable_artifact_previews
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef survey(\n    uri: str, repository: str, revision: str, settings:\
+          \ str, registry_uri: str\n) -> NamedTuple(\"Outputs\", [(\"fingerprint\"\
+          , str), (\"targets\", str)]):  # type: ignore[valid-type]\n    import json\n\
+          \    import tempfile\n    from pathlib import Path\n\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn_components.events import step\n\
+          \    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
+          \ import Origin\n    from textcnn_serving.registry import Registry\n\n \
+          \   with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\"\
+          ) as folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
+          \        fingerprint, _ = gather(uri, origin, chosen, Path(folder))\n  \
+          \      return fingerprint, json.dumps(Registry(registry_uri).current_targets().as_dict())\n\
+          \n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -592,11 +692,13 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef train(\n    prepared: Input[Dataset], settings: str, gpu_count:\
-          \ str, checkpoint: Output[Model]\n) -> None:\n    from pathlib import Path\n\
-          \n    from textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
-          \ import train_stage\n    from textcnn_components.events import step\n\n\
-          \    with step(\"train\"):\n        chosen = settings_from_json(settings)\n\
+          \ *\n\ndef train(\n    prepared: Input[Dataset],\n    data: Input[Dataset],\n\
+          \    settings: str,\n    gpu_count: str,\n    checkpoint: Output[Model],\n\
+          ) -> None:\n    from pathlib import Path\n\n    from textcnn.settings import\
+          \ settings_from_json\n    from textcnn.workflows.stages import train_stage\n\
+          \    from textcnn_components.events import step\n    from textcnn_components.run_inputs\
+          \ import with_gathered_files\n\n    with step(\"train\"):\n        chosen\
+          \ = with_gathered_files(settings_from_json(settings), Path(data.path))\n\
           \        if gpu_count != \"0\":  # Fail, rather than hold a GPU and train\
           \ beside it on the CPU.\n            chosen = chosen.model_copy(\n     \
           \           update={\"train\": chosen.train.model_copy(update={\"device\"\
@@ -679,6 +781,8 @@ root:
           parameters:
             pipelinechannel--canary_percent:
               componentInputParameter: canary_percent
+            pipelinechannel--collector_url:
+              componentInputParameter: collector_url
             pipelinechannel--compare-Output:
               taskOutputParameter:
                 outputParameterKey: Output
@@ -728,6 +832,7 @@ root:
           name: comp-export
         dependentTasks:
         - preprocess
+        - survey
         - train
         inputs:
           artifacts:
@@ -742,14 +847,25 @@ root:
           parameters:
             settings:
               componentInputParameter: settings
+            targets:
+              taskOutputParameter:
+                outputParameterKey: targets
+                producerTask: survey
         taskInfo:
           name: export
       fetch:
-        cachingOptions: {}
+        cachingOptions:
+          enableCache: true
         componentRef:
           name: comp-fetch
+        dependentTasks:
+        - survey
         inputs:
           parameters:
+            fingerprint:
+              taskOutputParameter:
+                outputParameterKey: fingerprint
+                producerTask: survey
             repository:
               componentInputParameter: data_repository
             revision:
@@ -778,15 +894,38 @@ root:
               componentInputParameter: settings
         taskInfo:
           name: preprocess
+      survey:
+        cachingOptions: {}
+        componentRef:
+          name: comp-survey
+        inputs:
+          parameters:
+            registry_uri:
+              componentInputParameter: registry_uri
+            repository:
+              componentInputParameter: data_repository
+            revision:
+              componentInputParameter: data_revision
+            settings:
+              componentInputParameter: settings
+            uri:
+              componentInputParameter: data_uri
+        taskInfo:
+          name: survey
       train:
         cachingOptions:
           enableCache: true
         componentRef:
           name: comp-train
         dependentTasks:
+        - fetch
         - preprocess
         inputs:
           artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
             prepared:
               taskOutputArtifact:
                 outputArtifactKey: prepared
@@ -814,6 +953,10 @@ root:
         defaultValue: 0.0
         isOptional: true
         parameterType: NUMBER_INTEGER
+      collector_url:
+        defaultValue: http://textcnn-collector:8090
+        isOptional: true
+        parameterType: STRING
       data_repository:
         defaultValue: ''
         isOptional: true
@@ -854,7 +997,7 @@ root:
         isOptional: true
         parameterType: STRING
       runtime:
-        defaultValue: torchserve
+        defaultValue: ''
         isOptional: true
         parameterType: STRING
       service_name:
@@ -912,6 +1055,13 @@ platforms:
               runtimeValue:
                 constant: textcnn
         exec-publish:
+          pvcMount:
+          - constant: textcnn
+            mountPath: /mnt/pvc/textcnn
+            pvcNameParameter:
+              runtimeValue:
+                constant: textcnn
+        exec-survey:
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn

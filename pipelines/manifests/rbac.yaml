@@ -11,6 +11,18 @@ rules:
     resources: [inferenceservices]
     resourceNames: [textcnn]
     verbs: [get, patch, delete]  # delete undoes a first rollout that failed
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [textcnn-predictor]
+    verbs: [get]  # to see whether the new pods have replaced the old
+  # The account through which KServe finds the S3 Secret
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    resourceNames: [textcnn-storage]
+    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -20,3 +32,4 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: textcnn-deploye
 subjects:
   # The account that runs pipeline pods. Under multi-user Kubeflow it is default-editor.
   - {kind: ServiceAccount, name: pipeline-runner}
+  - {kind: ServiceAccount, name: textcnn-toolbox}

@@ -6,10 +6,10 @@ from typing import Any
 from kfp import kubernetes
 
 from textcnn_components.component import IMAGE
+from textcnn_serving import s3
 from textcnn_serving.storage import PVC_ROOT
 
 CLAIM = "textcnn"  # from monitoring/manifests
-_S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL", "AWS_DEFAULT_REGION")
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Cluster:
         task.set_container_image(image or self.image)
         return task.set_cpu_request("1").set_memory_request("2Gi")
 
-    def storage_step(self, task: Any) -> Any:
-        """A step that reads or changes the world. The cache key can't see that, so it is off."""
+    def storage_step(self, task: Any, *, cached: bool = False) -> Any:
+        """A step that reads or changes the world. Cache it only if an input says what it reads."""
         for claim in self.claims:
             kubernetes.mount_pvc(task, claim, f"{PVC_ROOT}/{claim}")
         if self.s3_secret:
-            keys = {key: key for key in _S3_KEYS}
+            keys = {key: s3.PREFIX + key for key in s3.VARIABLES}
             kubernetes.use_secret_as_env(task, self.s3_secret, keys, optional=True)
-        return self.step(task).set_caching_options(False)
+        return self.step(task).set_caching_options(cached)

@@ -4,18 +4,22 @@ import json
 from pathlib import Path
 from typing import Any
 
+import textcnn_monitoring
 from textcnn.base.display import Block, Grid, Line, percent
 from textcnn.base.files import write_json, write_text
 from textcnn.base.progress import Epoch, Event, Note, OnProgress, tell
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.policy import Targets
 from textcnn.settings import DataSettings, Settings
 from textcnn.workflows import stages
 from textcnn.workflows.demo import CREDIT, fetch_demo
+from textcnn.workflows.fingerprints import FILE_SETTINGS, code_fingerprint, named_file_hashes
+from textcnn_serving.registry import Registry
 
 DEMO, PREPARED = Path(DataSettings().path), Path("data/prepared")
 CHECKPOINT, MODEL = Path("models/checkpoint.safetensors"), Path("models/model.textcnn")
 TRAINING_REPORTS, TEST_REPORTS = Path("reports/training"), Path("reports/test")
-DRIFT_REPORTS = Path("reports/drift")
+DRIFT_REPORTS, INPUTS = Path("reports/drift"), Path("data/inputs")
 
 
 def use_data(params: Path, data: Path) -> None:
@@ -33,6 +37,16 @@ def data(settings: Settings, on_progress: OnProgress) -> Path:
     else:
         write_text(DEMO, "")  # DVC wants its output, but your own data needs no network.
     return DEMO
+
+
+def inputs(settings: Settings, on_progress: OnProgress) -> Path:
+    write_json(INPUTS / "code.json", code_fingerprint([Path(textcnn_monitoring.__file__).parent]))
+    for stage in FILE_SETTINGS:
+        write_json(INPUTS / f"{stage}.json", named_file_hashes(settings, stage))
+    write_json(
+        INPUTS / "targets.json", Registry(settings.gate.registry).current_targets().as_dict()
+    )
+    return INPUTS
 
 
 def prepare(settings: Settings, on_progress: OnProgress) -> Path:
@@ -57,26 +71,37 @@ def train(settings: Settings, on_progress: OnProgress) -> Path:
 
 
 def export(settings: Settings, on_progress: OnProgress) -> Path:
-    stages.export_stage(PREPARED, CHECKPOINT, settings, MODEL)
+    noted = INPUTS / "targets.json"  # A dvc.yaml without the inputs stage does not write it.
+    targets = (
+        Targets(**json.loads(noted.read_bytes()))
+        if noted.exists()
+        else Registry(settings.gate.registry).current_targets()
+    )
+    stages.export_stage(PREPARED, CHECKPOINT, settings, targets, MODEL, on_progress)
     return MODEL
 
 
 def evaluate(settings: Settings, on_progress: OnProgress) -> Path:
-    tell(
-        on_progress,
-        stages.evaluate_stage(PREPARED, MODEL, settings, TEST_REPORTS, on_progress).notes,
-    )
+    result = stages.evaluate_stage(PREPARED, MODEL, settings, TEST_REPORTS, on_progress)
+    figures = f"accuracy {percent(result.accuracy)}, macro-F1 {percent(result.macro_f1)}"
+    summary = f"On {len(result.data):,} test rows: {figures}. The model is {MODEL}."
+    tell(on_progress, [*result.notes, summary, f"The report is {TEST_REPORTS / 'report.html'}"])
     return TEST_REPORTS
 
 
 def drift(settings: Settings, on_progress: OnProgress) -> Path:
+    from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import drift_stage
 
-    summary = drift_stage(MODEL, Path(settings.drift.path), settings, DRIFT_REPORTS / "report.html")
-    figures = {name: signal["value"] for name, signal in summary["signals"].items()}
-    write_json(DRIFT_REPORTS / "metrics.json", {"drift": summary["drift"], **figures})
-    write_json(DRIFT_REPORTS / "verdict.json", summary)
-    on_progress(Note(summary["verdict"]))
+    models = Models(Classifier.load(MODEL), Registry(settings.gate.registry).find)
+    summary = drift_stage(
+        models, Path(settings.drift.path), settings, DRIFT_REPORTS / "report.html"
+    )
+    newest = summary.newest.entry
+    figures = {name: reading.value for name, reading in newest.signals.items()}
+    write_json(DRIFT_REPORTS / "metrics.json", {"drift": newest.drift, **figures})
+    write_json(DRIFT_REPORTS / "verdict.json", summary.as_dict())
+    on_progress(Note(newest.verdict))
     return DRIFT_REPORTS
 
 

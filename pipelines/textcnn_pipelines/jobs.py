@@ -8,10 +8,12 @@ from typing import Any
 
 from textcnn.errors import TextCNNError
 from textcnn.settings import DataSettings, Settings
+from textcnn.workflows.fingerprints import named_files
+from textcnn_components.run_inputs import HUB_SETTINGS
 from textcnn_components.sources import DEMO
 from textcnn_pipelines.cluster import CLAIM
 from textcnn_pipelines.training import GPU_TOLERATION
-from textcnn_serving.rollout import Rollout
+from textcnn_serving.kubernetes.plan import Rollout
 
 Arguments = Mapping[str, Any]  # by the names of a pipeline function's parameters
 
@@ -37,11 +39,36 @@ class Job:
 
     @property
     def registry_uri(self) -> str:
-        return self.registry or self._place("registry", "registry")
+        stated = self.settings.gate.registry
+        return self.registry or (stated if "://" in stated else self._place("registry", stated))
 
     def arguments(self) -> Arguments:
         by_name = {"training": self._training, "batch": self._batch, "monitoring": self._monitoring}
         return by_name[self.pipeline]()
+
+    def claims(self) -> tuple[str, ...]:
+        """The volume claims that its inputs name. A path of this machine means nothing in a pod."""
+        uris = {
+            key: uri
+            for key, uri in self.arguments().items()
+            if key.endswith("_uri") and uri != DEMO
+        }
+        if self.pipeline == "training":
+            named = named_files(self.settings, "prepare") | named_files(self.settings, "train")
+            uris |= {
+                k: x
+                for k, x in named.items()
+                if k not in HUB_SETTINGS or "://" in x or Path(x).exists()
+            }
+        for key, uri in uris.items():
+            in_repository = self.repository and (key == "data_uri" or not key.endswith("_uri"))
+            if "://" not in uri and not in_repository:
+                raise TextCNNError(
+                    f"A cluster cannot read {uri}. Use pvc://, s3://, or a path in --repo."
+                )
+        return tuple(
+            sorted({uri.split("/")[2] for uri in uris.values() if uri.startswith("pvc://")})
+        )
 
     def _place(self, on_volume: str, local: str) -> str:
         return f"pvc://{CLAIM}/{on_volume}" if self.on_cluster else local
@@ -58,9 +85,11 @@ class Job:
             "gpu_toleration": GPU_TOLERATION | {"key": self.gpu_type},
             "deploy_model": self.on_cluster if self.deploy is None else self.deploy,
             "service_name": self.rollout.name,
-            "namespace": self.rollout.namespace,
+            # On a cluster, the run itself is in that namespace, with the volume and the Role.
+            "namespace": "" if self.on_cluster else self.rollout.namespace,
             "runtime": self.rollout.runtime,
             "canary_percent": self.rollout.canary_percent,
+            "collector_url": self.rollout.collector,
         }
 
     def _stated_data(self) -> str:
@@ -94,14 +123,3 @@ class Job:
             "model_uri": self.model or self.registry_uri,
             "settings": json.dumps({"drift": daily | drift.model_dump(exclude_none=True)}),
         }
-
-
-def claims_in(arguments: Arguments) -> tuple[str, ...]:
-    """The volume claims that the URIs name. A path of this machine means nothing in a pod."""
-    uris = {name: uri for name, uri in arguments.items() if name.endswith("_uri") and uri != DEMO}
-    for name, uri in uris.items():
-        if "://" not in uri and not (name == "data_uri" and arguments["data_repository"]):
-            raise TextCNNError(
-                f"A cluster cannot read {uri}. Use pvc://, s3://, or --repo for data."
-            )
-    return tuple(sorted({uri.split("/")[2] for uri in uris.values() if uri.startswith("pvc://")}))

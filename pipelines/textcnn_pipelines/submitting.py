@@ -18,6 +18,7 @@ from textcnn_pipelines.catalogue import compile_pipeline
 from textcnn_pipelines.cluster import Cluster
 
 TOKEN_VARIABLE = "KFP_TOKEN"
+_STANDALONE_NAMESPACE = "kubeflow"
 
 
 def submit(
@@ -40,9 +41,10 @@ def submit(
         try:
             client = kfp.Client(
                 host=host,
-                namespace=namespace or "kubeflow",
+                namespace=namespace or _STANDALONE_NAMESPACE,
                 existing_token=os.environ.get(TOKEN_VARIABLE),
             )
+            namespace = _namespace_of_run(client, namespace)
             experiment = client.create_experiment("textcnn", namespace=namespace).experiment_id
             common = {
                 "experiment_id": experiment,
@@ -62,3 +64,15 @@ def submit(
                 f"Cannot submit to {host}: {cause}. Check the address, --namespace, and the token "
                 f"in {TOKEN_VARIABLE}."
             ) from error
+
+
+def _namespace_of_run(client: Any, asked: str | None) -> str | None:
+    """Standalone KFP runs every pipeline in its own namespace, whichever is asked for."""
+    if not asked or client.get_kfp_healthz().multi_user:
+        return asked
+    if asked != _STANDALONE_NAMESPACE:
+        raise TextCNNError(
+            f"This Kubeflow Pipelines is standalone, so it cannot run in the namespace '{asked}'. "
+            "Leave --namespace out, and apply pipelines/manifests in the namespace that KFP is in."
+        )
+    return None

@@ -11,8 +11,10 @@ from textcnn_components.export import export
 from textcnn_components.fetch import fetch
 from textcnn_components.preprocess import preprocess
 from textcnn_components.publish import publish
+from textcnn_components.survey import survey
 from textcnn_components.train import train
 from textcnn_pipelines.cluster import CLAIM, Cluster
+from textcnn_serving.kubernetes.plan import COLLECTOR
 
 GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 
@@ -37,28 +39,44 @@ def build(cluster: Cluster) -> Any:
         deploy_model: bool = True,
         service_name: str = "textcnn",
         namespace: str = "",
-        runtime: str = "torchserve",
+        runtime: str = "",  # empty keeps that of the service
         canary_percent: int = 0,
+        collector_url: str = COLLECTOR,
     ) -> Outputs:
         """Train, evaluate and compare; publish and deploy a model that is promoted."""
-        fetched = cluster.storage_step(
-            fetch(
-                uri=data_uri, repository=data_repository, revision=data_revision, settings=settings
-            )
-        )
-        prepared = cluster.step(preprocess(data=fetched.outputs["data"], settings=settings)).output
-        trained = train(prepared=prepared, settings=settings, gpu_count=gpu_count)
+        source = {
+            "uri": data_uri,
+            "repository": data_repository,
+            "revision": data_revision,
+            "settings": settings,
+        }
+        # Only values pass from this uncached step. An artifact would be new in every run.
+        inputs = cluster.storage_step(survey(**source, registry_uri=registry_uri)).outputs
+        fetched = fetch(**source, fingerprint=inputs["fingerprint"])
+        data = cluster.storage_step(fetched, cached=True).outputs["data"]
+        prepared = cluster.step(preprocess(data=data, settings=settings)).output
+        trained = train(prepared=prepared, data=data, settings=settings, gpu_count=gpu_count)
         cluster.step(trained, image=cluster.train_image)
         trained.set_accelerator_type(gpu_type).set_accelerator_limit(gpu_count)
         kubernetes.add_toleration_json(trained, gpu_toleration)
         model = cluster.step(
-            export(prepared=prepared, checkpoint=trained.output, settings=settings)
+            export(
+                prepared=prepared,
+                checkpoint=trained.output,
+                settings=settings,
+                targets=inputs["targets"],
+            )
         ).output
         measured = cluster.step(evaluate(prepared=prepared, model=model, settings=settings))
         gate = compare(prepared=prepared, model=model, settings=settings, registry_uri=registry_uri)
         comparison = cluster.storage_step(gate).after(measured).outputs["comparison"]
         with dsl.If(gate.outputs["Output"] == "promote", name="promoted"):
-            published = publish(model=model, comparison=comparison, registry_uri=registry_uri)
+            published = publish(
+                model=model,
+                comparison=comparison,
+                registry_uri=registry_uri,
+                deploy_model=deploy_model,
+            )
             cluster.storage_step(published)
             with dsl.If(deploy_model == True, name="deploying"):  # noqa: E712
                 cluster.storage_step(
@@ -70,6 +88,8 @@ def build(cluster: Cluster) -> Any:
                         namespace=namespace,
                         runtime=runtime,
                         canary_percent=canary_percent,
+                        s3_secret=cluster.s3_secret or "",
+                        collector_url=collector_url,
                     )
                 )
         return Outputs(model, measured.outputs["metrics"], measured.outputs["report"], comparison)

@@ -18,6 +18,10 @@ _TOLERANCE = 1e-6
 _SECONDS, _LARGEST_REPLY = 30, 20_000_000
 
 
+class UnreachableError(TextCNNError):
+    """Nothing answers at the address."""
+
+
 @dataclass(frozen=True)
 class Check:
     ok: bool
@@ -87,7 +91,8 @@ def _ask(
 ) -> tuple[str | None, Any]:
     tensor = {"name": "text", "datatype": "BYTES", "shape": [len(texts)], "data": texts}
     # Unescaped, as most clients send it, so that a wrong character set shows.
-    body = json.dumps({"inputs": [tensor]} if v2 else {"instances": texts}, ensure_ascii=False)
+    document = {"inputs": [tensor]} if v2 else {"instances": texts}
+    body = json.dumps({**document, "parameters": {"probe": True}}, ensure_ascii=False)
     request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
     for header, value in headers.items():
         request.add_unredirected_header(header, value)  # A token must not follow a redirect.
@@ -100,7 +105,7 @@ def _ask(
             f"{url} answered {error.code}: {detail} Check the URL, --name and --header."
         ) from error
     except (OSError, HTTPException) as error:
-        raise TextCNNError(
+        raise UnreachableError(
             f"Cannot reach {url}: {getattr(error, 'reason', error)}. Is it running?"
         ) from error
     if v2:

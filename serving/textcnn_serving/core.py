@@ -1,5 +1,6 @@
 """The request core: bytes in, a status and bytes out. Both runtimes answer through it."""
 
+import copy
 import itertools
 import logging
 import time
@@ -41,17 +42,28 @@ class Tensor(NamedTuple):
 
 
 class Core:
-    """Safe to call from several threads."""
+    """Answers with one model, and is safe to call from several threads."""
 
     def __init__(self, classifier: Classifier, name: str, log: LogSettings | None = None) -> None:
-        self.classifier, self.name, self.version = classifier, name, classifier.version
+        self.name, self._keep_text = name, bool(log and log.keep_text)
         self._writer = LogWriter(log) if log else None
-        self._logbook = Logbook(classifier, bool(log and log.keep_text))
-        self.metrics = Metrics(name, self.version, classifier.labels, self._writer)
+        self.metrics = Metrics(name, self._writer)
+        self._take(classifier)
+
+    def with_model(self, classifier: Classifier) -> "Core":
+        """A core for another model, with the same log and metrics. This one goes on working."""
+        other = copy.copy(self)
+        other._take(classifier)
+        return other
+
+    def _take(self, classifier: Classifier) -> None:
+        self.classifier, self.version = classifier, classifier.version
+        self._logbook = Logbook(classifier, self._keep_text)
         # Compile every kernel now, so that no caller waits for it.
         classifier.explain("warm up")
-        if log:
+        if self._writer:
             self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
+        self.metrics.announce(self.version, classifier.labels)
 
     def answer(self, calls: Sequence[Call]) -> list[Reply]:
         """A reply for each call. Their v1 predictions share one run of the model."""
@@ -61,7 +73,7 @@ class Core:
         for at, call in enumerate(calls):
             try:
                 request = _parse(call)
-                if request.v2 or call.explain:
+                if request.v2 or request.probe or call.explain:
                     replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
                 else:
                     together[at] = request.texts
@@ -94,9 +106,11 @@ class Core:
             error.status, orjson.dumps({"error": str(error), "model_version": self.version})
         )
 
-    def predict(self, texts: list[str]) -> list[Prediction]:
+    def predict(self, texts: list[str], *, is_traffic: bool = True) -> list[Prediction]:
         scores = self.classifier.scores(texts)
         predictions = self.classifier.predictions(scores)
+        if not is_traffic:
+            return predictions
         self.metrics.count_predictions(predictions)
         if self._writer:
             self._writer.append(self._logbook.records(texts, scores, time.time()))
@@ -112,10 +126,10 @@ class Core:
             answer.as_dict() | self.classifier.explain(text).as_dict() for text, answer in pairs
         ]
 
-    def tensors(self, texts: list[str], explain: bool) -> list[Tensor]:
+    def tensors(self, texts: list[str], explain: bool, *, is_traffic: bool = True) -> list[Tensor]:
         """The v2 outputs. A BYTES tensor has no null, so an empty string stands for it."""
         explained = [orjson.dumps(e).decode() for e in self.explain(texts)] if explain else []
-        answers, count = self.predict(texts), [len(texts)]
+        answers, count = self.predict(texts, is_traffic=is_traffic), [len(texts)]
         shares = [share for answer in answers for share in answer.probabilities.values()]
         outputs = [
             Tensor("label", "BYTES", count, [answer.label or "" for answer in answers]),
@@ -129,13 +143,18 @@ class Core:
 
     def _document(self, request: Request, explain: bool) -> dict[str, Any]:
         if request.v2:
-            outputs = self.tensors(request.texts, explain or request.explain)
+            outputs = self.tensors(
+                request.texts, explain or request.explain, is_traffic=not request.probe
+            )
             return {
                 "model_name": self.name,
                 "model_version": self.version,
                 "id": request.id or str(uuid.uuid4()),
                 "outputs": [tensor._asdict() for tensor in outputs],
             }
+        if not explain:
+            answers = self.predict(request.texts, is_traffic=not request.probe)
+            return {"predictions": answers, "model_version": self.version}
         return {"explanations": self.explain(request.texts), "model_version": self.version}
 
 

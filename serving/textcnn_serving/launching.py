@@ -8,28 +8,39 @@ from textcnn.errors import SettingsError
 from textcnn.http.sockets import listen
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.options import ServerOptions, find_model
+from textcnn_serving.registry import Registry
 
 OnReady = Callable[[], None]
 
 
-def launch(runtime: str, model: Path, options: ServerOptions, on_ready: OnReady) -> None:
-    """Serve until a signal arrives."""
+def launch(runtime: str, model: Path | None, options: ServerOptions, on_ready: OnReady) -> None:
+    """Serve `model`, or follow `options.registry`, until a signal arrives."""
+    if (model is None) == (options.registry is None):
+        raise SettingsError("Give a MODEL or --registry URI: one of the two.")
     {"kserve": _kserve, "torchserve": _torchserve}[runtime](model, options, on_ready)
 
 
-def _kserve(model: Path, options: ServerOptions, on_ready: OnReady) -> None:
-    classifier = Classifier.load(find_model(model, "*.textcnn"))
+def _kserve(model: Path | None, options: ServerOptions, on_ready: OnReady) -> None:
+    classifier = Classifier.load(find_model(model, "*.textcnn")) if model else _current(options)
     with listen(options.host, options.port) as listener:
         del sys.argv[1:]  # Importing KServe parses them.
         from textcnn_serving.core import Core
         from textcnn_serving.kserve_runtime import server
+        from textcnn_serving.served import Served
 
-        server.run(Core(classifier, options.name, options.log), options, listener, on_ready)
+        served = Served(Core(classifier, options.name, options.log), options.registry)
+        server.run(served, options, listener, on_ready)
 
 
-def _torchserve(model: Path, options: ServerOptions, on_ready: OnReady) -> None:
+def _torchserve(model: Path | None, options: ServerOptions, on_ready: OnReady) -> None:
     from textcnn_serving.torchserve import launcher
 
     if options.grpc_port:
         raise SettingsError("gRPC is served by the kserve runtime. Leave out --runtime.")
-    launcher.run(find_model(model, "model-store/*.mar", "*.textcnn"), options, on_ready)
+    first = find_model(model, "model-store/*.mar", "*.textcnn") if model else _current(options)
+    launcher.run(first, options, on_ready)
+
+
+def _current(options: ServerOptions) -> Classifier:
+    assert options.registry
+    return Registry(options.registry).load()

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import (
@@ -24,19 +24,24 @@ _VERBS = ("predict", "explain")
 
 
 class Metrics:
-    def __init__(
-        self, name: str, version: str, labels: Sequence[str], writer: LogWriter | None
-    ) -> None:
-        self._name, self._version, self._writer = name, version, writer
+    def __init__(self, name: str, writer: LogWriter | None) -> None:
+        self._name, self._version, self._writer = name, "", writer
+        self.is_behind: Callable[[], bool] = lambda: False
         self._lock = threading.Lock()
         self._requests = Counter({(False, 200): 0})
         self._buckets = [[0] * (len(_SECONDS) + 1) for _ in _VERBS]
         self._seconds = [0.0 for _ in _VERBS]
-        self._answers = Counter[tuple[str | None, str | None]]({(x, None): 0 for x in labels})
+        self._answers = Counter[tuple[str | None, str | None]]()
         self._oov_rates = 0.0
         self._registry = CollectorRegistry()
         self._registry.register(self)  # type: ignore[arg-type,unused-ignore]
         ProcessCollector(registry=self._registry)
+
+    def announce(self, version: str, labels: Sequence[str]) -> None:
+        """Say which model answers from now on."""
+        with self._lock:
+            self._version = version
+            self._answers.update({(label, None): 0 for label in labels})
 
     def count_request(self, explain: bool, status: int, seconds: float) -> None:
         with self._lock:
@@ -88,4 +93,10 @@ class Metrics:
             "textcnn_log_dropped", "Texts that could not be logged.", labels=["model"]
         )
         dropped.add_metric([name], self._writer.dropped if self._writer else 0)
-        yield from (info, requests, latency, answers, oov, dropped)
+        behind = GaugeMetricFamily(
+            "textcnn_behind_registry",
+            "1 while the current version cannot be loaded.",
+            labels=["model"],
+        )
+        behind.add_metric([name], self.is_behind())
+        yield from (info, behind, requests, latency, answers, oov, dropped)

@@ -21,6 +21,7 @@ class ServerOptions:
     port: int = 8080
     grpc_port: int | None = None
     log: LogSettings | None = None
+    registry: str | None = None  # to follow
 
     def __post_init__(self) -> None:
         check_name(self.name)

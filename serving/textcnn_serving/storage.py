@@ -1,18 +1,22 @@
 """Files by URI: a folder, `pvc://CLAIM/PATH` where a pod has it mounted, or `s3://BUCKET/PATH`."""
 
+import datetime as dt
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
+from filelock import FileLock
 
 from textcnn.base.file_kinds import FileKind
-from textcnn.base.files import atomic_path, check_output
-from textcnn.errors import TextCNNError
+from textcnn.base.files import atomic_path, check_output, write_bytes
+from textcnn.errors import StorageError
+from textcnn_serving import s3
 
 PVC_ROOT = "/mnt/pvc"  # A claim is mounted in a folder of its name under this.
+FileSystem = Any  # fsspec's
 
 
 def mounted(uri: str) -> str:
@@ -22,73 +26,121 @@ def mounted(uri: str) -> str:
     claim = uri.removeprefix("pvc://").partition("/")[0]
     if not Path(PVC_ROOT, claim).is_dir():
         # Writing there anyway would fill the pod's own disk, and be lost with the pod.
-        raise TextCNNError(f"The claim of {uri} is not mounted. Compile with --pvc {claim}.")
+        raise StorageError(f"The claim of {uri} is not mounted. Compile with --pvc {claim}.")
     return f"{PVC_ROOT}/{uri.removeprefix('pvc://')}"
 
 
-def _locate(uri: str) -> tuple[Any, str]:
-    try:
-        system, path = fsspec.core.url_to_fs(mounted(uri), skip_instance_cache=True)
-    except (ImportError, ValueError) as error:
-        raise TextCNNError(f'Cannot use {uri} ({error}). For S3: pip install ".[s3]"') from error
-    return system, path
+def absolute(uri: str) -> str:
+    """The same place, for a process that runs in another folder."""
+    return uri if "://" in uri else str(Path(uri).resolve())
 
 
-def exists(uri: str) -> bool:
-    system, path = _locate(uri)
-    return bool(system.exists(path))
+@contextmanager
+def _opened(uri: str) -> Iterator[tuple[FileSystem, str]]:
+    if uri.startswith("s3://"):
+        with s3.explained_errors(uri):
+            yield s3.file_system(), uri.removeprefix("s3://")
+    elif "://" in (path := mounted(uri)):
+        try:
+            located = fsspec.core.url_to_fs(path, skip_instance_cache=True)
+        except (ImportError, ValueError) as error:
+            raise StorageError(
+                f"Cannot use {uri} ({error}). Use a path, pvc:// or s3://."
+            ) from error
+        yield located
+    else:
+        yield fsspec.filesystem("file"), Path(path).absolute().as_posix()
+
+
+def _is_local(system: FileSystem) -> bool:
+    return "file" in system.protocol
 
 
 def is_file(uri: str) -> bool:
-    system, path = _locate(uri)
-    return bool(system.isfile(path))
+    with _opened(uri) as (system, path), suppress(FileNotFoundError, NotADirectoryError):
+        return bool(system.info(path)["type"] == "file")  # `isfile` would hide a refusal.
+    return False
 
 
-def read(uri: str) -> bytes:
-    system, path = _locate(uri)
-    return bytes(system.cat_file(path))
+def read(uri: str) -> bytes | None:
+    """None if there is no such file."""
+    with _opened(uri) as (system, path), suppress(FileNotFoundError, NotADirectoryError):
+        return bytes(system.cat_file(path))
+    return None
 
 
-def remove(uri: str) -> None:
-    system, path = _locate(uri)
-    system.rm_file(path)
+def write(uri: str, content: bytes) -> None:
+    """Readers see the old content or the new. An object store does that by itself."""
+    with _opened(uri) as (system, path):
+        if _is_local(system):
+            write_bytes(Path(path), content)
+        else:
+            system.pipe_file(path, content)
+
+
+def update(uri: str, change: Callable[[bytes | None], bytes]) -> None:
+    """Replace a small file with what `change` makes of it. No other update can come between."""
+    with _opened(uri) as (system, path):
+        if not _is_local(system):
+            s3.update(system, path, change)
+            return
+        file = Path(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_name(f".{file.name}.lock"), timeout=60):
+            write_bytes(file, change(file.read_bytes() if file.exists() else None))
+
+
+def names_in(uri: str) -> list[str]:
+    with _opened(uri) as (system, path), suppress(FileNotFoundError, NotADirectoryError):
+        inside = {name.rstrip("/") for name in system.ls(path, detail=False)} - {path.rstrip("/")}
+        return sorted(PurePosixPath(name).name for name in inside)
+    return []
+
+
+def modified(uri: str) -> dt.datetime:
+    with _opened(uri) as (system, path):
+        moment: dt.datetime = system.modified(path)
+        return moment.replace(tzinfo=moment.tzinfo or dt.UTC)
 
 
 def download(uri: str, target: Path) -> None:
     """Copy a file or a folder."""
-    system, path = _locate(uri)
-    if not system.exists(path):
-        raise TextCNNError(f"There is nothing at {uri}. Check the path.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if not system.isdir(path):
-        system.get_file(path, str(target))
-        return
-    for inner in system.find(path):
-        (copy := target / Path(inner).relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
-        system.get_file(inner, str(copy))
+    whole_file = is_file(uri)
+    with _opened(uri) as (system, path):
+        root = path.rstrip("/")
+        # S3 consoles mark a folder with an empty object, whose name is the folder's.
+        names = [root] if whole_file else [x for x in system.find(root) if not x.endswith("/")]
+        folders = {str(parent) for name in names for parent in PurePosixPath(name).parents}
+        if not (files := [name for name in names if name not in folders]):
+            raise StorageError(f"There is nothing at {uri}. Check the path.")
+        for name in files:
+            copy = target / PurePosixPath(name).relative_to(root)
+            if not copy.resolve().is_relative_to(target.resolve()):
+                raise StorageError(f"{uri} holds a name that leads out of it: {name}.")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            system.get_file(name, str(copy))
 
 
 def upload(source: Path, uri: str) -> None:
-    """Readers see the old content or the new. An object store does that by itself."""
-    system, path = _locate(uri)
-    if "file" not in system.protocol:
-        system.put_file(str(source), path)
-        return
-    with atomic_path(Path(path)) as temporary:
-        system.put_file(str(source), str(temporary))
+    """As `write`, for a file of any size."""
+    with _opened(uri) as (system, path):
+        if not _is_local(system):
+            system.put_file(str(source), path)
+            return
+        with atomic_path(Path(path)) as temporary:
+            system.put_file(str(source), str(temporary))
 
 
 @contextmanager
 def output_path(uri: str, kind: FileKind, input_uri: str) -> Iterator[Path]:
     """A local path to write `kind` to, which is at `uri` when the block has finished."""
-    system, path = _locate(uri)
-    if "file" in system.protocol:
+    if "://" not in (path := mounted(uri)):
         check_output(Path(path), kind, Path(mounted(input_uri)))
         yield Path(path)
         return
     with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
-        local = Path(folder, Path(path).name)
-        if system.exists(path):
+        local = Path(folder, PurePosixPath(path).name)
+        if is_file(uri):
             download(uri, local)
             check_output(local, kind)
         yield local

@@ -1,14 +1,18 @@
 import json
 
 import httpx
+import kserve
+import numpy as np
 import pytest
 
-from tests.support import eventually, running
+from tests.support import eventually, fit, planted, running
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
 from textcnn_monitoring.events import REQUEST, RESPONSE, Joiner
+from textcnn_serving.catalogue import Catalogue
 from textcnn_serving.core import Call, Core
+from textcnn_serving.registry import Registry
 
 WHEN = "2026-03-04T05:06:07.123456789Z"
 
@@ -67,7 +71,58 @@ def test_repeated_reordered_and_unmatched_events_are_each_logged_once(
 
 def test_a_restart_admits_no_repeat(exchange, classifier, tmp_path):
     for _ in range(2):
-        joiner = Joiner(classifier, LogSettings(str(tmp_path)), 30)
+        joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
         for event in exchange("a", {"instances": ["快递"]}):
             joiner.receive(*event)
     assert len(list(read_log(tmp_path, []))) == 1
+
+
+@pytest.mark.parametrize("home", ["folder", "s3"])
+def test_it_starts_before_any_model_and_measures_with_the_version_that_answered(
+    request, classifier, tmp_path, home
+):
+    registry = Registry(
+        f"{request.getfixturevalue('bucket') if home == 's3' else tmp_path}/registry"
+    )
+    candidate = fit(planted(100, 2))
+
+    def exchange_with(model, name):
+        body = json.dumps({"instances": ["快递"]}).encode()
+        for kind, content in (
+            (REQUEST, body),
+            (RESPONSE, Core(model, "m").answer([Call(body)])[0].body),
+        ):
+            httpx.post(
+                server.url, headers={"ce-type": kind, "ce-id": name}, content=content, timeout=60
+            ).raise_for_status()
+
+    with running(
+        tmp_path, "collect", "--registry", registry.uri, "--log", "log", "--no-text"
+    ) as server:
+        exchange_with(fit(planted(100, 3)), "too early")
+        assert (
+            'textcnn_log_dropped_total{model="collector"} 1'
+            in httpx.get(f"{server.url}/metrics").text
+        )
+        registry.publish(classifier, None)
+        registry.add(candidate)
+        for number, model in enumerate((classifier, candidate, classifier)):
+            exchange_with(model, str(number))
+    logged = [(record.model, record.measured_by) for record in read_log(tmp_path / "log", [])]
+    assert logged == [(model.version,) * 2 for model in (classifier, candidate, classifier)]
+
+
+def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp_path):
+    given = kserve.InferInput("text", [2], "BYTES")
+    given.set_data_from_numpy(np.array(["快递}".encode(), b"x" * 32], object), binary_data=True)
+    body, length = kserve.InferRequest("m", [given]).to_rest()
+    reply = Core(classifier, "m").answer([Call(body, json_length=str(length))])[0].body
+    joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
+    for kind, content in ((REQUEST, body), (RESPONSE, reply)):
+        joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
+    for event in exchange("b", {"instances": ["掉色"], "parameters": {"probe": True}}):
+        joiner.receive(*event)
+    assert [(x.text, x.model) for x in read_log(tmp_path, [])] == [
+        ("快递}", classifier.version),
+        ("x" * 32, classifier.version),
+    ]

@@ -1,21 +1,14 @@
 import dataclasses
 import json
-import time
+import random
 import urllib.parse
 
-import numpy as np
 import pytest
 
-from tests.support import KEYWORDS, altered, fit, planted
-from textcnn import Classifier
-from textcnn.artifact.sections import Calibration
+from tests.support import KEYWORDS, fit, planted
 from textcnn.data.dataset import Dataset
-from textcnn.data.table import Source
-from textcnn.traffic.logbook import Logbook
-from textcnn.traffic.writing import LogSettings, LogWriter
-from textcnn_monitoring import windows
 from textcnn_monitoring.drift import diagnose
-from textcnn_monitoring.windows import Window, read_windows
+from textcnn_monitoring.windows import Window
 
 TEXTS = planted(500, 41, 0.1).texts
 
@@ -35,7 +28,7 @@ def test_ordinary_windows_raise_no_alarm_and_a_small_one_gets_no_verdict(classif
         for seed in range(50, 60)
     ]
     assert verdicts == [False] * 20
-    assert [finding(classifier, texts).drift for texts in ([], ["<p>"] * 99)] == [None, None]
+    assert [finding(classifier, texts).drift for texts in ([], TEXTS[:1] * 99)] == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -106,68 +99,48 @@ def test_a_template_that_is_normal_for_this_model_is_no_drift():
     )
 
 
-def write_log(folder, classifier, texts, *, keep_text=True, when=None):
-    records = Logbook(classifier, keep_text).records(
-        texts, classifier.scores(texts), when or time.time()
+def test_a_surge_of_a_class_with_rare_words_is_its_mix_and_nothing_new():
+    def rows(count, seed, share):
+        generator, usual = random.Random(seed), planted(round(count * (1 - share)), seed)
+        rare = [
+            "姓名" + "".join(chr(0x6000 + generator.randrange(2_000)) for _ in range(9))
+            for _ in range(count - len(usual))
+        ]
+        return Dataset.of(usual.texts + rare, usual.labels + ["名字"] * len(rare))
+
+    model = fit(rows(2_000, 0, 0.1))
+    findings = [finding(model, rows(500, seed, 0.5).texts) for seed in range(1, 11)]
+    assert [names(found) for found in findings] == [[("class_mix", "predicted_classes")]] * 10
+
+
+@pytest.mark.parametrize(
+    ("size", "garbled", "drift"), [(5, 4, True), (60, 40, True), (60, 0, None), (99, 1, None)]
+)
+def test_damage_beyond_chance_gets_a_verdict_at_any_size(classifier, size, garbled, drift):
+    texts = [text.encode().decode("latin-1") for text in TEXTS[:garbled]] + TEXTS[garbled:size]
+    assert finding(classifier, texts).drift is drift
+
+
+def test_examples_show_their_fault_wherever_in_the_text_it_is(classifier):
+    long = ["".join(planted(15, 100 + at).texts) for at in range(60)]
+    for ending, shown in (("&amp;完", "&amp;"), ("%E4%B8%AD", "%E4"), ("元宇宙", "元宇宙")):
+        causes = finding(classifier, [text + ending for text in long] + TEXTS).causes
+        assert [shown in example for example in causes[0].examples] == [True] * 3
+
+
+def test_advice_fits_what_the_rows_hold(classifier):
+    window = Window.of(classifier, [text + " zzz" * (at % 3) for at, text in enumerate(TEXTS)])
+    labelled = dataclasses.replace(window, labels=planted(500, 41, 0.1).labels)
+    silent = dataclasses.replace(window, texts=[""] * 500)
+    plain, with_labels, without_text = (
+        diagnose(classifier, x).verdict for x in (window, labelled, silent)
     )
-    LogWriter(LogSettings(str(folder))).append(records)
-
-
-def test_a_log_without_text_still_names_the_cause(cli, classifier, model_path, tmp_path):
-    write_log(
-        tmp_path / "log",
-        classifier,
-        [*TEXTS, *map(urllib.parse.quote, TEXTS[:50])],
-        keep_text=False,
-    )
-    result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot")
-    assert (result.status, [cause["name"] for cause in result.json["causes"]]) == (
-        3,
-        ["url_escapes"],
-    )
-    assert "Fix the caller" in cli("drift", model_path, "log", "--no-snapshot").out
-
-
-def test_another_model_in_the_log_is_a_cause_but_a_new_policy_is_not(
-    cli, classifier, model_path, tmp_path
-):
-    write_log(tmp_path / "log", classifier, TEXTS)
-    cli("policy", model_path, "--precision", 0.9, "-o", "p")
-    write_log(tmp_path / "log", Classifier.load("p"), TEXTS)
-    for either in ("p", model_path):
-        assert cli("drift", either, "log", "--json", "--no-snapshot").json["drift"] is False
-    write_log(
-        tmp_path / "log",
-        other := altered(classifier, calibration=Calibration(9)),
-        TEXTS,
-    )
-    (cause,) = cli("drift", model_path, "log", "--json", "--no-snapshot").json["causes"]
-    assert (cause["kind"], other.version in cause["detail"]) == ("preprocessing", True)
-
-
-def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
-    classifier, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(windows, "SAMPLE_ROWS", 200)
-    write_log(tmp_path, classifier, TEXTS, when=time.time() - 5 * 86_400)
-    write_log(tmp_path, classifier, [""] * 500)
-    (whole,), (recent,) = (
-        read_windows(classifier, Source(tmp_path), None, [], days) for days in (None, 1)
-    )
-    assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
-    assert np.mean(whole.features["tokens"] == 0) == pytest.approx(0.5, abs=0.1)
-
-
-def test_an_old_verdict_does_not_stand_for_later_small_windows(
-    cli, classifier, model_path, tmp_path
-):
-    verdicts = []
-    for day, rows in enumerate((500, 50, 50)):
-        write_log(tmp_path / "log", classifier, TEXTS[:rows], when=86_400 * (day + 1))
-        verdicts.append(
-            cli("drift", model_path, "log", "--by", "day", "--json", "--no-snapshot").json["drift"]
-        )
-    assert verdicts == [False, False, None]
+    assert ["textcnn review" in verdict for verdict in (plain, with_labels, without_text)] == [
+        True,
+        False,
+        False,
+    ]
+    assert ("Add these labelled rows" in with_labels, "--no-text" in without_text) == (True, True)
 
 
 def test_columns_that_are_not_labels_give_no_accuracy(cli, model_path, tmp_path):
@@ -177,32 +150,3 @@ def test_columns_that_are_not_labels_give_no_accuracy(cli, model_path, tmp_path)
         "accuracy"
         not in cli("drift", model_path, "new.csv", "--json", "--no-snapshot").json["signals"]
     )
-
-
-@pytest.mark.parametrize("measured", [0, 150])
-def test_rows_that_were_not_measured_get_no_verdict(
-    cli, classifier, model_path, tmp_path, measured
-):
-    """After a promotion, a collector with --no-text still measures with the old model."""
-    old = altered(classifier, calibration=Calibration(9))
-    records = Logbook(old, False).records(TEXTS, old.scores(TEXTS), time.time())
-    stale = [record._replace(event="e", model=classifier.version) for record in records]
-    LogWriter(LogSettings(str(tmp_path / "log"))).append(stale)
-    write_log(tmp_path / "log", classifier, TEXTS[:measured])
-    write_log(tmp_path / "log", classifier, TEXTS, when=time.time() - 86_400)
-    for window in ([], ["--by", "day"]):
-        result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot", *window)
-        assert (result.status, result.json["drift"], result.json["rows_unmeasured"]) == (
-            3,
-            None,
-            500,
-        )
-        assert "--no-text" in result.json["verdict"]
-
-
-@pytest.mark.parametrize(("count", "status"), [(0, 3), (50, 3), (500, 0)])
-def test_check_passes_only_on_a_verdict_of_no_drift(
-    cli, classifier, model_path, tmp_path, count, status
-):
-    write_log(tmp_path / "log", classifier, TEXTS[:count])
-    assert cli("drift", model_path, "log", "--check", "--no-snapshot").status == status

@@ -1,37 +1,19 @@
 """A copy of the project under real DVC, and the same data through KFP's local runner."""
 
 import json
-import os
 import random
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
 import yaml
 
-from tests.support import QUICK, ROOT, planted
+from tests.support import QUICK, ROOT, planted, shell, stages_run, with_targets
 from textcnn import Classifier
 from textcnn.data.dataset import Dataset
+from textcnn.settings import DataSettings
+from textcnn.workflows.template import project_files
 from textcnn_serving.registry import Registry
-
-IDENTITY = {
-    f"GIT_{who}_{what}": "test@example.invalid"
-    for who in ("AUTHOR", "COMMITTER")
-    for what in ("NAME", "EMAIL")
-}
-
-
-def shell(folder, line):
-    done = subprocess.run(
-        line, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | IDENTITY
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def ran(printed):
-    return [line.split("'")[1] for line in printed.splitlines() if line.startswith("Running stage")]
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +22,6 @@ def project(tmp_path_factory):
     for name in ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
-    for name in ("model", "monitoring"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     params = yaml.safe_load((ROOT / "params.yaml").read_bytes())
     params["train"] |= QUICK
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
@@ -50,7 +30,15 @@ def project(tmp_path_factory):
     shell(folder, f"git init -q && dvc remote add -d store {remote} && dvc add data/rows.jsonl")
     shell(folder, "git add -A && git commit -qm project")
     printed = shell(folder, "textcnn stage use data/rows.jsonl && dvc repro")
-    assert ran(printed) == ["data", "prepare", "train", "export", "evaluate", "drift"]
+    assert stages_run(printed) == [
+        "data",
+        "inputs",
+        "prepare",
+        "train",
+        "export",
+        "evaluate",
+        "drift",
+    ]
     shell(folder, "git add -A && git commit -qm first && dvc push")
     return folder
 
@@ -68,7 +56,7 @@ def test_metrics_plots_and_the_summary(project):
 
 def test_a_parameter_reruns_only_what_it_affects(project):
     printed = shell(project, "dvc exp run --temp -S export.precision=0.9 evaluate")
-    assert ran(printed) == ["export", "evaluate"]
+    assert stages_run(printed) == ["inputs", "export", "evaluate"]
 
 
 def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, tmp_path):
@@ -95,16 +83,33 @@ def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, t
 
 
 def test_a_model_of_shuffled_labels_is_rejected_and_nothing_is_published(
-    cli, project, model_path, tmp_path
+    cli, project, classifier, tmp_path
 ):
     data = planted(600, 3)
     Dataset.of(data.texts, random.Random(0).sample(data.labels, 600)).save(
         tmp_path / "shuffled.jsonl"
     )
-    version = Registry("registry").publish(model_path, None)
+    version = Registry("registry").publish(with_targets(classifier, precision=0.3), None)
     result = cli(
-        "pipeline", "run", "--data", "shuffled.jsonl", "--params", project / "params.yaml", "--json"
+        "pipeline",
+        "run",
+        "--data",
+        "shuffled.jsonl",
+        "--params",
+        project / "params.yaml",
+        "--set",
+        "export.keep_targets=false",
+        "--json",
     ).json
+    assert any("drops it" in reason for reason in result["reasons"])
     assert (result["verdict"], result["published"]) == ("reject", None)
     assert any("Worse than the old model" in reason for reason in result["reasons"])
     assert [path.name for path in (tmp_path / "registry/versions").iterdir()] == [version]
+
+
+def test_our_own_dvc_files_are_the_templates():
+    files = project_files(DataSettings(), demo=True)
+    assert [(ROOT / name).read_text("utf-8") for name in ("dvc.yaml", "params.yaml")] == [
+        files["dvc.yaml"],
+        files["params.yaml"],
+    ], "run: make compile"

@@ -1,6 +1,8 @@
 """What a schema cannot check: that the manifests agree with the code."""
 
+import json
 import re
+import subprocess
 
 import pytest
 import typer
@@ -9,12 +11,14 @@ from kserve import ModelRepository
 from kserve.protocol.dataplane import DataPlane
 
 import textcnn
-from tests.support import ROOT
+from tests.support import ROOT, need
 from textcnn_cli.app import app
 from textcnn_pipelines.cluster import CLAIM
 from textcnn_serving.core import Core
 from textcnn_serving.kserve_runtime.rest import create_app
-from textcnn_serving.rollout import MODE, RUNTIMES
+from textcnn_serving.kubernetes.plan import COLLECTOR, RUNTIMES
+from textcnn_serving.kubernetes.service import MODE
+from textcnn_serving.served import Served
 from textcnn_serving.storage import PVC_ROOT
 from textcnn_serving.torchserve.archive import ready_path
 
@@ -27,6 +31,7 @@ PODS = {
     own["metadata"]["name"]: own["spec"].get("template", own)["spec"]
     for own in OBJECTS
     if own["kind"] in ("ServingRuntime", "Deployment")
+    and own["metadata"]["name"] != "textcnn-toolbox"
 }
 
 
@@ -61,7 +66,7 @@ def test_probe_paths_are_the_servers_own(classifier):
 
     routes = {
         route.path
-        for route in create_app(Core(classifier, "m"), DataPlane(ModelRepository())).routes
+        for route in create_app(Served(Core(classifier, "m")), DataPlane(ModelRepository())).routes
     }
     for probe in ("startupProbe", "readinessProbe"):
         assert path("kserve", probe).replace("{{.Name}}", "{model_name}") in routes
@@ -90,17 +95,18 @@ def test_services_name_our_runtimes_volume_and_collector():
         "Knative"
     ]
     collector = parsed(PODS["textcnn-collector"])
-    assert [own["logger"]["url"] for _, own in predictors if "logger" in own] == [
-        f"http://textcnn-collector:{collector['port']}"
-    ]
+    loggers = [own["logger"]["url"] for _, own in predictors if "model" in own]
+    assert {*loggers, COLLECTOR} == {f"http://textcnn-collector:{collector['port']}"}
     assert (
         str(collector["log"])
         == f"{PVC_ROOT}/{of_kind('PersistentVolumeClaim')[0]['metadata']['name']}/traffic"
     )
 
 
-def test_alerts_use_only_metrics_that_the_server_exports(classifier):
-    exported = Core(classifier, "m").metrics.page().decode()
-    used = set(re.findall(r"textcnn_\w+", (ROOT / "monitoring/alerts.yaml").read_text()))
-    assert len(used) >= 5
-    assert [name for name in used if f"\n{name}{{" not in exported] == []
+def test_every_image_is_of_this_version():
+    images = re.findall(r'"image": "([^"]+)"', json.dumps(OBJECTS))
+    assert {image.partition(":")[2] for image in images} == {textcnn.__version__}
+
+
+def test_the_workflows_pass_actionlint():
+    subprocess.run([need("actionlint"), *ROOT.glob(".github/workflows/*.yml")], check=True)

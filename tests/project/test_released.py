@@ -11,7 +11,7 @@ from tests.support import ROOT, contents, need, running
 from textcnn import Classifier
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
-from textcnn_monitoring.workspace import project_id
+from textcnn_monitoring.history import History, project_id
 from textcnn_serving.registry import Registry
 
 RELEASED = ROOT / "tests/fixtures/released-0.1.0"
@@ -47,21 +47,29 @@ def test_the_model_keeps_its_tokens_answers_and_explanations():
 def test_the_traffic_log_is_read_whole_and_gets_the_same_verdicts(cli):
     records = list(read_log(RELEASED / "traffic", notes := []))
     assert (len(records), sum(record.text is None for record in records), notes) == (220, 110, [])
-    result = cli("drift", MODEL, RELEASED / "traffic", "--by", "day", "--json", "--no-snapshot")
+    result = cli(
+        "drift",
+        MODEL,
+        RELEASED / "traffic",
+        "--by",
+        "day",
+        "--json",
+        "--no-snapshot",
+        "--timezone",
+        "UTC",
+    )
     assert [
         (window["time"][:10], window["drift"], [cause["name"] for cause in window["causes"]])
         for window in result.json["windows"]
     ] == [("2026-12-01", False, []), ("2026-12-02", True, ["html"])]
 
 
-def test_the_registry_gives_each_version_and_takes_a_new_one(tmp_path, model_path, classifier):
+def test_the_registry_gives_each_version_and_takes_a_new_one(tmp_path, classifier):
     registry = Registry(str(shutil.copytree(RELEASED / "registry", tmp_path / "registry")))
     current, first = RECORDED["version"], RECORDED["base_version"]
-    assert registry.current() == current
-    assert registry.fetch(first, tmp_path / "first.textcnn").version == first
-    assert registry.publish(model_path, current) == classifier.version
-    registry.point_to(current)
-    assert registry.fetch(None, tmp_path / "again.textcnn").version == current
+    assert (registry.current(), registry.load(first).version) == (current, first)
+    assert registry.publish(classifier, current) == classifier.version
+    assert registry.roll_back() == (classifier.version, current)
 
 
 @pytest.mark.parametrize("runtime", ["kserve", "torchserve"])
@@ -81,11 +89,23 @@ def test_the_dashboard_shows_the_workspace(tmp_path):
     shutil.unpack_archive(RELEASED / "drift-workspace.zip", tmp_path)
     with running(tmp_path, "dashboard") as server:
         route = f"{server.url}/api/projects/{project_id('textcnn')}/snapshots"
-        snapshots = httpx.get(route, timeout=60).json()
+        snapshots, first_page = httpx.get(route, timeout=60).json(), httpx.get(server.url).text
+    assert (first_page.count('<tr class="healthy"'), first_page.count('<tr class="drift"')) == (
+        1,
+        1,
+    )
     assert sorted((own["timestamp"][:10], "html" in own["tags"]) for own in snapshots) == [
         ("2026-12-01", False),
         ("2026-12-02", True),
     ]
+
+
+def test_a_rerun_on_the_workspace_adds_no_second_copy_of_its_windows(cli, tmp_path):
+    shutil.unpack_archive(RELEASED / "drift-workspace.zip", tmp_path)
+    cli("drift", MODEL, RELEASED / "traffic", "--by", "day")
+    entries = History.of(tmp_path / "drift-workspace", "textcnn").entries
+    assert [(entry.drift, entry.rows) for entry in entries] == [(False, 110), (True, 110)]
+    assert len(list(tmp_path.glob("drift-workspace/*/snapshots/*"))) == 2
 
 
 def test_the_review_workbook_merges(cli, tmp_path):

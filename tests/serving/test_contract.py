@@ -14,12 +14,9 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import need, planted, running
+from tests.support import need, planted, running, with_targets
 from textcnn.base import limits
-from textcnn.base.progress import ignore
-from textcnn.labels.policy import Targets
 from textcnn.traffic.reading import read_log
-from textcnn.workflows.thresholds import set_thresholds
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
 NAME = "tickets"
@@ -35,7 +32,7 @@ JSON = {"content-type": "application/json"}
 
 @pytest.fixture(scope="module")
 def served(classifier):
-    return set_thresholds(classifier, Targets(precision=0.97), None, ignore).classifier
+    return with_targets(classifier, precision=0.97)
 
 
 @pytest.fixture(scope="module", params=["kserve", "torchserve"])

@@ -16,6 +16,7 @@ from tests.support import running
 from textcnn.http.sockets import free_ports
 from textcnn_serving.core import Call, Core
 from textcnn_serving.kserve_runtime.model import TextCNNModel
+from textcnn_serving.served import Served
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +90,7 @@ def test_a_large_request_leaves_the_event_loop_free(classifier):
     core.answer = lambda _: [release.wait(10)]
 
     async def both():
-        large = asyncio.ensure_future(TextCNNModel(core).predict(Call(b" " * 10_000)))
+        large = asyncio.ensure_future(TextCNNModel(Served(core)).predict(Call(b" " * 10_000)))
         await asyncio.sleep(0.05)
         release.set()  # Reached in time only if the loop is not the one that waits.
         return await large

@@ -6,14 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from textcnn.base.display import Grid
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.data.table import DataOptions
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import announce, notes, out, print_json, show
+from textcnn_cli.output import announce, answer, notes
 
 WORKSPACE = Path("drift-workspace")
 Workspace = Annotated[Path, typer.Option(metavar="DIR", help="Evidently's workspace.")]
@@ -26,11 +25,22 @@ class Period(StrEnum):
 
 @reads_data
 def drift(
-    model: options.Model,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A .textcnn file, or a registry.")],
     data: Annotated[Path, typer.Argument(metavar="DATA_OR_LOG", help="A file, or a log's folder.")],
     by: Annotated[Period | None, typer.Option(help="Test each day or week on its own.")] = None,
     last_days: Annotated[
         float | None, typer.Option(min=0.001, max=36_500, help="Leave older rows out.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ZONE",
+            help="Such as Asia/Shanghai. By default, that of the last run, or this machine's.",
+        ),
+    ] = None,
+    registry: Annotated[
+        str | None,
+        typer.Option(metavar="URI", help="Where to find the other models that the log names."),
     ] = None,
     report: Annotated[Path | None, typer.Option(help="Save the newest window as HTML.")] = None,
     workspace: Workspace = WORKSPACE,
@@ -49,65 +59,51 @@ def drift(
     """
     require_extra("monitor")
     from textcnn.data.table import Source
-    from textcnn.inference.classifier import Classifier
+    from textcnn.settings import DriftSettings
+    from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import Outputs, run_drift
+    from textcnn_serving.catalogue import load_model
+    from textcnn_serving.registry import Registry
 
     if report:
-        check_output(report, FileKind.REPORT, model, data)
-    outputs, remarks = Outputs(report, workspace if snapshot else None, project), list[str]()
-    source = Source(data, **reading)
+        check_output(report, FileKind.REPORT, Path(model), data)
+    classifier, home = load_model(model)
+    registries = filter(None, (home, Registry(registry) if registry else None))
+    models = Models(classifier, *(store.find for store in registries))
+    stated: dict[str, Any] = {
+        "by": by and by.value,
+        "last_days": last_days,
+        "timezone": timezone or options.project_settings().drift.timezone,
+    }
+    remarks = list[str]()
     summary = run_drift(
-        Classifier.load(model), source, by.value if by else None, last_days, outputs, remarks
+        models,
+        Source(data, **reading),
+        DriftSettings(**stated),
+        Outputs(report, workspace, project, snapshot),
+        remarks,
     )
-    if snapshot and summary["drift"] is not None:
+    if snapshot:
         remarks.append(
             f"Saved to {workspace}; to see it: textcnn dashboard --workspace {workspace}"
         )
     notes(remarks)
-    if as_json:
-        print_json(summary)
-    else:
-        _print_drift(summary)
-    if check and summary["drift"] is not False:
+    answer(summary, as_json)
+    if check and summary.newest.entry.drift is not False:
         raise typer.Exit(3)
 
 
-def _print_drift(summary: dict[str, Any]) -> None:
-    if len(summary["windows"]) > 1:
-        words = {True: "drift", False: "no drift", None: "no verdict"}
-        rows = (
-            [
-                own["time"][:10],
-                own["rows"],
-                words[own["drift"]],
-                ", ".join(c["name"] for c in own["causes"]),
-            ]
-            for own in summary["windows"]
-        )
-        show([Grid(["from", "rows", "verdict", "causes"], list(rows), [1])])
-        out(f"The window from {summary['time'][:10]}:")
-    out(summary["verdict"], "bold red" if summary["drift"] else "bold")
-    for cause in summary["causes"]:
-        out(f"- {cause['kind']}: {cause['detail']}")
-        for example in cause["examples"]:
-            out(f"    {example}", "dim")
-    always = ("oov_rate", "unseen_bigram_rate", "confidence", "accuracy")
-    shown = {
-        name: own for name, own in summary["signals"].items() if own["alarm"] or name in always
-    }
-    if shown:
-        cells = [
-            [name, f"{s['value']:.3f}", f"{s['usual']:.3f}", "out of range" * s["alarm"]]
-            for name, s in shown.items()
-        ]
-        show([Grid([f"in {summary['rows']:,} rows", "now", "usually", ""], cells, [1, 2])])
-
-
 def collect(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="The served model, to measure texts.")
-    ],
     log: Annotated[Path, typer.Option(metavar="DIR", help="The traffic log to append to.")],
+    model: Annotated[
+        str | None, typer.Argument(metavar="[MODEL]", help="The served model, to measure texts.")
+    ] = None,
+    registry: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URI", help="In place of MODEL: measure with whichever version answered."
+        ),
+    ] = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = 8090,
     wait: Annotated[
@@ -120,23 +116,19 @@ def collect(
 ) -> None:
     """Receive the events of KServe's payload logger into a traffic log.
 
-    Example: `textcnn collect tickets.textcnn --log traffic/`
+    Example: `textcnn collect --registry registry --log traffic/`
     """
     require_extra("monitor")
     from textcnn.http.sockets import address, listen
-    from textcnn.inference.classifier import Classifier
     from textcnn.traffic.writing import LogSettings
     from textcnn_monitoring import collector
     from textcnn_monitoring.events import Joiner
-    from textcnn_serving.options import find_model
+    from textcnn_serving.catalogue import Catalogue
 
-    classifier, url = (
-        Classifier.load(find_model(model, "*.textcnn")),
-        f"http://{address(host, port)}",
-    )
+    models, url = Catalogue.of(model, registry), f"http://{address(host, port)}"
     with listen(host, port) as listener:
         joiner = Joiner(
-            classifier, LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6), wait
+            models, LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6), wait
         )
         collector.run(joiner, listener, lambda: announce(f"Collecting at {url}", url, as_json))
 
@@ -145,11 +137,11 @@ def dashboard(
     workspace: Workspace = WORKSPACE,
     host: options.Host = "127.0.0.1",
     port: options.Port = 8000,
-    project: Annotated[str, typer.Option(help="The project to link to.")] = "textcnn",
+    project: Annotated[str, typer.Option(help="The project to show first.")] = "textcnn",
     browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Serve Evidently's dashboard of the windows that `drift` has saved.
+    """Show the windows that `drift` has saved, and whether the model is healthy now.
 
     Example: `textcnn dashboard --port 8000`
     """
@@ -158,12 +150,9 @@ def dashboard(
     import webbrowser
 
     from textcnn.http.sockets import address, listen
-    from textcnn_monitoring.dashboard import run
-    from textcnn_monitoring.workspace import project_id
+    from textcnn_monitoring.dashboard import Dashboard, run
 
-    url = f"http://{address(host, port)}"
-    if (workspace / str(project_id(project))).is_dir():
-        url += f"/projects/{project_id(project)}"
+    app, url = Dashboard(workspace, project), f"http://{address(host, port)}"
 
     def on_ready() -> None:
         announce(f"The dashboard is at {url}", url, as_json)
@@ -171,4 +160,4 @@ def dashboard(
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     with listen(host, port) as listener:
-        run(workspace, listener, on_ready)
+        run(app, listener, on_ready)

@@ -1,20 +1,32 @@
-"""pipeline compile, pipeline run and pipeline deploy."""
+"""pipeline compile and pipeline run."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from textcnn.errors import TextCNNError, require_extra
 from textcnn_cli import options
-from textcnn_cli.commands.serve import Runtime
+from textcnn_cli.commands import rollout
+from textcnn_cli.commands.rollout import (
+    CanaryPercent,
+    Collector,
+    Namespace,
+    RuntimeChoice,
+    Secret,
+    Service,
+)
+from textcnn_cli.options import in_panel
 from textcnn_cli.output import answer, err, out, print_json
+from textcnn_serving.kubernetes.plan import COLLECTOR
 
 if TYPE_CHECKING:
     from textcnn_components.events import StepEvent
 
 app = typer.Typer(help="Kubeflow Pipelines. Example: `textcnn pipeline run`", no_args_is_help=True)
+app.command()(rollout.deploy)
+app.command()(rollout.canary)
 
 
 class Which(StrEnum):
@@ -23,19 +35,8 @@ class Which(StrEnum):
     monitoring = "monitoring"
 
 
-def _option(panel: str, help_text: str, *names: str, **limits: Any) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel=panel, **limits)
-
-
-Image = Annotated[str | None, _option("Cluster", "The pipeline image, by an immutable tag.")]
-TrainImage = Annotated[str | None, _option("Cluster", "The CUDA image, for the train step.")]
-Secret = Annotated[str | None, _option("Cluster", "A Secret that holds the AWS_* variables.")]
-Namespace = Annotated[str | None, _option("Cluster", "The Kubernetes namespace.")]
-Service = Annotated[str, _option("Deploying", "The InferenceService's name.", "--name")]
-RuntimeChoice = Annotated[Runtime, _option("Deploying", "The model server.")]
-Canary = Annotated[
-    int, _option("Deploying", "Percent of traffic for the new model.", min=0, max=100)
-]
+Image = Annotated[str | None, in_panel("Cluster", "The pipeline image, by an immutable tag.")]
+TrainImage = Annotated[str | None, in_panel("Cluster", "The CUDA image, for the train step.")]
 
 
 @app.command("compile")
@@ -43,7 +44,7 @@ def compile_(
     image: Image = None,
     train_image: TrainImage = None,
     pvc: Annotated[
-        list[str] | None, _option("Cluster", "Claims to mount: textcnn unless set; or none.")
+        list[str] | None, in_panel("Cluster", "Claims to mount: textcnn unless set; or none.")
     ] = None,
     s3_secret: Secret = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path(
@@ -94,22 +95,27 @@ def run(
     root: Annotated[Path, typer.Option(help="Where a local run keeps its artifacts.")] = Path(
         "local_outputs"
     ),
-    host: Annotated[str | None, _option("Cluster", "Submit to this KFP API, not run here.")] = None,
+    host: Annotated[
+        str | None, in_panel("Cluster", "Submit to this KFP API, not run here.")
+    ] = None,
     schedule: Annotated[
-        str | None, _option("Cluster", "Repeat by cron, as in '0 3 * * *'.")
+        str | None, in_panel("Cluster", "Repeat by cron, as in '0 3 * * *'.")
     ] = None,
     image: Image = None,
     train_image: TrainImage = None,
     s3_secret: Secret = None,
     namespace: Namespace = None,
-    gpus: Annotated[int, _option("Cluster", "GPUs for the train step.", min=0)] = 0,
+    gpus: Annotated[int, in_panel("Cluster", "GPUs for the train step.", min=0)] = 0,
     gpu_type: Annotated[
-        str, _option("Cluster", "Their resource name, which is also tolerated.")
+        str, in_panel("Cluster", "Their resource name, which is also tolerated.")
     ] = "nvidia.com/gpu",
-    deploy: Annotated[bool | None, _option("Deploying", "On a cluster, unless turned off.")] = None,
+    deploy: Annotated[
+        bool | None, in_panel("Deploying", "On a cluster, unless turned off.")
+    ] = None,
     service: Service = "textcnn",
-    runtime: RuntimeChoice = Runtime.torchserve,
-    canary: Canary = 0,
+    runtime: RuntimeChoice = None,
+    canary: CanaryPercent = 0,
+    collector: Collector = COLLECTOR,
     as_json: options.Json = False,
 ) -> None:
     """Run a pipeline on this machine, or submit it. params.yaml is read if it is here.
@@ -117,19 +123,17 @@ def run(
     Example: `textcnn pipeline run --data examples/feedback.csv`
     """
     require_extra("pipelines")
-    from textcnn.settings import load_settings
     from textcnn_pipelines.cluster import Cluster
-    from textcnn_pipelines.jobs import Job, claims_in
+    from textcnn_pipelines.jobs import Job
     from textcnn_pipelines.local_run import run_locally
     from textcnn_pipelines.outcomes import Outcome
     from textcnn_pipelines.submitting import submit
-    from textcnn_serving.rollout import Rollout
 
     if (schedule and not host) or (host and not image):
         raise TextCNNError("--schedule needs --host, and --host needs the --image that you pushed.")
     job = Job(
         pipeline=which.value,
-        settings=load_settings(params or next(Path().glob("params.yaml"), None), overrides or []),
+        settings=options.project_settings(params, overrides),
         on_cluster=bool(host),
         data=data,
         repository=repository,
@@ -141,11 +145,11 @@ def run(
         gpus=gpus,
         gpu_type=gpu_type,
         deploy=deploy,
-        rollout=Rollout(service, namespace or "", runtime.value, canary),
+        rollout=rollout.plan(service, namespace, runtime, canary, s3_secret, collector),
     )
     arguments = job.arguments()
     if host and image:
-        cluster = Cluster(image, train_image, claims_in(arguments), s3_secret)
+        cluster = Cluster(image, train_image, job.claims(), s3_secret)
         ids = submit(job.pipeline, arguments, cluster, host, namespace, schedule)
         answer(Outcome.of_submission(ids), as_json)
     else:
@@ -157,35 +161,3 @@ def run(
 def _show(event: "StepEvent") -> None:
     if event.kind != "failed":
         err(f"running {event.text}" if event.kind == "started" else event.text, "dim")
-
-
-@app.command()
-def deploy(
-    version: Annotated[str, typer.Argument(metavar="VERSION", help="A published version.")],
-    registry: Annotated[
-        str, typer.Option(help="pvc://CLAIM/PATH, where it is mounted, or s3://BUCKET/PATH.")
-    ],
-    service: Service = "textcnn",
-    namespace: Namespace = None,
-    runtime: RuntimeChoice = Runtime.torchserve,
-    canary: Canary = 0,
-    timeout: Annotated[float, typer.Option(min=1, help="Seconds to wait before undoing it.")] = 600,
-    as_json: options.Json = False,
-) -> None:
-    """Serve a published version and make it current: to finish a canary, or to roll back.
-
-    Example: `textcnn pipeline deploy 3f9c0a7e5d1b2c44 --registry s3://models/tickets`
-    """
-    require_extra("pipelines")
-    from textcnn_serving import rollout
-    from textcnn_serving.registry import Registry
-
-    store, plan = (
-        Registry(registry),
-        rollout.Rollout(service, namespace or "", runtime.value, canary, timeout),
-    )
-    action = rollout.deploy(store, version, store.current(), plan)
-    if as_json:
-        print_json({"version": version, "action": action})
-    else:
-        out(f"'{service}' was {action}, and serves {version}.")

@@ -21,8 +21,15 @@ class Runtime(StrEnum):
 
 def serve(
     model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A .textcnn file, or a folder that holds one.")
-    ],
+        Path | None,
+        typer.Argument(metavar="[MODEL]", help="A .textcnn file, or a folder that holds one."),
+    ] = None,
+    registry: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URI", help="In place of MODEL: follow this registry's current version."
+        ),
+    ] = None,
     runtime: Annotated[Runtime, typer.Option(help="torchserve needs Java 17.")] = Runtime.kserve,
     host: options.Host = "127.0.0.1",
     port: options.Port = 8080,
@@ -48,7 +55,7 @@ def serve(
     from textcnn_serving.options import ServerOptions
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
-    chosen = ServerOptions(name, host, port, grpc_port, logging)
+    chosen = ServerOptions(name, host, port, grpc_port, logging, registry)
     message = f"Serving {chosen.url}/v1/models/{name}:predict"
     launch(runtime.value, model, chosen, lambda: announce(message, chosen.url, as_json))
 

@@ -18,6 +18,7 @@ _PARAMS = Path("params.yaml")
 # A function of `dvc_stages`: what it does
 _STAGES = {
     "data": "Download the demo titles, if data.path asks for them.",
+    "inputs": "Note the installed code, the files that settings name, and the current targets.",
     "prepare": "Read, audit and split the data.",
     "train": "Train, recording learning curves with DVCLive.",
     "export": "Quantise, calibrate and set thresholds.",

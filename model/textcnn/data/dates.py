@@ -30,8 +30,10 @@ _REWRITES = (
 )
 
 
-def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats1d:
-    """Seconds since 1970. A time without a zone is taken as UTC, and an empty one is -inf.
+def read_times(
+    values: Sequence[Any], rows: Sequence[int], name: str, zone: dt.tzinfo = dt.UTC
+) -> Floats1d:
+    """Seconds since 1970. A time without a zone is taken to be in `zone`, and an empty one is -inf.
 
     The order of day, month and year in `01/02/26` is the one order that fits the whole column.
     """
@@ -40,7 +42,7 @@ def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats1
     distinct = list(dict.fromkeys(spelled))
     short = [text for text in distinct if _THREE_SHORT.fullmatch(text)]
     orders = ["dmy", "mdy", "ymd"] if short else ["ymd"]
-    readings = [{text: _seconds(text, order) for text in distinct} for order in orders]
+    readings = [{text: _seconds(text, order, zone) for text in distinct} for order in orders]
     failures = [[text for text in distinct if reading[text] is None] for reading in readings]
     whole = [reading for reading, failed in zip(readings, failures, strict=True) if not failed]
     remedy = "Write dates as 2026-12-01 or 2026年12月1日."
@@ -58,12 +60,12 @@ def read_times(values: Sequence[Any], rows: Sequence[int], name: str) -> Floats1
     return np.array([whole[0][text] for text in spelled], np.float64)
 
 
-def _seconds(text: str, order: str) -> float | None:
+def _seconds(text: str, order: str, zone: dt.tzinfo) -> float | None:
     if not text:
         return -np.inf
     try:
         moment = _moment(text, order)
-        seconds = moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()
+        seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         return seconds if 1900 <= moment.year <= 2200 else None
     except (ValueError, OverflowError):
         return None

@@ -9,8 +9,10 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.data.groups import near_groups
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
+from textcnn.evaluation.promises import dropped_targets, missed_targets
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import label_key
+from textcnn.labels.policy import Targets
 from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
@@ -19,6 +21,10 @@ FEWEST_ROWS = 30
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
 _RESAMPLES = 1_000
 _EXAMPLES = 20
+_TARGETS_REMEDY = (
+    "Give it the same targets with `textcnn policy`. If they are no longer wanted, set "
+    "gate.allow_dropped_targets."
+)
 
 
 @dataclass
@@ -57,6 +63,9 @@ def compare(
         labels.number_of(name)
     if old:
         _check_classes(old, new, gate, result, objections)
+    promised = old.policy.targets if old and not gate.allow_dropped_targets else Targets()
+    if dropped := dropped_targets(promised, new.policy.targets):
+        objections.faults += [*dropped, _TARGETS_REMEDY]
     if len(rows) < FEWEST_ROWS:
         objections.doubts.append(
             f"Only {len(rows)} of {len(data):,} rows are new to the model(s), and it takes at "
@@ -68,6 +77,8 @@ def compare(
             rows, labels, labels.numbers(rows.labels), _answers(new, rows, labels), groups
         )
         _check_floors(trial, gate, objections, first=old is None)
+        if promised and not dropped:
+            _check_promises(promised, new, trial, objections)
         if old:
             before = _answers(old, rows, labels)
             result.changed = _changes(new, trial, before)
@@ -111,6 +122,15 @@ def _check_classes(
             f"The new model lacks the class(es) {', '.join(result.labels_removed)}, which "
             "callers may rely on. If that is intended, set gate.allow_label_removal."
         )
+
+
+def _check_promises(
+    promised: Targets, new: Classifier, trial: _Trial, objections: _Objections
+) -> None:
+    accepted = new.decide(new.scores(trial.rows.texts)).accepted
+    metrics = trial.labels.task.measure(trial.truth, trial.answers, trial.labels.names)
+    for miss in missed_targets(promised, (trial.answers == trial.truth)[accepted], metrics):
+        (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
 
 
 def _check_floors(

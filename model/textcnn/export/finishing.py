@@ -1,6 +1,7 @@
 """From a checkpoint to a model file: quantise, calibrate, record the references, set thresholds."""
 
 import dataclasses
+import json
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from textcnn.artifact.sections import (
     Model,
     TrainingRecord,
 )
+from textcnn.base.progress import Note, OnProgress, ignore
 from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.baseline import baseline_answers
@@ -21,14 +23,21 @@ from textcnn.export.quantising import quantisation_loss, quantise
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.engine import Engine
 from textcnn.inference.probes import answer_probes, probe_texts
+from textcnn.labels.policy import Policy, Targets
 from textcnn.settings import ExportSettings
 from textcnn.traffic.features import text_features
 from textcnn.training.calibration import fit_temperature
 from textcnn.training.checkpoint import Checkpoint
 
 
-def export(checkpoint: Checkpoint, data: Dataset, settings: ExportSettings) -> Classifier:
-    """`data` is what `checkpoint` was trained on."""
+def export(
+    checkpoint: Checkpoint,
+    data: Dataset,
+    settings: ExportSettings,
+    predecessor: Targets | None = None,
+    on_progress: OnProgress = ignore,
+) -> Classifier:
+    """`data` is what `checkpoint` was trained on. `predecessor` is from the registry."""
     if data.fingerprint() != checkpoint.origin.data_hash:
         raise TextCNNError(f"The checkpoint was not trained on {data.name}. Train again.")
     labels, held_out = checkpoint.labels, data.take(checkpoint.validation_rows)
@@ -45,7 +54,10 @@ def export(checkpoint: Checkpoint, data: Dataset, settings: ExportSettings) -> C
 
     final = Model(checkpoint.text, labels, *quantise(checkpoint.final), calibration, record=record)
     probes = answer_probes(final, Engine(final), sorted(set(probe_texts(final.text.vocabulary))))
-    policy = fit_policy(labels, HeldOut.stored_in(record), settings.targets)
+    inherited = (predecessor or Targets()).on_top_of(checkpoint.parent_targets)
+    policy = _policy(
+        final, settings, inherited if settings.keep_targets else Targets(), on_progress
+    )
     file = ModelFile.of(dataclasses.replace(final, probes=probes, policy=policy))
     if len(file.content) > checkpoint.max_bytes:
         raise SettingsError(
@@ -54,6 +66,26 @@ def export(checkpoint: Checkpoint, data: Dataset, settings: ExportSettings) -> C
             "train.widths."
         )
     return Classifier(file)
+
+
+def _policy(
+    model: Model, settings: ExportSettings, inherited: Targets, on_progress: OnProgress
+) -> Policy:
+    assert model.record
+    targets = settings.targets.on_top_of(inherited)
+    if targets == settings.targets:
+        return fit_policy(model.labels, HeldOut.stored_in(model.record), targets)
+    described = json.dumps(inherited.as_dict(), ensure_ascii=False)
+    try:
+        policy = fit_policy(model.labels, HeldOut.stored_in(model.record), targets)
+    except SettingsError as error:
+        raise SettingsError(
+            f"The new model cannot keep the targets of the earlier one, {described}. {error} To "
+            "train without them, and set new ones with `textcnn policy`, set "
+            "export.keep_targets=false."
+        ) from error
+    on_progress(Note(f"Kept the targets of the earlier model: {described}."))
+    return policy
 
 
 def _record(

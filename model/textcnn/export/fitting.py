@@ -19,4 +19,4 @@ def fit(
     checkpoint = train(
         data, settings.train, on_progress, parent=parent, data_revision=data_revision
     )
-    return export(checkpoint, data, settings.export)
+    return export(checkpoint, data, settings.export, None, on_progress)

@@ -26,6 +26,7 @@ class Request:
     v2: bool = False
     id: str | None = None
     explain: bool = False  # asked for in v2's `parameters`, since v2 has no route for it
+    probe: bool = False  # a test of the server, which is neither counted nor logged as traffic
 
 
 def too_large(limit: int) -> RequestError:
@@ -42,18 +43,38 @@ def parse_request(body: bytes, json_length: str | None = None) -> Request:
             raise RequestError("Inference-Header-Content-Length is not a number of bytes.")
         body, binary = body[: int(json_length)], body[int(json_length) :]
     document = _document(body)
+    name, parameters = document.get("id"), document.get("parameters") or {}
+    probe = isinstance(parameters, dict) and parameters.get("probe") is True
     if "instances" in document:
-        return Request(_from_instances(document["instances"]))
+        return Request(_from_instances(document["instances"]), probe=probe)
     if "inputs" not in document:
         raise RequestError(f'The body has neither "instances" (v1) nor "inputs" (v2). {_EXAMPLE}')
-    name, parameters = document.get("id"), document.get("parameters") or {}
     if not isinstance(parameters, dict) or not isinstance(name, str | None):
         raise RequestError('"id" must be a string, and "parameters" an object.')
     if name:
         checked_texts([name])
     return Request(
-        _from_inputs(document["inputs"], binary), True, name, parameters.get("explain") is True
+        _from_inputs(document["inputs"], binary),
+        True,
+        name,
+        parameters.get("explain") is True,
+        probe,
     )
+
+
+def json_length_of(body: bytes) -> str | None:
+    """The header of v2's binary form, worked out from a body that came without it."""
+    if b"binary_data_size" not in body or len(body) > limits.REQUEST_BYTES:
+        return None
+    try:
+        # Latin-1 gives a character for each byte, and JSON's own marks are all ASCII.
+        text = body.decode("latin-1")
+        document, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
+        return str(
+            max(len(body) - int(document["inputs"][0]["parameters"]["binary_data_size"]), end)
+        )
+    except (ValueError, KeyError, IndexError, TypeError, RecursionError, OverflowError):
+        return None
 
 
 def _document(body: bytes) -> dict[str, Any]:

@@ -54,10 +54,19 @@ class Classifier(Displayable):
             >>> Classifier.load("feedback.textcnn").task
             'single'
         """
-        classifier = cls(file := ModelFile.read(Path(path)))
+        return cls._checked(ModelFile.read(Path(path)), str(path))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "The model") -> "Classifier":
+        """As `load`, for a file that is in memory. `name` is what error messages call it."""
+        return cls._checked(ModelFile.from_bytes(content, name), name)
+
+    @classmethod
+    def _checked(cls, file: ModelFile, name: str) -> "Classifier":
+        classifier = cls(file)
         if fault := probe_fault(file.model, classifier._engine):
             raise ModelFileError(
-                f"{path} fails its probes: {fault}. Its answers here would differ from training. "
+                f"{name} fails its probes: {fault}. Its answers here would differ from training. "
                 "Use the textcnn version that exported it, or train again."
             )
         return classifier

@@ -78,6 +78,8 @@ class ModelInfo(Displayable):
         )
         if validation.rows < _FEW_ROWS:
             lines.append(Line("So few rows give only a rough figure."))
+        if targets := self.policy.targets.as_dict():
+            lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
         if pruning:
             before, after = percent(pruning.macro_f1_before), percent(pruning.macro_f1_after)
             lines.append(

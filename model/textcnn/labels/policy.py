@@ -7,6 +7,7 @@ import numpy as np
 
 from textcnn.base.arrays import Floats2d
 from textcnn.labels.decision import Decisions, Scores
+from textcnn.labels.names import label_key
 from textcnn.labels.space import LabelSpace
 
 
@@ -21,6 +22,20 @@ class Targets:
 
     def __bool__(self) -> bool:
         return self != Targets()
+
+    def on_top_of(self, earlier: "Targets") -> "Targets":
+        """These targets, and those of `earlier` about which these say nothing."""
+        named = set(map(label_key, (*self.recall, *self.threshold)))
+        recall, threshold = (
+            {name: share for name, share in shares.items() if label_key(name) not in named}
+            for shares in (earlier.recall, earlier.threshold)
+        )
+        return Targets(
+            self.precision or earlier.precision,
+            {**recall, **self.recall},
+            {**threshold, **self.threshold},
+            self.keep_in_scope or earlier.keep_in_scope,
+        )
 
     def as_dict(self) -> dict[str, float | Mapping[str, float]]:
         """Only what was asked for."""

@@ -12,6 +12,7 @@ from textcnn.artifact.sections import TextSection
 from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
 from textcnn.base.files import write_bytes
 from textcnn.errors import ModelFileError
+from textcnn.labels.policy import Targets
 from textcnn.labels.space import LabelSpace
 from textcnn.training.weights import Weights
 
@@ -30,6 +31,7 @@ class Checkpoint:
     validation_logits: Array2d[np.float32]  # of `validated`
     seen_ngrams: Bytes1d
     row_hashes: Keys1d
+    parent_targets: Targets  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for
 

@@ -14,6 +14,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import bloom_filter
+from textcnn.labels.policy import Targets
 from textcnn.settings import TrainSettings
 from textcnn.text.ngrams import ngrams
 from textcnn.training.budget import Budget
@@ -115,6 +116,7 @@ def _run_steps(
         validation_logits=heads.validation_logits.astype(np.float32),
         seen_ngrams=bloom_filter(ngrams(fitted_text), budget.bloom_bytes),
         row_hashes=corpus.row_hashes,
+        parent_targets=parent.policy.targets if parent else Targets(),
         max_bytes=int(settings.max_size),
         kept_rows=budget.kept_rows,
     )

@@ -1,4 +1,7 @@
-"""The stages that DVC and Kubeflow Pipelines both run: paths and settings in, files out."""
+"""The stages that DVC and Kubeflow Pipelines both run: paths and settings in, files out.
+
+A stage imports torch or scikit-learn only if it needs them, since each takes seconds.
+"""
 
 import dataclasses
 import json
@@ -16,15 +19,13 @@ from textcnn.data.stored import load_rows, save_rows
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.compare import compare
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.evaluation.report import write_report
-from textcnn.export.finishing import export
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.policy import Targets
 from textcnn.settings import Settings
 from textcnn.text.codes import tokenizer_for
-from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.provenance import file_revision
 
 ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"
@@ -92,15 +93,27 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
 def train_stage(
     prepared: Path, settings: Settings, checkpoint: Path, on_progress: OnProgress = ignore
 ) -> None:
-    from textcnn.training.recipe import train  # Only this stage waits for torch.
+    from textcnn.training.recipe import train
 
     revision = json.loads((prepared / SOURCE).read_bytes())["revision"]
     rows = read_prepared(prepared, TRAIN)
     train(rows, settings.train, on_progress, data_revision=revision).save(checkpoint)
 
 
-def export_stage(prepared: Path, checkpoint: Path, settings: Settings, model: Path) -> Classifier:
-    exported = export(Checkpoint.read(checkpoint), read_prepared(prepared, TRAIN), settings.export)
+def export_stage(
+    prepared: Path,
+    checkpoint: Path,
+    settings: Settings,
+    predecessor: Targets,
+    model: Path,
+    on_progress: OnProgress = ignore,
+) -> Classifier:
+    """`predecessor` has the targets of the registry's current model."""
+    from textcnn.export.finishing import export
+    from textcnn.training.checkpoint import Checkpoint
+
+    rows = read_prepared(prepared, TRAIN)
+    exported = export(Checkpoint.read(checkpoint), rows, settings.export, predecessor, on_progress)
     exported.save(model)
     return exported
 
@@ -130,5 +143,7 @@ def evaluate_stage(
 def compare_stage(
     prepared: Path, old: Classifier | None, model: Path, settings: Settings
 ) -> Comparison:
+    from textcnn.evaluation.compare import compare
+
     test, training = read_prepared(prepared, TEST), read_prepared(prepared, TRAIN)
     return compare(old, Classifier.load(model), test, settings.gate, training)

@@ -11,7 +11,8 @@ import kserve
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 
 from textcnn.http.protocol import RequestError, split_bytes, tensor_texts
-from textcnn_serving.core import Call, Core, Reply, Tensor
+from textcnn_serving.core import Call, Reply, Tensor
+from textcnn_serving.served import Served
 
 Result = TypeVar("Result")
 _INLINE_BYTES = 2_048  # Anything larger goes to a thread, to keep the health probes answered.
@@ -20,9 +21,9 @@ _HEAVY_BYTES = 100_000
 
 
 class TextCNNModel(kserve.Model):  # type: ignore[misc]
-    def __init__(self, core: Core) -> None:
-        super().__init__(core.name)
-        self.core, self.ready = core, True
+    def __init__(self, served: Served) -> None:
+        super().__init__(served.core.name)
+        self._served, self.ready = served, True
         self._threads, self._heavy_thread = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self._waiting: list[tuple[Call, asyncio.Future[Reply]]] = []
 
@@ -42,12 +43,12 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
     def get_output_types(self) -> list[dict[str, Any]]:
         return [
             {"name": name, "datatype": datatype, "shape": [size or -1 for size in shape]}
-            for name, datatype, shape, _ in self.core.tensors([], explain=False)
+            for name, datatype, shape, _ in self._served.core.tensors([], explain=False)
         ]
 
     async def _answer(self, call: Call) -> Reply:
         if len(call.body) > _INLINE_BYTES:
-            return (await self._in_thread(self.core.answer, [call], len(call.body)))[0]
+            return (await self._in_thread(self._served.core.answer, [call], len(call.body)))[0]
         loop = asyncio.get_running_loop()
         if not self._waiting:  # Requests that arrived together are answered together.
             loop.call_soon(self._answer_waiting)
@@ -58,7 +59,7 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
     def _answer_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
         for (_, future), reply in zip(
-            waiting, self.core.answer([c for c, _ in waiting]), strict=True
+            waiting, self._served.core.answer([c for c, _ in waiting]), strict=True
         ):
             if not future.cancelled():
                 future.set_result(reply)
@@ -68,7 +69,7 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         return await asyncio.get_running_loop().run_in_executor(threads, work, argument)
 
     def _infer_grpc(self, request: Any) -> Any:
-        started, status = time.perf_counter(), 400
+        started, status, core = time.perf_counter(), 400, self._served.core
         explain = "explain" in request.parameters and request.parameters["explain"].bool_param
         try:
             if len(request.inputs) != 1:
@@ -76,12 +77,12 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
             tensor, raw = request.inputs[0], request.raw_input_contents
             data = split_bytes(raw[0]) if raw else list(tensor.contents.bytes_contents)
             texts = tensor_texts(tensor.name, tensor.datatype, list(tensor.shape), data)
-            outputs, status = list(map(_message, self.core.tensors(texts, explain))), 200
+            outputs, status = list(map(_message, core.tensors(texts, explain))), 200
         finally:
-            self.core.metrics.count_request(explain, status, time.perf_counter() - started)
+            core.metrics.count_request(explain, status, time.perf_counter() - started)
         return pb.ModelInferResponse(
             model_name=self.name,
-            model_version=self.core.version,
+            model_version=core.version,
             id=request.id or str(uuid.uuid4()),
             outputs=outputs,
         )

@@ -13,7 +13,8 @@ from textcnn.base import limits
 from textcnn.http.bodies import read_body
 from textcnn.http.protocol import BINARY_HEADER, RequestError
 from textcnn_serving import metrics
-from textcnn_serving.core import Call, Core
+from textcnn_serving.core import Call
+from textcnn_serving.served import Served
 
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
@@ -21,8 +22,9 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(core: Core, dataplane: Any) -> FastAPI:
+def create_app(served: Served, dataplane: Any) -> FastAPI:
     """KServe's routes to load and unload models are not among these."""
+    name, counts = served.core.name, served.core.metrics
     app = FastAPI(openapi_url=None)
     page = (resources.files(__package__) / "page.html").read_text("utf-8")
 
@@ -32,13 +34,13 @@ def create_app(core: Core, dataplane: Any) -> FastAPI:
         async def endpoint(request: Request) -> Response:
             try:
                 body = await read_body(request.receive, limits.REQUEST_BYTES)
-                if request.path_params["name"] != core.name:
-                    raise RequestError(f"No such model: this server has '{core.name}'.", 404)
+                if request.path_params["name"] != name:
+                    raise RequestError(f"No such model: this server has '{name}'.", 404)
                 raw = Call(body, explain, request.headers.get(BINARY_HEADER) if v2 else None, v2)
-                reply, _ = await verb(core.name, raw)
+                reply, _ = await verb(name, raw)
             except RequestError as error:
-                reply = core.refusal(error)
-                core.metrics.count_request(explain, reply.status, 0.0)
+                reply = served.core.refusal(error)
+                counts.count_request(explain, reply.status, 0.0)
             return Response(reply.body, reply.status, media_type="application/json")
 
         return endpoint
@@ -52,11 +54,11 @@ def create_app(core: Core, dataplane: Any) -> FastAPI:
         return HTMLResponse(page, headers={"content-security-policy": _PAGE_POLICY})
 
     async def scrape(_: Request) -> Response:
-        return Response(core.metrics.page(), media_type=metrics.CONTENT_TYPE)
+        return Response(counts.page(), media_type=metrics.CONTENT_TYPE)
 
     async def metadata(model_name: str) -> Any:
         described = await dataplane.model_metadata(model_name)
-        return described | {"platform": "textcnn", "versions": [core.version]}
+        return described | {"platform": "textcnn", "versions": [served.core.version]}
 
     app.add_route("/v1/models/{name}:predict", inference(), ["POST"])
     app.add_route("/v1/models/{name}:explain", inference(explain=True), ["POST"])

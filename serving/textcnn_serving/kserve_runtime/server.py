@@ -19,10 +19,10 @@ from textcnn.base import limits
 from textcnn.errors import TextCNNError
 from textcnn.http.protocol import RequestError
 from textcnn.http.sockets import address
-from textcnn_serving.core import Core
 from textcnn_serving.kserve_runtime.model import TextCNNModel
 from textcnn_serving.kserve_runtime.rest import create_app
 from textcnn_serving.options import GRACE_SECONDS, ServerOptions
+from textcnn_serving.served import Served
 
 
 class _DataPlane(DataPlane):  # type: ignore[misc]
@@ -49,14 +49,16 @@ class _Servicer(InferenceServicer):  # type: ignore[misc]
 class _Server(uvicorn.Server):
     """Starts and stops gRPC with REST, so that one signal drains both."""
 
-    def __init__(self, core: Core, options: ServerOptions, on_ready: Callable[[], None]) -> None:
+    def __init__(
+        self, served: Served, options: ServerOptions, on_ready: Callable[[], None]
+    ) -> None:
         repository = ModelRepository()
-        repository.update(TextCNNModel(core))
+        repository.update(TextCNNModel(served))
         self._dataplane, self._options, self._on_ready = _DataPlane(repository), options, on_ready
         self._grpc: Any = None
         super().__init__(
             uvicorn.Config(
-                create_app(core, self._dataplane),
+                create_app(served, self._dataplane),
                 access_log=False,
                 log_level="warning",
                 lifespan="off",
@@ -92,7 +94,7 @@ class _Server(uvicorn.Server):
 
 
 def run(
-    core: Core, options: ServerOptions, listener: socket.socket, on_ready: Callable[[], None]
+    served: Served, options: ServerOptions, listener: socket.socket, on_ready: Callable[[], None]
 ) -> None:
     logging.getLogger("kserve").setLevel(logging.CRITICAL)  # It logs requests that it refuses.
-    _Server(core, options, on_ready).run([listener])
+    _Server(served, options, on_ready).run([listener])

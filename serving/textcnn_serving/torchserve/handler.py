@@ -13,13 +13,15 @@ from textcnn.traffic.writing import LogSettings
 from textcnn_serving import metrics
 from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
+from textcnn_serving.served import Served
 
 LOG_VARIABLE = "TEXTCNN_LOG"  # `LogSettings` as JSON
+REGISTRY_VARIABLE = "TEXTCNN_REGISTRY"  # the URI of a registry to follow
 
 
 class Handler:
     def __init__(self) -> None:
-        self._core: Core | None = None
+        self._served: Served | None = None
         self._fault = "The model is not loaded."
 
     def handle(self, rows: list[dict[str, Any]] | None, context: Any) -> list[bytes] | None:
@@ -47,14 +49,16 @@ class Handler:
         )
         try:
             classifier = Classifier.load(Path(context.system_properties["model_dir"]) / MODEL_FILE)
-            self._core = Core(classifier, context.model_name, log)
+            core = Core(classifier, context.model_name, log)
+            self._served = Served(core, os.environ.get(REGISTRY_VARIABLE))
         except TextCNNError as error:
             # Raising would restart the worker for ever. The readiness probe gives the cause.
             self._fault = str(error)
 
     def _replies(self, rows: list[dict[str, Any]], headers: list[dict[str, str]]) -> list[Reply]:
-        if (core := self._core) is None:
+        if self._served is None:
             return [Reply(503, json.dumps({"error": self._fault}).encode())] * len(rows)
+        core = self._served.core
         pages = {
             "ready": lambda: json.dumps({"ready": True, "model_version": core.version}).encode(),
             "metrics": core.metrics.page,

@@ -21,8 +21,9 @@ from textcnn.errors import ModelFileError, TextCNNError
 from textcnn.http.sockets import address, free_ports, listen
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.options import GRACE_SECONDS, ServerOptions
+from textcnn_serving.storage import absolute
 from textcnn_serving.torchserve.archive import properties, ready_path, write_archive
-from textcnn_serving.torchserve.handler import LOG_VARIABLE
+from textcnn_serving.torchserve.handler import LOG_VARIABLE, REGISTRY_VARIABLE
 
 _START_SECONDS = 300
 _QUIET_SECONDS = 2
@@ -45,8 +46,8 @@ def check_java() -> None:
         )
 
 
-def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> None:
-    """Serve a .textcnn file or a .mar archive until SIGINT, SIGTERM or SIGHUP."""
+def run(model: Path | Classifier, options: ServerOptions, on_ready: Callable[[], None]) -> None:
+    """Serve a model, a .textcnn file or a .mar archive until SIGINT, SIGTERM or SIGHUP."""
     check_java()
     listen(options.host, options.port).close()
     stop = threading.Event()
@@ -59,7 +60,9 @@ def run(model: Path, options: ServerOptions, on_ready: Callable[[], None]) -> No
             )
         archive = folder / "model-store" / f"{options.name}.mar"
         archive.parent.mkdir()
-        if model.suffix == ".mar":
+        if isinstance(model, Classifier):
+            write_archive(model, archive, options.name)
+        elif model.suffix == ".mar":
             shutil.copyfile(model, archive)
         else:
             write_archive(Classifier.load(model), archive, options.name)
@@ -101,6 +104,7 @@ def _start(
     # Kubernetes adds variables for each service, and TorchServe reads any that starts with TS_.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
     environment[LOG_VARIABLE] = ""
+    environment[REGISTRY_VARIABLE] = absolute(options.registry) if options.registry else ""
     if options.log:
         log = dataclasses.replace(options.log, folder=str(Path(options.log.folder).resolve()))
         environment[LOG_VARIABLE] = json.dumps(dataclasses.asdict(log))

@@ -10,6 +10,7 @@ spec:
     maxReplicas: 4
     scaleMetric: cpu
     scaleTarget: 70
+    logger: {mode: all, url: "http://textcnn-collector:8090"}  # from monitoring/manifests
     model:
       modelFormat: {name: textcnn-torchserve}
       runtime: textcnn-torchserve

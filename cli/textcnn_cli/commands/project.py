@@ -1,0 +1,38 @@
+"""init."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textcnn.data.table import DataOptions, Source
+from textcnn.errors import require_extra
+from textcnn_cli import options
+from textcnn_cli.data_options import reads_data
+from textcnn_cli.output import out, print_json, show_notes
+
+
+@reads_data
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder.")],
+    data: Annotated[
+        Path, typer.Option(metavar="FILE", help="The labelled rows. They are copied in.")
+    ],
+    as_json: options.Json = False,
+    *,
+    reading: DataOptions,
+) -> None:
+    """Make a Git and DVC project of your own, which trains on your data.
+
+    Example: `textcnn init tickets --data tickets.xlsx`
+    """
+    require_extra("pipelines")
+    from textcnn_pipelines.new_project import create_project
+
+    settings = create_project(folder, Source(data, **reading), show_notes)
+    if as_json:
+        print_json({"project": str(folder), "data": settings.path})
+        return
+    out(f"Made the project {folder}, with the data in {settings.path}.")
+    out(f"Next: cd {shlex.quote(str(folder))} && dvc repro")

@@ -1,0 +1,124 @@
+"""pipeline deploy and pipeline canary."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from textcnn.errors import require_extra
+from textcnn_cli import options
+from textcnn_cli.commands.serve import Runtime
+from textcnn_cli.options import in_panel
+from textcnn_cli.output import answer, print_json, show
+from textcnn_serving.kubernetes.plan import COLLECTOR, Rollout
+
+Secret = Annotated[str | None, in_panel("Cluster", "A Secret that holds the AWS_* variables.")]
+Namespace = Annotated[str | None, in_panel("Cluster", "The Kubernetes namespace.")]
+Service = Annotated[str, in_panel("Deploying", "The InferenceService's name.", "--name")]
+RuntimeChoice = Annotated[
+    Runtime | None,
+    in_panel("Deploying", "By default the service's own, or torchserve if it is new."),
+]
+CanaryPercent = Annotated[
+    int, in_panel("Deploying", "Percent of traffic for the new model.", min=0, max=100)
+]
+Collector = Annotated[str, in_panel("Deploying", "Where the service sends its traffic, or none.")]
+Url = Annotated[str, in_panel("Deploying", "The service's address, if KServe's cannot be reached.")]
+Timeout = Annotated[float, in_panel("Deploying", "Seconds to wait before undoing it.", min=1)]
+RegistryUri = Annotated[
+    str, typer.Option(help="pvc://CLAIM/PATH, where it is mounted, or s3://BUCKET/PATH.")
+]
+
+
+class Step(StrEnum):
+    show = "show"
+    finish = "finish"
+    abandon = "abandon"
+
+
+def plan(
+    service: str,
+    namespace: str | None,
+    runtime: Runtime | None,
+    canary: int,
+    s3_secret: str | None,
+    collector: str,
+    url: str = "",
+    timeout: float = Rollout.timeout_seconds,
+) -> Rollout:
+    chosen, logger = runtime.value if runtime else "", "" if collector == "none" else collector
+    return Rollout(service, namespace or "", chosen, canary, s3_secret or "", logger, url, timeout)
+
+
+def deploy(
+    version: Annotated[str, typer.Argument(metavar="VERSION", help="A published version.")],
+    registry: RegistryUri,
+    service: Service = "textcnn",
+    namespace: Namespace = None,
+    runtime: RuntimeChoice = None,
+    canary: CanaryPercent = 0,
+    s3_secret: Secret = None,
+    collector: Collector = COLLECTOR,
+    url: Url = "",
+    timeout: Timeout = 600,
+    as_json: options.Json = False,
+) -> None:
+    """Roll a published version out, and then make it current. This is also how to roll back.
+
+    Example: `textcnn pipeline deploy 3f9c0a7e5d1b2c44 --registry s3://models/tickets`
+    """
+    require_extra("pipelines")
+    from textcnn_serving.kubernetes import rollout
+    from textcnn_serving.registry import Registry
+
+    store = Registry(registry)
+    chosen = plan(service, namespace, runtime, canary, s3_secret, collector, url, timeout)
+    answer(rollout.deploy(store, version, store.current(), chosen), as_json)
+
+
+def canary(
+    step: Annotated[Step, typer.Argument(metavar="show|finish|abandon")],
+    registry: RegistryUri,
+    log: Annotated[
+        str, typer.Option(metavar="DIR", help="The traffic log.")
+    ] = "pvc://textcnn/traffic",
+    service: Service = "textcnn",
+    namespace: Namespace = None,
+    url: Url = "",
+    timeout: Timeout = 600,
+    as_json: options.Json = False,
+) -> None:
+    """Show a canary's traffic beside the current version's, and then finish or abandon it.
+
+    Example: `textcnn pipeline canary finish --registry pvc://textcnn/registry`
+    """
+    require_extra("pipelines")
+    from textcnn.traffic.side_by_side import SideBySide
+    from textcnn_serving.kubernetes.canary import Canary
+    from textcnn_serving.registry import Registry
+    from textcnn_serving.storage import mounted
+
+    running = Canary.running(
+        Registry(registry), plan(service, namespace, None, 0, None, "none", url, timeout)
+    )
+    traffic = SideBySide.read(Path(mounted(log)), running.current, running.candidate)
+    if not as_json:
+        show(traffic.blocks())
+    deployed = (
+        None
+        if step is Step.show
+        else running.finish()
+        if step is Step.finish
+        else running.abandon()
+    )
+    if as_json:
+        print_json(
+            {
+                "candidate": running.candidate,
+                "traffic": traffic.as_dict(),
+                **(deployed.as_dict() if deployed else {}),
+            }
+        )
+    elif deployed:
+        show(deployed.blocks())

@@ -1,0 +1,50 @@
+"""All that a training run reads from outside: its rows, and the files that settings name.
+
+rows.jsonl, source.json    the chosen columns of the data
+files/SETTING/NAME         what `train.SETTING` names
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from textcnn.base.files import write_text
+from textcnn.data.reader import open_table
+from textcnn.data.table import Source
+from textcnn.settings import Settings
+from textcnn.workflows.fingerprints import content_hash, named_files
+from textcnn.workflows.stages import ROWS, extract_stage
+from textcnn_components.sources import Origin, borrowed
+from textcnn_serving.registry import Registry, is_registry
+
+HUB_SETTINGS = ("train.pretrained", "train.teacher")  # These may name a Hugging Face model.
+
+
+def gather(uri: str, origin: Origin, settings: Settings, folder: Path) -> tuple[str, list[str]]:
+    """Gives a hash of all that was gathered, and notes on how the data was read."""
+    with borrowed(uri, origin, settings.data) as (source, revision):
+        notes = extract_stage(source, revision, folder)
+    (files := folder / "files").mkdir()
+    for key, value in named_files(settings, "train").items():
+        home = files / key.removeprefix("train.")
+        if key == "train.unlabelled":
+            _copy_texts(value, origin, home)
+        elif key == "train.start_from" and is_registry(value):
+            Registry(value).load().save(home / "current.textcnn")
+        elif key not in HUB_SETTINGS or origin.has(value):
+            origin.copy(value, home)
+    return f"{content_hash(folder / ROWS)}-{content_hash(files)}", notes
+
+
+def with_gathered_files(settings: Settings, folder: Path) -> Settings:
+    paths = {path.parent.name: str(path) for path in folder.glob("files/*/*")}
+    return settings.model_copy(update={"train": settings.train.model_copy(update=paths)})
+
+
+def _copy_texts(uri: str, origin: Origin, folder: Path) -> None:
+    """The file's other columns stay out of the artifact store."""
+    with tempfile.TemporaryDirectory(prefix="textcnn-") as scratch:
+        path, _ = origin.copy(uri, Path(scratch, "texts"))
+        with open_table(Source(path, title=path.name), need_label=False) as opened:
+            lines = (json.dumps({"text": opened.text_of(row)}) + "\n" for row in opened.table.rows)
+            write_text(folder / f"{path.stem}.jsonl", "".join(lines))

@@ -1,0 +1,25 @@
+"""Say what the run's inputs hold now. The steps after this are cached by its answers."""
+
+from typing import NamedTuple
+
+from textcnn_components.component import component
+
+
+@component
+def survey(
+    uri: str, repository: str, revision: str, settings: str, registry_uri: str
+) -> NamedTuple("Outputs", [("fingerprint", str), ("targets", str)]):  # type: ignore[valid-type]
+    import json
+    import tempfile
+    from pathlib import Path
+
+    from textcnn.settings import settings_from_json
+    from textcnn_components.events import step
+    from textcnn_components.run_inputs import gather
+    from textcnn_components.sources import Origin
+    from textcnn_serving.registry import Registry
+
+    with step("survey"), tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
+        origin, chosen = Origin(repository, revision), settings_from_json(settings)
+        fingerprint, _ = gather(uri, origin, chosen, Path(folder))
+        return fingerprint, json.dumps(Registry(registry_uri).current_targets().as_dict())

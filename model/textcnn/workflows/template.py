@@ -1,0 +1,40 @@
+"""The files of a DVC project. A user's project and this repository get them from one template."""
+
+import json
+import re
+from importlib import resources
+
+import jinja2
+import yaml
+
+import textcnn
+from textcnn.settings import DataSettings
+
+# A file of the project: its template
+_TEMPLATES = {
+    "dvc.yaml": "dvc.yaml",
+    "params.yaml": "params.yaml",
+    ".gitignore": "gitignore",
+    "README.md": "README.md",
+    ".github/workflows/metrics.yml": "metrics.yml",
+}
+
+
+def project_files(data: DataSettings, *, demo: bool = False) -> dict[str, str]:
+    """Each file's path and content. `demo` adds the stages that only the demo needs."""
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters["yaml"] = _as_yaml
+    folder = resources.files(__package__) / "templates"
+    return {
+        path: environment.from_string((folder / f"{name}.jinja").read_text("utf-8")).render(
+            data=data, demo=demo, version=textcnn.__version__
+        )
+        for path, name in _TEMPLATES.items()
+    }
+
+
+def _as_yaml(value: str | None) -> str:
+    is_plain = value and re.fullmatch(r"[^\W\d][\w./-]*", value) and yaml.safe_load(value) == value
+    return value if value and is_plain else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,65 @@
+"""Days and weeks, in the user's time zone. Weeks begin on Monday."""
+
+import datetime as dt
+import re
+import zoneinfo
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from textcnn.errors import SettingsError
+
+Period = Literal["day", "week"]
+_OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-]?)(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """How traffic is cut into windows. Only windows of one calendar are charted together."""
+
+    period: Period | None = None  # None takes all that a run reads as one window
+    zone_name: str = "UTC"
+
+    @classmethod
+    def of(cls, period: Period | None, zone: str | None) -> "Calendar":
+        """Without `zone`, this machine's."""
+        return cls(period, _zone_name(zone.strip()) if zone else _local_zone_name())
+
+    @cached_property
+    def zone(self) -> dt.tzinfo:
+        if _OFFSET.fullmatch(self.zone_name):
+            return dt.datetime.strptime(self.zone_name, "%z").tzinfo or dt.UTC
+        return zoneinfo.ZoneInfo(self.zone_name)
+
+    def moment(self, time: float) -> dt.datetime:
+        return dt.datetime.fromtimestamp(time, self.zone)
+
+    def start(self, time: float) -> float:
+        """When the period that holds `time` began."""
+        day = self.moment(time).date()
+        return self._midnight(day - dt.timedelta(day.weekday() if self.period == "week" else 0))
+
+    def end(self, start: float) -> float:
+        days = {"day": 1, "week": 7}[self.period or "day"]
+        return self._midnight(self.moment(start).date() + dt.timedelta(days))
+
+    def _midnight(self, day: dt.date) -> float:
+        return dt.datetime.combine(day, dt.time(), self.zone).timestamp()
+
+
+def _zone_name(stated: str) -> str:
+    if (offset := _OFFSET.fullmatch(stated)) and int(offset[2]) <= 14:
+        return f"{offset[1] or '+'}{int(offset[2]):02}:{offset[3] or '00'}"
+    names = {name.casefold(): name for name in zoneinfo.available_timezones()}
+    if stated.casefold() not in names:
+        raise SettingsError(f"'{stated}' is not a time zone. Write it as Asia/Shanghai, or UTC+8.")
+    return "UTC" if stated.casefold() == "etc/utc" else names[stated.casefold()]
+
+
+def _local_zone_name() -> str:
+    import tzlocal
+
+    try:
+        return _zone_name(str(tzlocal.get_localzone_name() or tzlocal.get_localzone()))
+    except (SettingsError, zoneinfo.ZoneInfoNotFoundError):  # The system's zone has no name.
+        return _zone_name(f"{dt.datetime.now().astimezone():%z}")

@@ -1,0 +1,1 @@
+"""Rolling a published version out to an InferenceService."""

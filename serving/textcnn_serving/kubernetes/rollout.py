@@ -1,0 +1,152 @@
+"""Rolling a version out, and putting the service back if it fails.
+
+The registry's pointer moves last, and only for a version that has all the traffic.
+"""
+
+import dataclasses
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from textcnn.base.display import Block, Line
+from textcnn.errors import TextCNNError
+from textcnn.inference.classifier import Classifier
+from textcnn_serving.check import UnreachableError, check
+from textcnn_serving.kubernetes.plan import Rollout
+from textcnn_serving.kubernetes.progress import awaited, failure
+from textcnn_serving.kubernetes.service import Service, State, explained_errors
+from textcnn_serving.registry import Registry
+
+_STALE_SECONDS = 20  # by which KServe has looked at a change
+_AGREEING_PROBES = 5
+_POLL_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Deployed:
+    service: str
+    version: str
+    action: Literal["created", "patched"]
+    canary_percent: int | None  # None if it has all the traffic, and is the registry's current one
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"current": self.canary_percent is None}
+
+    @property
+    def sentence(self) -> str:
+        if self.canary_percent is None:
+            return f"'{self.service}' was {self.action}, and serves {self.version}."
+        return (
+            f"{self.version} is a canary on '{self.service}', with {self.canary_percent}% of the "
+            "traffic. Next: textcnn pipeline canary show, and then finish or abandon."
+        )
+
+    def blocks(self) -> list[Block]:
+        return [Line(self.sentence)]
+
+
+def deploy(registry: Registry, version: str, replacing: str | None, plan: Rollout) -> Deployed:
+    """Serve `version` in place of `replacing`, which must be the registry's current one."""
+    storage_uri = registry.version_uri(version)
+    if "://" not in storage_uri:
+        raise TextCNNError(f"A cluster cannot read {storage_uri}. Use a pvc:// or s3:// registry.")
+    classifier, pointer = registry.load(version), registry.pointer()
+    if pointer.version not in (replacing, version):
+        raise registry.overtaken(pointer.version, replacing)
+    if not storage_uri.startswith("s3://"):
+        plan = dataclasses.replace(plan, s3_secret="")
+    with explained_errors():
+        service = Service(plan)
+        if before := service.state():
+            plan = _checked_against(before, classifier, plan, pointer.version)
+            service = Service(plan)
+            service.change(before, storage_uri)
+        else:
+            service.create(storage_uri)
+        try:
+            now = _wait(service, before, classifier, plan)
+            if now.canary_percent is None:
+                was_current = version in (move.version for move in pointer.moves)
+                registry.move(version, replacing, "rollback" if was_current else "deploy")
+        except BaseException as error:
+            undone = _undo(service, before, version)
+            if isinstance(error, TextCNNError):
+                raise TextCNNError(
+                    f"The rollout of '{plan.name}' failed: {error} {undone}"
+                ) from error
+            raise
+    return Deployed(plan.name, version, "patched" if before else "created", now.canary_percent)
+
+
+def _checked_against(
+    before: State, classifier: Classifier, plan: Rollout, current: str | None
+) -> Rollout:
+    if classifier.version == current:  # It has nothing to be compared with.
+        plan = dataclasses.replace(plan, canary_percent=0)
+    if plan.canary_percent % 100 and not before.is_knative:
+        raise TextCNNError(
+            f"'{plan.name}' is not in Knative mode, so a canary would get all the traffic. "
+            "Create it from serving/manifests/overlays/canary, or deploy without a canary."
+        )
+    if not plan.url and _is_ready(before) and not _answering_url(before, classifier, plan):
+        raise TextCNNError(
+            f"'{plan.name}' cannot be reached from here, so a rollout could not be checked. Give "
+            "its address with --url, or run this in the cluster."
+        )
+    return plan
+
+
+def _wait(service: Service, before: State | None, classifier: Classifier, plan: Rollout) -> State:
+    started = time.monotonic()
+    while True:
+        now, waited = service.state(), time.monotonic() - started
+        if now is None or now.version != classifier.version:
+            raise TextCNNError("somebody else changed the service meanwhile.")
+        if cause := failure(before, now, could_be_stale=waited < _STALE_SECONDS):
+            raise TextCNNError(f"{cause.rstrip('.')}.")
+        if not (missing := awaited(before, now) or _probe(now, classifier, plan)):
+            return now
+        if waited > plan.timeout_seconds:
+            raise TextCNNError(f"after {plan.timeout_seconds:g} seconds, {missing.rstrip('.')}.")
+        time.sleep(min(_POLL_SECONDS, plan.timeout_seconds / 50))
+
+
+def _probe(now: State, classifier: Classifier, plan: Rollout) -> str | None:
+    """What is wrong with the service's answers to the model's probes. None if nothing is."""
+    if not (url := plan.url or _answering_url(now, classifier, plan)):
+        return "the service could not be reached. Give its address with --url"
+    percent = now.canary_percent
+    try:
+        # A canary has to answer once, within a few times as many requests as should reach it.
+        for _ in range(400 // percent if percent else _AGREEING_PROBES):
+            result = check(classifier, url, plan.name, {})
+            if result.ok == bool(percent):
+                break
+    except TextCNNError as error:
+        return str(error)
+    return None if result.ok else f"the probes still failed. {result.verdict}"
+
+
+def _answering_url(state: State, classifier: Classifier, plan: Rollout) -> str | None:
+    for url in filter(None, (state.status.get("address", {}).get("url"), state.status.get("url"))):
+        try:
+            check(classifier, url, plan.name, {})
+        except UnreachableError:
+            continue
+        except TextCNNError:
+            pass  # Something answers there, and may yet be the new model.
+        return str(url)
+    return None
+
+
+def _is_ready(state: State) -> bool:
+    return any(
+        (x["type"], x["status"]) == ("Ready", "True") for x in state.status.get("conditions", ())
+    )
+
+
+def _undo(service: Service, before: State | None, version: str) -> str:
+    if (now := service.state()) is None or now.version != version:
+        return "It was left as it is."
+    service.restore(before)
+    return "The previous version is back." if before else "The new service is removed."

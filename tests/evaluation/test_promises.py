@@ -1,0 +1,53 @@
+"""What thresholds promised outlives the model that they were made for."""
+
+import pytest
+
+import textcnn
+from tests.support import QUICK, fit, planted, with_targets
+from textcnn.errors import SettingsError
+from textcnn.labels.policy import Policy, Targets
+from textcnn.settings import load_settings
+
+TEST = planted(1_500, 11, 0.1)
+
+
+@pytest.fixture(scope="module")
+def promising():
+    """A poor model that claims a high precision."""
+    return fit(planted(40, 12, 0.1)).with_policy(Policy(targets=Targets(0.97, {"投诉": 0.7})))
+
+
+def test_continuing_fits_the_same_targets_again_and_stated_ones_go_on_top(classifier):
+    parent = with_targets(classifier, precision=0.95, recall={"投诉": 0.7})
+    child = textcnn.train(planted(3_000, 5, 0.1), start_from=parent, precision=0.96, **QUICK)
+    assert child.policy.targets == Targets(0.96, {"投诉": 0.7})
+    assert textcnn.evaluate(child, TEST).automation.precision >= 0.96
+
+
+def test_it_stops_if_it_cannot_keep_them_unless_told_to_drop_them(promising):
+    with pytest.raises(SettingsError, match=r"cannot keep the targets.*keep_targets=false"):
+        textcnn.train(planted(150, 5), start_from=promising, **QUICK)
+    assert not textcnn.train(
+        planted(150, 5), start_from=promising, keep_targets=False, **QUICK
+    ).policy.targets
+
+
+def test_the_gate_promotes_only_a_model_that_keeps_and_meets_them(classifier, promising):
+    def verdict(new, *overrides):
+        result = textcnn.compare(promising, new, TEST, params=load_settings(None, overrides))
+        return result.verdict, " ".join(result.reasons)
+
+    keeping = with_targets(classifier, precision=0.97, recall={"投诉": 0.7})
+    assert verdict(keeping)[0] == "promote"
+    for new, words in (
+        (classifier, "precision of 0.97 among its targets"),
+        (with_targets(classifier, precision=0.9, recall={"投诉": 0.7}), "precision of 0.97 among"),
+        (with_targets(classifier, precision=0.97), "recall of 0.7 for '投诉'"),
+        (
+            classifier.with_policy(Policy(targets=keeping.policy.targets)),
+            "below the old model's target",
+        ),
+    ):
+        outcome, reasons = verdict(new)
+        assert (outcome, words in reasons) == ("reject", True)
+        assert verdict(new, "gate.allow_dropped_targets=true")[0] == "promote"

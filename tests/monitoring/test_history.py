@@ -1,0 +1,216 @@
+"""The history stays true through retraining, expiry, and windows of different kinds."""
+
+import datetime as dt
+import time
+import urllib.parse
+
+import numpy as np
+import pytest
+
+from tests.support import KEYWORDS, fit, planted, with_targets, write_log
+from textcnn.data.table import Source
+from textcnn.traffic.logbook import Logbook
+from textcnn.traffic.writing import LogSettings, LogWriter
+from textcnn_monitoring import windows
+from textcnn_monitoring.history import History
+from textcnn_monitoring.models import Models
+from textcnn_monitoring.periods import Calendar
+from textcnn_serving.registry import Registry
+
+TEXTS = planted(500, 41, 0.1).texts
+GARBLED = list(map(urllib.parse.quote, TEXTS))
+OTHER_WORDS = {label: [word[::-1] for word in words] for label, words in reversed(KEYWORDS.items())}
+MONDAY, HOUR, DAY = dt.datetime(2026, 3, 2, tzinfo=dt.UTC).timestamp(), 3_600, 86_400
+
+
+@pytest.fixture(scope="module")
+def successor():
+    """A model to which the first one's traffic would look strange."""
+    return fit(planted(1_500, 3, 0.1, OTHER_WORDS))
+
+
+@pytest.fixture
+def drift(cli, model_path):
+    def run(model=model_path, *flags):
+        return cli("drift", model, "log", "--by", "day", "--timezone", "UTC", "--json", *flags).json
+
+    return run
+
+
+def stored(tmp_path):
+    return [
+        (x.version, x.rows, x.drift)
+        for x in History.of(tmp_path / "drift-workspace", "textcnn").entries
+    ]
+
+
+def verdicts(summary):
+    return [(window["model_version"], window["drift"]) for window in summary["windows"]]
+
+
+@pytest.mark.parametrize("keep_text", [True, False])
+@pytest.mark.parametrize("known_from", ["workspace", "registry", None])
+def test_each_window_is_judged_against_the_model_that_served_it(
+    drift, classifier, successor, tmp_path, known_from, keep_text
+):
+    old, new, log = classifier.version, successor.version, tmp_path / "log"
+    write_log(log, classifier, TEXTS, when=MONDAY, keep_text=keep_text)
+    if known_from == "workspace":
+        drift()
+    if known_from == "registry":
+        Registry("registry").publish(classifier, None)
+    write_log(log, classifier, TEXTS, when=MONDAY + DAY, keep_text=keep_text)
+    write_log(
+        log,
+        successor,
+        planted(400, 8, 0.1, OTHER_WORDS).texts,
+        when=MONDAY + DAY + HOUR,
+        keep_text=keep_text,
+    )
+    successor.save("new")
+    summary, past = drift("new", "--registry", "registry"), False if known_from else None
+    assert verdicts(summary) == [(old, past), (old, past), (new, False)]
+    assert stored(tmp_path) == [(old, 500, past), (old, 500, past), (new, 400, False)]
+    assert (summary["drift"], summary["events"]) == (
+        False,
+        [{"time": "2026-03-03T01:00:00+00:00", "before": old, "version": new}],
+    )
+
+
+def test_a_rollback_and_a_new_policy_are_events_and_no_alarm(drift, classifier, tmp_path):
+    careful = with_targets(classifier, precision=0.9)
+    for hour, model in enumerate((classifier, careful, careful, classifier)):
+        write_log(tmp_path / "log", model, TEXTS[hour::4], when=MONDAY + hour * HOUR)
+    summary = drift()
+    assert verdicts(summary) == [(classifier.version, False)]
+    assert [event["version"] for event in summary["events"]] == [
+        careful.version,
+        classifier.version,
+    ]
+
+
+def test_drift_in_either_model_counts_while_a_canary_runs(drift, classifier, successor, tmp_path):
+    for hour in range(4):
+        write_log(tmp_path / "log", successor, GARBLED[hour::4], when=MONDAY + hour * HOUR)
+        write_log(tmp_path / "log", classifier, TEXTS[hour::4], when=MONDAY + hour * HOUR + 1)
+    Registry("registry").publish(successor, None)
+    assert drift("registry")["drift"] is True
+    assert drift()["model_version"] == successor.version
+
+
+def test_a_second_model_on_the_same_file_gets_windows_of_its_own(
+    cli, model_path, successor, tmp_path
+):
+    (tmp_path / "dated.csv").write_text(
+        "\n".join(["day,text", *(f"2026-03-02,{x}" for x in TEXTS)]), "utf-8"
+    )
+    successor.save("new")
+    for model in (model_path, "new"):
+        cli("drift", model, "dated.csv", "--time", "day", "--by", "day")
+    assert sorted(drift for *_, drift in stored(tmp_path)) == [False, True]
+
+
+@pytest.mark.parametrize("later_rows", [150, 500])
+def test_an_incident_outlives_the_log_files_that_held_it(drift, classifier, tmp_path, later_rows):
+    write_log(tmp_path / "log", classifier, GARBLED[:200], when=MONDAY)
+    drift()
+    for segment in (tmp_path / "log").iterdir():
+        segment.unlink()
+    write_log(tmp_path / "log", classifier, TEXTS[:later_rows], when=MONDAY + HOUR)
+    summary = drift()
+    assert (summary["drift"], summary["from_history"]) == (True, True)
+    assert stored(tmp_path) == [(classifier.version, 200, True)]
+
+
+def test_a_window_that_gains_rows_is_replaced(drift, classifier, tmp_path):
+    for hour, texts in enumerate((TEXTS[:200], GARBLED[:50])):
+        write_log(tmp_path / "log", classifier, texts, when=MONDAY + hour * HOUR)
+        drift()
+    assert stored(tmp_path) == [(classifier.version, 250, True)]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "asia/shanghai", "UTC+8", "+08:00", None])
+def test_days_begin_at_the_users_midnight(cli, classifier, model_path, tmp_path, zone, monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "Asia/Shanghai")
+    for hour in (-7, 15, 16):  # 01:00 and 23:00 on Monday there, and 00:00 on Tuesday
+        write_log(tmp_path / "log", classifier, TEXTS[:10], when=MONDAY + hour * HOUR)
+    summary = cli(
+        "drift", model_path, "log", "--by", "day", "--json", *(["--timezone", zone] if zone else [])
+    ).json
+    assert [(x["time"], x["rows"]) for x in summary["windows"]] == [
+        ("2026-03-02T00:00:00+08:00", 20),
+        ("2026-03-03T00:00:00+08:00", 10),
+    ]
+
+
+def test_a_files_dates_are_in_that_zone_and_a_wrong_zone_is_refused(cli, model_path, tmp_path):
+    (tmp_path / "dated.csv").write_text(
+        "day,text\n2026-03-08 00:30,快递\n2026-03-08 23:30,快递\n", "utf-8"
+    )
+    flags = "drift", model_path, "dated.csv", "--time", "day", "--by", "day", "--json", "--timezone"
+    (window,) = cli(*flags, "America/New_York").json["windows"]  # That day has 23 hours.
+    assert (window["time"], window["rows"]) == ("2026-03-08T00:00:00-05:00", 2)
+    assert cli(*flags, "Beijing").refused("Asia/Shanghai")
+
+
+def test_yesterdays_verdict_stands_only_for_one_small_and_undamaged_day(
+    drift, classifier, tmp_path
+):
+    results = []
+    for day, texts in enumerate((TEXTS, TEXTS[:50], TEXTS[:50], TEXTS, GARBLED[:20] + TEXTS[:10])):
+        write_log(tmp_path / "log", classifier, texts, when=MONDAY + day * DAY)
+        results.append(drift()["drift"])
+    assert results == [False, False, None, False, True]
+
+
+def test_a_log_without_text_still_names_the_cause(cli, classifier, model_path, tmp_path):
+    write_log(tmp_path / "log", classifier, TEXTS + GARBLED[:50], keep_text=False)
+    result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot")
+    assert (result.status, [cause["name"] for cause in result.json["causes"]]) == (
+        3,
+        ["url_escapes"],
+    )
+    assert "Fix the caller" in cli("drift", model_path, "log", "--no-snapshot").out
+    assert not (tmp_path / "drift-workspace").exists()
+
+
+def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
+    classifier, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(windows, "SAMPLE_ROWS", 200)
+    write_log(tmp_path, classifier, TEXTS, when=time.time() - 5 * DAY)
+    write_log(tmp_path, classifier, [""] * 500)
+    (whole,), (recent,) = (
+        windows.read_windows(Models(classifier), Source(tmp_path), Calendar(), [], days)
+        for days in (None, 1)
+    )
+    assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
+    assert np.mean(whole.features["tokens"] == 0) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("measured", [0, 150])
+def test_rows_that_were_not_measured_get_no_verdict(
+    cli, classifier, successor, model_path, tmp_path, measured
+):
+    """A collector with --no-text that had another model than the one that answered."""
+    records = Logbook(successor, False).records(TEXTS, successor.scores(TEXTS), MONDAY + DAY)
+    stale = [record._replace(event="e", model=classifier.version) for record in records]
+    LogWriter(LogSettings(str(tmp_path / "log"))).append(stale)
+    write_log(tmp_path / "log", classifier, TEXTS[:measured], when=MONDAY + DAY)
+    write_log(tmp_path / "log", classifier, TEXTS, when=MONDAY)
+    for window in ([], ["--by", "day"]):
+        result = cli("drift", model_path, "log", "--check", "--json", "--no-snapshot", *window)
+        assert (result.status, result.json["drift"], result.json["rows_unmeasured"]) == (
+            3,
+            None,
+            500,
+        )
+        assert "--no-text" in result.json["verdict"]
+
+
+@pytest.mark.parametrize(("count", "status"), [(0, 3), (50, 3), (500, 0)])
+def test_check_passes_only_on_a_verdict_of_no_drift(
+    cli, classifier, model_path, tmp_path, count, status
+):
+    write_log(tmp_path / "log", classifier, TEXTS[:count])
+    assert cli("drift", model_path, "log", "--check", "--no-snapshot").status == status

@@ -1,0 +1,84 @@
+import os
+import subprocess
+
+import pytest
+import yaml
+
+import textcnn
+from tests.support import FEEDBACK, QUICK, fit, need, planted, shell, stages_run, with_targets
+from textcnn.data.output.new_table import write_table
+from textcnn.settings import load_settings
+from textcnn_serving.registry import Registry
+
+
+@pytest.fixture(autouse=True)
+def git_knows_nobody(monkeypatch, tmp_path):
+    (config := tmp_path / "gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("GIT_CONFIG_SYSTEM", os.devnull)
+
+
+def change(project, section, **values):
+    params = yaml.safe_load((project / "params.yaml").read_bytes())
+    params[section] |= values
+    (project / "params.yaml").write_text(yaml.safe_dump(params))
+
+
+def test_a_project_reruns_what_a_named_file_or_the_registry_affects(cli, tmp_path, classifier):
+    rows, names = planted(800), ["物流", "质量", "退款", "投诉"]
+    cells = (
+        (text, "x", names.index(label)) for text, label in zip(rows.texts, rows.labels, strict=True)
+    )
+    write_table(tmp_path / "九月 工单.xlsx", ["no", "yes: #1", "y"], cells)
+    (tmp_path / "names.txt").write_text("\n".join(names), "utf-8")
+    reading = "--text", "no", "--label", "y", "--label-names", "names.txt"
+    assert cli("init", "my project", "--data", "九月 工单.xlsx", *reading).status == 0
+    project = tmp_path / "my project"
+    assert shell(project, "git status --short") == ""
+    assert "xlsx\n" not in shell(project, "git -c core.quotePath=off ls-files").replace('"', "")
+    assert load_settings(project / "params.yaml").data.text == "no"
+
+    fit(planted(300, 1)).save(project / "old.textcnn")
+    change(project, "train", **QUICK, start_from="old.textcnn")
+    printed = shell(project, "dvc repro")
+    assert "reports/test/report.html" in printed
+    assert (
+        textcnn.Classifier.load(project / "models/model.textcnn").predict(["快递"])[0].label
+        == "物流"
+    )
+    assert stages_run(shell(project, "dvc repro")) == ["inputs"]
+
+    fit(planted(300, 2)).save(project / "old.textcnn")
+    assert stages_run(shell(project, "dvc repro train")) == ["inputs", "train"]
+    Registry(str(project / "registry")).publish(with_targets(classifier, precision=0.8), None)
+    assert stages_run(shell(project, "dvc repro export")) == ["inputs", "export"]
+    assert cli("info", project / "models/model.textcnn", "--json").json["targets"] == {
+        "precision": 0.8
+    }
+    (project / "data/names.txt").write_text("\n".join(reversed(names)), "utf-8")
+    assert stages_run(shell(project, "dvc repro prepare")) == ["inputs", "prepare"]
+
+
+def test_the_installed_version_is_a_dependency(cli, tmp_path, monkeypatch):
+    cli("init", ".", "--data", FEEDBACK)
+    stages = yaml.safe_load((tmp_path / "dvc.yaml").read_bytes())["stages"]
+    assert all(
+        "data/inputs/code.json" in stage["deps"]
+        for name, stage in stages.items()
+        if name != "inputs"
+    )
+    noted = []
+    for version in ("1.0", "1.1"):
+        monkeypatch.setattr(textcnn, "__version__", version)
+        cli("stage", "inputs")
+        noted.append((tmp_path / "data/inputs/code.json").read_bytes())
+    assert noted[0] != noted[1]
+    subprocess.run([need("actionlint"), tmp_path / ".github/workflows/metrics.yml"], check=True)
+
+
+def test_bad_data_or_a_folder_in_use_leaves_everything_as_it_was(cli, tmp_path):
+    (tmp_path / "bad.csv").write_text("a,b,c\n1,2,3\n")
+    assert cli("init", "new", "--data", "bad.csv").refused("--text")
+    (tmp_path / "README.md").write_text("mine")
+    assert cli("init", ".", "--data", FEEDBACK).refused("already has README.md")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "bad.csv", "gitconfig"]
