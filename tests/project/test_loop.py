@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from tests.support import ROOT, SteadyTraffic, running
 from textcnn import Classifier
@@ -42,7 +43,7 @@ def test_the_tutorial_goes_round_the_loop(tmp_path, monkeypatch):
                 ["bash", "-ec", script], cwd=folder, capture_output=True, text=True
             )
             assert done.returncode == 0, block + done.stdout + done.stderr
-            folder = done.stdout.splitlines()[-1]
+            folder = Path(done.stdout.splitlines()[-1])
             printed.append(done.stdout + done.stderr)
             if "textcnn drift" in block:
                 entries = History.of(project / "drift-workspace", "textcnn").entries
