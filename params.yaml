@@ -7,6 +7,8 @@ data:
   sheet: null
   separator: null
   label_names: null
+  task: null
+  label_separator: null
 
 prepare:
   test_share: 0.2

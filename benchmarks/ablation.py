@@ -114,7 +114,7 @@ def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
     )
     batches = (batches_for if build is TextCNN else PaddedBatches)(examples, device)
     sources = fixed_vectors(vocabulary.tokens, fitted, settings, None)
-    usual = initial_network(vocabulary.tokens, len(corpus.labels), settings, sources)
+    usual = initial_network(vocabulary.tokens, corpus.labels, settings, sources)
     shape = settings.model_dump(include={"embedding_dim", "widths", "filters", "dropout"})
     network = build(len(vocabulary), len(corpus.labels), **shape, basis=usual.basis)
     network.projection = usual.projection

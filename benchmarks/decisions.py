@@ -71,7 +71,7 @@ def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
     order = np.random.default_rng(seed).permutation(len(rows))
     start, pool = order[:1_000], order[1_000:]
     first = bench.train(rows.take(start), seed=seed)
-    picks = select(first, (Candidate(rows.texts[at], "") for at in pool), 500, 0, seed)
+    picks = select(first, (Candidate(rows.texts[at]) for at in pool), 500, 0, seed)
     place = {rows.texts[at]: at for at in pool}
     base = evaluate(first, test).macro_f1
     return {

@@ -1,6 +1,7 @@
 """What every benchmark shares: its arguments, the data sets, stored results, and a stopwatch."""
 
 import argparse
+import dataclasses
 import json
 import multiprocessing
 import time
@@ -30,9 +31,16 @@ class Bench:
     results: Path
     device: str = "cpu"
     jobs: int = 1
+    tuning: bool = False
 
-    def rows(self, name: str, side: str = "train") -> Dataset:
-        return read_dataset(Source(self.data / name / f"{side}.csv"))
+    def rows(self, name: str, side: str = "train", text: Sequence[str] | None = None) -> Dataset:
+        """With `tuning`, both sides come from the training file."""
+        if self.tuning and side in ("train", "test"):
+            rows = dataclasses.replace(self, tuning=False).rows(name, "train", text)
+            is_test = np.random.default_rng(7).random(len(rows)) < 0.2
+            return rows.take(np.flatnonzero(is_test == (side == "test")))
+        path = next((self.data / name).glob(f"{side}.*"))
+        return read_dataset(Source(path, text))
 
     def stored(self, key: str) -> Any:
         path = self.results / f"{key}.json"
@@ -76,15 +84,20 @@ class Bench:
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, required=True, help="has SET/train.csv and test.csv")
+    parser.add_argument("--data", type=Path, required=True, help="has SET/train.* and SET/test.*")
     parser.add_argument("--results", type=Path, default=Path("benchmarks/results"))
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--jobs", type=int, default=1, help="trainings to run at once")
+    parser.add_argument(
+        "--validate",
+        action="store_true",
+        help="test on a fifth of the training rows; give it its own --results",
+    )
     return parser
 
 
 def bench_from(parsed: argparse.Namespace) -> Bench:
-    return Bench(parsed.data, parsed.results, parsed.device, parsed.jobs)
+    return Bench(parsed.data, parsed.results, parsed.device, parsed.jobs, parsed.validate)
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:

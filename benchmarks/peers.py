@@ -16,6 +16,8 @@ from textcnn.base.arrays import Floats2d, Ints1d, Ints2d
 from textcnn.evaluation.baseline import baseline_tokens
 
 BATCH = 64
+# With fewer than 11 threads, fastText leaves part of its matrix uninitialised.
+FASTTEXT_OPTIONS = {"dim": 50, "wordNgrams": 2, "thread": 11, "verbose": 0, "bucket": 200_000}
 _FASTTEXT_GRID = ((10, 0.5), (25, 0.2), (25, 0.5), (50, 0.5))  # epochs, rate
 
 
@@ -39,9 +41,9 @@ def fit_fasttext(texts: Sequence[str], labels: Ints1d, seed: int, *, tune: bool 
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             file.writelines(f"__label__{labels[row]} {lines[row]}\n" for row in rows)
             file.flush()
-            # With fewer than 11 threads, fastText leaves part of its matrix uninitialised.
-            options = {"dim": 50, "wordNgrams": 2, "thread": 11, "verbose": 0, "bucket": 200_000}
-            return fasttext.train_supervised(file.name, epoch=epochs, lr=rate, seed=seed, **options)
+            return fasttext.train_supervised(
+                file.name, epoch=epochs, lr=rate, seed=seed, **FASTTEXT_OPTIONS
+            )
 
     def score(schedule: tuple[int, float]) -> float:
         return macro_f1(

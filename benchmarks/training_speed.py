@@ -39,7 +39,7 @@ def epoch(bench: Bench, name: str) -> dict[str, float]:
     vocabulary = Vocabulary.count(scan, min_freq=2, max_size=50_000)
     targets = np.eye(len(rows.classes), dtype=np.float32)[labels]
     batches = batches_for(Examples(vocabulary.ids(scan), scan.offsets, targets), device)
-    network = initial_network(vocabulary.tokens, len(rows.classes), settings).to(device)
+    network = initial_network(vocabulary.tokens, rows.label_space, settings).to(device)
     ours = Trainer(network, batches, np.ones(len(rows)), settings, SingleLabel())
     padded = peers.TorchPeer(peers.PaddedCNN, rows.texts, labels, bench.device)
     times = {}

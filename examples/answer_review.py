@@ -11,8 +11,9 @@ from textcnn.data.table import Source
 if __name__ == "__main__":
     workbook, known = Path(sys.argv[1]), read_dataset(Source(Path(sys.argv[2])))
     truth = dict(zip(known.texts, known.labels, strict=True))
-    with open_table(Source(workbook, text="text", label="answer"), need_label=True) as opened:
+    with open_table(Source(workbook, text="text"), need_label=False) as opened:
         rows = [
-            (row, {opened.label: truth.get(opened.text_of(row), "")}) for row in opened.table.rows
+            (row, {opened.table.columns.index("answer"): truth.get(opened.text_of(row), "")})
+            for row in opened.table.rows
         ]
         write_copy(opened.table, [], rows, workbook)

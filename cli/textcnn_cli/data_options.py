@@ -15,9 +15,15 @@ def _option(name: str, help_text: str, metavar: str | None = None) -> Any:
 
 _OPTIONS = {
     "text": Annotated[
-        str | None, _option("--text", "The text column: a name, or a number from 1.")
+        list[str] | None,
+        _option("--text", "The text column: a name, or a number from 1. Repeat it for several."),
     ],
-    "label": Annotated[str | None, _option("--label", "The label column.")],
+    "label": Annotated[
+        list[str] | None,
+        _option(
+            "--label", "The label column. Repeat it for the levels of a tree, or for 0/1 columns."
+        ),
+    ],
     "time": Annotated[str | None, _option("--time", "The date column.")],
     "sheet": Annotated[
         str | None, _option("--sheet", "The sheet of a workbook, or the part of a JSON file.")
@@ -28,6 +34,17 @@ _OPTIONS = {
     "label_names": Annotated[
         Path | None, _option("--label-names", "A file that names numbered labels.", "FILE")
     ],
+    "task": Annotated[
+        str | None,
+        _option(
+            "--task",
+            "Whether a text has one label or several, if the data leaves doubt.",
+            "single|multi",
+        ),
+    ],
+    "label_separator": Annotated[
+        str | None, _option("--label-separator", "What parts several labels in a cell.")
+    ],
 }
 
 
@@ -37,6 +54,9 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
         reading = {name: arguments.pop(name) for name in _OPTIONS}
+        for role in ("text", "label"):  # One column is stored in params.yaml as a plain name.
+            columns = reading[role] or [None]
+            reading[role] = columns if len(columns) > 1 else columns[0]
         command(reading=reading, **arguments)
 
     signature = inspect.signature(command)

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from textcnn.base.files import write_text
 from textcnn.data.reader import open_table
+from textcnn.data.stored import load_rows
 from textcnn.data.table import Source
 from textcnn.settings import Settings
+from textcnn.text.fields import for_caller
 from textcnn.workflows.fingerprints import content_hash, named_files
 from textcnn.workflows.stages import ROWS, extract_stage
 from textcnn_components.sources import Origin, borrowed
@@ -28,7 +30,7 @@ def gather(uri: str, origin: Origin, settings: Settings, folder: Path) -> tuple[
     for key, value in named_files(settings, "train").items():
         home = files / key.removeprefix("train.")
         if key == "train.unlabelled":
-            _copy_texts(value, origin, home)
+            _copy_texts(value, origin, load_rows(folder / ROWS).fields, home)
         elif key == "train.start_from" and is_registry(value):
             Registry(value).load().save(home / "current.textcnn")
         elif key not in HUB_SETTINGS or origin.has(value):
@@ -41,10 +43,13 @@ def with_gathered_files(settings: Settings, folder: Path) -> Settings:
     return settings.model_copy(update={"train": settings.train.model_copy(update=paths)})
 
 
-def _copy_texts(uri: str, origin: Origin, folder: Path) -> None:
+def _copy_texts(uri: str, origin: Origin, fields: tuple[str, ...], folder: Path) -> None:
     """The file's other columns stay out of the artifact store."""
     with tempfile.TemporaryDirectory(prefix="textcnn-") as scratch:
         path, _ = origin.copy(uri, Path(scratch, "texts"))
-        with open_table(Source(path, title=path.name), need_label=False) as opened:
-            lines = (json.dumps({"text": opened.text_of(row)}) + "\n" for row in opened.table.rows)
+        with open_table(Source(path, fields or None, title=path.name), need_label=False) as opened:
+            lines = (
+                json.dumps(for_caller(opened.text_of(row), fields or ["text"])) + "\n"
+                for row in opened.table.rows
+            )
             write_text(folder / f"{path.stem}.jsonl", "".join(lines))

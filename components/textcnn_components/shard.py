@@ -1,12 +1,13 @@
 """Cut a file's texts into shards."""
 
-from kfp.dsl import Dataset, Output
+from kfp.dsl import Dataset, Input, Model, Output
 
 from textcnn_components.component import component
 
 
 @component
 def shard(
+    model: Input[Model],
     uri: str,
     repository: str,
     revision: str,
@@ -28,4 +29,4 @@ def shard(
             text=text_column or None, sheet=sheet or None, separator=separator or None
         )
         with borrowed(uri, Origin(repository, revision), reading) as (source, _):
-            return write_shards(source, shard_rows, Path(shards.path))
+            return write_shards(Path(model.path), source, shard_rows, Path(shards.path))

@@ -24,6 +24,7 @@ from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate import Evaluation
 from textcnn.evaluation.report import write_report
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.names import Label
 from textcnn.settings import ExportSettings, Settings, changed_settings
 
 Model = Classifier | FilePath
@@ -43,12 +44,13 @@ def train(
 
     Args:
         data: A file, a DataFrame or a list of records. With `labels`, a list of texts.
-        labels: A label for each text, if `data` is a list of texts.
+        labels: A label, or a list of labels, for each text, if `data` is a list of texts.
         start_from: A model to continue from, or its path.
         params: A file like params.yaml to take the settings from.
         on_progress: Called with each `Note` and `Epoch`. By default, notes are printed.
-        **options: How to read the rows (`text`, `label`, `time`, `sheet`, `separator` and
-            `label_names`), and any `train` or `export` setting, such as `seed` or `precision`.
+        **options: How to read the rows (`text`, `label`, `time`, `sheet`, `separator`,
+            `label_names`, `task` and `label_separator`), and any `train` or `export` setting, such
+            as `seed` or `precision`. `text` and `label` may each be a list of columns.
 
     Returns:
         The model. Nothing is written until you call its `save`.
@@ -170,7 +172,7 @@ def compare(
     labels: Iterable[Any] | None = None,
     *,
     protect: Mapping[str, float] | None = None,
-    must_pass: Mapping[str, str] | FilePath | None = None,
+    must_pass: Mapping[str, Label] | FilePath | None = None,
     training: Data | None = None,
     training_sheet: str | None = None,
     params: Params = None,
@@ -202,8 +204,9 @@ def compare(
     require_extra("train")
     from textcnn.evaluation.compare import compare as apply_gate
 
+    candidate = _loaded(new)
     if isinstance(must_pass, str | PathLike):
-        required = read_dataset(Source(Path(must_pass)), checked=True)
+        required = read_dataset(Source(Path(must_pass)).for_model(candidate), checked=True)
         must_pass = dict(zip(required.texts, required.labels, strict=True))
     gate = changed_settings(params).gate
     added = {
@@ -211,7 +214,6 @@ def compare(
         "must_pass": {**gate.must_pass, **(must_pass or {})},
     }
     gate = changed_settings(params, gate=added).gate
-    candidate = _loaded(new)
     rows = _read(data, labels, reading, candidate, on_progress)
     fitted = _read_training(training, training_sheet, reading, candidate, on_progress)
     return apply_gate(_loaded(old) if old else None, candidate, rows, gate, fitted)
@@ -232,7 +234,7 @@ def _read(
     model: Classifier | None,
     on_progress: OnProgress,
 ) -> Dataset:
-    rows = as_dataset(data, labels, reading, model.labels if model else ())
+    rows = as_dataset(data, labels, reading, model)
     tell(on_progress, rows.notes)
     return rows
 

@@ -33,12 +33,14 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     path: str = "data/demo.tsv"
-    text: Name | None = None
-    label: Name | None = None
+    text: Name | list[Name] | None = None
+    label: Name | list[Name] | None = None
     time: Name | None = None
     sheet: Name | None = None
     separator: str | None = None
     label_names: str | None = None
+    task: Literal["single", "multi"] | None = None
+    label_separator: str | None = None
 
     def reading(self, overrides: Mapping[str, Any]) -> DataOptions:
         """These options, except where `overrides` has a value other than None."""
@@ -48,7 +50,7 @@ class DataSettings(Section):
     def source(self, path: Path) -> Source:
         """The file at `path`, to be read as these settings say."""
         names = Path(self.label_names) if self.label_names else None
-        return Source(path, self.text, self.label, self.time, self.sheet, self.separator, names)
+        return Source(path, **(self.reading({}) | {"label_names": names}))
 
 
 class PrepareSettings(Section):
@@ -110,7 +112,7 @@ class EvaluateSettings(Section):
 class GateSettings(Section):
     floor: Probability = 0.5
     protect: dict[Name, Probability] = {}
-    must_pass: dict[Name, Name] = {}
+    must_pass: dict[Name, Name | tuple[Name, ...]] = {}
     allow_label_removal: bool = False
     allow_dropped_targets: bool = False
     registry: str = "registry"
@@ -118,7 +120,7 @@ class GateSettings(Section):
 
 class DriftSettings(Section):
     path: str = "data/prepared/test.jsonl"
-    text: Name | None = None
+    text: Name | list[Name] | None = None
     time: Name | None = None
     by: Literal["day", "week"] | None = None
     timezone: Name | None = None

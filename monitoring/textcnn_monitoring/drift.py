@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Numbers1d, Records1d
+from textcnn.base.arrays import Bools1d, Bools2d, Ints1d, Numbers1d, Records1d
 from textcnn.inference.classifier import Classifier
 from textcnn_monitoring.advice import advice
 from textcnn_monitoring.examples import fault_examples, phrase_examples
@@ -137,14 +137,22 @@ def _content_signals(
         signals[CLASS_SIGNAL + label] = signal(
             classes == number, usual, up=0.05, down=0.05, alpha=alpha
         )
-    given = [window.labels[at] for at in np.flatnonzero(chosen)]
-    labelled = np.array(list(map(bool, given)))
-    truth = classifier.label_space.numbers(given)[labelled]
-    if len(truth) >= _FEWEST_LABELS and truth.max() >= 0:
-        was_right = held_out["predicted"] == classifier.record.held_out.labels
-        right = (classes[labelled] == truth) & (truth >= 0)
+    given = {
+        at: x for at in np.flatnonzero(chosen).tolist() if (x := window.labels[at]) is not None
+    }
+    labels = classifier.label_space
+    truth = labels.numbers(list(given.values()))
+    if len(truth) >= _FEWEST_LABELS and labels.matrix(truth).any():
+        usual_truth = labels.task.unpacked(classifier.record.held_out.labels, len(labels))
+        was_right = _has_top_class(labels.matrix(usual_truth), held_out["predicted"])
+        right = _has_top_class(labels.matrix(truth), window.features["predicted"][list(given)])
         signals["accuracy"] = signal(right, [Reference(was_right)], down=0.05)
     return signals, phrases
+
+
+def _has_top_class(truth: Bools2d, predicted: Ints1d) -> Bools1d:
+    """Whether each row's most probable class is its label, or one of them."""
+    return np.asarray(truth[np.arange(len(truth)), predicted] & (predicted >= 0))
 
 
 def _content_causes(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from textcnn.base import limits
-from textcnn.http.protocol import RequestError, json_length_of, parse_request
+from textcnn.http.protocol import Request, RequestError, json_length_of, parse_request
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
@@ -30,17 +30,14 @@ class ModelSource(Protocol):
 @dataclass(frozen=True)
 class _Request:
     time: float
-    texts: list[str] | None  # None for a probe, which is not traffic
-
-    @property
-    def size(self) -> int:
-        return sum(_BYTES_A_TEXT + 4 * len(text) for text in self.texts or [""])
+    content: Request
+    size: int  # about how many bytes of memory it holds
 
 
 @dataclass(frozen=True)
 class _Response:
     version: str | None
-    answers: list[tuple[str | None, str | None]] | None  # labels and decisions; None for explain
+    answers: list[tuple[list[str], str | None]] | None  # labels and decisions; None for explain
 
     @property
     def size(self) -> int:
@@ -113,20 +110,29 @@ class Joiner:
     def _log(self, event: str, request: _Request, response: _Response) -> str:
         """Gives one of OUTCOMES."""
         self._remember(event)
-        if request.texts is None or response.answers is None:
+        if request.content.probe or (answers := response.answers) is None:
             return "ignored"
-        texts, answers = request.texts, response.answers
         if not (classifier := self._models.model_for(response.version)):
-            self._texts_unmeasured += len(texts)
+            self._texts_unmeasured += len(request.content.instances)
             return "unmeasured"
+        try:
+            texts = request.content.texts(classifier.fields)
+        except RequestError:  # The server refused it too.
+            return "ignored"
         records = Logbook(classifier, self._keep_text).records(
             texts, classifier.scores(texts), request.time
         )
-        answers = answers if len(answers) == len(texts) else [(None, None)] * len(texts)
+        answers = answers if len(answers) == len(texts) else [([], None)] * len(texts)
         self._writer.append(
             [
-                record._replace(event=event, model=response.version, label=label, decision=decision)
-                for record, (label, decision) in zip(records, answers, strict=True)
+                record._replace(
+                    event=event,
+                    model=response.version,
+                    label=next(iter(labels), None),
+                    labels=labels if len(labels) > 1 else None,
+                    decision=decision,
+                )
+                for record, (labels, decision) in zip(records, answers, strict=True)
             ]
         )
         return "joined"
@@ -147,7 +153,7 @@ def _request(headers: Mapping[str, str], body: bytes) -> _Request | None:
     with suppress(ValueError, OverflowError):
         stated = dt.datetime.fromisoformat(headers.get("ce-time", ""))
         moment = min(max(stated.replace(tzinfo=stated.tzinfo or dt.UTC).timestamp(), 0), moment)
-    return _Request(moment, None if request.probe else request.texts)
+    return _Request(moment, request, _BYTES_A_TEXT * (1 + len(request.instances)) + 4 * len(body))
 
 
 def _response(body: bytes) -> _Response | None:
@@ -160,11 +166,22 @@ def _response(body: bytes) -> _Response | None:
             return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}
-            pairs = list(zip(data["label"], data["decision"], strict=True))
+            lists = (
+                map(limits.parse_json, data["labels"])
+                if "labels" in data
+                else ([x] for x in data["label"])
+            )
+            pairs = list(zip(lists, data["decision"], strict=True))
         else:
-            pairs = [(answer["label"], answer.get("decision")) for answer in reply["predictions"]]
+            pairs = [
+                (x.get("labels") or [x["label"]], x.get("decision")) for x in reply["predictions"]
+            ]
         return _Response(
-            short(reply.get("model_version")), [(short(a), short(b)) for a, b in pairs]
+            short(reply.get("model_version")),
+            [
+                (list(filter(None, map(short, labels[: limits.CLASSES]))), short(decision))
+                for labels, decision in pairs
+            ],
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from textcnn.text.damage import DAMAGE, damage_flags
+from textcnn.text.fields import readable
 from textcnn.traffic.record import STORED_CHARACTERS
 
 _LENGTH, _COUNT, _MOST_TRIED = 120, 3, 300
@@ -36,7 +37,7 @@ def _first(excerpts: Iterable[str]) -> list[str]:
     chosen: dict[str, None] = {}
     for _, excerpt in zip(range(_MOST_TRIED), excerpts, strict=False):
         if excerpt.strip():
-            chosen[excerpt] = None
+            chosen[readable(excerpt)] = None
         if len(chosen) == _COUNT:
             break
     return list(chosen)

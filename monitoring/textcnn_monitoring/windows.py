@@ -16,6 +16,7 @@ from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.names import Label
 from textcnn.traffic.features import text_features
 from textcnn.traffic.reading import is_log, read_log
 from textcnn.traffic.record import STORED_CHARACTERS
@@ -31,7 +32,7 @@ Span = tuple[float, float]  # the times of a first and a last row
 class _Item(NamedTuple):
     time: float | None
     text: str | None
-    label: str  # the true one, or empty
+    label: Label | None  # the true one
     features: tuple[float, ...] | None  # if the model that served it measured them
     model: str  # the base version of that model
     version: str
@@ -41,7 +42,7 @@ class _Item(NamedTuple):
 class Window:
     features: Records1d  # TEXT_FEATURES of the sampled rows
     texts: list[str]  # one for each, masked; empty where the log holds none
-    labels: list[str]  # one for each; empty where none was given
+    labels: list[Label | None]  # one for each; None where none was given
     rows: int  # before sampling
     model: str = ""  # the base version, which models share if only their thresholds differ
     start: float | None = None  # of its period; without periods, the time of its newest row
@@ -51,7 +52,7 @@ class Window:
     @classmethod
     def of(cls, classifier: Classifier, texts: list[str]) -> "Window":
         model = classifier.base_version, classifier.version
-        return _measured(classifier, [_Item(None, text, "", None, *model) for text in texts])
+        return _measured(classifier, [_Item(None, text, None, None, *model) for text in texts])
 
 
 class _Gathering:
@@ -134,13 +135,14 @@ def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Ite
             if record.measured_by == model
             else None
         )
-        yield _Item(record.time, record.text, "", measured, model, version)
+        yield _Item(record.time, record.text, None, measured, model, version)
 
 
 def _from_file(
     classifier: Classifier, source: Source, calendar: Calendar, notes: list[str]
 ) -> Iterator[_Item]:
     times: Floats1d | None = None
+    source = source.for_model(classifier)
     if source.time:  # Read first and whole, because the column as a whole settles its spelling.
         if str(source.path) == "-":
             raise DataError("--time needs a file, not standard input. Save the rows first.")
@@ -152,9 +154,9 @@ def _from_file(
     model = classifier.base_version, classifier.version
     with open_table(source, need_label=False) as opened:
         opened = opened.with_any_label(classifier.labels)
-        for at, row in enumerate(opened.table.rows):
+        for at, (row, label) in enumerate(opened.labelled_rows()):
             moment = None if times is None else float(times[at])
-            yield _Item(moment, opened.text_of(row), opened.label_of(row).strip(), None, *model)
+            yield _Item(moment, opened.text_of(row), label, None, *model)
         notes += opened.notes
 
 

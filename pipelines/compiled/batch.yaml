@@ -133,6 +133,11 @@ components:
   comp-shard:
     executorLabel: exec-shard
     inputDefinitions:
+      artifacts:
+        model:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
       parameters:
         repository:
           parameterType: STRING
@@ -282,17 +287,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef shard(\n    uri: str,\n    repository: str,\n    revision: str,\n\
-          \    text_column: str,\n    sheet: str,\n    separator: str,\n    shard_rows:\
-          \ int,\n    shards: Output[Dataset],\n) -> list[str]:\n    from pathlib\
-          \ import Path\n\n    from textcnn.settings import DataSettings\n    from\
-          \ textcnn.workflows.sharding import write_shards\n    from textcnn_components.events\
-          \ import step\n    from textcnn_components.sources import Origin, borrowed\n\
-          \n    with step(\"shard\"):\n        reading = DataSettings(\n         \
-          \   text=text_column or None, sheet=sheet or None, separator=separator or\
-          \ None\n        )\n        with borrowed(uri, Origin(repository, revision),\
-          \ reading) as (source, _):\n            return write_shards(source, shard_rows,\
-          \ Path(shards.path))\n\n"
+          \ *\n\ndef shard(\n    model: Input[Model],\n    uri: str,\n    repository:\
+          \ str,\n    revision: str,\n    text_column: str,\n    sheet: str,\n   \
+          \ separator: str,\n    shard_rows: int,\n    shards: Output[Dataset],\n\
+          ) -> list[str]:\n    from pathlib import Path\n\n    from textcnn.settings\
+          \ import DataSettings\n    from textcnn.workflows.sharding import write_shards\n\
+          \    from textcnn_components.events import step\n    from textcnn_components.sources\
+          \ import Origin, borrowed\n\n    with step(\"shard\"):\n        reading\
+          \ = DataSettings(\n            text=text_column or None, sheet=sheet or\
+          \ None, separator=separator or None\n        )\n        with borrowed(uri,\
+          \ Origin(repository, revision), reading) as (source, _):\n            return\
+          \ write_shards(Path(model.path), source, shard_rows, Path(shards.path))\n\
+          \n"
         image: textcnn-pipeline:0.2.0
         resources:
           cpuRequest: 1.0
@@ -393,7 +399,14 @@ root:
         cachingOptions: {}
         componentRef:
           name: comp-shard
+        dependentTasks:
+        - pin-model
         inputs:
+          artifacts:
+            model:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: pin-model
           parameters:
             repository:
               componentInputParameter: data_repository

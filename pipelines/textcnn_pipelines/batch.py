@@ -34,7 +34,7 @@ def build(cluster: Cluster) -> Any:
             "sheet": sheet,
             "separator": separator,
         }
-        cut = cluster.storage_step(shard(**source, shard_rows=shard_rows))
+        cut = cluster.storage_step(shard(model=model, **source, shard_rows=shard_rows))
         with dsl.ParallelFor(cut.outputs["Output"], parallelism=8) as name:
             scored = cluster.step(score(model=model, shards=cut.outputs["shards"], name=name))
         joined = join(

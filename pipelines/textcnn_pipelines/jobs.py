@@ -108,7 +108,8 @@ class Job:
             "data_revision": self.revision,
             "output_uri": self.output,
             "model_uri": self.model or self.registry_uri,
-            "text_column": reading.text or "",
+            # Several text columns are found by the names of the model's fields.
+            "text_column": reading.text if isinstance(reading.text, str) else "",
             "sheet": reading.sheet or "",
             "separator": reading.separator or "",
             "shard_rows": self.shard_rows,

@@ -13,6 +13,7 @@ import numpy as np
 
 from textcnn.errors import TextCNNError
 from textcnn.inference.classifier import Classifier
+from textcnn.text.fields import SEPARATOR, for_caller, readable, split_fields
 
 _TOLERANCE = 1e-6
 _SECONDS, _LARGEST_REPLY = 30, 20_000_000
@@ -38,7 +39,7 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
     probes = classifier.probe_texts
     # Beside known tokens, even a change among unknown ones shows, in the OOV rate.
     known = min(filter(None, probes), key=lambda probe: classifier.predict([probe])[0].oov_rate)
-    texts = [*probes, *(f"{probe} {known}" for probe in probes)]
+    texts = [*probes, *(f"{probe} {known.replace(SEPARATOR, ' ')}" for probe in probes)]
     parts = urllib.parse.urlsplit(url if "://" in url else f"http://{url}")
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise TextCNNError(f"'{url}' is not an address like http://127.0.0.1:8080.")
@@ -47,13 +48,13 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
         path += ":predict" if "/v1/models/" in path else f"/v1/models/{name}:predict"
     url = parts._replace(path=path).geturl()
     try:
-        version, served = _ask(url, texts, classifier.labels, path.endswith("/infer"), headers)
+        version, served = _ask(url, texts, classifier, path.endswith("/infer"), headers)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TextCNNError(
             f"{url} answers, but not as a textcnn server does. Check the URL."
         ) from error
     wanted, scores = classifier.version, classifier.scores(texts)
-    expected = np.column_stack([scores.probabilities, scores.oov_rates])
+    expected = np.column_stack([classifier.predict_proba(texts), scores.oov_rates])
     comparable = served.shape == expected.shape
     differs = (
         ~(np.abs(served - expected).max(1) <= _TOLERANCE)
@@ -63,7 +64,7 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
     # A gateway may drop the version. Then one matching answer shows the weights to be the same.
     same = version == wanted or (version is None and not differs.all())
     changed = differs.reshape(2, -1).any(0) & same
-    altered = [probes[at][:60] for at in np.flatnonzero(changed)]
+    altered = [readable(probes[at])[:60] for at in np.flatnonzero(changed)]
     if not same:
         verdict = f"It serves another model: version {version or 'unknown'}, not {wanted}."
     elif altered:
@@ -87,11 +88,20 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
 
 
 def _ask(
-    url: str, texts: list[str], labels: list[str], v2: bool, headers: Mapping[str, str]
+    url: str, texts: list[str], classifier: Classifier, v2: bool, headers: Mapping[str, str]
 ) -> tuple[str | None, Any]:
-    tensor = {"name": "text", "datatype": "BYTES", "shape": [len(texts)], "data": texts}
+    labels, names = classifier.labels, classifier.fields or ["text"]
+    columns = zip(*(split_fields(text, len(names)) for text in texts), strict=True)
+    tensors = [
+        {"name": name, "datatype": "BYTES", "shape": [len(texts)], "data": column}
+        for name, column in zip(names, columns, strict=True)
+    ]
     # Unescaped, as most clients send it, so that a wrong character set shows.
-    document = {"inputs": [tensor]} if v2 else {"instances": texts}
+    document = (
+        {"inputs": tensors}
+        if v2
+        else {"instances": [for_caller(text, classifier.fields) for text in texts]}
+    )
     body = json.dumps({**document, "parameters": {"probe": True}}, ensure_ascii=False)
     request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
     for header, value in headers.items():

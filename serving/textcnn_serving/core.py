@@ -59,8 +59,7 @@ class Core:
     def _take(self, classifier: Classifier) -> None:
         self.classifier, self.version = classifier, classifier.version
         self._logbook = Logbook(classifier, self._keep_text)
-        # Compile every kernel now, so that no caller waits for it.
-        classifier.explain("warm up")
+        classifier.warm_up()
         if self._writer:
             self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
         self.metrics.announce(self.version, classifier.labels)
@@ -76,7 +75,7 @@ class Core:
                 if request.v2 or request.probe or call.explain:
                     replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
                 else:
-                    together[at] = request.texts
+                    together[at] = request.texts(self.classifier.fields)
             except Exception as error:
                 replies[at] = self.refusal(error)
         try:
@@ -139,13 +138,25 @@ class Core:
             Tensor("oov_rate", "FP64", count, [answer.oov_rate for answer in answers]),
             Tensor("classes", "BYTES", [len(self.classifier.labels)], self.classifier.labels),
         ]
+        if self.classifier.task == "multi":  # Tensors are not ragged, so each text has a JSON list.
+            outputs.append(
+                Tensor("labels", "BYTES", count, [orjson.dumps(x.labels).decode() for x in answers])
+            )
+        if self.classifier.label_space.tree:
+            outputs.append(
+                Tensor(
+                    "sure_parent",
+                    "BYTES",
+                    count,
+                    [getattr(x, "sure_parent", "") or "" for x in answers],
+                )
+            )
         return [*outputs, Tensor("explanation", "BYTES", count, explained)] if explain else outputs
 
     def _document(self, request: Request, explain: bool) -> dict[str, Any]:
+        texts = request.texts(self.classifier.fields)
         if request.v2:
-            outputs = self.tensors(
-                request.texts, explain or request.explain, is_traffic=not request.probe
-            )
+            outputs = self.tensors(texts, explain or request.explain, is_traffic=not request.probe)
             return {
                 "model_name": self.name,
                 "model_version": self.version,
@@ -153,9 +164,9 @@ class Core:
                 "outputs": [tensor._asdict() for tensor in outputs],
             }
         if not explain:
-            answers = self.predict(request.texts, is_traffic=not request.probe)
+            answers = self.predict(texts, is_traffic=not request.probe)
             return {"predictions": answers, "model_version": self.version}
-        return {"explanations": self.explain(request.texts), "model_version": self.version}
+        return {"explanations": self.explain(texts), "model_version": self.version}
 
 
 def _parse(call: Call) -> Request:

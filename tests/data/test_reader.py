@@ -193,17 +193,11 @@ REFUSED = {
     "many unnamed columns": ("1,a,x\n2,b,x\n", "no header.*--text"),
     "unquoted comma": ("text,label\ngood,a\nwell, bad,b\nfine,a\n", "Row 3.*3 cells"),
     "open quote": ('text,label\ngood,a\n"bad\nfine,a\n', "Row 3.*not closed"),
-    "list of labels": (
-        json_lines([{"text": "a", "label": ["x", "y"]}] * 2),
-        "Row 1.*several labels",
-    ),
-    "joined labels": ("text,label\na,x\nb,y\nc,x|y\n", "Row 4.*several labels"),
-    "spaced labels": ("text,label\na,价格\nb,好评\nc,价格 好评\n", "Row 4.*several labels"),
+    "spaced labels": ("text,label\na,价格\nb,好评\nc,价格 好评\n", "row 4.*several labels"),
     "two sheets, one short": (
         saved(workbook(a=[["text", "label"], *ROWS * 5], b=[["text", "label"], ROWS[0]])),
         "--sheet",
     ),
-    "fasttext labels": ("__label__a __label__b hi\n", "several labels"),
     "ids as labels": (delimited([("text", "label"), *(("a", n) for n in range(30))]), "ids"),
     "too many classes": (
         delimited([("text", "label"), *(("a", n // 2) for n in range(2_100))]),

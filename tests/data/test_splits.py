@@ -19,7 +19,7 @@ def groups_of(texts):
 
 
 def held_out(data):
-    return hold_out_groups(groups_of(data.texts), data.labels, 0.2, "test")
+    return hold_out_groups(groups_of(data.texts), data, 0.2, "test")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_row_keeps_its_side_when_rows_are_added():
 @given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from("abcd")), min_size=1, max_size=40))
 def test_every_class_reaches_training_and_no_group_is_parted(rows):
     groups, labels = np.array([g for g, _ in rows], np.uint64), np.array([x for _, x in rows])
-    held = hold_out_groups(groups, labels.tolist(), 0.5, "test")
+    held = hold_out_groups(groups, Dataset.of(labels.tolist(), labels.tolist()), 0.5, "test")
     assert set(labels[~held]) == set(labels)
     assert not set(groups[held]) & set(groups[~held])
 

@@ -22,6 +22,7 @@ def calibrated(rows, seed):
             probabilities, np.column_stack([np.ones(rows), np.zeros(rows), random.random(rows)])
         ),
         truth,
+        np.ones(rows, bool),
     )
 
 

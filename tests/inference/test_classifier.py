@@ -32,9 +32,7 @@ def plain_logits(classifier, batch):
     """The model's formula in float32, with torch's own convolution."""
     model, fed = contents(classifier), feeds(classifier, batch)
     settings = suited_to_start(TrainSettings(), model)
-    network = initial_network(
-        model.text.vocabulary, len(model.labels), settings, parent=model
-    ).eval()
+    network = initial_network(model.text.vocabulary, model.labels, settings, parent=model).eval()
     logits, weights = (
         network(torch.tensor(fed["token_ids"])).detach().numpy(),
         Weights.of(model),

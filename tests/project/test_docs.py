@@ -27,4 +27,6 @@ def test_links_to_headings_lead_somewhere(page):
         return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
     links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text("utf-8"))
-    assert [link for link in links if link[1] not in headings(page.parent / (link[0] or page.name))] == []
+    assert [
+        link for link in links if link[1] not in headings(page.parent / (link[0] or page.name))
+    ] == []

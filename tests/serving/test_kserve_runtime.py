@@ -144,7 +144,7 @@ def test_the_page_highlights_phrases_and_keeps_text_as_text(server, page, classi
     page.goto(server.url)
     page.fill("#text", text)
     page.wait_for_selector("#result:not([hidden])")
-    assert (page.inner_text("#label"), page.text_content("#highlighted")) == ("物流", text)
+    assert (page.inner_text("#label"), page.text_content(".highlighted")) == ("物流", text)
     assert page.locator("#highlighted mark").all_text_contents() == [
         s.text for s in classifier.explain(text).spans
     ]

@@ -115,7 +115,7 @@ def policy(
     targets = load_settings(export=asked).export.targets
     check_output(output, FileKind.MODEL, model, data)
     classifier = textcnn.Classifier.load(model)
-    rows = as_dataset(data, None, reading, classifier.labels) if data else None
+    rows = as_dataset(data, None, reading, classifier) if data else None
     notes(rows.notes if rows else [])
     outcome = set_thresholds(classifier, targets, rows, show_notes)
     outcome.classifier.save(output)

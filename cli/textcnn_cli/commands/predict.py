@@ -15,6 +15,7 @@ from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.data.table import DataOptions, Source
 from textcnn.errors import TextCNNError, require_extra
+from textcnn.text.fields import readable
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import answer, notes, out, print_json, printable
@@ -66,10 +67,10 @@ def predict(
     if output:
         check_output(output, FileKind.TABLE, model, file, reading["label_names"])
     classifier = textcnn.Classifier.load(model)
-    with open_texts(texts or [], Source(file or Path("-"), **reading)) as opened:
+    with open_texts(classifier, texts or [], Source(file or Path("-"), **reading)) as opened:
         answers = predict_rows(classifier, opened)
         if output:
-            scored = write_predictions(output, opened.table, classifier.labels, answers)
+            scored = write_predictions(output, opened.table, classifier, answers)
             notes(scored.notes)
             if as_json:
                 print_json({"output": str(output), **dataclasses.asdict(scored)})
@@ -88,13 +89,23 @@ def _print_predictions(answers: Iterable[tuple[str, "Prediction"]], as_json: boo
             decision = prediction.decision + (
                 f" ({prediction.reason})" if prediction.reason else ""
             )
-            cells = prediction.label or "-", percent(prediction.confidence), decision, text
+            if parent := getattr(prediction, "sure_parent", None):
+                decision += f", under {parent}"
+            cells = (
+                ", ".join(prediction.labels) or "-",
+                percent(prediction.confidence),
+                decision,
+                readable(text),
+            )
             print(*map(printable, cells), sep="\t")
 
 
 def explain(
     model: options.Model,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text to explain.")],
+    text: Annotated[
+        str,
+        typer.Argument(metavar="TEXT", help="The text to explain, or a JSON object of its fields."),
+    ],
     method: Annotated[
         Method, typer.Option(help="exact scores add up to the logit.")
     ] = Method.exact,
@@ -107,7 +118,13 @@ def explain(
 
     Example: `textcnn explain tickets.textcnn "快递三天了还没到"`
     """
-    answer(textcnn.Classifier.load(model).explain(text, method=method.value, label=label), as_json)
+    from textcnn.workflows.scoring import typed_texts
+
+    classifier = textcnn.Classifier.load(model)
+    answer(
+        classifier.explain(typed_texts(classifier, [text])[0], method=method.value, label=label),
+        as_json,
+    )
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:

@@ -53,11 +53,20 @@ class TextSection:
     simplified: str
     rules: ShapeRules
     unicode_version: str = UNICODE_VERSION
+    fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, vocabulary: list[str]) -> "TextSection":
+    def of(
+        cls, tokenizer: Tokenizer, vocabulary: list[str], fields: tuple[str, ...]
+    ) -> "TextSection":
         table = tokenizer.script_table
-        return cls(tuple(vocabulary), "".join(table), "".join(table.values()), tokenizer.rules)
+        return cls(
+            tuple(vocabulary),
+            "".join(table),
+            "".join(table.values()),
+            tokenizer.rules,
+            fields=fields,
+        )
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(dict(zip(self.traditional, self.simplified, strict=True)), self.rules)
@@ -73,7 +82,7 @@ class NetworkSection:
     filters: Array3d[np.int8]  # (sum of widths, filters, dim)
     filters_scale: Array3d[np.float16]  # (sum of widths, filters, 1)
     filter_bias: Array2d[np.float32]  # (widths, filters)
-    output: Array2d[np.int8]  # (classes, widths * filters)
+    output: Array2d[np.int8]  # (classes, fields * widths * filters)
     output_scale: Array2d[np.float16]  # (classes, 1)
     bias: Array1d[np.float32]  # (classes,) of both heads
 
@@ -108,7 +117,7 @@ class HeldOutScores:
 
     log_probabilities: Array2d[np.float16]  # (rows, classes)
     familiarity: Array1d[np.float32]
-    labels: Array1d[np.int16]  # the true class numbers
+    labels: Array1d[np.int16]  # the true ones, from `Task.packed`
     baseline: Array1d[np.int16]  # what the linear baseline answered
 
 
@@ -153,7 +162,7 @@ class Model:
             (network.filters, (slabs, filters, dim)),
             (network.filters_scale, (slabs, filters, 1)),
             (network.filter_bias, (len(network.widths), filters)),
-            (network.output, (classes, len(network.widths) * filters)),
+            (network.output, (classes, max(len(text.fields), 1) * len(network.widths) * filters)),
             (network.output_scale, (classes, 1)),
             (network.bias, (classes,)),
             (ngrams.idf, (len(ngrams.keys),)),

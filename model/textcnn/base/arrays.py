@@ -21,6 +21,7 @@ Ints1d = Array1d[np.integer[Any]]
 Ints2d = Array2d[np.integer[Any]]
 Ints3d = Array3d[np.integer[Any]]
 Bools1d = Array1d[np.bool_]
+Bools2d = Array2d[np.bool_]
 Numbers1d = Array1d[Any]  # floats, or Booleans whose mean is a share
 Bytes1d = Array1d[np.uint8]
 Keys1d = Array1d[np.uint32]  # 32-bit hashes

@@ -1,167 +1,196 @@
-"""Bringing reviewed labels back into a data file."""
+"""Bringing reviewed labels back into a data file, written the way that the file writes them."""
 
 import dataclasses
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
+from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
 from textcnn.curation.selection import row_ids
-from textcnn.curation.workbook import Answer, read_answers
+from textcnn.curation.workbook import BETWEEN, Answer, Review, read_review
+from textcnn.data.label_columns import FlagColumns, LabelColumns
+from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.labelling import Labelling
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
-from textcnn.labels.metrics import Interval, wilson_interval
-from textcnn.labels.names import distinct_labels, label_key
+from textcnn.labels.metrics import wilson_interval
+from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, names_of, same_label, written
+from textcnn.labels.tree import LEVEL, deepest, steps_of
+from textcnn.text.fields import split_fields
 from textcnn.traffic.reading import is_log
 
-_CORRECTION_KEYS = ("row", "from", "to")
+Names = tuple[str, ...]
 
 
-class Correction(NamedTuple):
-    row: int
-    before: str
-    after: str
-
-
-@dataclass(frozen=True)
-class LiveAccuracy:
-    """How often the model's suggestion was right, on the rows that were drawn at random."""
-
-    accuracy: float
-    interval: Interval
-    rows: int
-    unanswered: int
-
-
-@dataclass
-class Merge(Displayable):
-    answered: int = 0
-    unanswered: int = 0
-    confirmed: int = 0  # rows of the data that already had the answer
-    labelled: int = 0  # rows of the data that had no label
-    added: int = 0  # reviewed texts that were not in the data
-    changed: list[Correction] = field(default_factory=list)
-    new_labels: list[str] = field(default_factory=list)
-    live_accuracy: LiveAccuracy | None = None
-    notes: list[str] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        changed = [dict(zip(_CORRECTION_KEYS, row, strict=True)) for row in self.changed]
-        return dataclasses.asdict(self) | {"changed": changed}
-
-    def blocks(self) -> list[Block]:
-        blocks: list[Block] = [
-            Line(
-                f"{len(self.changed)} label(s) changed, {self.labelled} filled in, "
-                f"{self.confirmed} confirmed, {self.added} row(s) added; "
-                f"{self.unanswered} not answered."
-            )
-        ]
-        if self.changed:
-            blocks.append(Grid(_CORRECTION_KEYS, self.changed[:20]))
-        if self.new_labels:
-            names = ", ".join(self.new_labels)
-            blocks.append(Line(f"New classes: {names}. Check that none is a typing mistake."))
-        if live := self.live_accuracy:
-            low, high = map(percent, live.interval)
-            figures = f"{percent(live.accuracy)} ({low} to {high})"
-            blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
-            if live.unanswered:
-                warning = (
-                    "random rows have no answer; if they were the hard ones, that is too high."
-                )
-                blocks.append(Line(f"{live.unanswered} {warning}"))
-        return blocks
+class _Reviewed(NamedTuple):
+    answer: Answer
+    names: Names
 
 
 def merge(source: Source, workbook: Path, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
     check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
-    answers = read_answers(workbook)
-    given = _by_id([answer for answer in answers if answer.label], workbook)
-    answered = sum(bool(answer.label) for answer in answers)
-    result = Merge(answered, len(answers) - answered, live_accuracy=_live_accuracy(answers))
+    review = read_review(workbook)
+    text, task = source.text or review.fields or None, source.task or review.task
+    source = dataclasses.replace(source, text=text, task=task)
     if is_log(source.path):
-        _write(
-            OpenTable(source, Table(["text", "label"], iter(())), 0, 1, None), given, output, result
-        )
-        return result
+        columns = [*(review.fields or ["text"])]
+        empty = OpenTable(source, Table(columns, iter(())), range(len(columns)))
+        return _merged(empty, review, workbook, output)
     with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label([x for a in answers for x in (a.label, a.suggestion) if x])
-        _write(opened, given, output, result)
+        if len(opened.texts) != max(len(review.fields), 1):
+            raise DataError(
+                f"{workbook} has {len(review.fields) or 1} text column(s). Give --text for each."
+            )
+        typed = (
+            x
+            for answer in review.answers
+            for x in (answer.label, *answer.suggestion.split(BETWEEN))
+        )
+        opened = opened.with_any_label(list(filter(None, typed)))
+        result = _merged(opened, review, workbook, output)
         result.notes[:0] = opened.notes
     return result
 
 
-def _by_id(answers: list[Answer], workbook: Path) -> dict[str, Answer]:
-    if lost := [answer.row for answer in answers if not (answer.id or answer.text.strip())]:
-        raise DataError(f"Row {lost[0]} of {workbook} has an answer, but neither an id nor a text.")
-    if not answers:
-        raise DataError(f"The answer column of {workbook} is empty. Fill it in, and save the file.")
-    given: dict[str, Answer] = {}
-    for answer, of_text in zip(answers, row_ids([a.text for a in answers]), strict=True):
-        first = given.setdefault(answer.id or of_text, answer)
-        if label_key(first.label) != label_key(answer.label):
-            raise DataError(
-                f"Rows {first.row} and {answer.row} of {workbook} are the same text, answered "
-                f"'{first.label}' and '{answer.label}'. Make them agree."
-            )
-    return given
-
-
-def _live_accuracy(answers: list[Answer]) -> LiveAccuracy | None:
-    drawn = [answer for answer in answers if answer.is_random]
-    agree = [label_key(a.label) == label_key(a.suggestion) for a in drawn if a.label]
-    if not agree:
-        return None
-    right, rows = sum(agree), len(agree)
-    return LiveAccuracy(right / rows, wilson_interval(right, rows), rows, len(drawn) - rows)
-
-
-def _write(opened: OpenTable, given: dict[str, Answer], output: Path, result: Merge) -> None:
+def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> Merge:
     table, rows = opened.table, list(opened.table.rows_in_step())
-    current = [opened.label_of(row).strip() for row in rows]
-    known = distinct_labels(filter(None, current + [a.suggestion for a in given.values()]))
-    labels = distinct_labels([*known, *(answer.label for answer in given.values())])
-    result.new_labels = labels[len(known) :]
-    spelling = {label_key(label): label for label in labels}
-    cells = _label_cells(opened, rows, labels)
-    place = len(table.columns) if opened.label is None else opened.label
-
+    current = opened.labelling(list(map(opened.written_of, rows)), [row.number for row in rows])
+    suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
+    known = distinct_labels([*current.names, *(x for x in suggested if x not in ("", NO_LABEL))])
+    reviewed = _understood(review.answers, known, current.task, workbook)
+    given, labels = (
+        _by_id(reviewed, workbook),
+        distinct_labels([*known, *(x for one in reviewed for x in one.names)]),
+    )
+    result = Merge(
+        len(reviewed),
+        len(review.answers) - len(reviewed),
+        new_labels=labels[len(known) :],
+        live_accuracy=_live_accuracy(review, reviewed),
+    )
+    writer = _LabelWriter(opened, rows, current, labels)
     ids, changed = row_ids([opened.text_of(row) for row in rows]), list[ChangedRow]()
-    for row, before, key in zip(rows, current, ids, strict=True):
-        after = spelling[label_key(given[key].label)] if key in given else before
-        differs = label_key(before) != label_key(after)
-        changed.append((row, {place: cells[label_key(after)]} if differs else {}))
-        if differs and before:
-            result.changed.append(Correction(row.number, before, after))
-        result.labelled += differs and not before
-        result.confirmed += key in given and not differs
+    for row, before, key in zip(rows, current.labels, ids, strict=True):
+        after = given[key].names if key in given else None
+        if after is None or (before is not None and same_label(before, after)):
+            changed.append((row, {}))
+            result.confirmed += after is not None
+            continue
+        changed.append((row, writer.cells(after)))
+        result.labelled += before is None
+        if before is not None:
+            result.changed.append(
+                Correction(row.number, written(before) or NO_LABEL, written(after) or NO_LABEL)
+            )
     present = set(ids)
     additions = [
-        {opened.text: answer.text, place: cells[label_key(answer.label)]}
-        for key, answer in given.items()
+        dict(zip(opened.texts, split_fields(answer.text, len(opened.texts)), strict=True))
+        | writer.cells(names)
+        for key, (answer, names) in given.items()
         if key not in present
     ]
     result.added = len(additions)
     if not table.has_header:
-        names = {opened.text: "text", opened.label: "label"}
+        names = dict(zip(opened.texts, review.fields or ["text"], strict=True))
+        names |= (
+            {opened.labels.places[0]: "label"}
+            if opened.labels and len(opened.labels.places) == 1
+            else {}
+        )
         table = dataclasses.replace(
             table, columns=[names.get(at, name) for at, name in enumerate(table.columns)]
         )
-    new_columns = ["label"] if opened.label is None else []
-    result.notes += write_copy(table, new_columns, changed, output, additions)
+    result.notes += write_copy(table, writer.new_columns, changed, output, additions)
+    return result
 
 
-def _label_cells(opened: OpenTable, rows: list[Row], labels: list[str]) -> dict[str, Any]:
-    """What to write for each label's key: a number, if that is how the file writes the label."""
-    cells: dict[str, Any] = {label_key(label): label for label in labels}
-    cells |= {label_key(name): number for number, name in opened.label_names.items()}
-    for row in rows:
-        if opened.label is not None and not isinstance(cell := row.cells[opened.label], str):
-            cells[label_key(opened.label_of(row))] = cell
-    return cells
+def _understood(
+    answers: list[Answer], known: list[str], task: str, workbook: Path
+) -> list[_Reviewed]:
+    """The answers that were given, each as the names of its classes."""
+    syntax, spelling = LabelSyntax.knowing(known), {label_key(name): name for name in known}
+    reviewed = []
+    for answer in (answer for answer in answers if answer.label):
+        parts = deepest(syntax.split(answer.label))
+        if task == "single" and len(parts) > 1 and all(label_key(x) in spelling for x in parts):
+            raise DataError(
+                f"Row {answer.row} of {workbook} has several labels ({answer.label[:80]}), but the "
+                "data has one for each text. Keep the main one, or merge with --task multi."
+            )
+        if task == "single":
+            parts = (answer.label,)
+        elif label_key(answer.label) in {NO_LABEL, "none", "无"} - spelling.keys():
+            parts = ()
+        reviewed.append(
+            _Reviewed(answer, tuple(spelling.setdefault(label_key(x), x) for x in parts))
+        )
+    return reviewed
+
+
+def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
+    if lost := [answer.row for answer, _ in reviewed if not (answer.id or answer.text.strip())]:
+        raise DataError(f"Row {lost[0]} of {workbook} has an answer, but neither an id nor a text.")
+    if not reviewed:
+        raise DataError(f"The answer column of {workbook} is empty. Fill it in, and save the file.")
+    given: dict[str, _Reviewed] = {}
+    for one, of_text in zip(
+        reviewed, row_ids([answer.text for answer, _ in reviewed]), strict=True
+    ):
+        first = given.setdefault(one.answer.id or of_text, one)
+        if not same_label(first.names, one.names):
+            raise DataError(
+                f"Rows {first.answer.row} and {one.answer.row} of {workbook} are the same text, "
+                f"answered '{first.answer.label}' and '{one.answer.label}'. Make them agree."
+            )
+    return given
+
+
+def _live_accuracy(review: Review, reviewed: list[_Reviewed]) -> LiveAccuracy | None:
+    agree = [
+        same_label(names, tuple(set(answer.suggestion.split(BETWEEN)) - {NO_LABEL, ""}))
+        for answer, names in reviewed
+        if answer.is_random
+    ]
+    if not agree:
+        return None
+    right, rows, drawn = sum(agree), len(agree), sum(answer.is_random for answer in review.answers)
+    return LiveAccuracy(right / rows, wilson_interval(right, rows), rows, drawn - rows)
+
+
+class _LabelWriter:
+    """Gives the cells for some labels: as numbers, a list or 0 and 1, if the file has them so."""
+
+    def __init__(
+        self, opened: OpenTable, rows: list[Row], current: Labelling, labels: Sequence[str]
+    ) -> None:
+        columns, width = opened.labels, len(opened.table.columns)
+        self.new_columns = [] if columns else ["label"]
+        if isinstance(columns, FlagColumns):
+            keys = set(map(label_key, columns.names))
+            self.new_columns = [name for name in labels if label_key(name) not in keys]
+            places = (*columns.places, *range(width, width + len(self.new_columns)))
+            columns = FlagColumns(places, (*columns.names, *self.new_columns))
+        self._columns, self._syntax = columns or LabelColumns((width,), ("label",)), current.syntax
+        self._codes = {label_key(name): code for code, name in opened.label_names.items()}
+        # A cell that is no text, such as a number or a list, for each label that has had one
+        self._typed: dict[Names, Any] = {}
+        for row, label in zip(rows, current.labels, strict=True):
+            if columns and len(columns.places) == 1 and label is not None:
+                if not isinstance(cell := row.cells[columns.places[0]], str):
+                    self._typed[names_of(label)] = cell
+        self._as_lists = any(isinstance(cell, list) for cell in self._typed.values())
+
+    def cells(self, names: Names) -> dict[int, Any]:
+        if (typed := self._typed.get(tuple(sorted(names)))) is not None:
+            return {self._columns.places[0]: typed}
+        coded = [
+            LEVEL.join(self._codes.get(label_key(x), x) for x in steps_of(name)) for name in names
+        ]
+        if self._as_lists:
+            return {self._columns.places[0]: coded}
+        return self._columns.cells(coded, self._syntax)

@@ -16,7 +16,7 @@ from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
-from textcnn.labels.space import LabelSpace
+from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
@@ -30,15 +30,15 @@ _DISPUTED = 0.3
 
 class Candidate(NamedTuple):
     text: str
-    label: str  # empty if it has none
+    label: Label | None = None
 
 
 @dataclass(frozen=True)
 class Pick:
     id: str
     text: str
-    label: str
-    suggestion: str
+    label: Label | None
+    suggestion: tuple[str, ...]
     confidence: float
     phrases: list[str]
     why: str
@@ -50,14 +50,15 @@ def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
     return [f"t{key >> 8:014x}" for key in exact_groups(tokenizer.scan(texts)).tolist()]
 
 
-def read_candidates(source: Source, labels: list[str], notes: list[str]) -> Iterator[Candidate]:
+def read_candidates(
+    source: Source, classifier: Classifier, notes: list[str]
+) -> Iterator[Candidate]:
     if is_log(source.path):
-        yield from (Candidate(r.text, "") for r in read_log(source.path, notes) if r.text)
+        yield from (Candidate(r.text) for r in read_log(source.path, notes) if r.text)
         return
-    with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label(labels)
-        for row in opened.table.rows:
-            yield Candidate(opened.text_of(row), opened.label_of(row).strip())
+    with open_table(source.for_model(classifier), need_label=False) as opened:
+        opened = opened.with_any_label(classifier.labels)
+        yield from (Candidate(opened.text_of(row), label) for row, label in opened.labelled_rows())
         notes += opened.notes
 
 
@@ -76,15 +77,15 @@ def select(
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
     taken, room = set(groups[list(chosen)].tolist()), len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
-    wanted = ~seen & np.array([not candidate.label for candidate in pool])
+    wanted = ~seen & np.array([candidate.label is None for candidate in pool])
     wanted = wanted if wanted.any() else ~seen
-    top_two = np.sort(scores.probabilities, axis=1)[:, -2:]
+    uncertainty = classifier.label_space.task.uncertainty(scores.probabilities)
     merits = {
         "suspect_label": np.where(doubt >= _DISPUTED, doubt, 0),
         "new": np.where(
             wanted & (scores.oov_rates >= 0.2), scores.unknown_tokens * scores.oov_rates, 0
         ),
-        "uncertain": np.where(wanted, 1.001 - (top_two[:, 1] - top_two[:, 0]), 0),
+        "uncertain": np.where(wanted, uncertainty + 0.001, 0),
     }
     for why, merit in merits.items():
         share = _SHARES[why] if wanted.any() else 1.0
@@ -97,38 +98,43 @@ def select(
                 chosen[at] = why
     if not chosen:
         raise DataError("The model trained on all of these rows and disputes none. Give new texts.")
-    picks = []
+    picks, answers = [], classifier.decide(scores).labels
+    confidence = classifier.label_space.task.confidence(scores.probabilities, answers)
     for (at, why), name in zip(chosen.items(), row_ids([texts[at] for at in chosen]), strict=True):
-        other = disputed[at] if why == "suspect_label" else None
-        explained = classifier.explain(
-            texts[at], label=other if other in classifier.labels else None
-        )
-        phrases = [span.text for span in explained.top()]
-        suggestion = other or explained.label or ""
-        confidence = doubt[at] if other else explained.probability
+        (answer,) = classifier.predict([texts[at]])
+        is_disputed = why == "suspect_label"
+        suggestion = disputed[at] if is_disputed else tuple(answer.labels)
+        explained = [
+            classifier.explain(texts[at], label=x) for x in suggestion if x in classifier.labels
+        ]
+        phrases = [span.text for one in explained for span in one.top(max(3 // len(explained), 1))]
         picks.append(
-            Pick(name, texts[at], pool[at].label, suggestion, float(confidence), phrases, why)
+            Pick(
+                name,
+                texts[at],
+                pool[at].label,
+                suggestion,
+                float((doubt if is_disputed else confidence)[at]),
+                phrases,
+                why,
+            )
         )
     return sorted(picks, key=lambda pick: pick.why == RANDOM)
 
 
 def _disputes(
     classifier: Classifier, pool: list[Candidate], scores: Scores, any_seen: bool
-) -> tuple[Floats1d, dict[int, str]]:
-    """How strongly each given label is disputed, and by which label."""
+) -> tuple[Floats1d, dict[int, tuple[str, ...]]]:
+    """How strongly each given label is disputed, and what is suggested in its place."""
     doubt = np.zeros(len(pool))
-    labelled = [at for at, candidate in enumerate(pool) if candidate.label]
-    typed = [pool[at].label for at in labelled]
-    known = classifier.label_space.extended(typed)
-    names, numbers = known.names, known.numbers(typed)
-    data = Dataset.of((pool[at].text for at in labelled), (names[number] for number in numbers))
-    classes, probabilities = classifier.labels, scores.probabilities[labelled]
+    given = {
+        at: candidate.label for at, candidate in enumerate(pool) if candidate.label is not None
+    }
+    data = Dataset.of((pool[at].text for at in given), given.values(), classifier.fields)
+    labels, probabilities = classifier.label_space, scores.probabilities[list(given)]
     # A model agrees with the labels that it trained on, wrong ones too.
     if any_seen and len(set(data.texts)) >= 50 and len(data.classes) > 1:
-        classes, probabilities = data.classes, out_of_fold(data)
-    given = LabelSpace(tuple(classes)).numbers(data.labels)
-    of_given = probabilities[np.arange(len(given)), given]
-    doubt[labelled] = np.where(given >= 0, probabilities.max(1) - of_given, 0)
-    return doubt, {
-        at: classes[top] for at, top in zip(labelled, probabilities.argmax(1), strict=True)
-    }
+        labels, probabilities = data.label_space, out_of_fold(data)
+    doubt[list(given)] = labels.task.doubt(probabilities, labels.numbers(data.labels))
+    suggested = labels.name_lists(labels.task.answers(probabilities - 0.5))
+    return doubt, dict(zip(given, suggested, strict=True))

@@ -8,9 +8,10 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups
 from textcnn.data.splits import positions
 from textcnn.errors import DataError
-from textcnn.labels.space import LabelSpace
+from textcnn.labels.names import NO_LABEL, written
 from textcnn.text.codes import tokenizer_for
-from textcnn.training.calibration import fit_mix, mixed
+from textcnn.text.fields import all_parts, readable
+from textcnn.training.calibration import fit_mix
 from textcnn.training.ngram_head import NgramMatrix
 
 _FOLDS = 10
@@ -18,33 +19,36 @@ _FOLDS = 10
 
 def out_of_fold(data: Dataset) -> Floats2d:
     """Probabilities of `data.classes` from the n-gram head, fitted without each row's copies."""
-    labels, scan = LabelSpace(tuple(data.classes)), tokenizer_for(data.texts).scan(data.texts)
+    labels, tokenizer = data.label_space, tokenizer_for(data.texts)
     targets = labels.targets(labels.numbers(data.labels))
-    folds = np.unique(positions(exact_groups(scan), "fold"), return_inverse=True)[1] % _FOLDS
-    if len(data.classes) < 2 or folds.max() < _FOLDS - 1:
+    places = positions(exact_groups(tokenizer.scan(data.texts)), "fold")
+    folds = np.unique(places, return_inverse=True)[1] % _FOLDS
+    if len(set(data.labels)) < 2 or folds.max() < _FOLDS - 1:
         raise DataError(f"Ranking suspect labels takes two classes and {_FOLDS} different texts.")
-    matrix = NgramMatrix(scan, targets, labels.task)
+    matrix = NgramMatrix(tokenizer.scan(all_parts(data.texts, len(data.fields))), targets, labels)
     logits: dict[str, Floats2d] = {}
     for fold in range(_FOLDS):
         held = np.flatnonzero(folds == fold)
         for name, part in matrix.fit(np.flatnonzero(folds != fold)).logits(held).items():
-            logits.setdefault(name, np.zeros((len(data), len(data.classes))))[held] = part
-    mix = fit_mix(logits, targets, labels.task)
-    together = mixed(logits, mix)
-    return np.exp(labels.task.log_probabilities(together))
+            logits.setdefault(name, np.zeros(targets.shape))[held] = part
+    return np.exp(labels.task.log_probabilities(fit_mix(logits, targets, labels.task).of(logits)))
 
 
 def rank_suspects(data: Dataset) -> list[Suspect]:
     """Every row whose label the out-of-fold model disputes, most doubtful first."""
-    probabilities, classes = out_of_fold(data), data.classes
-    given = probabilities[np.arange(len(data)), LabelSpace(tuple(classes)).numbers(data.labels)]
-    doubt, tokenizer = probabilities.max(1) - given, tokenizer_for(data.texts)
+    probabilities, labels, tokenizer = (
+        out_of_fold(data),
+        data.label_space,
+        tokenizer_for(data.texts),
+    )
+    doubt = labels.task.doubt(probabilities, labels.numbers(data.labels))
+    suggested = labels.name_lists(labels.task.answers(probabilities - 0.5))
     return [
         Suspect(
             data.rows[at],
-            tokenizer.mask(data.texts[at]),
-            data.labels[at],
-            classes[probabilities[at].argmax()],
+            readable(tokenizer.mask(data.texts[at])),
+            written(data.labels[at]) or NO_LABEL,
+            written(suggested[at]) or NO_LABEL,
             float(doubt[at]),
         )
         for at in np.argsort(-doubt, kind="stable")[: np.count_nonzero(doubt)]

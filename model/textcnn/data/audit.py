@@ -10,7 +10,9 @@ from textcnn.base.arrays import Hashes1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, list_rows
 from textcnn.data.groups import exact_groups, near_groups
+from textcnn.labels.names import NO_LABEL, names_of, written
 from textcnn.text.codes import tokenizer_for
+from textcnn.text.fields import readable
 from textcnn.text.scripts import SCRIPTS, main_scripts
 from textcnn.text.shapes import SHAPE_NAMES
 from textcnn.text.tokenizer import Tokenizer, owners
@@ -42,7 +44,8 @@ class Audit(Displayable):
     """What `textcnn audit` finds. Rows are given by their numbers."""
 
     rows: int
-    labels: dict[str, int]
+    task: str
+    labels: dict[str, int]  # A row counts once for each label that it has.
     columns: dict[str, str]
     rare_classes: dict[str, list[int]]
     merged_labels: dict[str, list[str]]
@@ -84,7 +87,7 @@ class Audit(Displayable):
         }
         blocks += [Line(f"{x}: {len(n):,} ({list_rows(n, top)}).") for x, n in listed.items() if n]
         for groups, heading in (
-            (self.conflicts, "text(s) have more than one label. Choose one for each:"),
+            (self.conflicts, "text(s) are labelled in more than one way. Choose one for each:"),
             (self.duplicates, "text(s) are repeated. Copies stay on one side of a split:"),
             (self.near_duplicates, "group(s) of near-duplicates. They stay on one side too:"),
         ):
@@ -125,7 +128,7 @@ class Audit(Displayable):
                 f"{len(self.rare_classes)} class(es) have under {RARE_ROWS} rows: {names}."
             )
         for groups, finding in (
-            (self.conflicts, "text(s) have more than one label"),
+            (self.conflicts, "text(s) are labelled in more than one way"),
             (self.duplicates, "text(s) are repeated"),
             (self.near_duplicates, "group(s) of near-duplicates"),
         ):
@@ -146,11 +149,12 @@ def audit(data: Dataset) -> Audit:
     repeated = _shared(exact)
     similar = [group for group in _shared(near_groups(scan)) if len(set(exact[group])) > 1]
     duplicates = [_describe(data, group, tokenizer) for group in repeated]
-    counts = dict(Counter(data.labels).most_common())
+    counts = dict(data.counts.most_common())
     rare: dict[str, list[int]] = defaultdict(list)
     for label, row in zip(data.labels, data.rows, strict=True):
-        if counts[label] < RARE_ROWS:
-            rare[label].append(row)
+        for name in names_of(label):
+            if counts[name] < RARE_ROWS:
+                rare[name].append(row)
     lengths = np.array([len(text.strip()) for text in data.texts])
     quantiles = np.quantile(lengths, [0, 0.5, 0.95, 1]).round().astype(int).tolist()
     text_of = owners(scan.offsets)
@@ -160,6 +164,7 @@ def audit(data: Dataset) -> Audit:
     }
     return Audit(
         rows=len(data),
+        task=data.task,
         labels=counts,
         columns=data.columns,
         rare_classes=dict(rare),
@@ -185,6 +190,6 @@ def _shared(keys: Hashes1d) -> list[list[int]]:
 
 
 def _describe(data: Dataset, group: list[int], tokenizer: Tokenizer) -> RowGroup:
-    text = tokenizer.mask(data.texts[group[0]].strip(), 200)
-    labels = Counter(data.labels[i] for i in group)
+    text = readable(tokenizer.mask(data.texts[group[0]].strip(), 200))
+    labels = Counter(written(data.labels[i]) or NO_LABEL for i in group)
     return RowGroup(text, [data.rows[i] for i in group], dict(labels.most_common()))

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from textcnn.data.label_columns import flag_columns, level_columns
+from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
@@ -59,7 +61,7 @@ def _rank(name: str, role: str, *, whole: bool) -> int | None:
 
 def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
     """Whether a cell reads as a header: a usual name, or one that the user asked for."""
-    asked = [name for name in (source.text, source.label, source.time) if name]
+    asked = [name for role in ("text", "label", "time") for name in source.asked(role)]
     if label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]:
         return True
     return any(_rank(cell, role, whole=whole) is not None for role in _NAMES)
@@ -68,37 +70,92 @@ def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
 def text_column_among(names: Sequence[str], source: Source) -> int | None:
     """Which of a header's names was asked for as the text, or is a usual name for it."""
     table = Table(list(names), iter(()))
-    return _asked(table, source, "text") if source.text else _by_name(table, source, "text", set())
+    return (
+        _asked(table, source, "text")[-1] if source.text else _by_name(table, source, "text", set())
+    )
+
+
+class Chosen(NamedTuple):
+    """Positions in a table. There is no label if none was needed and none was named."""
+
+    texts: list[int]
+    labels: list[int]
+    time: int | None
 
 
 def choose_columns(
     table: Table, sample: Sequence[Row], source: Source, *, need_label: bool
-) -> tuple[int, int | None, int | None]:
-    """The positions of the text, the label and the time. A label that is not needed may be None."""
-    text, label, time = (_asked(table, source, role) for role in ("text", "label", "time"))
+) -> Chosen:
+    texts, labels, times = (_asked(table, source, role) for role in ("text", "label", "time"))
     theirs = range(_first_added_column(table))
     used = [i for i in theirs if any(row.cells[i] != "" for row in sample)]
-    if text is None:
-        text = _by_name(table, source, "text", {label, time})
-    if label is None and need_label:
-        label = _by_name(table, source, "label", {text, time})
-    free = [i for i in used or theirs if i not in (text, label, time)]
+    flags = [i for i in flag_columns(table, sample) if i in theirs]
+    if not texts:
+        texts = _listed(
+            _by_name(table, source, "text", {*labels, *times, *(flags if len(flags) > 1 else ())})
+        )
+    free = [i for i in used or theirs if i not in (*texts, *labels, *times)]
+    if not labels and need_label:
+        others = [i for i in free if i not in flags and not _BOOKKEEPING.search(table.columns[i])]
+        only_flags = [i for i in flags if i in free and not _BOOKKEEPING.search(table.columns[i])]
+        if len(only_flags) < 2 or len(others) > (not texts):
+            only_flags = []
+        labels = _label_by_name(table, source, {*texts, *times}, only_flags)
+        free = (
+            others if only_flags and labels == only_flags else [i for i in free if i not in labels]
+        )
     if any(_BOOKKEEPING.search(table.columns[i]) for i in free):
         free = []
-    if text is None and label is None and len(free) == 2 and (need_label or not table.has_header):
-        text = _text_of_two(sample, free)
-        free = [i for i in free if i != text]
-    if text is None and len(free) == 1 and (len(theirs) == 1 or _worded(sample, free[0])):
-        text = free.pop()
-    if text is None:
+    if not texts and not labels and len(free) == 2 and (need_label or not table.has_header):
+        texts = _listed(_text_of_two(sample, free))
+        free = [i for i in free if i not in texts]
+    if not texts and len(free) == 1 and (len(theirs) == 1 or _worded(sample, free[0])):
+        texts = [free.pop()]
+    if not texts:
         raise _unclear(table, source, "text", "it is not clear which column holds the text")
-    if label is None and need_label:
+    if not labels and need_label:
         if len(free) != 1:
             raise _unclear(table, source, "label", "it is not clear which column holds the label")
-        label = free[0]
-    if text == label:
+        labels = free
+    if set(texts) & set(labels):
         raise _unclear(table, source, "label", "the text and the label are the same column")
-    return text, label, time
+    return Chosen(_as_the_model_has_them(table, texts, source), labels, times[0] if times else None)
+
+
+def _listed(place: int | None) -> list[int]:
+    return [] if place is None else [place]
+
+
+def _label_by_name(table: Table, source: Source, taken: set[int], flags: list[int]) -> list[int]:
+    """A column with a label's name comes before 0/1 columns and the levels of a tree."""
+    names = [name for at, name in enumerate(table.columns) if at not in taken]
+    if not any(_rank(name, "label", whole=True) in (0, 1) for name in names):
+        if several := columns_of_classes(table, source) or level_columns(table) or flags:
+            return several
+    return _listed(_by_name(table, source, "label", taken)) or flags
+
+
+def columns_of_classes(table: Table, source: Source) -> list[int]:
+    """The columns that are named after classes of the model, if most of its classes have one."""
+    keys = set(map(label_key, source.model.label_space.names if source.model else ()))
+    places = [at for at, name in enumerate(table.columns) if label_key(name) in keys]
+    return places if table.has_header and len(places) > max(len(keys) / 2, 1) else []
+
+
+def _as_the_model_has_them(table: Table, texts: list[int], source: Source) -> list[int]:
+    """Columns with the names of the model's fields go by name, and any others by their order."""
+    if not source.model:
+        return texts
+    fields = source.model.fields
+    if len(texts) != max(len(fields), 1):
+        wanted = f"the fields {', '.join(fields)}" if fields else "one text column"
+        raise DataError(
+            f"The model takes {wanted}. Give --text once for each, not {len(texts)} time(s)."
+        )
+    by_name = {label_key(table.columns[at]): at for at in texts}
+    named = [by_name.get(label_key(name)) for name in fields or [""]]
+    rest = (at for at in texts if at not in named)
+    return [next(rest) if at is None else at for at in named]
 
 
 def _first_added_column(table: Table) -> int:
@@ -108,27 +165,33 @@ def _first_added_column(table: Table) -> int:
 
 
 def label_if_any(
-    table: Table, sample: Sequence[Row], text: int, known: Sequence[str]
+    table: Table, sample: Sequence[Row], texts: Sequence[int], known: Sequence[str]
 ) -> int | None:
     """The label column of a file that need not have one. Its values must bear its name out."""
-    keys, fits = set(map(label_key, known)), {}
+    keys, syntax, fits = set(map(label_key, known)), LabelSyntax.knowing(known), {}
     for at, name in enumerate(table.columns):
         rank = _rank(name, "label", whole=False) if table.has_header else 2
-        if at == text or rank is None:
+        if at in texts or rank is None:
             continue
         cells = (row.cells[at] for row in sample)
         values = [cell_text(c[0] if isinstance(c, list) and c else c)[:200] for c in cells]
-        matches = [label_key(value) in keys for value in values if value.strip()]
+        matches = [
+            not keys.isdisjoint(map(label_key, syntax.split(x))) for x in values if x.strip()
+        ]
         share = sum(matches) / max(len(matches), 1)
         if rank == 0 or share > (0 if rank == 1 else 0.5):
             fits[at] = rank == 0, share
     return max(fits, key=fits.__getitem__, default=None)
 
 
-def _asked(table: Table, source: Source, role: Role) -> int | None:
-    name = getattr(source, role)
-    if name is None:
-        return None
+def _asked(table: Table, source: Source, role: Role) -> list[int]:
+    places = [_place_of(name, table, source, role) for name in source.asked(role)]
+    if len(set(places)) < len(places):
+        raise _unclear(table, source, role, f"a column is named twice as the {role}")
+    return places
+
+
+def _place_of(name: str, table: Table, source: Source, role: Role) -> int:
     matches = [i for i, column in enumerate(table.columns) if column == name] or [
         i for i, column in enumerate(table.columns) if label_key(column) == label_key(name)
     ]
@@ -141,7 +204,7 @@ def _asked(table: Table, source: Source, role: Role) -> int | None:
     raise _unclear(table, source, role, f"there is no column '{name}'")
 
 
-def _by_name(table: Table, source: Source, role: Role, taken: set[int | None]) -> int | None:
+def _by_name(table: Table, source: Source, role: Role, taken: set[int]) -> int | None:
     ranks = {i: _rank(name, role, whole=False) for i, name in enumerate(table.columns)}
     known = {i: rank for i, rank in ranks.items() if rank is not None and i not in taken}
     best = [i for i, rank in known.items() if rank == min(known.values())]

@@ -3,33 +3,31 @@
 import dataclasses
 import hashlib
 import json
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from textcnn.base import limits
-from textcnn.base.arrays import Floats1d, Ints1d
+from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
-from textcnn.data.label_cells import several_labels
+from textcnn.data.labelling import is_visible
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
-from textcnn.labels.names import distinct_labels, label_key
+from textcnn.labels.names import Label, distinct_labels, names_of
 from textcnn.labels.space import LabelSpace
-
-_BETWEEN_LABELS = re.compile(r"""[,;|、#/+\[\]'"]+""")
+from textcnn.text.fields import split_fields
 
 
 @dataclass(frozen=True)
 class Dataset:
     texts: list[str]
-    labels: list[str]
+    labels: list[Label]
     rows: list[int]  # as the user's spreadsheet numbers them
     times: Floats1d | None = None  # seconds since 1970
     name: str = "the data"
@@ -38,11 +36,16 @@ class Dataset:
     without_label: list[int] = field(default_factory=list)
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # label: other spellings
     notes: list[str] = field(default_factory=list)
+    task: str = "single"  # Then a label is a name. With `multi`, it is a tuple of names.
+    fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
 
     @classmethod
-    def of(cls, texts: Iterable[str], labels: Iterable[str]) -> "Dataset":
-        texts = list(texts)
-        return cls(texts, list(labels), list(range(1, len(texts) + 1)))
+    def of(
+        cls, texts: Iterable[str], labels: Iterable[Label], fields: Sequence[str] = ()
+    ) -> "Dataset":
+        texts, labels = list(texts), list(labels)
+        task = "multi" if labels and isinstance(labels[0], tuple) else "single"
+        return cls(texts, labels, list(range(1, len(texts) + 1)), task=task, fields=tuple(fields))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -50,8 +53,22 @@ class Dataset:
     @property
     def classes(self) -> list[str]:
         """Numbers in their order, then names in theirs."""
-        names = set(self.labels)
+        names = {name for label in set(self.labels) for name in names_of(label)}
         return sorted(names, key=lambda name: (int(name) if name.isdecimal() else 1e99, name))
+
+    @property
+    def label_space(self) -> LabelSpace:
+        return LabelSpace(tuple(self.classes), self.task, may_be_empty=() in self.labels)
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How many rows have each class."""
+        return Counter(name for label in self.labels for name in names_of(label))
+
+    def members(self) -> Bools2d:
+        """For each row and each of `classes`, whether the row has it."""
+        labels = self.label_space
+        return labels.matrix(labels.numbers(self.labels))
 
     def take(self, chosen: Ints1d) -> "Dataset":
         return dataclasses.replace(
@@ -62,10 +79,14 @@ class Dataset:
             times=None if self.times is None else self.times[chosen],
         )
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row's text, or its fields, and then its label."""
+        names = self.fields or ("text",)
+        for text, label in zip(self.texts, self.labels, strict=True):
+            yield dict(zip(names, split_fields(text, len(names)), strict=True), label=label)
+
     def as_json_lines(self) -> str:
-        pairs = zip(self.texts, self.labels, strict=True)
-        lines = (json.dumps({"text": t, "label": label}, ensure_ascii=False) for t, label in pairs)
-        return "".join(line + "\n" for line in lines)
+        return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in self.records())
 
     def fingerprint(self) -> str:
         """A hash of the rows, whatever form of file they came from."""
@@ -75,89 +96,75 @@ class Dataset:
         write_text(path, self.as_json_lines())
 
 
-def read_dataset(
-    source: Source, *, known_labels: Sequence[str] = (), checked: bool = False
-) -> Dataset:
-    """Read labelled rows. A label that is one of `known_labels` to a person takes that spelling.
+def read_dataset(source: Source, *, checked: bool = False) -> Dataset:
+    """Read labelled rows.
 
-    `checked` is for one side of a split, where a row or so for each class is no sign of ids.
+    `checked` is for a few chosen rows, where a row or so for each class is no sign of ids.
     """
     with open_table(source, need_label=True) as opened:
-        return dataset_of(opened, known_labels, checked=checked)
+        return dataset_of(opened, checked=checked)
 
 
-def dataset_of(opened: OpenTable, known_labels: Sequence[str], *, checked: bool = False) -> Dataset:
+def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
     source = opened.source
-    texts, labels, rows, times, without_text, without_label = [], [], [], [], [], []
-    first_rows: dict[str, int] = {}
+    texts, written, rows, times, without_text = [], [], [], [], []
     for row in opened.table.rows:
-        text = opened.text_of(row)
-        label = opened.label_of(row)
-        if not any(map(_is_visible, text)):
+        text, cells = opened.text_of(row), opened.written_of(row)
+        if not is_visible(text):
             without_text.append(row.number)
-        elif not any(map(_is_visible, label)):
-            without_label.append(row.number)
-        else:
-            texts.append(text)
-            labels.append(label)
-            rows.append(row.number)
-            times.append(None if opened.time is None else row.cells[opened.time])
-            first_rows.setdefault(label, row.number)
-            if len(first_rows) > 4 * limits.CLASSES or len(rows) > limits.LABELLED_ROWS:
-                break
-    column = f"Column '{opened.choice['label']}' of {source.name}"
-    if len(rows) > limits.LABELLED_ROWS:
-        raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
-    if not rows:
-        raise DataError(f"No row has both a text and a label. {opened.notes[0]}")
-    spelling, merged = _merge(Counter(labels), known_labels)
-    labels = [spelling[label].strip() for label in labels]
-    _check_classes(Counter(labels), column, labels if checked else known_labels)
-    _check_single_labels(first_rows, source.name)
-    notes = opened.notes + [
-        f"Merged the labels {', '.join(map(repr, others))} into '{label}'."
-        for label, others in merged.items()
+            continue
+        texts.append(text)
+        written.append(cells)
+        rows.append(row.number)
+        times.append(None if opened.time is None else row.cells[opened.time])
+        if len(rows) > limits.LABELLED_ROWS:
+            raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
+    if reserved := {"label", "time"} & set(opened.fields):
+        raise DataError(f"A text column of {source.name} is called '{reserved.pop()}'. Rename it.")
+    labelling = opened.labelling(written, rows)
+    kept = [at for at, label in enumerate(labelling.labels) if label is not None]
+    without_label = [
+        row for row, label in zip(rows, labelling.labels, strict=True) if label is None
     ]
-    for cause, skipped in (("text", without_text), ("label", without_label)):
-        if skipped:
-            notes.append(
-                f"{len(skipped)} row(s) have no {cause} and are left out: {list_rows(skipped)}."
-            )
-    parsed = None if opened.time is None else read_times(times, rows, source.name)
-    if parsed is not None and (undated := [rows[at] for at in np.flatnonzero(np.isinf(parsed))]):
-        notes.append(
-            f"{len(undated)} row(s) have no time, and count as oldest: {list_rows(undated)}."
-        )
-    return Dataset(
-        texts, labels, rows, parsed, source.name, opened.choice,
-        without_text, without_label, merged, notes,
+    if not labelling.names:
+        raise DataError(f"No row has both a text and a label. {opened.notes[0]}")
+    texts, rows, times = (
+        [texts[at] for at in kept],
+        [rows[at] for at in kept],
+        [times[at] for at in kept],
+    )
+    data = Dataset(
+        texts, [label for label in labelling.labels if label is not None], rows,
+        None if opened.time is None else read_times(times, rows, source.name),
+        source.name, opened.choice, without_text, without_label, labelling.merged,
+        task=labelling.task, fields=opened.fields,
     )  # fmt: skip
+    known = source.model.label_space.names if source.model else ()
+    column = f"Column '{opened.choice['label']}' of {source.name}"
+    _check_classes(data.counts, column, data.classes if checked else known)
+    return dataclasses.replace(data, notes=[*opened.notes, *_notes_on(data)])
+
+
+def _notes_on(data: Dataset) -> Iterator[str]:
+    if data.task == "multi":
+        several, none = sum(len(label) > 1 for label in data.labels), data.labels.count(())
+        yield f"The task is multi: {several:,} row(s) have several labels, and {none:,} have none."
+    if tree := data.label_space.tree:
+        yield f"The labels are a tree of {tree.depth} levels, with {len(tree.parents)} parent(s)."
+    for label, others in data.merged_labels.items():
+        yield f"Merged the labels {', '.join(map(repr, others))} into '{label}'."
+    for cause, skipped in (("text", data.without_text), ("label", data.without_label)):
+        if skipped:
+            yield f"{len(skipped)} row(s) have no {cause} and are left out: {list_rows(skipped)}."
+    if data.times is not None and (
+        undated := [data.rows[at] for at in np.flatnonzero(np.isinf(data.times))]
+    ):
+        yield f"{len(undated)} row(s) have no time, and count as oldest: {list_rows(undated)}."
 
 
 def list_rows(rows: Sequence[int], most: int = 8) -> str:
     word = "row " if len(rows) == 1 else "rows "
     return word + ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
-
-
-def _is_visible(char: str) -> bool:
-    return not char.isspace() and unicodedata.category(char) not in ("Cc", "Cf", "Mn")
-
-
-def _merge(
-    counts: Counter[str], known: Sequence[str]
-) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Give each spelling the commonest one that differs from it only in spaces, width or case."""
-    groups: dict[str, list[str]] = defaultdict(list)
-    for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        groups[label_key(label)].append(label)
-    preferred = {label_key(label): label for label in known}
-    spelling, merged = dict[str, str](), {}
-    for key, group in groups.items():
-        chosen = preferred.get(key, group[0].strip())
-        spelling |= dict.fromkeys(group, chosen)
-        if others := [label for label in group if label != chosen]:
-            merged[chosen] = others
-    return spelling, merged
 
 
 def _check_classes(counts: Counter[str], column: str, known: Sequence[str]) -> None:
@@ -173,18 +180,6 @@ def _check_classes(counts: Counter[str], column: str, known: Sequence[str]) -> N
             f"{column} has {len(counts)} different labels in {counts.total()} rows, so it holds "
             f"ids or free text, not classes. {remedy}"
         )
-
-
-def _check_single_labels(first_rows: dict[str, int], name: str) -> None:
-    """Refuse `a,b` where `a` and `b` are labels of their own, and `['a', 'b']` in any case."""
-    keys = {label_key(label) for label in first_rows}
-    for label, row in first_rows.items():
-        key = label_key(label)
-        # Between English words a space is part of one label, as in "sports news".
-        words = [label] if label.isascii() else label.split()
-        parts = {part for word in words for part in _BETWEEN_LABELS.split(label_key(word))} - {""}
-        if len(parts) > 1 and (parts <= keys or key.startswith(("['", '["'))):
-            raise several_labels(row, name, label)
 
 
 def check_labels_fit(data: Dataset, labels: LabelSpace) -> None:

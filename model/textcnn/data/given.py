@@ -4,14 +4,14 @@ Rows in memory are cleaned and checked exactly as those of a file are. They are 
 """
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from textcnn.data.dataset import Dataset, dataset_of, read_dataset
 from textcnn.data.reader import with_columns
-from textcnn.data.table import DataOptions, Row, Source, Table
+from textcnn.data.table import DataOptions, ModelShape, Row, Source, Table
 from textcnn.errors import DataError
 from textcnn.text.text_lists import as_text_list
 
@@ -21,7 +21,7 @@ Data = FilePath | Dataset | DataFrame | Iterable[str] | Iterable[Mapping[str, An
 
 
 def as_dataset(
-    data: Data, labels: Iterable[Any] | None, reading: DataOptions, known_labels: Sequence[str] = ()
+    data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None = None
 ) -> Dataset:
     """With `labels`, `data` is the texts. Without, it has both, and `reading` names the columns."""
     if isinstance(data, Dataset):
@@ -32,11 +32,15 @@ def as_dataset(
     if isinstance(data, str | PathLike):
         if labels is not None:
             raise TypeError("A file has its own labels: name their column, as in label='分类'.")
-        return read_dataset(_source(Path(data), reading), known_labels=known_labels)
+        return read_dataset(_source(Path(data), reading).for_model(model))
     source = dataclasses.replace(_source(Path(), reading), title="the data")
-    if labels is not None:
-        source = dataclasses.replace(source, text=None, label=None, time=None)
     names, columns = _columns(data) if labels is None else _pair(data, labels)
+    if labels is not None:
+        texts = source.text or (None if model and model.fields else names[:-1])
+        source = dataclasses.replace(
+            source, text=texts if len(names) > 2 else "text", label=str(len(names)), time=None
+        )
+    source = source.for_model(model)
     if len(set(map(len, columns))) > 1:
         sizes = ", ".join(f"{len(x):,} in '{n}'" for n, x in zip(names, columns, strict=True))
         raise DataError(f"The columns differ in length: there are {sizes}. Give one for each row.")
@@ -47,12 +51,16 @@ def as_dataset(
         rows = enumerate(zip(*columns, strict=True))
         return Table(names, (Row(number, list(cells)) for number, cells in rows))
 
-    return dataset_of(with_columns(table, source, need_label=True), known_labels)
+    return dataset_of(with_columns(table, source, need_label=True))
 
 
 def _source(path: Path, reading: DataOptions) -> Source:
     stated: dict[str, Any] = {
-        name: Path(str(value)) if name == "label_names" else str(value)
+        name: Path(str(value))
+        if name == "label_names"
+        else list(map(str, value))
+        if isinstance(value, list | tuple)
+        else str(value)
         for name, value in reading.items()
         if value is not None
     }
@@ -62,7 +70,10 @@ def _source(path: Path, reading: DataOptions) -> Source:
 def _pair(texts: Data, labels: Iterable[Any]) -> tuple[list[str], list[list[Any]]]:
     if isinstance(labels, str):
         raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
-    return ["text", "label"], [_cells(part) for part in (texts, labels)]
+    cells = _cells(texts)
+    has_fields = bool(cells) and isinstance(cells[0], Mapping) and len(cells[0]) > 1
+    names, columns = _columns(cells) if has_fields else (["text"], [cells])
+    return [*names, "label"], [*columns, _cells(labels)]
 
 
 def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:

@@ -1,35 +1,57 @@
-"""Getting the one label out of a cell, which may also hold a list or a labelling tool's object."""
+"""What one label cell holds: a text, a list, or a labelling tool's object."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from textcnn.base import limits
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
+from textcnn.labels.tree import LEVEL
+
+DISPUTED = "disputed"  # the key of a cell that holds several annotations which differ
+_CELL_CHARACTERS = 20 * limits.LABEL_CHARACTERS
 
 
-def label_in_cell(value: Any, row: int, name: str) -> str:
-    if isinstance(value, dict) and isinstance(value.get("choices"), list):  # Label Studio
-        value = value["choices"]
-    if isinstance(value, list):
-        if len(value) > 1:
-            raise several_labels(row, name, ", ".join(map(cell_text, value)))
-        value = value[0] if value else None
-    if isinstance(value, list | dict):
+class Written(NamedTuple):
+    """A row's labels as they stand in the file, before any text is split at a separator."""
+
+    cells: tuple[str, ...] = ()
+    is_list: bool = False  # Then each cell is one name, and no cell means that none applies.
+    above: tuple[str, ...] = ()  # the levels of a tree that `cells` are under
+
+
+def chosen_in(value: dict[str, Any]) -> list[Any] | None:
+    """The labels in one of Label Studio's results. None if it is neither choices nor a taxonomy."""
+    chosen = value.get("choices", value.get("taxonomy"))
+    if not isinstance(chosen, list):
+        return None
+    return [LEVEL.join(map(cell_text, x)) if isinstance(x, list) else x for x in chosen]
+
+
+def written_in(value: Any, row: int, name: str) -> Written:
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        value = value[0]
+    if isinstance(value, dict) and DISPUTED in value:
         raise DataError(
-            f"Row {row} of {name} has spans or an object where a label should be. Export one "
-            "label for each text, or choose another column with --label."
+            f"The annotations of row {row} of {name} disagree: {cell_text(value[DISPUTED])[:80]}. "
+            "Keep one of them, and export again."
         )
-    label = cell_text(value)
-    if len(label) > limits.LABEL_CHARACTERS:
+    if isinstance(value, dict) and (chosen := chosen_in(value)) is not None:
+        value = chosen
+    is_list = isinstance(value, list | tuple | set | frozenset)
+    items = value if is_list else [value]
+    if any(isinstance(item, list | dict) for item in items):
         raise DataError(
-            f"The label in row {row} of {name} has {len(label):,} characters; the limit is "
-            f"{limits.LABEL_CHARACTERS}. Choose the column of classes with --label."
+            f"Row {row} of {name} has spans or an object where a label should be. Export labels "
+            "of whole texts, or choose another column with --label."
         )
-    return label.encode("utf-8", "replace").decode()
+    cells = [cell_text(item).encode("utf-8", "replace").decode() for item in items]
+    if (size := sum(map(len, cells))) > _CELL_CHARACTERS:
+        raise too_long(size, row, name)
+    return Written(tuple(filter(str.strip, cells)), is_list)
 
 
-def several_labels(row: int, name: str, labels: str) -> DataError:
+def too_long(characters: int, row: int, name: str) -> DataError:
     return DataError(
-        f"Row {row} of {name} has several labels ({labels[:80]}). A model gives each text one "
-        "label: keep the main one, or train one yes/no model for each label."
+        f"The label in row {row} of {name} has {characters:,} characters; the limit is "
+        f"{limits.LABEL_CHARACTERS}. Choose the column of classes with --label."
     )

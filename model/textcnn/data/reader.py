@@ -11,48 +11,95 @@ from textcnn.base import limits
 from textcnn.data.columns import choose_columns, label_if_any
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
-from textcnn.data.label_cells import label_in_cell
-from textcnn.data.label_names import as_code, read_label_names
+from textcnn.data.label_cells import Written
+from textcnn.data.label_columns import (
+    FlagColumns,
+    LabelColumns,
+    flag_columns,
+    label_columns,
+    level_columns,
+)
+from textcnn.data.label_names import read_label_names
+from textcnn.data.labelling import Labelling, read_labelling
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
+from textcnn.labels.names import Label, label_key
+from textcnn.labels.tree import ancestors_of, steps_of
+from textcnn.text.fields import join_fields
 
 
 @dataclass(frozen=True)
 class OpenTable:
-    """A table with the positions of its text, label and time."""
+    """A table with the positions of its texts, labels and time."""
 
     source: Source
     table: Table
-    text: int
-    label: int | None
-    time: int | None
+    texts: Sequence[int]
+    labels: LabelColumns | None = None
+    time: int | None = None
     label_names: Mapping[str, str] = field(default_factory=dict)  # class number: name
 
     @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of the text columns, if there are several."""
+        if self.source.model:
+            return tuple(self.source.model.fields)
+        return tuple(self.table.columns[at] for at in self.texts) if len(self.texts) > 1 else ()
+
+    @property
     def choice(self) -> dict[str, str]:
-        roles = {"text": self.text, "label": self.label, "time": self.time}
-        return {role: self.table.columns[at] for role, at in roles.items() if at is not None}
+        return {role: ", ".join(names) for role, names in self._roles().items()}
 
     @property
     def notes(self) -> list[str]:
-        taken = ", ".join(f"{role} from column '{name}'" for role, name in self.choice.items())
+        taken = ", ".join(
+            f"{role} from column{'s' * (len(names) > 1)} "
+            + ", ".join(f"'{name}'" for name in names[:12])
+            + ", ..." * (len(names) > 12)
+            + (self.labels.description if role == "label" and self.labels else "")
+            for role, names in self._roles().items()
+        )
         header = "" if self.table.has_header else " (no header)"
         return [f"{self.source.name}{header}: {taken}.", *self.table.notes]
 
+    def _roles(self) -> dict[str, list[str]]:
+        places = {
+            "text": self.texts,
+            "label": self.labels.places if self.labels else (),
+            "time": () if self.time is None else [self.time],
+        }
+        return {role: [self.table.columns[at] for at in x] for role, x in places.items() if x}
+
     def with_any_label(self, known: Sequence[str]) -> "OpenTable":
-        """With the label column, if the user named one or one holds `known` labels."""
-        if self.label is not None:
+        """With the label columns, if the user named them or some hold `known` labels."""
+        if self.labels:
             return self
-        label = label_if_any(self.table, self.table.sample(SAMPLE_ROWS), self.text, known)
-        return dataclasses.replace(self, label=label)
+        table, sample = self.table, self.table.sample(SAMPLE_ROWS)
+        keys = set(map(label_key, known))
+        flags = flag_columns(table, sample)
+        flags = (
+            flags
+            if len(flags) > 1 and any(label_key(table.columns[at]) in keys for at in flags)
+            else []
+        )
+        levels = level_columns(table) if any(map(ancestors_of, known)) else []
+        single = label_if_any(table, sample, self.texts, known)
+        places = levels or ([single] if single is not None else flags)
+        labels = label_columns(table, sample, places, self.source) if places else None
+        return dataclasses.replace(self, labels=labels)
 
     def text_of(self, row: Row) -> str:
-        value = row.cells[self.text]
+        if len(self.texts) == 1:
+            return self._text_in(row, self.texts[0])
+        return join_fields(self._text_in(row, at) for at in self.texts)
+
+    def _text_in(self, row: Row, place: int) -> str:
+        value = row.cells[place]
         if isinstance(value, list | dict):
             raise DataError(
                 f"Row {row.number} of {self.source.name} has a list or an object in column "
-                f"'{self.choice['text']}', where a text should be. Write one record for each "
+                f"'{self.table.columns[place]}', where a text should be. Write one record for each "
                 "text or, if the text is in another column, choose that with --text."
             )
         text = cell_text(value)
@@ -63,12 +110,27 @@ class OpenTable:
             )
         return text
 
-    def label_of(self, row: Row) -> str:
-        """The row's label as it was typed, or its name from --label-names. Empty if it has none."""
-        if self.label is None:
-            return ""
-        label = label_in_cell(row.cells[self.label], row.number, self.source.name)
-        return self.label_names.get(as_code(label), label) if self.label_names else label
+    def written_of(self, row: Row) -> Written:
+        return self.labels.read(row, self.source.name) if self.labels else Written()
+
+    def labelled_rows(self) -> Iterator[tuple[Row, Label | None]]:
+        """Each row with its label, a few thousand at a time. The model says how to read them."""
+        while rows := list(itertools.islice(self.table.rows, SAMPLE_ROWS if self.labels else 1)):
+            written, numbers = list(map(self.written_of, rows)), [row.number for row in rows]
+            yield from zip(
+                rows,
+                self.labelling(written, numbers).labels if self.labels else [None],
+                strict=True,
+            )
+
+    def labelling(self, written: Sequence[Written], rows: Sequence[int]) -> Labelling:
+        """What the label cells of some rows mean. That can only be told from them together."""
+        has_flags = isinstance(
+            self.labels, FlagColumns
+        )  # An empty list alone may be a row not done yet.
+        return read_labelling(
+            written, rows, self.source, self.label_names, none_is_an_answer=has_flags
+        )
 
 
 @contextmanager
@@ -87,11 +149,17 @@ def open_table(source: Source, *, need_label: bool) -> Iterator[OpenTable]:
 def with_columns(read: Callable[[], Table], source: Source, *, need_label: bool) -> OpenTable:
     """Choose the columns of the table that `read` gives. It may be called a second time."""
     table = read()
-    columns = choose_columns(table, table.sample(SAMPLE_ROWS), source, need_label=need_label)
-    opened = OpenTable(source, table, *columns)
+    sample = table.sample(SAMPLE_ROWS)
+    texts, places, time = choose_columns(table, sample, source, need_label=need_label)
+    columns = label_columns(table, sample, places, source) if places else None
+    opened = OpenTable(source, table, texts, columns, time)
     if not source.label_names:
         return opened
-    labels = set(map(opened.label_of, table.rows))  # These show whether numbers start at 0 or 1.
+    first_rows = {opened.written_of(row): row.number for row in table.rows}
+    labelling = opened.labelling(list(first_rows), list(first_rows.values()))
+    labels = {
+        step for name in labelling.names for step in steps_of(name)
+    }  # Do they start at 0 or 1?
     names = read_label_names(source.label_names, labels, source.name)
     opened = dataclasses.replace(opened, table=read(), label_names=names)
     pairs = (f"{number} is {name}" for number, name in itertools.islice(names.items(), 3))

@@ -1,11 +1,11 @@
 """Holding rows out. In order of priority: time, every class in training, groups, stable sides."""
 
 import hashlib
-from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d, Hashes1d
+from textcnn.base.arrays import Bools1d, Floats1d, Hashes1d, Ints1d
+from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 
 _SMALL_GROUP = 20
@@ -17,25 +17,34 @@ def positions(keys: Hashes1d, salt: str) -> Floats1d:
     return np.array([int.from_bytes(digest.digest()) / 2**48 for digest in digests])
 
 
-def hold_out_groups(groups: Hashes1d, labels: Sequence[str], share: float, salt: str) -> Bools1d:
+def hold_out_groups(groups: Hashes1d, data: Dataset, share: float, salt: str) -> Bools1d:
     """Hold out about `share` of the groups. None is held out only if every group is needed."""
     keys, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     places = positions(keys, salt)
     # One huge template would be most of the held-out rows, and every figure would be about it.
     eligible = sizes <= max(share * len(groups) / 2, _SMALL_GROUP)
     held: Bools1d = (places < share) & eligible
-    _, class_of = np.unique(np.array(labels, object), return_inverse=True)
-    trained = np.bincount(class_of, ~held[group_of])
-    for missing in np.flatnonzero(trained == 0):
-        its_groups = np.unique(group_of[class_of == missing])
+    rows, classes = np.nonzero(members := data.members())
+    has = np.zeros((len(keys), members.shape[1]), np.bool_)  # (groups, classes)
+    has[group_of[rows], classes] = True
+    for its_groups in map(np.flatnonzero, has.T):
         if held[its_groups].all():
             held[its_groups[places[its_groups].argmax()]] = False
-    if not held.any():
-        totals = np.bincount(class_of)
-        for group in np.argsort(places)[:1000]:
-            if (np.bincount(class_of[group_of == group], minlength=len(totals)) < totals).all():
+    in_training = has[~held].sum(0)
+
+    def hold_first_spare(candidates: Ints1d) -> None:
+        for group in candidates[np.argsort(places[candidates])][:1000]:
+            if (in_training[has[group]] > 1).all():
                 held[group] = True
-                break
+                in_training[has[group]] -= 1
+                return
+
+    if data.task == "multi" or data.label_space.tree:  # Here rare classes are the rule.
+        for its_groups in map(np.flatnonzero, has.T):
+            if not held[its_groups].any():
+                hold_first_spare(its_groups[eligible[its_groups]])
+    if not held.any():
+        hold_first_spare(np.arange(len(keys)))
     return held[group_of]
 
 

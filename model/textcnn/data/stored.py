@@ -1,5 +1,6 @@
 """Labelled rows as one stage hands them to the next: JSON Lines with only the chosen columns."""
 
+import dataclasses
 import datetime as dt
 import json
 from pathlib import Path
@@ -8,12 +9,11 @@ import numpy as np
 
 from textcnn.base.files import write_text
 from textcnn.data.dataset import Dataset
+from textcnn.text.fields import join_fields
 
 
 def save_rows(data: Dataset, path: Path) -> None:
-    records: list[dict[str, str | None]] = [
-        {"text": text, "label": label} for text, label in zip(data.texts, data.labels, strict=True)
-    ]
+    records = list(data.records())
     for record, time in zip(
         records, [] if data.times is None else data.times.tolist(), strict=False
     ):
@@ -29,10 +29,11 @@ def load_rows(path: Path) -> Dataset:
         for record in records
         if "time" in record
     ]
-    return Dataset(
-        texts=[record["text"] for record in records],
-        labels=[record["label"] for record in records],
-        rows=list(range(1, len(records) + 1)),
-        times=np.array(times) if times else None,
-        name=str(path),
+    names = [name for name in records[0] if name not in ("label", "time")]
+    fields = names if len(names) > 1 else ()
+    data = Dataset.of(
+        (join_fields(map(record.get, fields)) if fields else record["text"] for record in records),
+        (x if isinstance(x := record["label"], str) else tuple(x) for record in records),
+        fields,
     )
+    return dataclasses.replace(data, times=np.array(times) if times else None, name=str(path))

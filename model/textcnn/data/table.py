@@ -1,14 +1,17 @@
 """What every form of file is read into."""
 
+import dataclasses
 import datetime
 import itertools
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, Protocol, TypedDict
+
+from textcnn.labels.space import LabelSpace
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _SPLIT = re.compile(
@@ -17,15 +20,30 @@ _SPLIT = re.compile(
 )
 
 
+Columns = str | Sequence[str] | None
+
+
+class ModelShape(Protocol):
+    """What reading a file needs to know of the model that it is read for."""
+
+    @property
+    def fields(self) -> list[str]: ...
+
+    @property
+    def label_space(self) -> LabelSpace: ...
+
+
 class DataOptions(TypedDict, total=False):
     """What a user may say about a file. `Source` takes these by name."""
 
-    text: str | None
-    label: str | None
+    text: Columns
+    label: Columns
     time: str | None
     sheet: str | None
     separator: str | None
     label_names: Path | None
+    task: str | None
+    label_separator: str | None
 
 
 @dataclass(frozen=True)
@@ -33,13 +51,26 @@ class Source:
     """A file or folder, and what the user said about it. A column is a name or a number from 1."""
 
     path: Path
-    text: str | None = None
-    label: str | None = None
+    text: Columns = None
+    label: Columns = None
     time: str | None = None
     sheet: str | None = None
     separator: str | None = None
     label_names: Path | None = None
+    task: str | None = None
+    label_separator: str | None = None
     title: str | None = None  # what messages call it, if the path means nothing to the user
+    model: ModelShape | None = None
+
+    def for_model(self, model: ModelShape | None) -> "Source":
+        """To be read for `model`, whose fields and classes settle what would be in doubt."""
+        fields = tuple(model.fields) if model else ()
+        return dataclasses.replace(self, text=self.text or fields or None, model=model)
+
+    def asked(self, role: str) -> tuple[str, ...]:
+        """The columns that the user named for the text, the label or the time."""
+        stated = getattr(self, role)
+        return (stated,) if isinstance(stated, str) else tuple(stated or ())
 
     @property
     def name(self) -> str:

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from textcnn.base.arrays import Ints1d
+from textcnn.data.dataset import Dataset
+from textcnn.labels.decision import Answers
+from textcnn.labels.space import LabelSpace
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
@@ -31,7 +33,7 @@ def is_chinese(texts: Sequence[str]) -> bool:
     return sum(bool(_HAN.search(text)) for text in texts) > len(texts) / 2
 
 
-def fit_baseline(texts: Sequence[str], labels: Ints1d) -> Any:
+def fit_baseline(texts: Sequence[str], labels: Answers) -> Any:
     """A fitted scikit-learn pipeline from raw texts to class numbers."""
     tokens = TfidfVectorizer(
         tokenizer=baseline_tokens, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
@@ -44,15 +46,20 @@ def fit_baseline(texts: Sequence[str], labels: Ints1d) -> Any:
         sublinear_tf=True,
     )
     svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    svm = OneVsRestClassifier(svm) if labels.ndim > 1 else svm
+    with warnings.catch_warnings(action="ignore"):
         try:
             return make_pipeline(make_union(tokens, characters), svm).fit(texts, labels)
         except ValueError:  # In a few short rows, no character n-gram may occur twice.
             return make_pipeline(tokens, svm).fit(texts, labels)
 
 
-def baseline_answers(texts: Sequence[str], labels: Ints1d, unseen: Sequence[str]) -> Ints1d:
-    if len(set(labels.tolist())) < 2:
-        return np.full(len(unseen), labels[0])
-    answers: Ints1d = fit_baseline(texts, labels).predict(unseen)
-    return answers
+def baseline_answers(training: Dataset, labels: LabelSpace, unseen: Sequence[str]) -> Answers:
+    known = labels.numbers(training.labels)
+    if len(set(training.labels)) < 2:
+        return known[:1].repeat(len(unseen), 0)
+    model = fit_baseline(training.texts, known)
+    if labels.task.is_exclusive:
+        return np.asarray(model.predict(unseen))
+    margins = model.decision_function(unseen).reshape(len(unseen), -1)
+    return labels.task.answers(np.where(known.any(0), margins, -np.inf))

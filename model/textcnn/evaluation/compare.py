@@ -7,15 +7,19 @@ import numpy as np
 from textcnn.base.arrays import Ints1d
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.data.groups import near_groups
+from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
+from textcnn.evaluation.policy import HeldOut
 from textcnn.evaluation.promises import dropped_targets, missed_targets
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.names import label_key
-from textcnn.labels.policy import Targets
+from textcnn.labels.decision import Answers
+from textcnn.labels.names import same_label, written
+from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
+from textcnn.text.fields import readable
 
 FEWEST_ROWS = 30
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
@@ -39,8 +43,8 @@ class _Trial:
 
     rows: Dataset
     labels: LabelSpace  # the classes of both models and of the rows
-    truth: Ints1d
-    answers: Ints1d
+    truth: Answers
+    answers: Answers
     groups: Ints1d  # near-duplicates share a number
 
 
@@ -52,6 +56,11 @@ def compare(
     training: Dataset | None = None,
 ) -> Comparison:
     """Without `old`, the rival is the linear baseline, fitted on `training` where that is given."""
+    if old and (old.task, old.fields) != (new.task, new.fields):
+        raise DataError(
+            "The two models differ in their task or in their text columns, so one cannot take the "
+            "other's place for the same callers. Publish the new one to a registry of its own."
+        )
     labels = new.label_space.extended(old.labels if old else [])
     check_labels_fit(data, labels)
     seen = new.trained_on(data.texts)
@@ -94,17 +103,18 @@ def compare(
     return result
 
 
-def _answers(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Ints1d:
-    chosen = classifier.decide(classifier.scores(rows.texts)).labels
-    return np.append(labels.numbers(classifier.labels), -1)[chosen]
+def _answers(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Answers:
+    chosen = classifier.decide(classifier.scores(classifier.plain_texts(rows.texts))).labels
+    return labels.translated(chosen, classifier.label_space)
 
 
 def _must_pass(new: Classifier, gate: GateSettings) -> list[str]:
     pairs = zip(gate.must_pass.items(), new.predict(list(gate.must_pass)), strict=True)
     return [
-        f"The must-pass text '{new.mask(text, 80)}' gets {answer.label}, not {wanted}."
+        f"The must-pass text '{readable(new.mask(text, 80))}' gets "
+        f"{written(tuple(answer.labels)) or None}, not {written(wanted)}."
         for (text, wanted), answer in pairs
-        if label_key(answer.label or "") != label_key(wanted)
+        if not same_label(tuple(answer.labels), wanted)
     ]
 
 
@@ -129,7 +139,9 @@ def _check_promises(
 ) -> None:
     accepted = new.decide(new.scores(trial.rows.texts)).accepted
     metrics = trial.labels.task.measure(trial.truth, trial.answers, trial.labels.names)
-    for miss in missed_targets(promised, (trial.answers == trial.truth)[accepted], metrics):
+    for miss in missed_targets(
+        promised, trial.labels.task.right(trial.truth, trial.answers)[accepted], metrics
+    ):
         (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
 
 
@@ -157,18 +169,18 @@ def _weigh_against_baseline(
     task = trial.labels.task
     if training:
         result.rival = "the linear baseline"
-        known = trial.labels.numbers(training.labels)
-        rival = baseline_answers(training.texts, known, trial.rows.texts)
+        rival = baseline_answers(training, trial.labels, trial.rows.texts)
         _weigh(result, task, trial.truth, rival, trial.answers, trial.groups)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"
-        stored = new.record.held_out
-        answers = task.answers(stored.log_probabilities)
-        _weigh(result, task, stored.labels, stored.baseline, answers, np.arange(len(answers)))
+        held_out = HeldOut.stored_in(new.record, new.label_space)
+        answers = Policy().decide(new.label_space, held_out.scores).labels
+        rival = task.unpacked(new.record.held_out.baseline, len(new.labels))
+        _weigh(result, task, held_out.truth, rival, answers, np.arange(len(answers)))
 
 
 def _weigh(
-    result: Comparison, task: Task, truth: Ints1d, rival: Ints1d, new: Ints1d, groups: Ints1d
+    result: Comparison, task: Task, truth: Answers, rival: Answers, new: Answers, groups: Ints1d
 ) -> None:
     """A paired bootstrap. Near-duplicates are drawn together, since they are not independent."""
     random, count, macro_f1 = np.random.default_rng(0), int(groups.max()) + 1, task.macro_f1
@@ -199,18 +211,20 @@ def _judge(result: Comparison, objections: _Objections, *, first: bool) -> None:
         objections.doubts.append(f"Not shown to be better than {result.rival}: {figures}")
 
 
-def _changes(new: Classifier, trial: _Trial, before: Ints1d) -> Changes:
-    rows, truth, after, names = trial.rows, trial.truth, trial.answers, [*trial.labels.names, None]
-    changed = np.flatnonzero(before != after)
-    broken = (before == truth)[changed]
+def _changes(new: Classifier, trial: _Trial, before: Answers) -> Changes:
+    rows, labels, right = trial.rows, trial.labels, trial.labels.task.right
+    changed = np.flatnonzero(~right(before, trial.answers))
+    fixed, broken = (right(trial.truth, answers)[changed] for answers in (trial.answers, before))
+    shown = changed[np.argsort(~broken, kind="stable")][:_EXAMPLES]
+    olds, news = (labels.name_lists(answers[shown]) for answers in (before, trial.answers))
     examples = [
         ChangedAnswer(
             rows.rows[at],
-            new.mask(rows.texts[at], 200),
-            rows.labels[at],
-            names[before[at]],
-            names[after[at]],
+            readable(new.mask(rows.texts[at], 200)),
+            written(rows.labels[at]),
+            written(old) or None,
+            written(now) or None,
         )
-        for at in changed[np.argsort(~broken, kind="stable")][:_EXAMPLES]
+        for at, old, now in zip(shown, olds, news, strict=True)
     ]
-    return Changes(len(changed), int((after == truth)[changed].sum()), int(broken.sum()), examples)
+    return Changes(len(changed), int(fixed.sum()), int(broken.sum()), examples)

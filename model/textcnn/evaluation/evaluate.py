@@ -4,13 +4,15 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
+from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.evaluation.reliability import calibration_error
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.metrics import Metrics
+from textcnn.labels.decision import Answers
+from textcnn.labels.metrics import Metrics, measure_sets
+from textcnn.labels.space import LabelSpace
 
 _MATRIX_CLASSES = 12
 
@@ -30,6 +32,13 @@ class Automation:
 
 
 @dataclass(frozen=True)
+class Level:
+    level: int
+    micro_f1: float
+    macro_f1: float
+
+
+@dataclass(frozen=True)
 class UnseenFigures:
     """The figures for the rows that the model did not train on."""
 
@@ -45,14 +54,17 @@ class Evaluation(Displayable):
 
     classifier: Classifier
     data: Dataset
-    truth: Ints1d  # positions in `metrics.labels`: the model's classes, then any that it lacks
-    predicted: Ints1d
+    labels: LabelSpace  # the model's classes, then any that it lacks
+    truth: Answers
+    predicted: Answers
     confidence: Floats1d
     accepted: Bools1d
+    unreadable: Bools1d  # rows in which the model knows nothing
     seen: Bools1d  # rows that the model trained on
     metrics: Metrics
     baseline: Metrics | None
-    baseline_seen: int = 0  # rows that the baseline was fitted on
+    baseline_seen: int  # rows that the baseline was fitted on
+    by_parent: Automation | None  # of the rows that are not accepted but have a sure parent
 
     def __repr__(self) -> str:
         figures = f"accuracy {percent(self.accuracy)}, macro-F1 {percent(self.macro_f1)}"
@@ -73,8 +85,22 @@ class Evaluation(Displayable):
 
     @property
     def right(self) -> Bools1d:
-        right: Bools1d = self.truth == self.predicted
-        return right
+        return self.labels.task.right(self.truth, self.predicted)
+
+    @property
+    def levels(self) -> list[Level]:
+        """For a tree: the figures when every label is cut to one level, then to two, and so on."""
+        if not (tree := self.labels.tree):
+            return []
+        levels = []
+        for depth in range(1, tree.depth + 1):
+            nodes, members = tree.level(depth)
+            truth, predicted = (
+                self.labels.matrix(x) @ members > 0 for x in (self.truth, self.predicted)
+            )
+            metrics = measure_sets(truth, predicted, nodes)
+            levels.append(Level(depth, metrics.micro_f1, metrics.macro_f1))
+        return levels
 
     @property
     def automation(self) -> Automation:
@@ -102,7 +128,7 @@ class Evaluation(Displayable):
 
     @property
     def rows_without_answer(self) -> int:
-        return int((self.predicted < 0).sum())
+        return int(self.unreadable.sum())
 
     @property
     def notes(self) -> list[str]:
@@ -119,7 +145,7 @@ class Evaluation(Displayable):
         if self.baseline_seen > self.seen.sum():
             caveats.append(Sentence("baseline_seen", {"seen": self.baseline_seen}))
         if unknown := self.unknown_labels:
-            count = int((self.truth >= len(self.classifier.labels)).sum())
+            count = int(self.labels.matrix(self.truth)[:, -len(unknown) :].any(1).sum())
             caveats.append(Sentence("unknown_labels", {"labels": _listed(unknown), "rows": count}))
         if self.rows_without_answer:
             caveats.append(Sentence("no_label", {"rows": self.rows_without_answer}))
@@ -144,8 +170,11 @@ class Evaluation(Displayable):
             figures["precision_of_accepted"] = float(self.right[self.accepted].mean())
         if self.unseen:
             figures["unseen"] = dataclasses.asdict(self.unseen)
+        if self.by_parent:
+            figures["routed_by_parent"] = dataclasses.asdict(self.by_parent)
         if self.baseline:
             figures["baseline"] = {
+                "micro_f1": self.baseline.micro_f1,
                 "accuracy": self.baseline.accuracy,
                 "macro_f1": self.baseline.macro_f1,
             }
@@ -153,7 +182,14 @@ class Evaluation(Displayable):
 
     def as_dict(self) -> dict[str, Any]:
         version = {"model_version": self.classifier.version, "unknown_labels": self.unknown_labels}
-        return dataclasses.asdict(self.metrics) | self.headline() | version
+        tree = {"levels": list(map(vars, self.levels))} if self.labels.tree else {}
+        return (
+            dataclasses.asdict(self.metrics)
+            | self.headline()
+            | version
+            | tree
+            | {"task": self.classifier.task}
+        )
 
     def blocks(self) -> list[Block]:
         metrics, baseline, delivered = self.metrics, self.baseline, self.automation
@@ -165,16 +201,32 @@ class Evaluation(Displayable):
         header = ["class", "rows", "precision", "recall", "F1"] + ["baseline F1"] * bool(baseline)
         models = {"textcnn": metrics, "linear baseline (TF-IDF, SVM)": baseline}
         totals = [
-            (name, percent(m.accuracy), percent(m.macro_f1)) for name, m in models.items() if m
+            [x, *map(percent, (m.accuracy, m.macro_f1, m.micro_f1))] for x, m in models.items() if m
         ]
+        totals += [
+            [f"  at level {x.level}", "", percent(x.macro_f1), percent(x.micro_f1)]
+            for x in self.levels
+        ]
+        right = "accuracy" if self.labels.task.is_exclusive else "all labels right"
+        routed = self.by_parent
         thresholds = "its thresholds" if self.classifier.policy.targets else "no thresholds"
         return [
             Grid(header, classes, range(1, 6)),
             *([_confusion_grid(metrics)] if len(metrics.labels) <= _MATRIX_CLASSES else []),
-            Grid([f"on {metrics.rows:,} rows", "accuracy", "macro-F1"], totals, [1, 2]),
+            Grid([f"on {metrics.rows:,} rows", right, "macro-F1", "micro-F1"], totals, [1, 2, 3]),
             Line(
                 f"With {thresholds}, the model accepts {percent(delivered.share)} of these rows, "
                 f"and {percent(delivered.precision)} of those are right."
+            ),
+            *(
+                [
+                    Line(
+                        f"A further {percent(routed.share)} can be routed by a parent, with "
+                        f"{percent(routed.precision)} right."
+                    )
+                ]
+                if routed
+                else []
             ),
         ]
 
@@ -200,17 +252,27 @@ def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = N
     if training:
         from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
 
-        answers = baseline_answers(training.texts, labels.numbers(training.labels), data.texts)
+        answers = baseline_answers(training, labels, data.texts)
         baseline = task.measure(truth, answers, labels.names)
+    predicted, by_parent = labels.translated(decisions.labels, classifier.label_space), None
+    if classifier.policy.accept_parent is not None:
+        parents = classifier.policy.sure_parents(classifier.label_space, scores, decisions)
+        right = classifier.label_space.are_under(
+            classifier.label_space.numbers(data.labels), parents
+        )
+        by_parent = Automation(len(right) / len(data), float(right.mean()) if len(right) else None)
     return Evaluation(
         classifier,
         data,
+        labels,
         truth,
-        decisions.labels,
+        predicted,
         task.confidence(scores.probabilities, decisions.labels),
         decisions.accepted,
+        scores.unknown_tokens == scores.tokens,
         classifier.trained_on(data.texts),
-        task.measure(truth, decisions.labels, labels.names),
+        task.measure(truth, predicted, labels.names),
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
+        by_parent,
     )

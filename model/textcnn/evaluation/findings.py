@@ -1,6 +1,6 @@
 """What a report shows beyond the metrics: mix-ups, driving phrases, and the automation curve."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Automation, Evaluation
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
+from textcnn.text.fields import split_fields
 
 _EXAMPLE_CHARACTERS = 160
 _ROWS_A_CLASS = 300
@@ -34,39 +35,50 @@ def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
     """The start of `text`, masked, cut into pieces that cover it."""
     text = classifier.mask(text)
     spans = classifier.explain(text, label=label).spans
+    parts = split_fields(text, len(classifier.fields) or 1)
     largest = max((abs(span.score) for span in spans), default=0) or 1
-    pieces, done = list[Piece](), 0
-    for span in spans:
-        if span.start >= _EXAMPLE_CHARACTERS:
-            return [*pieces, Piece("…", 0)]
-        shown = span.text[:_EXAMPLE_CHARACTERS]
-        pieces += [Piece(text[done : span.start], 0), Piece(shown, span.score / largest)]
-        done = span.end
+    pieces = list[Piece]()
+    for field, part in zip(classifier.fields or [""], parts, strict=True):
+        pieces += [Piece(" | ", 0)] if pieces else []
+        done = 0
+        for span in (span for span in spans if getattr(span, "field", "") == field):
+            if span.start >= _EXAMPLE_CHARACTERS:
+                pieces.append(Piece("…", 0))
+                break
+            shown = span.text[:_EXAMPLE_CHARACTERS]
+            pieces += [Piece(part[done : span.start], 0), Piece(shown, span.score / largest)]
+            done = span.end
     return pieces
 
 
 def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
-    truth, predicted, labels = evaluation.truth, evaluation.predicted, evaluation.metrics.labels
-    wrong = ~evaluation.right & (predicted >= 0)
-    pairs = Counter(zip(truth[wrong].tolist(), predicted[wrong].tolist(), strict=True))
+    labels, counts = evaluation.metrics.labels, np.array(evaluation.metrics.confusion)[:, :-1]
+    truth, predicted = map(evaluation.labels.matrix, (evaluation.truth, evaluation.predicted))
+    np.fill_diagonal(counts, 0)
     commonest = []
-    for (true, said), count in pairs.most_common(most):
-        rows = np.flatnonzero((truth == true) & (predicted == said))
+    for cell in np.argsort(-counts, axis=None, kind="stable")[
+        : min(most, np.count_nonzero(counts))
+    ]:
+        true, said = divmod(int(cell), len(labels))
+        rows = np.flatnonzero(
+            truth[:, true] & ~predicted[:, true] & predicted[:, said] & ~truth[:, said]
+        )
         surest = dict.fromkeys(
             evaluation.data.texts[row] for row in rows[np.argsort(-evaluation.confidence[rows])]
         )
         examples = [highlighted(evaluation.classifier, t, labels[said]) for t in list(surest)[:3]]
-        share = count / int((truth == true).sum())
-        commonest.append(MixUp(labels[true], labels[said], count, share, examples))
+        share = len(rows) / int(truth[:, true].sum())
+        commonest.append(MixUp(labels[true], labels[said], len(rows), share, examples))
     return commonest
 
 
 def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[str]]:
     """For each class, the phrases with the largest total score in the texts that were given it."""
     classifier, phrases = evaluation.classifier, {}
+    predicted = evaluation.labels.matrix(evaluation.predicted)
     for at, label in enumerate(classifier.labels):
         totals: dict[str, float] = defaultdict(float)
-        for row in np.flatnonzero(evaluation.predicted == at)[:_ROWS_A_CLASS]:
+        for row in np.flatnonzero(predicted[:, at])[:_ROWS_A_CLASS]:
             text = classifier.mask(evaluation.data.texts[row])
             for span in classifier.explain(text, label=label).top(2):
                 if any(map(str.isalpha, span.text)) and len(span.text) <= 30:
@@ -82,11 +94,13 @@ def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation 
 
     classifier, labels = evaluation.classifier, evaluation.classifier.label_space
     try:
-        policy = fit_policy(labels, HeldOut.stored_in(classifier.record), Targets(precision))
+        policy = fit_policy(
+            labels, HeldOut.stored_in(classifier.record, labels), Targets(precision)
+        )
     except SettingsError:
         return None
     decisions = policy.decide(labels, classifier.scores(evaluation.data.texts))
-    return Automation.of(decisions.accepted, decisions.labels == evaluation.truth)
+    return Automation.of(decisions.accepted, evaluation.right)
 
 
 def automation_curve(evaluation: Evaluation) -> list[Point]:

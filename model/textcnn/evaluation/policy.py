@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import betaincinv
 
 from textcnn.artifact.sections import TrainingRecord
-from textcnn.base.arrays import AnyArray, Ints1d
+from textcnn.base.arrays import AnyArray, Bools1d
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError, SettingsError
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Scores
+from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.space import LabelSpace
 
@@ -24,16 +24,18 @@ KEEP_IN_SCOPE = 0.95
 @dataclass(frozen=True)
 class HeldOut:
     scores: Scores
-    truth: Ints1d  # -1 for a class that the model doesn't have
+    truth: Answers
+    in_scope: Bools1d  # False for a row with a class that the model doesn't have
 
     @classmethod
-    def stored_in(cls, record: TrainingRecord) -> "HeldOut":
+    def stored_in(cls, record: TrainingRecord, labels: LabelSpace) -> "HeldOut":
         stored, features = record.held_out, record.drift_reference.held_out
         tokens = features["tokens"].astype(np.float64)
         probabilities = np.exp(stored.log_probabilities.astype(np.float64))
         unknown = np.rint(tokens * features["oov_rate"])
         signals = np.column_stack([tokens, unknown, stored.familiarity])
-        return cls(Scores(probabilities, signals), stored.labels)
+        truth = labels.task.unpacked(stored.labels, len(labels))
+        return cls(Scores(probabilities, signals), truth, np.ones(len(truth), np.bool_))
 
     @classmethod
     def unseen_rows(cls, classifier: Classifier, data: Dataset) -> "HeldOut":
@@ -44,7 +46,13 @@ class HeldOut:
                 f"The model trained on every row of {data.name}. Give rows that it has not seen, "
                 "or leave --data out to use the held-out scores in the model."
             )
-        return cls(classifier.scores(unseen.texts), classifier.label_space.numbers(unseen.labels))
+        labels = classifier.label_space
+        is_known = {label: not labels.lacking([label]) for label in set(unseen.labels)}
+        in_scope = np.array([is_known[label] for label in unseen.labels])
+        return cls(classifier.scores(unseen.texts), labels.numbers(unseen.labels), in_scope)
+
+    def right(self, labels: LabelSpace, answers: Answers) -> Bools1d:
+        return labels.task.right(self.truth, answers) & self.in_scope
 
 
 def lower_bound(hits: Any, rows: Any) -> AnyArray:
@@ -71,12 +79,16 @@ def fit_policy(labels: LabelSpace, held_out: HeldOut, targets: Targets) -> Polic
     if both := by_hand.keys() & recall.keys():
         raise SettingsError(f"'{both.pop()}' has both --recall and --threshold. Keep one.")
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
-    familiar = held_out.scores.familiarity[held_out.truth >= 0]
+    familiar = held_out.scores.familiarity[held_out.in_scope]
     floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and len(familiar) >= 20 else None
-    policy = Policy(_claims(labels, held_out, by_hand, recall), by_hand, floor, targets)
+    # Where classes compete, a label can win below its threshold, and is then sent to review.
+    set_by_hand = by_hand if labels.task.is_exclusive else {}
+    claims = _claims(labels, held_out, by_hand, recall)
+    policy = Policy(claims, set_by_hand, floor, targets)
     if targets.precision is not None:
         cut = _precision_cut(labels, held_out, policy, targets.precision)
-        policy = dataclasses.replace(policy, accept=dict.fromkeys(labels.names, cut) | by_hand)
+        policy = dataclasses.replace(policy, accept=dict.fromkeys(labels.names, cut) | set_by_hand)
+        policy = _with_parent_cut(labels, held_out, policy, targets.precision)
     return policy
 
 
@@ -84,10 +96,10 @@ def _claims(
     labels: LabelSpace, held_out: HeldOut, by_hand: dict[str, float], recall: dict[str, float]
 ) -> dict[str, float]:
     """For each protected class, the highest threshold that provably catches enough of its rows."""
-    claims, needed = dict(by_hand), {}
+    claims, needed, members = dict(by_hand), {}, labels.matrix(held_out.truth)
     for label, target in recall.items():
         number = labels.number_of(label)
-        of_its_rows = np.sort(held_out.scores.probabilities[held_out.truth == number, number])
+        of_its_rows = np.sort(held_out.scores.probabilities[members[:, number], number])
         enough = np.flatnonzero(
             lower_bound(np.arange(1, len(of_its_rows) + 1), len(of_its_rows)) >= target
         )
@@ -98,14 +110,14 @@ def _claims(
                 "labelled rows with --data, or lower the target."
             )
         needed[label] = enough[0] + 1
-        # Above one half a class is the top one anyway.
-        claims[label] = min(float(of_its_rows[-needed[label]]), 0.5)
+        # From one half up, or from its own cutoff, a class is given anyway.
+        claims[label] = min(
+            float(of_its_rows[-needed[label]]), labels.cutoffs[number] if labels.cutoffs else 0.5
+        )
     # Claims take rows from each other, so lower those that fall short until all are met.
     for _ in range(60):
         chosen, _ = Policy(claims).decide(labels, held_out.scores)
-        caught = np.bincount(
-            chosen[(chosen == held_out.truth) & (chosen >= 0)], minlength=len(labels)
-        )
+        caught = (labels.matrix(chosen) & members).sum(0)
         short = [
             label for label, count in needed.items() if caught[labels.number_of(label)] < count
         ]
@@ -120,14 +132,15 @@ def _claims(
 
 def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target: float) -> float:
     """The lowest probability from which the accepted rows' precision provably reaches `target`."""
-    chosen, reasons = policy.decide(labels, held_out.scores)
-    chosen, truth = chosen[reasons == 0], held_out.truth[reasons == 0]
-    confidence = held_out.scores.probabilities[reasons == 0][np.arange(len(chosen)), chosen]
+    decisions = policy.decide(labels, held_out.scores)
+    chosen, accepted = decisions.labels, decisions.accepted
+    confidence = labels.task.confidence(held_out.scores.probabilities, chosen)
     # Rows over a hand-set threshold are accepted whatever the cut is.
-    confidence[np.isin(chosen, [labels.number_of(label) for label in policy.accept])] = np.inf
+    confidence[labels.matrix(chosen)[:, list(map(labels.number_of, policy.accept))].any(1)] = np.inf
+    confidence, right = confidence[accepted], held_out.right(labels, chosen)[accepted]
     order = np.argsort(-confidence, kind="stable")
     ranked, rows = confidence[order], np.arange(1, len(order) + 1)
-    hits = np.cumsum(chosen[order] == truth[order])
+    hits = np.cumsum(right[order])
     cuttable = ranked > np.append(ranked[1:], -1)  # A threshold cannot part equal scores.
     passing = np.flatnonzero(cuttable & (lower_bound(hits, rows) >= target))
     if len(passing):
@@ -148,3 +161,20 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
         f"There are too few held-out rows to promise a precision of {target:g}: {total:,}, where "
         f"it would take about {wanted:,}. Give more labelled rows with --data, or lower the target."
     )
+
+
+def _with_parent_cut(
+    labels: LabelSpace, held_out: HeldOut, policy: Policy, target: float
+) -> Policy:
+    """A parent is sure from `target` up, or from higher if the held-out rows call for that."""
+    if not labels.tree:
+        return policy
+    decisions = policy.decide(labels, held_out.scores)
+    for floor in 1 - (1 - target) * np.array([1, 0.7, 0.5, 0.3, 0.1]):
+        trial = dataclasses.replace(policy, accept_parent=round(float(floor), 6))
+        right = labels.are_under(
+            held_out.truth, trial.sure_parents(labels, held_out.scores, decisions)
+        )
+        if right.sum() >= target * len(right):
+            return trial
+    return policy

@@ -23,9 +23,11 @@ class PolicyOutcome(Displayable):
     @classmethod
     def of(cls, classifier: Classifier, held_out: HeldOut) -> "PolicyOutcome":
         truth, decisions = held_out.truth, classifier.decide(held_out.scores)
-        is_right, accepted = decisions.labels == truth, int(decisions.accepted.sum())
-        right = int((is_right & decisions.accepted).sum())
-        rows_of = {x: truth == classifier.label_space.number_of(x) for x in classifier.policy.claim}
+        labels, accepted = classifier.label_space, int(decisions.accepted.sum())
+        right = int((held_out.right(labels, decisions.labels) & decisions.accepted).sum())
+        classes = labels.task.measure(
+            truth[held_out.in_scope], decisions.labels[held_out.in_scope], labels.names
+        ).per_class
         return cls(
             classifier,
             len(truth),
@@ -33,7 +35,11 @@ class PolicyOutcome(Displayable):
             wilson_interval(accepted, len(truth)),
             right / accepted if accepted else None,
             float(lower_bound(right, accepted)),
-            {name: float(is_right[rows].mean()) for name, rows in rows_of.items() if rows.any()},
+            {
+                x: recall
+                for x in classifier.policy.claim
+                if (recall := classes[x].recall) is not None
+            },
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.policy import HeldOut, fit_policy
 from textcnn.export.quantising import quantisation_loss, quantise
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.engine import Engine
+from textcnn.inference.field_engine import engine_for
 from textcnn.inference.probes import answer_probes, probe_texts
 from textcnn.labels.policy import Policy, Targets
 from textcnn.settings import ExportSettings
@@ -44,16 +44,18 @@ def export(
     truth = labels.numbers(held_out.labels)
 
     validated = Model(checkpoint.text, labels, *quantise(checkpoint.validated))
-    logits, _ = Engine(validated).logits(held_out.texts)
+    logits, _ = engine_for(validated).logits(held_out.texts)
     loss = quantisation_loss(
         labels.task, truth, checkpoint.validation_logits, logits, settings.max_quantisation_loss
     )
     calibration = Calibration(fit_temperature(logits, labels.targets(truth), labels.task))
-    validated = dataclasses.replace(validated, calibration=calibration)
+    probabilities = np.exp(labels.task.log_probabilities(logits / calibration.temperature))
+    labels = dataclasses.replace(labels, cutoffs=labels.task.cutoffs(probabilities, truth))
+    validated = dataclasses.replace(validated, labels=labels, calibration=calibration)
     record = _record(Classifier(ModelFile.of(validated)), checkpoint, data, loss)
 
     final = Model(checkpoint.text, labels, *quantise(checkpoint.final), calibration, record=record)
-    probes = answer_probes(final, Engine(final), sorted(set(probe_texts(final.text.vocabulary))))
+    probes = answer_probes(final, engine_for(final), sorted(set(probe_texts(final.text))))
     inherited = (predecessor or Targets()).on_top_of(checkpoint.parent_targets)
     policy = _policy(
         final, settings, inherited if settings.keep_targets else Targets(), on_progress
@@ -74,10 +76,10 @@ def _policy(
     assert model.record
     targets = settings.targets.on_top_of(inherited)
     if targets == settings.targets:
-        return fit_policy(model.labels, HeldOut.stored_in(model.record), targets)
+        return fit_policy(model.labels, HeldOut.stored_in(model.record, model.labels), targets)
     described = json.dumps(inherited.as_dict(), ensure_ascii=False)
     try:
-        policy = fit_policy(model.labels, HeldOut.stored_in(model.record), targets)
+        policy = fit_policy(model.labels, HeldOut.stored_in(model.record, model.labels), targets)
     except SettingsError as error:
         raise SettingsError(
             f"The new model cannot keep the targets of the earlier one, {described}. {error} To "
@@ -96,7 +98,7 @@ def _record(
     held_out = data.take(checkpoint.validation_rows)
     fitted = data.take(np.setdiff1d(np.arange(len(data)), checkpoint.validation_rows))
     truth, scores = labels.numbers(held_out.labels), validated.scores(held_out.texts)
-    baseline = baseline_answers(fitted.texts, labels.numbers(fitted.labels), held_out.texts)
+    baseline = baseline_answers(fitted, labels, held_out.texts)
     metrics = task.measure(truth, validated.decide(scores).labels, labels.names)
     validation = Validation(
         len(truth),
@@ -114,8 +116,8 @@ def _record(
         HeldOutScores(
             task.log_probabilities(validated.logits(held_out.texts))[kept].astype(np.float16),
             scores.familiarity[kept].astype(np.float32),
-            truth[kept].astype(np.int16),
-            baseline[kept].astype(np.int16),
+            task.packed(truth[kept]),
+            task.packed(baseline[kept]),
         ),
         DriftReference(
             text_features(validated, held_out.texts, scores, seen_ngrams)[kept],

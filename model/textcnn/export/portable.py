@@ -4,7 +4,7 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from textcnn.artifact.model_file import ModelFile
-from textcnn.artifact.sections import Model
+from textcnn.artifact.sections import Model, TextSection
 from textcnn.base.arrays import Floats2d, Ints2d
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes, write_json
@@ -22,6 +22,7 @@ from textcnn.inference.classifier import Classifier
 from textcnn.inference.feeds import feeds
 from textcnn.inference.probes import probe_texts
 from textcnn.inference.tables import build_tables
+from textcnn.text.fields import join_fields
 from textcnn.text.vocabulary import PAD
 
 TOLERANCE = 1e-3  # on any probability
@@ -36,13 +37,20 @@ class Portable(nn.Module):
     output: Tensor
     bias: Tensor
     ngram_rows: Tensor
+    included: Tensor
 
     def __init__(self, model: Model) -> None:
         super().__init__()
         tables, classes = build_tables(model), len(model.labels)
         self.widths: list[int] = tables.widths.tolist()
-        self.pad = PAD
+        self.pad, self.is_exclusive = PAD, model.labels.task.is_exclusive
+        # A class that is also a parent includes the classes under it.
+        included, tree = np.eye(classes, dtype=np.float32), model.labels.tree
+        if tree:
+            included[:, tree.inner_classes] = tree.members[:, tree.inner_places]
+        self.has_inner_classes = bool(tree and tree.inner_classes)
         buffers = {
+            "included": included if self.has_inner_classes else included[:0],
             "responses": tables.responses,
             "filter_bias": tables.filter_bias.reshape(len(self.widths), -1).astype(np.float32),
             "output": (tables.output.T * tables.affine[0]).astype(np.float32),
@@ -53,7 +61,9 @@ class Portable(nn.Module):
             self.register_buffer(name, torch.tensor(array))
 
     def forward(self, token_ids: Tensor, ngram_ids: Tensor) -> Tensor:
-        pooled, slab = [], 0
+        texts, slab = token_ids.shape[0], 0
+        pooled = []
+        token_ids = token_ids.reshape(-1, token_ids.shape[-1])  # a row for each field of each text
         for branch, width in enumerate(self.widths):
             ids = nn.functional.pad(token_ids, [width - 1, width - 1], value=float(self.pad))
             windows = token_ids.shape[1] + width - 1
@@ -64,9 +74,16 @@ class Portable(nn.Module):
             holds_a_token = (torch.stack(parts).amax(0) != self.pad).unsqueeze(2)
             pooled.append(((response + self.filter_bias[branch]).relu() * holds_a_token).amax(1))
             slab += width
-        sums = self.ngram_rows[ngram_ids].sum(1)
-        linear = sums[:, :-1] / sums[:, -1:].clamp(min=1e-12).sqrt()
-        return (torch.cat(pooled, 1) @ self.output + self.bias + linear).softmax(1)
+        sums = self.ngram_rows[ngram_ids.reshape(texts, -1, ngram_ids.shape[-1])].sum(2)
+        linear = (sums[:, :, :-1] / sums[:, :, -1:].clamp(min=1e-12).sqrt()).sum(1)
+        logits = torch.cat(pooled, 1).reshape(texts, -1) @ self.output + self.bias + linear
+        if self.is_exclusive:
+            return (
+                logits.softmax(1) @ self.included if self.has_inner_classes else logits.softmax(1)
+            )
+        if self.has_inner_classes:
+            return 1 - (-nn.functional.softplus(logits) @ self.included).exp()
+        return logits.sigmoid()
 
 
 def export_portable(
@@ -80,7 +97,7 @@ def export_portable(
     module = Portable(model).eval()
     with warnings.catch_warnings(action="ignore"):  # Both exporters warn about their own future.
         content, run = (_to_onnx if form == "onnx" else _to_torchscript)(module, classifier)
-    texts, gap = _check_texts(model.text.vocabulary), 0.0
+    texts, gap = _check_texts(model.text), 0.0
     for batch in (texts[:1], texts[1:20], texts[20:]):
         answers = run(feeds(classifier, batch))
         gap = max(gap, float(np.abs(answers - classifier.predict_proba(batch)).max()))
@@ -94,6 +111,8 @@ def export_portable(
         {
             "model_version": classifier.version,
             "labels": classifier.labels,
+            "cutoffs": model.labels.cutoffs,
+            "fields": classifier.fields,
             "tokens": model.text.vocabulary,
             "ngram_keys": model.ngrams.keys.tolist(),
             "script_table": [model.text.traditional, model.text.simplified],
@@ -104,10 +123,14 @@ def export_portable(
     return beside, gap
 
 
-def _check_texts(vocabulary: Sequence[str]) -> list[str]:
-    random = np.random.default_rng(0)
-    drawn = (random.integers(min(len(vocabulary), 2_000), size=n) for n in range(1, 100))
-    return [*probe_texts(vocabulary), *(" ".join(vocabulary[i] for i in ids) for ids in drawn)]
+def _check_texts(text: TextSection) -> list[str]:
+    random, vocabulary = np.random.default_rng(0), text.vocabulary[:2_000]
+
+    def made_up(length: int) -> str:
+        return " ".join(vocabulary[at] for at in random.integers(len(vocabulary), size=length))
+
+    drawn = (join_fields(made_up(n) for _ in text.fields or [""]) for n in range(1, 100))
+    return [*probe_texts(text), *drawn]
 
 
 Runner = Callable[[dict[str, Ints2d]], Floats2d]
@@ -126,8 +149,10 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
 
     onnxruntime.disable_telemetry_events()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    example = torch.ones(3, 20, dtype=torch.int64), torch.zeros(3, 30, dtype=torch.int64)
-    shapes = {0: "texts", 1: "tokens"}, {0: "texts", 1: "ngrams"}
+    fields = len(classifier.fields)
+    sizes = ((3, fields, 20), (3, fields + 1, 30)) if fields else ((3, 20), (3, 30))
+    example, last = tuple(torch.zeros(size, dtype=torch.int64) for size in sizes), len(sizes[0]) - 1
+    shapes = {0: "texts", last: "tokens"}, {0: "texts", last: "ngrams"}
     program = torch.onnx.export(
         module, example, input_names=INPUTS, output_names=["probabilities"],
         dynamic_shapes=shapes, verbose=False,

@@ -5,13 +5,28 @@ No message here repeats any part of a request, so none can carry a user's text i
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from textcnn.base import limits
+from textcnn.errors import DataError
+from textcnn.text.fields import from_caller
 
 BINARY_HEADER = "inference-header-content-length"
 _EXAMPLE = 'Send Content-Type: application/json and a body like {"instances": ["a text"]}.'
+
+
+Instance = str | dict[str, Any]  # a text, or its fields by name
+
+
+class Input(NamedTuple):
+    """One of a v2 request's tensors, not yet checked."""
+
+    name: Any
+    datatype: Any
+    shape: Any
+    data: list[Any]
 
 
 class RequestError(Exception):
@@ -22,11 +37,27 @@ class RequestError(Exception):
 
 @dataclass(frozen=True)
 class Request:
-    texts: list[str]
+    instances: list[Instance]
     v2: bool = False
     id: str | None = None
     explain: bool = False  # asked for in v2's `parameters`, since v2 has no route for it
     probe: bool = False  # a test of the server, which is neither counted nor logged as traffic
+
+    def texts(self, fields: Sequence[str]) -> list[str]:
+        """For a model with these fields, if it has several."""
+        if fields:
+            try:
+                return [
+                    _checked(from_caller(x, fields, at), at) for at, x in enumerate(self.instances)
+                ]
+            except DataError as error:
+                raise RequestError(str(error)) from None
+        if self.v2 and any(isinstance(x, dict) for x in self.instances[:1]):
+            raise RequestError('Send one input, with the name "text" and the datatype "BYTES".')
+        return [
+            _checked(x.get("text"), at) if isinstance(x, dict) else x
+            for at, x in enumerate(self.instances)
+        ]
 
 
 def too_large(limit: int) -> RequestError:
@@ -52,7 +83,7 @@ def parse_request(body: bytes, json_length: str | None = None) -> Request:
     if not isinstance(parameters, dict) or not isinstance(name, str | None):
         raise RequestError('"id" must be a string, and "parameters" an object.')
     if name:
-        checked_texts([name])
+        _checked(name, 0)
     return Request(
         _from_inputs(document["inputs"], binary),
         True,
@@ -70,10 +101,8 @@ def json_length_of(body: bytes) -> str | None:
         # Latin-1 gives a character for each byte, and JSON's own marks are all ASCII.
         text = body.decode("latin-1")
         document, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
-        return str(
-            max(len(body) - int(document["inputs"][0]["parameters"]["binary_data_size"]), end)
-        )
-    except (ValueError, KeyError, IndexError, TypeError, RecursionError, OverflowError):
+        return str(max(len(body) - sum(map(_binary_size, document["inputs"])), end))
+    except (ValueError, KeyError, IndexError, TypeError, RecursionError, AttributeError):
         return None
 
 
@@ -95,33 +124,57 @@ def _document(body: bytes) -> dict[str, Any]:
     return document
 
 
-def _from_instances(instances: Any) -> list[str]:
+def _from_instances(instances: Any) -> list[Instance]:
     if not isinstance(instances, list):
         raise RequestError(f'"instances" is not a list. {_EXAMPLE}')
-    return checked_texts([item.get("text") if type(item) is dict else item for item in instances])
+    _check_count(len(instances))
+    return [item if type(item) is dict else _checked(item, at) for at, item in enumerate(instances)]
 
 
-def _from_inputs(inputs: Any, binary: bytes) -> list[str]:
-    if not (isinstance(inputs, list) and len(inputs) == 1 and isinstance(inputs[0], dict)):
-        raise RequestError('"inputs" must be a list of one tensor, named "text".')
-    tensor = inputs[0]
-    data = split_bytes(binary) if binary else tensor.get("data")
-    if not isinstance(data, list):
-        raise RequestError('The input\'s "data" must be a list of strings.')
-    flat = [item[0] if type(item) is list and len(item) == 1 else item for item in data]
-    return tensor_texts(tensor.get("name"), tensor.get("datatype"), tensor.get("shape"), flat)
+def _binary_size(tensor: dict[str, Any]) -> int:
+    parameters = tensor.get("parameters")
+    size = parameters.get("binary_data_size") if isinstance(parameters, dict) else None
+    return size if type(size) is int and size > 0 else 0
 
 
-def tensor_texts(name: Any, datatype: Any, shape: Any, data: list[Any]) -> list[str]:
-    if name != "text" or datatype != "BYTES":
-        raise RequestError('The one input must have the name "text" and the datatype "BYTES".')
+def _from_inputs(tensors: Any, binary: bytes) -> list[Instance]:
+    if not (isinstance(tensors, list) and tensors and all(type(x) is dict for x in tensors)):
+        raise RequestError(
+            '"inputs" must be a list of tensors: one named "text", or one for each field.'
+        )
+    inputs, start = [], 0
+    for tensor in tensors:
+        size = _binary_size(tensor) if len(tensors) > 1 else len(binary)
+        data = split_bytes(binary[start : start + size]) if size else tensor.get("data")
+        if not isinstance(data, list):
+            raise RequestError('An input\'s "data" must be a list of strings.')
+        flat = [item[0] if type(item) is list and len(item) == 1 else item for item in data]
+        inputs.append(Input(tensor.get("name"), tensor.get("datatype"), tensor.get("shape"), flat))
+        start += size
+    return instances_in(inputs)
+
+
+def instances_in(inputs: Sequence[Input]) -> list[Instance]:
+    columns = {x.name: _tensor_texts(x) for x in inputs if isinstance(x.name, str)}
+    if len(columns) < max(len(inputs), 1) or len(set(map(len, columns.values()))) > 1:
+        raise RequestError("The inputs must have different names, and the same number of texts.")
+    if len(columns) == 1 and "text" in columns:
+        return [*columns["text"]]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _tensor_texts(tensor: Input) -> list[str]:
+    _, datatype, shape, data = tensor
+    _check_count(len(data))
+    if datatype != "BYTES":
+        raise RequestError('An input must have the datatype "BYTES".')
     whole = isinstance(shape, list) and 0 < len(shape) <= 2 and all(type(n) is int for n in shape)
     if not whole or (math.prod(shape) != len(data) and shape != [-1]):
         raise RequestError(
             f'The input has {len(data)} text(s), so its "shape" must be [{len(data)}].'
         )
     try:
-        return checked_texts([item.decode() if type(item) is bytes else item for item in data])
+        return [_checked(x.decode() if type(x) is bytes else x, at) for at, x in enumerate(data)]
     except UnicodeDecodeError:
         raise RequestError("A text in the input is not UTF-8.") from None
 
@@ -145,18 +198,14 @@ def _check_count(count: int) -> None:
         raise RequestError(f"Too many texts: the limit is {limits.REQUEST_TEXTS:,} a request.", 413)
 
 
-def checked_texts(texts: list[Any]) -> list[str]:
-    _check_count(len(texts))
-    for at, text in enumerate(texts):
-        if type(text) is not str:
-            raise RequestError(f'Instance {at} is not a string or {{"text": "a string"}}.')
-        if len(text) > limits.TEXT_CHARACTERS:
-            limit = f"{limits.TEXT_CHARACTERS:,} characters"
-            raise RequestError(f"Instance {at} is longer than the limit of {limit}.", 413)
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise RequestError(
-                f"Instance {at} has a lone surrogate: half of a character."
-            ) from None
-    return texts
+def _checked(text: Any, at: int) -> str:
+    if type(text) is not str:
+        raise RequestError(f'Instance {at} is not a string or {{"text": "a string"}}.')
+    if len(text) > limits.TEXT_CHARACTERS:
+        limit = f"{limits.TEXT_CHARACTERS:,} characters"
+        raise RequestError(f"Instance {at} is longer than the limit of {limit}.", 413)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise RequestError(f"Instance {at} has a lone surrogate: half of a character.") from None
+    return text

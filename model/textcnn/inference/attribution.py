@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from textcnn.base import simd
-from textcnn.base.arrays import AnyArray, Floats1d, Ints1d
+from textcnn.base.arrays import AnyArray, Floats1d, Ints1d, Ints2d
 from textcnn.base.jit import compiled
 from textcnn.inference.kernels import pool, sum_heads
 from textcnn.inference.tables import FILTER_BLOCK, Tables
 from textcnn.text.characters import SYMBOL, UNSPACED
 from textcnn.text.hashing import find_rows
-from textcnn.text.ngrams import PAIR, SKIP, ngrams
+from textcnn.text.ngrams import PAIR, SKIP, Ngrams, ngrams
 from textcnn.text.scanner import Scan, folded_size, scan_texts
 from textcnn.text.vocabulary import PAD, token_ids
 
@@ -22,7 +22,9 @@ _PHRASE_ROOM = 6  # characters of a script without spaces; a word takes two
 
 
 @compiled
-def _add_filter_scores(tables: Tables, ids: Ints1d, label: int, scores: Floats1d) -> None:
+def add_filter_scores(
+    tables: Tables, ids: Ints1d, label: int, field: int, scores: Floats1d
+) -> None:
     """Share each filter's part of the logit among its winning window's tokens, as they drove it."""
     responses, count, length = tables.responses, tables.responses.shape[2], len(ids)
     pooled = pool(responses, tables.widths, tables.filter_bias, ids, np.array([0, length]))[0]
@@ -47,7 +49,9 @@ def _add_filter_scores(tables: Tables, ids: Ints1d, label: int, scores: Floats1d
         for f in range(count):
             if pooled[base + f] == 0:
                 continue
-            score = np.float64(pooled[base + f]) * tables.output[label, base + f]
+            score = (
+                np.float64(pooled[base + f]) * tables.output[label, field * len(pooled) + base + f]
+            )
             start = (np.int64(laps[f]) << _LAP_BITS) + winners[f]
             low, high, drive = max(start, 0), min(start + width, length), 0.0
             for at in range(low, high):
@@ -59,14 +63,21 @@ def _add_filter_scores(tables: Tables, ids: Ints1d, label: int, scores: Floats1d
 
 
 @compiled
-def _exact_scores(tables: Tables, scan: Scan, label: int) -> tuple[float, Floats1d]:
-    """The logit of `label` for one text, and each token's share of it."""
-    ids, grams = token_ids(tables.token_slots, scan.hashes), ngrams(scan)
-    rows = find_rows(tables.ngram_slots, grams.keys)
-    logits = np.empty((1, len(tables.output)))
-    sum_heads(tables, ids, scan.offsets, rows, grams.offsets, logits)
-    scores, classes = np.zeros(len(ids)), len(tables.output)
-    order = np.argsort(rows)
+def ngram_ends(grams: Ngrams, length: int) -> Ints2d:
+    """The first and the last token of each n-gram of one text. The text's edge is no token."""
+    ends = np.empty((2, len(grams.keys)), np.int64)
+    for i in range(len(grams.keys)):
+        kind, left = grams.kinds[i], grams.tokens[i]
+        right = left + (kind if kind in (PAIR, SKIP) else 0)
+        left, right = (right if left < 0 else left), (left if right >= length else right)
+        ends[0, i], ends[1, i] = min(left, length - 1), max(right, 0)
+    return ends
+
+
+@compiled
+def ngram_scores(tables: Tables, rows: Ints1d, ends: Ints2d, label: int, length: int) -> Floats1d:
+    """Each token's share of what these n-grams add to the logit."""
+    scores, classes, order = np.zeros(length), len(tables.output), np.argsort(rows)
     squares, start = 0.0, 0
     while start < len(order):  # An n-gram counts once, so its repeats share its weight.
         row, end = rows[order[start]], start
@@ -76,19 +87,27 @@ def _exact_scores(tables: Tables, scan: Scan, label: int) -> tuple[float, Floats
             squares += tables.ngram_rows[row, classes]
             half = tables.ngram_rows[row, label] / (2 * (end - start))
             for i in range(start, end):
-                kind, left = grams.kinds[order[i]], grams.tokens[order[i]]
-                right = left + (kind if kind in (PAIR, SKIP) else 0)
-                left, right = (right if left < 0 else left), (left if right >= len(ids) else right)
-                scores[min(left, len(ids) - 1)] += half
-                scores[max(right, 0)] += half
+                scores[ends[0, order[i]]] += half
+                scores[ends[1, order[i]]] += half
         start = end
     if squares > 0:
         scores /= math.sqrt(squares)
-    _add_filter_scores(tables, ids, label, scores)
+    return scores
+
+
+@compiled
+def _exact_scores(tables: Tables, scan: Scan, label: int) -> tuple[float, Floats1d]:
+    """The logit of `label` for one text, and each token's share of it."""
+    ids, grams = token_ids(tables.token_slots, scan.hashes), ngrams(scan)
+    rows = find_rows(tables.ngram_slots, grams.keys)
+    logits = np.empty((1, len(tables.output)))
+    sum_heads(tables, ids, scan.offsets, rows, grams.offsets, logits)
+    scores = ngram_scores(tables, rows, ngram_ends(grams, len(ids)), label, len(ids))
+    add_filter_scores(tables, ids, label, 0, scores)
     return logits[0, label], scores
 
 
-def gradcam_scores(tables: Tables, scan: Scan, label: int) -> Floats1d:
+def gradcam_scores(tables: Tables, scan: Scan, label: int, field: int) -> Floats1d:
     """Grad-CAM on every branch's feature map, with each window's heat spread over its tokens.
 
     Max-pooling passes one gradient a filter, so a filter's mean gradient is its output weight
@@ -99,7 +118,8 @@ def gradcam_scores(tables: Tables, scan: Scan, label: int) -> Floats1d:
     for branch, width in enumerate(tables.widths.tolist()):
         features = slice(branch * count, (branch + 1) * count)
         padded, windows = np.pad(ids, width - 1, constant_values=PAD), len(ids) + width - 1
-        weights = tables.output[label, features] * tables.affine[0, label] / windows
+        of_field = tables.output[label, field * len(tables.filter_bias) :]
+        weights = of_field[features] * tables.affine[0, label] / windows
         window_heat = np.empty(windows)
         for start in range(0, windows, 4096):
             stop = min(start + 4096, windows)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,20 +13,18 @@ from textcnn.artifact.sections import TrainingRecord
 from textcnn.base.arrays import Bools1d, Floats2d, Ints1d
 from textcnn.base.display import Block, Displayable
 from textcnn.errors import ModelFileError
-from textcnn.inference.engine import Engine
-from textcnn.inference.explanation import Explanation, Span
+from textcnn.inference.explanation import Explanation
+from textcnn.inference.field_engine import engine_for
 from textcnn.inference.fingerprints import row_hashes
 from textcnn.inference.info import ModelInfo
-from textcnn.inference.prediction import Prediction
+from textcnn.inference.prediction import Prediction, predictions_of
 from textcnn.inference.probes import probe_fault
-from textcnn.labels.decision import REASONS, Decisions, Scores
+from textcnn.labels.decision import Decisions, Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
-from textcnn.text.hashing import find_rows
-from textcnn.text.ngrams import ngrams
+from textcnn.text.fields import SEPARATOR, Text, from_caller, split_fields
 from textcnn.text.scanner import Scan
 from textcnn.text.text_lists import as_text_list
-from textcnn.text.vocabulary import token_ids
 
 
 class Classifier(Displayable):
@@ -36,8 +34,9 @@ class Classifier(Displayable):
     """
 
     def __init__(self, file: ModelFile) -> None:
-        self._file, self._engine = file, Engine(file.model)
+        self._file, self._engine = file, engine_for(file.model)
         self._names, self._task = file.model.labels.names, file.model.labels.task
+        self._labels, self._fields = file.model.labels, file.model.text.fields
         self._thresholds = file.model.policy.thresholds(file.model.labels)
 
     @classmethod
@@ -96,14 +95,20 @@ class Classifier(Displayable):
 
     @property
     def task(self) -> str:
-        """`single`: each text gets one label."""
+        """`single` if each text gets one label, and `multi` if it may get several."""
         return self._task.name
 
-    def predict(self, texts: Iterable[str]) -> list[Prediction]:
+    @property
+    def fields(self) -> list[str]:
+        """The names of its text columns, if it has several. Otherwise it is empty."""
+        return list(self._fields)
+
+    def predict(self, texts: Iterable[Text]) -> list[Prediction]:
         """Label each text, and decide whether a person should look at it.
 
         Args:
-            texts: A list of strings, a column of a DataFrame, or the like.
+            texts: A list of strings, a column of a DataFrame, or the like. If the model has
+                `fields`, a DataFrame of those columns, or a dict of them for each text.
 
         Returns:
             A `Prediction` for each text, in the same order.
@@ -112,9 +117,9 @@ class Classifier(Displayable):
             >>> [answer.label for answer in clf.predict(["快递三天了还没到", ""])]
             ['物流', None]
         """
-        return self.predictions(self.scores(texts))
+        return self.predictions(self.scores(self.plain_texts(texts)))
 
-    def predict_proba(self, texts: Iterable[str]) -> Floats2d:
+    def predict_proba(self, texts: Iterable[Text]) -> Floats2d:
         """Give the calibrated probability of each class for each text. This is the fastest call.
 
         Args:
@@ -127,43 +132,52 @@ class Classifier(Displayable):
             >>> clf.predict_proba(["快递三天了还没到"]).shape
             (1, 6)
         """
-        values, signals = self._engine.logits(texts if type(texts) is list else as_text_list(texts))
+        is_plain = type(texts) is list and not self._fields
+        values, signals = self._engine.logits(texts if is_plain else self.plain_texts(texts))  # type: ignore[arg-type]
         self._task.link_in_place(values, signals)
-        return values
+        return self._labels.shown(values) if self._labels.tree else values
 
     def explain(
-        self, text: str, *, method: Literal["exact", "gradcam"] = "exact", label: str | None = None
+        self, text: Text, *, method: Literal["exact", "gradcam"] = "exact", label: str | None = None
     ) -> Explanation:
         """Score each phrase of a text by how much it speaks for a label.
 
         Args:
-            text: One text.
+            text: One text, as for `predict`.
             method: With `exact`, the scores add up to the logit. `gradcam` covers only the CNN.
-            label: The class to explain. By default, the predicted one.
+            label: The class to explain. By default, the predicted one. Any further
+                predicted labels are then explained in `others`.
 
         Example:
             >>> why = clf.explain("快递三天了还没到")
             >>> round(why.baseline + sum(span.score for span in why.spans) - why.logit, 3) == 0
             True
         """
+        if self._fields:
+            text = from_caller(text, self._fields, 0)
         if not isinstance(text, str):
             raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
         scores = self.scores([text])
-        chosen = self._task.decide(scores, self._thresholds).item(0)
-        chosen = chosen if label is None else self.label_space.number_of(label)
-        target = chosen if chosen >= 0 else int(scores.probabilities.argmax())
-        logit, *columns = self._engine.spans(text, target, gradcam=method == "gradcam")
-        spans = zip(*(column.tolist() for column in columns), strict=True)
-        return Explanation(
-            self._names[chosen] if chosen >= 0 else None,
-            scores.probabilities.item(target),
-            logit,
-            self._engine.baseline(target),
-            [Span(text[start:end], start, end, score) for start, end, score in spans],
-            method,
-        )
+        if label is None:
+            (numbers,) = self._task.number_lists(self.decide(scores).labels, scores.probabilities)
+        else:
+            numbers = [self._labels.number_of(label)]
+        first, *others = [
+            self._explained(text, x, scores, method)
+            for x in numbers or [int(scores.probabilities.argmax())]
+        ]
+        if others or not numbers:
+            return dataclasses.replace(
+                first, label=first.label if numbers else None, others=tuple(others)
+            )
+        return first
+
+    def _explained(self, text: str, number: int, scores: Scores, method: str) -> Explanation:
+        logit, spans = self._engine.spans(text, number, gradcam=method == "gradcam")
+        probability, baseline = scores.probabilities.item(number), self._engine.baseline(number)
+        return Explanation(self._names[number], probability, logit, baseline, spans, method)
 
     def info(self) -> ModelInfo:
         """Say what the model holds and where it came from, as `textcnn info` does.
@@ -223,41 +237,38 @@ class Classifier(Displayable):
         self._task.link_in_place(values, signals)
         return Scores(values, signals)
 
+    def plain_texts(self, texts: Iterable[Text]) -> list[str]:
+        """A caller's texts as the strings that the methods below take."""
+        if not self._fields:
+            return as_text_list(texts)
+        frame: Any = texts
+        if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+            frame = frame.filter(self._fields).astype(object).fillna("").to_dict("records")
+        return [from_caller(x, self._fields, at) for at, x in enumerate(as_text_list(frame))]
+
     def decide(self, scores: Scores) -> Decisions:
-        return Decisions(*self._task.decide(scores, self._thresholds))
+        return self._labels.decide(scores, self._thresholds)
 
     def predictions(self, scores: Scores) -> list[Prediction]:
-        names, (probabilities, signals) = self._names, scores
-        chosen, reasons = self._task.decide(scores, self._thresholds).tolist()
-        return [
-            Prediction(
-                names[label] if label >= 0 else None,
-                dict(zip(names, row, strict=True)),
-                "review" if reason else "accept",
-                REASONS[reason],
-                unknown / (tokens or 1),
-            )
-            for label, reason, row, (tokens, unknown, _) in zip(
-                chosen, reasons, probabilities.tolist(), signals.tolist(), strict=True
-            )
-        ]
+        return predictions_of(self._labels, self.policy, scores, self.decide(scores))
+
+    def warm_up(self) -> None:
+        """Compile every kernel now, so that no caller waits for it."""
+        self.explain(dict.fromkeys(self._fields, "warm up") or "warm up")
 
     def scan(self, texts: Sequence[str]) -> Scan:
         """The tokens of `texts`, as this model splits them."""
         return self._engine.tokenizer.scan(texts)
 
     def input_ids(self, texts: Sequence[str]) -> tuple[list[Ints1d], list[Ints1d]]:
-        """For each text: the id of each token, and the row of each n-gram, or -1 if it is new."""
-        scan, tables = self.scan(texts), self._engine.tables
-        grams = ngrams(scan)
-        return (
-            np.split(token_ids(tables.token_slots, scan.hashes), scan.offsets[1:-1]),
-            np.split(find_rows(tables.ngram_slots, grams.keys), grams.offsets[1:-1]),
-        )
+        return self._engine.input_ids(texts)
 
     def mask(self, text: str, most: int | None = None) -> str:
         """Up to `most` characters, with phone numbers, ID numbers and e-mail addresses masked."""
-        return self._engine.tokenizer.mask(text, most)
+        if not self._fields:
+            return self._engine.tokenizer.mask(text, most)
+        parts, each = split_fields(text, len(self._fields)), most and most // len(self._fields) - 1
+        return SEPARATOR.join(self._engine.tokenizer.mask(part, each) for part in parts)
 
     def trained_on(self, texts: Sequence[str]) -> Bools1d:
         return np.isin(row_hashes(self.scan(texts)), self.record.row_hashes)

@@ -1,5 +1,7 @@
 """Which parts of a text gave its label."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +19,16 @@ class Span(NamedTuple):
     score: float
 
 
+class FieldSpan(NamedTuple):
+    """A span of a model with several text fields. Its offsets are within its own field."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+    field: str
+
+
 @dataclass(frozen=True)
 class Explanation(Displayable):
     """With the exact method, `baseline` and the scores of `spans` add up to `logit`.
@@ -28,20 +40,23 @@ class Explanation(Displayable):
     probability: float
     logit: float
     baseline: float
-    spans: list[Span]
+    spans: list[Span | FieldSpan]
     method: str
+    others: tuple["Explanation", ...] = ()  # one for each further label of the text
 
-    def top(self, count: int = 3) -> list[Span]:
+    def top(self, count: int = 3) -> list[Span | FieldSpan]:
         """The `count` spans that speak most for the label, strongest first."""
         return sorted((s for s in self.spans if s.score > 0), key=lambda s: -s.score)[:count]
 
     def as_dict(self) -> dict[str, Any]:
         """What `textcnn explain --json` prints."""
-        return {**vars(self), "spans": [span._asdict() for span in self.spans]}
+        document = {**vars(self), "spans": [span._asdict() for span in self.spans]}
+        others = [other.as_dict() for other in document.pop("others")]
+        return document | {"others": others} if others else document
 
     def blocks(self) -> list[Block]:
         if self.label is None:
-            return [Line("No label: the text is empty or has no token that the model knows.")]
+            return [Line("No label: none applies, or the model knows nothing in the text.")]
         strongest = sorted(self.spans, key=lambda span: -abs(span.score))
         scores = [(span.text, span.score) for span in strongest[:_SPANS_SHOWN]]
         if self.method == "exact":
@@ -50,14 +65,16 @@ class Explanation(Displayable):
             scores += [("(baseline)", self.baseline), ("= logit", self.logit)]
         return [
             Line(f"{self.label} ({self.probability:.1%})", "heading"),
-            self._highlighted(),
+            *self._highlighted(),
             Grid(["phrase", "score"], [(text, f"{score:+.2f}") for text, score in scores], [1]),
+            *(block for other in self.others for block in other.blocks()),
         ]
 
-    def _highlighted(self) -> Highlighted:
+    def _highlighted(self) -> Iterator[Highlighted]:
         largest = max((abs(span.score) for span in self.spans), default=0) or 1
-        pieces, done = [], 0
-        for span in self.spans:  # Only spaces and invisible characters lie between spans.
-            pieces += [(" " * (0 < done < span.start), 0.0), (span.text, span.score / largest)]
-            done = span.end
-        return Highlighted(pieces)
+        for field, spans in itertools.groupby(self.spans, lambda span: getattr(span, "field", "")):
+            pieces, done = [(f"{field}: ", 0.0)] if field else [], 0
+            for span in spans:  # Only spaces and invisible characters lie between spans.
+                pieces += [(" " * (0 < done < span.start), 0.0), (span.text, span.score / largest)]
+                done = span.end
+            yield Highlighted(pieces)

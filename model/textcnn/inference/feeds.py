@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from textcnn.base.arrays import Ints1d, Ints2d
+from textcnn.base.arrays import AnyArray, Ints1d, Ints2d
 from textcnn.inference.classifier import Classifier
-from textcnn.text.text_lists import as_text_list
+from textcnn.text.fields import Text
 
 
-def feeds(classifier: Classifier, texts: Iterable[str]) -> dict[str, Ints2d]:
+def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
     """Turn texts into the inputs of a model's ONNX or TorchScript export.
 
     Args:
@@ -19,16 +19,23 @@ def feeds(classifier: Classifier, texts: Iterable[str]) -> dict[str, Ints2d]:
     Returns:
         `token_ids` and `ngram_ids`. Each is int64, has a row for each text, and is padded with 0.
         An n-gram's id is its position in the model's keys plus one, and is given once for a text.
+        With several fields, each array has a middle axis: for the fields, and for the n-grams of
+        all fields and then of each.
 
     Example:
         >>> feeds(clf, ["快递没到", "好"])["token_ids"].shape
         (2, 4)
     """
-    tokens, ngram_rows = classifier.input_ids(as_text_list(texts))
-    return {
+    tokens, ngram_rows = classifier.input_ids(plain := classifier.plain_texts(texts))
+    fed = {
         "token_ids": _padded(tokens),
         "ngram_ids": _padded([np.unique(rows[rows >= 0]) + 1 for rows in ngram_rows]),
     }
+    return (
+        {name: x.reshape(len(plain), -1, x.shape[1]) for name, x in fed.items()}
+        if classifier.fields
+        else fed
+    )
 
 
 def _padded(rows: Sequence[Ints1d]) -> Ints2d:

@@ -21,6 +21,8 @@ class ModelInfo(Displayable):
     bytes: int
     task: str
     labels: list[str]
+    cutoffs: dict[str, float]  # if a text may have several labels
+    fields: list[str]
     vocabulary: int  # how many tokens have an embedding
     codes: list[str]  # long numbers that it keeps as tokens, and does not mask
     widths: list[int]
@@ -39,6 +41,8 @@ class ModelInfo(Displayable):
             len(file.content),
             model.labels.task_name,
             list(model.labels.names),
+            dict(zip(model.labels.names, model.labels.cutoffs, strict=False)),
+            list(model.text.fields),
             len(model.text.vocabulary),
             list(model.text.rules.codes or ()),
             list(model.network.widths),
@@ -68,10 +72,11 @@ class ModelInfo(Displayable):
         lines = [Line(f"Model {self.version}: {size}, {len(self.labels)} classes.", "heading")]
         if not self.provenance:
             return [*lines]
+        right = "accuracy" if self.task == "single" else "all labels right"
         validation, pruning = self.provenance.validation, self.provenance.outcome.pruning
         lines.append(
             Line(
-                f"On {validation.rows:,} held-out rows: accuracy {percent(validation.accuracy)}, "
+                f"On {validation.rows:,} held-out rows: {right} {percent(validation.accuracy)}, "
                 f"macro-F1 {percent(validation.macro_f1)} "
                 f"(linear baseline {percent(validation.baseline_macro_f1)})."
             )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from textcnn.base import simd
-from textcnn.base.arrays import AnyArray, Floats2d, Ints1d, Ints2d, Ints3d
+from textcnn.base.arrays import AnyArray, Floats2d, Ints1d, Ints2d, Ints3d, Keys1d
 from textcnn.base.jit import compiled
 from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables
 from textcnn.labels.decision import TOKENS, UNKNOWN_TOKENS
@@ -119,7 +119,12 @@ def sum_heads(
     """Fill `logits` from each text's token ids and the table rows of its n-grams."""
     pooled = pool(tables.responses, tables.widths, tables.filter_bias, ids, offsets)
     output_layer(pooled, tables.output, tables.affine, logits)
-    sums, classes = ngram_sums(tables.ngram_rows, rows, row_offsets), logits.shape[1]
+    add_ngram_head(tables.ngram_rows, rows, row_offsets, logits)
+
+
+@compiled
+def add_ngram_head(table: Floats2d, rows: Ints1d, offsets: Ints1d, logits: Floats2d) -> None:
+    sums, classes = ngram_sums(table, rows, offsets), logits.shape[1]
     for text in range(len(logits)):
         if sums[text, classes] > 0:
             scale = 1 / math.sqrt(sums[text, classes])
@@ -128,7 +133,14 @@ def sum_heads(
 
 
 @compiled
-def _ngram_rows(tables: Tables, scan: Scan, ids: Ints1d) -> tuple[Ints1d, Ints1d, Ints1d]:
+def _salted(keys: Keys1d, salt: np.uint32) -> Keys1d:
+    return keys ^ salt if salt else keys
+
+
+@compiled
+def ngram_rows(
+    tables: Tables, scan: Scan, ids: Ints1d, salt: np.uint32
+) -> tuple[Ints1d, Ints1d, Ints1d]:
     """The table rows of the n-grams, where each text's begin, and each text's unknown tokens.
 
     A token is unknown if neither head knows it. A very long text, which always comes alone, goes
@@ -138,7 +150,7 @@ def _ngram_rows(tables: Tables, scan: Scan, ids: Ints1d) -> tuple[Ints1d, Ints1d
     unknown = np.zeros(texts, np.int64)
     if texts > 1 or len(ids) <= _TOKENS_AT_ONCE:
         grams = ngrams(scan)
-        rows = find_rows(tables.ngram_slots, grams.keys)
+        rows = find_rows(tables.ngram_slots, _salted(grams.keys, salt))
         for text in range(texts):
             low, first, count = scan.offsets[text], grams.offsets[text], 0
             for at in range(scan.offsets[text + 1] - low):
@@ -148,7 +160,7 @@ def _ngram_rows(tables: Tables, scan: Scan, ids: Ints1d) -> tuple[Ints1d, Ints1d
     present = np.zeros(len(tables.ngram_rows), np.bool_)  # The spare last entry takes row -1.
     for begin in range(0, len(ids), _TOKENS_AT_ONCE):
         stop = min(begin + _TOKENS_AT_ONCE, len(ids))
-        rows = find_rows(tables.ngram_slots, ngrams_between(scan, begin, stop).keys)
+        rows = find_rows(tables.ngram_slots, _salted(ngrams_between(scan, begin, stop).keys, salt))
         for row in rows:
             present[row] = True
         for at in range(stop - begin):
@@ -171,7 +183,7 @@ def fill_logits(
         return False
     tables, scan = Tables(*arrays), scan_texts(codes, lengths, index, characters, rules, size)
     ids = token_ids(tables.token_slots, scan.hashes)
-    rows, row_offsets, unknown_tokens = _ngram_rows(tables, scan, ids)
+    rows, row_offsets, unknown_tokens = ngram_rows(tables, scan, ids, np.uint32(0))
     sum_heads(tables, ids, scan.offsets, rows, row_offsets, logits)
     for text in range(len(lengths)):
         signals[text, TOKENS] = scan.offsets[text + 1] - scan.offsets[text]

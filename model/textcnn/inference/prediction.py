@@ -1,9 +1,13 @@
 """A model's answer for one text."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.labels.decision import REASONS, Decisions, Scores
+from textcnn.labels.policy import Policy
+from textcnn.labels.space import LabelSpace
 
 _CLASSES_SHOWN = 10
 
@@ -13,11 +17,12 @@ class Prediction(Displayable):
     """The label of a text, and whether the model's thresholds accept it.
 
     Attributes:
-        label: The class, or None if the model knows nothing in the text.
+        label: The class, or the first of `labels`. None if there is none.
         probabilities: The calibrated probability of every class.
         decision: `accept`, or `review` if a person should look at the text.
         reason: Why it is to be reviewed, such as `low_confidence`. None if it is accepted.
         oov_rate: The share of the text's tokens that the model does not know.
+        labels: All of its classes, the most probable first.
     """
 
     label: str | None
@@ -25,11 +30,7 @@ class Prediction(Displayable):
     decision: Literal["accept", "review"]
     reason: str | None
     oov_rate: float
-
-    @property
-    def labels(self) -> list[str]:
-        """The label in a list, which is empty if there is none."""
-        return [] if self.label is None else [self.label]
+    labels: list[str]
 
     @property
     def confidence(self) -> float | None:
@@ -44,6 +45,59 @@ class Prediction(Displayable):
         ranked = sorted(self.probabilities.items(), key=lambda pair: -pair[1])[:_CLASSES_SHOWN]
         reason = f" ({self.reason})" if self.reason else ""
         return [
-            Line(f"{self.label or 'No label'}: {self.decision}{reason}", "heading"),
+            Line(f"{', '.join(self.labels) or 'No label'}: {self.decision}{reason}", "heading"),
             Grid(["class", "probability"], [(name, percent(p)) for name, p in ranked], [1]),
         ]
+
+
+@dataclass(frozen=True)
+class TreePrediction(Prediction):
+    """The answer of a model whose labels are paths in a tree.
+
+    Attributes:
+        parents: The probability of each node that has children.
+        sure_parent: If `reason` is `unsure_leaf`, the node that the text can be routed by.
+    """
+
+    parents: dict[str, float]
+    sure_parent: str | None
+
+
+def prediction_from(document: dict[str, Any]) -> Prediction:
+    """Undo `as_dict`."""
+    return (TreePrediction if "parents" in document else Prediction)(**document)
+
+
+def predictions_of(
+    labels: LabelSpace, policy: Policy, scores: Scores, decisions: Decisions
+) -> list[Prediction]:
+    names, probabilities = labels.names, scores.probabilities
+    predictions = [
+        Prediction(
+            names[numbers[0]] if numbers else None,
+            dict(zip(names, row, strict=True)),
+            "review" if reason else "accept",
+            REASONS[reason],
+            unknown / (tokens or 1),
+            [names[number] for number in numbers],
+        )
+        for numbers, reason, row, (tokens, unknown, _) in zip(
+            labels.task.number_lists(decisions.labels, probabilities),
+            decisions.reasons.tolist(),
+            labels.shown(probabilities).tolist(),
+            scores.signals.tolist(),
+            strict=True,
+        )
+    ]
+    if not (tree := labels.tree):
+        return predictions
+    of_parents = labels.task.of_groups(probabilities, tree.members).tolist()
+    sure = policy.sure_parents(labels, scores, decisions).tolist()
+    return [
+        TreePrediction(
+            **vars(plain if parent < 0 else dataclasses.replace(plain, reason="unsure_leaf")),
+            parents=dict(zip(tree.parents, row, strict=True)),
+            sure_parent=tree.parents[parent] if parent >= 0 else None,
+        )
+        for plain, row, parent in zip(predictions, of_parents, sure, strict=True)
+    ]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.artifact.sections import Model, Probes
+from textcnn.artifact.sections import Model, Probes, TextSection
 from textcnn.inference.engine import Engine
+from textcnn.text.fields import join_fields
 
 _TOLERANCE = 1e-4
 PROBE_TEXTS = (
@@ -24,9 +25,15 @@ PROBE_TEXTS = (
 )
 
 
-def probe_texts(vocabulary: Sequence[str]) -> list[str]:
+def probe_texts(text: TextSection) -> list[str]:
     """The fixed probes, and one of the model's own tokens so that the weights take part."""
-    return [*PROBE_TEXTS, " ".join(sorted(vocabulary[2:200:9]))]
+    texts = [*PROBE_TEXTS, " ".join(sorted(text.vocabulary[2:200:9]))]
+    if not text.fields:
+        return texts
+    return [
+        join_fields(texts[(at - field) % len(texts)] for field in range(len(text.fields)))
+        for at in range(len(texts))
+    ]
 
 
 def answer_probes(model: Model, engine: Engine, texts: Sequence[str]) -> Probes:

@@ -22,7 +22,7 @@ class Tables(NamedTuple):
     responses: Ints3d
     widths: Ints1d
     filter_bias: Ints1d  # (widths * filters,) int16, in the units of `responses`
-    output: Ints2d  # (classes, widths * filters) int16
+    output: Ints2d  # (classes, fields * widths * filters) int16
     affine: Floats2d  # (2, classes) float64: the value of one unit of `output`, and the bias
     ngram_slots: Hashes1d
     ngram_rows: Floats2d  # (ngrams + 1, padded classes + 1) float32: weights, then idf squared
@@ -49,10 +49,11 @@ def build_tables(model: Model) -> Tables:
     filter_bias = np.pad(np.rint(network.filter_bias / step), padding)
 
     output: AnyArray = network.output * network.output_scale.astype(np.float64)
-    output = output.reshape(classes, len(widths), count) * step / temperature
-    output = np.pad(output, ((0, 0), *padding)).reshape(classes, -1)
+    output = output.reshape(classes, -1, len(widths), count) * step / temperature
+    output = np.pad(output, ((0, 0), (0, 0), *padding)).reshape(classes, -1)
     # The finest unit with which a weight fits int16 and the largest possible sum fits int32.
     ceiling = np.maximum(127 * widths[:, None] + filter_bias, 0).ravel()
+    ceiling = np.tile(ceiling, output.shape[1] // len(ceiling))  # for each field
     unit = np.maximum(np.abs(output).max(1) / 32_000, np.abs(output) @ ceiling / 2**30) + 1e-30
 
     ngrams = len(head.keys)

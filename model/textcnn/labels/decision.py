@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Ints1d
+from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Floats2d, Ints1d
+
+# The labels of some rows. With one for each, they are (rows,) class numbers, with -1 for none.
+# With several, they are (rows, classes) Booleans. Only a `Task` looks inside.
+Answers = AnyArray
 
 REASONS = (None, "empty", "no_known_token", "out_of_scope", "several_classes", "low_confidence")
 ACCEPTED, EMPTY, NO_KNOWN_TOKEN, OUT_OF_SCOPE, SEVERAL_CLASSES, LOW_CONFIDENCE = range(6)
@@ -34,7 +38,7 @@ class Scores(NamedTuple):
 
 
 class Decisions(NamedTuple):
-    labels: Ints1d  # each text's class number, or -1 for none
+    labels: Answers
     reasons: Ints1d  # positions in REASONS
 
     @property

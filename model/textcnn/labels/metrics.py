@@ -1,7 +1,12 @@
 """The figures that a `Task` measures."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
+
+from textcnn.base.arrays import Bools2d
 
 Interval = tuple[float, float]
 
@@ -43,3 +48,29 @@ def wilson_interval(hits: int, rows: int, z: float = 1.96) -> Interval:
     centre = (hits + z * z / 2) / (rows + z * z)
     half = z * math.sqrt(hits * (rows - hits) / max(rows, 1) + z * z / 4) / (rows + z * z)
     return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def measure_sets(truth: Bools2d, predicted: Bools2d, names: Sequence[str]) -> Metrics:
+    """For rows that may have several labels. Accuracy is the share of rows that are wholly right.
+
+    In `confusion`, a label that was missed counts once for each that was wrongly given to its row,
+    or else under no label.
+    """
+    right, support, called = (part.sum(0) for part in (truth & predicted, truth, predicted))
+    missed, extra = (truth & ~predicted).astype(np.float32), predicted & ~truth
+    confusion = (missed.T @ np.column_stack([extra, ~extra.any(1)])).astype(np.int64)
+    confusion[:, :-1] += np.diag(right)
+    per_class = {
+        name: ClassMetrics.of(*map(int, counts))
+        for name, *counts in zip(names, right, support, called, strict=True)
+    }
+    scores = [figures.f1 for figures in per_class.values() if figures.f1 is not None]
+    return Metrics(
+        rows=len(truth),
+        accuracy=float((truth == predicted).all(1).mean()),
+        macro_f1=sum(scores) / max(len(scores), 1),
+        micro_f1=float(2 * right.sum() / max(support.sum() + called.sum(), 1)),
+        per_class=per_class,
+        labels=list(names),
+        confusion=confusion.tolist(),
+    )

@@ -3,6 +3,24 @@
 import unicodedata
 from collections.abc import Iterable
 
+Label = str | tuple[str, ...]  # a row's one class, or all of its classes
+
+
+NO_LABEL = "(none)"  # how a person says that no label applies
+
+
+def names_of(label: Label) -> tuple[str, ...]:
+    return label if isinstance(label, tuple) else (label,) if label else ()
+
+
+def written(label: Label) -> str:
+    """For a person to read."""
+    return ", ".join(names_of(label))
+
+
+def same_label(first: Label, second: Label) -> bool:
+    return set(map(label_key, names_of(first))) == set(map(label_key, names_of(second)))
+
 
 def label_key(label: str) -> str:
     """Labels with the same key differ only in spaces, width or case."""

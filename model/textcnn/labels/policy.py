@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from textcnn.base.arrays import Floats2d
-from textcnn.labels.decision import Decisions, Scores
+from textcnn.base.arrays import Floats2d, Ints1d
+from textcnn.labels.decision import LOW_CONFIDENCE, Decisions, Scores
 from textcnn.labels.names import label_key
 from textcnn.labels.space import LabelSpace
 
@@ -52,15 +52,31 @@ class Policy:
     accept: Mapping[str, float] = field(default_factory=dict)
     least_familiarity: float | None = None
     targets: Targets = field(default_factory=Targets)
+    # In a tree, the parent of a label that is not accepted is named from this probability up.
+    accept_parent: float | None = None
 
     def thresholds(self, labels: LabelSpace) -> Floats2d:
         """(3, classes): the claims, the floors for accepting, and the least familiarity."""
         least = -np.inf if self.least_familiarity is None else self.least_familiarity
-        rows = [[self.claim.get(x, np.inf), self.accept.get(x, 0.0), least] for x in labels.names]
+        usual = labels.cutoffs or [np.inf if labels.task.is_exclusive else 0.5] * len(labels)
+        rows = [
+            [self.claim.get(name, cutoff), self.accept.get(name, 0.0), least]
+            for name, cutoff in zip(labels.names, usual, strict=True)
+        ]
         return np.array(rows, np.float64).T.copy()
 
     def decide(self, labels: LabelSpace, scores: Scores) -> Decisions:
-        return Decisions(*labels.task.decide(scores, self.thresholds(labels)))
+        return labels.decide(scores, self.thresholds(labels))
+
+    def sure_parents(self, labels: LabelSpace, scores: Scores, decisions: Decisions) -> Ints1d:
+        """For each text whose label is unsure, the number of a parent that is sure. Else -1."""
+        if not (tree := labels.tree) or self.accept_parent is None:
+            return np.full(len(decisions.reasons), -1)
+        first = (scores.probabilities + labels.matrix(decisions.labels)).argmax(1)
+        of_parents = labels.task.of_groups(scores.probabilities, tree.members)
+        parents = tree.surest_parents(of_parents, first, self.accept_parent)
+        return np.where(decisions.reasons == LOW_CONFIDENCE, parents, -1)
 
     def as_dict(self) -> dict[str, object]:
-        return {**vars(self), "targets": self.targets.as_dict()}
+        entries = {**vars(self), "targets": self.targets.as_dict()}
+        return {key: x for key, x in entries.items() if key != "accept_parent" or x is not None}

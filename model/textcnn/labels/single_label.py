@@ -5,21 +5,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Ints2d
+from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
 from textcnn.base.jit import compiled
 from textcnn.labels import decision
-from textcnn.labels.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS, Scores
+from textcnn.labels.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS, Decisions, Scores
 from textcnn.labels.metrics import ClassMetrics, Metrics
-from textcnn.labels.task import Task, Tensor
+from textcnn.labels.task import NOVELTY_WEIGHT, Task, Tensor
 
-_NOVELTY_WEIGHT = 4.0
 _LOWEST_LOGIT = -60.0  # below the top one
 
 
 class SingleLabel(Task):
     """A prediction of -1 is no label, and counts as wrong."""
 
-    name = "single"
+    name, is_exclusive = "single", True
+
+    def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Ints1d:
+        return np.array([row[0] if row else -1 for row in numbers], np.int64)
+
+    def matrix(self, answers: Ints1d, classes: int) -> Bools2d:
+        chosen: Bools2d = answers[:, None] == np.arange(classes)
+        return chosen
+
+    def number_lists(self, answers: Ints1d, probabilities: Floats2d) -> list[list[int]]:
+        return [[number] if number >= 0 else [] for number in answers.tolist()]
+
+    def packed(self, answers: Ints1d) -> Array1d[np.int16]:
+        return answers.astype(np.int16)
+
+    def unpacked(self, stored: Array1d[np.int16], classes: int) -> Ints1d:
+        return stored
 
     def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
         _softmax_in_place(logits, signals)
@@ -33,8 +48,8 @@ class SingleLabel(Task):
         """With a mean of zero over the classes, a score's sign says for or against."""
         return np.asarray(weights - weights.mean(-1, keepdims=True), np.float32)
 
-    def targets(self, answers: Ints1d, classes: int) -> Floats2d:
-        return np.eye(classes, dtype=np.float32)[answers]
+    def of_groups(self, probabilities: Floats2d, members: Floats2d) -> Floats2d:
+        return probabilities @ members
 
     def losses(self, logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         smoothed = targets * (1 - smoothing) + smoothing / targets.shape[1]
@@ -47,12 +62,28 @@ class SingleLabel(Task):
         predicted = self.log_probabilities(logits)
         return -float((smoothed * predicted).sum()), np.exp(predicted) - smoothed
 
-    def answers(self, scores: Floats2d) -> Ints1d:
-        top: Ints1d = scores.argmax(1)
+    def one_against_rest(self, targets: Floats2d, number: int) -> tuple[Bools1d, Floats1d]:
+        positive = targets.argmax(1) == number
+        balance = len(targets) / targets.shape[1] / max(positive.sum(), 1)
+        return positive, np.where(positive, balance, 1.0) * targets.max(1)
+
+    def answers(self, logits: Floats2d) -> Ints1d:
+        top: Ints1d = logits.argmax(1)
         return top
 
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Ints2d:
-        return _decide(scores.probabilities, scores.signals, thresholds)
+    def cutoffs(self, probabilities: Floats2d, truth: Ints1d) -> tuple[float, ...]:
+        return ()
+
+    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
+        both = _decide(scores.probabilities, scores.signals, thresholds)
+        return Decisions(both[0], both[1])
+
+    def uncertainty(self, probabilities: Floats2d) -> Floats1d:
+        top_two = np.sort(probabilities, axis=1)[:, -2:]
+        return 1 - (top_two[:, 1] - top_two[:, 0])
+
+    def doubt(self, probabilities: Floats2d, given: Ints1d) -> Floats1d:
+        return np.where(given >= 0, probabilities.max(1) - self.confidence(probabilities, given), 0)
 
     def confidence(self, probabilities: Floats2d, answers: Ints1d) -> Floats1d:
         return np.where(answers >= 0, probabilities[np.arange(len(answers)), answers], 0.0)
@@ -117,7 +148,7 @@ def _softmax_in_place(logits: Floats2d, signals: Floats2d) -> None:
             total += logits[text, label]
         for label in range(classes):
             logits[text, label] *= 1 / total
-        penalty = _NOVELTY_WEIGHT * signals[text, UNKNOWN_TOKENS] / max(signals[text, TOKENS], 1)
+        penalty = NOVELTY_WEIGHT * signals[text, UNKNOWN_TOKENS] / max(signals[text, TOKENS], 1)
         signals[text, FAMILIARITY] += math.log(total) - penalty
 
 

@@ -1,18 +1,26 @@
 """The classes that a model chooses among."""
 
-from collections.abc import Iterable, Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from textcnn.base.arrays import Floats2d, Ints1d
+from textcnn.base.arrays import Bools1d, Bools2d, Floats2d, Ints1d
 from textcnn.errors import SettingsError
-from textcnn.labels.names import distinct_labels, label_key
+from textcnn.labels.decision import Answers, Decisions, Scores
+from textcnn.labels.names import Label, distinct_labels, label_key, names_of
+from textcnn.labels.several_labels import SeveralLabels
 from textcnn.labels.single_label import SingleLabel
 from textcnn.labels.task import Task
+from textcnn.labels.tree import Tree, ancestors_of
 
 # A new kind of task is a subclass of `Task`, and an entry here.
-TASKS: dict[str, Task] = {task.name: task for task in (SingleLabel(),)}
+TASKS: dict[str, Callable[["LabelSpace"], Task]] = {
+    SingleLabel.name: lambda _: SingleLabel(),
+    SeveralLabels.name: lambda labels: SeveralLabels(labels.may_be_empty),
+}
 
 
 @dataclass(frozen=True)
@@ -21,42 +29,89 @@ class LabelSpace:
 
     names: tuple[str, ...]
     task_name: str = SingleLabel.name
+    may_be_empty: bool = False  # whether "no label applies" is an answer
+    cutoffs: tuple[float, ...] = ()  # from `Task.cutoffs`
 
     def __post_init__(self) -> None:
         if self.task_name not in TASKS:
             raise ValueError(f"its task, '{self.task_name[:40]}', is unknown")
+        if len(self.cutoffs) not in (0, len(self.names)):
+            raise ValueError("it has not one cutoff for each class")
 
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
+    @cached_property
     def task(self) -> Task:
-        return TASKS[self.task_name]
+        return TASKS[self.task_name](self)
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        return Tree(self.names) if any(map(ancestors_of, self.names)) else None
 
     def number_of(self, name: str) -> int:
         """The number of a class that the user typed."""
-        (number,) = self.numbers([name]).tolist()
-        if number < 0:
+        if (number := self._numbers_by_name([name])[name]) < 0:
             classes = ", ".join(self.names)
             raise SettingsError(f"There is no class '{name}'. The classes are {classes}.")
-        return int(number)
+        return number
 
-    def numbers(self, names: Sequence[str | None]) -> Ints1d:
-        """The number of each name, however it is spelled. -1 for None, or for an unknown name."""
-        by_key = {label_key(name): number for number, name in enumerate(self.names)}
-        known = {name: by_key.get(label_key(name), -1) for name in set(names) if name}
-        known |= {name: number for number, name in enumerate(self.names)}
-        return np.array([known.get(name or "", -1) for name in names], np.int64)
+    def numbers(self, labels: Sequence[Label]) -> Answers:
+        """The rows' labels as the task lays them out. A name may be spelled in any way."""
+        known = self._numbers_by_name({name for label in set(labels) for name in names_of(label)})
+        return self.task.encode([[known[name] for name in names_of(x)] for x in labels], len(self))
 
-    def targets(self, numbers: Ints1d) -> Floats2d:
-        """What a model should learn to give for rows with these class numbers."""
-        return self.task.targets(numbers, len(self))
+    def matrix(self, answers: Answers) -> Bools2d:
+        return self.task.matrix(answers, len(self))
 
-    def lacking(self, names: Iterable[str]) -> list[str]:
-        """Those of `names` that are not classes here, each once."""
+    def targets(self, answers: Answers) -> Floats2d:
+        """What a model should learn to give for these rows."""
+        return self.matrix(answers).astype(np.float32)
+
+    def from_matrix(self, chosen: Bools2d) -> Answers:
+        return self.task.encode([np.flatnonzero(row).tolist() for row in chosen], len(self))
+
+    def name_lists(self, answers: Answers) -> list[tuple[str, ...]]:
+        return [tuple(self.names[at] for at in np.flatnonzero(row)) for row in self.matrix(answers)]
+
+    def translated(self, answers: Answers, theirs: "LabelSpace") -> Answers:
+        """Answers that count in `theirs`, in the numbers of this space."""
+        return self.numbers(theirs.name_lists(answers))
+
+    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
+        decisions = self.task.decide(scores, thresholds)
+        if (tree := self.tree) and tree.inner_classes and not self.task.is_exclusive:
+            # A parent goes without saying once a class under it is chosen.
+            under = decisions.labels @ tree.members[:, tree.inner_places]
+            decisions.labels[:, tree.inner_classes] &= under < 2
+        return decisions
+
+    def shown(self, probabilities: Floats2d) -> Floats2d:
+        """As a caller sees them: a class that is also a parent includes the classes under it."""
+        if not (tree := self.tree) or not tree.inner_classes:
+            return probabilities
+        result, members = probabilities.copy(), tree.members[:, tree.inner_places]
+        result[:, tree.inner_classes] = self.task.of_groups(probabilities, members)
+        return result
+
+    def are_under(self, truth: Answers, parents: Ints1d) -> Bools1d:
+        """For each row that was given a parent, whether it has a class under that parent."""
+        assert self.tree
+        rows = np.flatnonzero(parents >= 0)
+        return np.asarray((self.matrix(truth[rows]) * self.tree.members.T[parents[rows]]).any(1))
+
+    def lacking(self, labels: Iterable[Label]) -> list[str]:
+        """The names in `labels` that are not classes here, each once."""
         keys = set(map(label_key, self.names))
-        return [name for name in distinct_labels(names) if label_key(name) not in keys]
+        names = distinct_labels(name for label in dict.fromkeys(labels) for name in names_of(label))
+        return [name for name in names if label_key(name) not in keys]
 
-    def extended(self, names: Iterable[str]) -> "LabelSpace":
+    def extended(self, labels: Iterable[Label]) -> "LabelSpace":
         """With the classes that it lacks added at the end, so that no number changes."""
-        return LabelSpace((*self.names, *self.lacking(names)), self.task_name)
+        return dataclasses.replace(self, names=(*self.names, *self.lacking(labels)), cutoffs=())
+
+    def _numbers_by_name(self, names: Iterable[str]) -> dict[str, int]:
+        """-1 for a name that is no class."""
+        by_key = {label_key(name): number for number, name in enumerate(self.names)}
+        known = {name: by_key.get(label_key(name), -1) for name in names}
+        return known | {name: number for number, name in enumerate(self.names)}

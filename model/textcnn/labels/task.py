@@ -4,17 +4,42 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Ints2d
-from textcnn.labels.decision import Scores
+import numpy as np
+
+from textcnn.base.arrays import AnyArray, Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d
+from textcnn.labels.decision import Answers, Decisions, Scores
 from textcnn.labels.metrics import Metrics
 
 Tensor = Any  # torch's, which this folder must not import
+NOVELTY_WEIGHT = 4.0  # what a text of only unknown tokens loses of its scope score
 
 
 class Task(ABC):
     """In every method, logits, probabilities and targets have the shape (texts, classes)."""
 
     name: ClassVar[str]
+    is_exclusive: ClassVar[bool]  # whether the probabilities of the classes add up to 1
+
+    # Answers, which each task lays out in its own way
+
+    @abstractmethod
+    def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Answers:
+        """From each row's class numbers."""
+
+    @abstractmethod
+    def matrix(self, answers: Answers, classes: int) -> Bools2d:
+        """For each row and class, whether the row has that class."""
+
+    @abstractmethod
+    def number_lists(self, answers: Answers, probabilities: Floats2d) -> list[list[int]]:
+        """Each row's class numbers, the most probable first."""
+
+    @abstractmethod
+    def packed(self, answers: Answers) -> Array1d[np.int16]:
+        """As a model file stores them."""
+
+    @abstractmethod
+    def unpacked(self, stored: Array1d[np.int16], classes: int) -> Answers: ...
 
     # The link, from logits to probabilities
 
@@ -33,11 +58,11 @@ class Task(ABC):
     def centred(self, weights: Floats2d) -> Floats2d:
         """Remove from (rows, classes) weights whatever does not change the probabilities."""
 
-    # The loss
-
     @abstractmethod
-    def targets(self, answers: Ints1d, classes: int) -> Floats2d:
-        """What a model should learn to give for rows with these class numbers."""
+    def of_groups(self, probabilities: Floats2d, members: Floats2d) -> Floats2d:
+        """The probability of having any class of a group. `members` is (classes, groups)."""
+
+    # The loss
 
     @abstractmethod
     def losses(self, logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
@@ -49,26 +74,47 @@ class Task(ABC):
     ) -> tuple[float, Floats2d]:
         """The sum of the same losses, and its gradient for each logit, without torch."""
 
+    @abstractmethod
+    def one_against_rest(self, targets: Floats2d, number: int) -> tuple[Bools1d, Floats1d]:
+        """For a classifier of one class: which rows have it, and how much each row counts."""
+
     # The decision
 
     @abstractmethod
-    def answers(self, scores: Floats2d) -> Ints1d:
-        """The class numbers that logits or probabilities give when there are no thresholds."""
+    def answers(self, logits: Floats2d) -> Answers:
+        """What the logits say when there are no thresholds at all."""
 
     @abstractmethod
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Ints2d:
-        """The two rows of `Decisions`, under the thresholds from `Policy.thresholds`."""
+    def cutoffs(self, probabilities: Floats2d, truth: Answers) -> tuple[float, ...]:
+        """For each class, the probability from which a text gets it. Empty if there is none."""
 
     @abstractmethod
-    def confidence(self, probabilities: Floats2d, answers: Ints1d) -> Floats1d:
-        """How sure the model is of each of `answers`. 0 where there is no label."""
+    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
+        """`thresholds` are from `Policy.thresholds`."""
+
+    @abstractmethod
+    def confidence(self, probabilities: Floats2d, answers: Answers) -> Floats1d:
+        """The probability that each row's answer is right as a whole."""
+
+    @abstractmethod
+    def uncertainty(self, probabilities: Floats2d) -> Floats1d:
+        """From 0 to 1: how nearly each row got another answer."""
+
+    @abstractmethod
+    def doubt(self, probabilities: Floats2d, given: Answers) -> Floats1d:
+        """From 0 to 1: how strongly the probabilities dispute each row's given labels."""
 
     # The metrics
 
+    def right(self, truth: Answers, predicted: Answers) -> Bools1d:
+        """A row is right only if it has all of its labels, and no other."""
+        agrees: AnyArray = truth == predicted
+        return np.asarray(agrees.all(tuple(range(1, agrees.ndim))))
+
     @abstractmethod
-    def measure(self, truth: Ints1d, predicted: Ints1d, names: Sequence[str]) -> Metrics:
+    def measure(self, truth: Answers, predicted: Answers, names: Sequence[str]) -> Metrics:
         """All the figures, for class numbers that count in `names`."""
 
     @abstractmethod
-    def macro_f1(self, truth: Ints1d, predicted: Ints1d, weights: Ints1d | None = None) -> float:
+    def macro_f1(self, truth: Answers, predicted: Answers, weights: Ints1d | None = None) -> float:
         """The one figure that models are compared by. `weights` says how often each row counts."""

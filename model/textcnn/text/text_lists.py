@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, KeysView, Mapping, Set
 from os import PathLike
+from typing import Any
 
 _CHUNK_TEXTS = 512  # A chunk's working arrays then stay in the processor's cache.
 _CHUNK_CHARACTERS = 1 << 16  # Folding can make each of them 18.
 
 
-def as_text_list(texts: Iterable[str]) -> list[str]:
+def as_text_list(texts: Iterable[Any]) -> list[Any]:
     """Refuse whatever iterates as something other than its texts, in their order."""
     kind = type(texts).__name__
     if isinstance(texts, str | bytes):

@@ -9,6 +9,7 @@ from textcnn.base.arrays import Bytes1d, Ints1d, Ints2d, Records1d
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import in_bloom_filter
 from textcnn.labels.decision import Scores
+from textcnn.labels.policy import Policy
 from textcnn.text.damage import damage_flags
 from textcnn.text.ngrams import PAIR, Ngrams, ngrams
 from textcnn.text.scanner import Scan
@@ -18,6 +19,7 @@ from textcnn.text.tokenizer import owners
 
 EDGE_TOKENS = 2
 _END_CHARACTERS = 2_000
+_READABLE = np.array([[1.0, 0.0, 0.0]])  # the `Scores.signals` of a text with a known token
 
 
 def text_features(
@@ -32,10 +34,15 @@ def text_features(
     features["tokens"] = scores.tokens
     features["oov_rate"] = scores.oov_rates
     features["damage"] = [damage_flags(text) for text in abridged]
-    task = classifier.label_space.task
-    answers = task.answers(scores.probabilities)
-    features["confidence"] = task.confidence(scores.probabilities, answers)
-    features["predicted"] = np.where(scores.unknown_tokens < scores.tokens, answers, -1)
+    labels, readable = classifier.label_space, scores.unknown_tokens < scores.tokens
+    # Without the policy, so that models that differ only by theirs give the same measurements.
+    answers = (
+        Policy()
+        .decide(labels, Scores(scores.probabilities, _READABLE.repeat(len(texts), 0)))
+        .labels
+    )
+    features["confidence"] = labels.task.confidence(scores.probabilities, answers)
+    features["predicted"] = np.where(readable, scores.probabilities.argmax(1), -1)
     return features
 
 

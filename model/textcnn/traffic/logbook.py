@@ -30,6 +30,7 @@ class Logbook:
                 decision=answer.decision,
                 features={name: round(value, 4) for name, value in zip(names, row, strict=True)},
                 text=classifier.mask(text, STORED_CHARACTERS) if self.keep_text else None,
+                labels=answer.labels if len(answer.labels) > 1 else None,
             )
             for text, row, answer in zip(
                 texts, features.tolist(), classifier.predictions(scores), strict=True

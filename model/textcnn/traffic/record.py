@@ -19,8 +19,11 @@ class Record(NamedTuple):
     decision: str | None
     features: dict[str, float]
     text: str | None  # masked, and cut to STORED_CHARACTERS
+    labels: list[str] | None = None  # only if there are several
 
     def line(self) -> bytes:
         record = {"format": FORMAT_VERSION, **self._asdict()}
+        if self.labels is None:
+            del record["labels"]
         encoded = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
         return encoded.encode("utf-8", "replace") + b"\n"

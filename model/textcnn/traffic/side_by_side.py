@@ -41,7 +41,7 @@ class SideBySide:
         for record in read_log(log, []):
             if record.time >= since and (traffic := versions.get(record.model or "")):
                 traffic.texts += 1
-                traffic.labels[record.label or "(no label)"] += 1
+                traffic.labels.update(record.labels or [record.label or "(no label)"])
                 measured = {name: record.features[name] for name in ("confidence", "oov_rate")}
                 traffic.sums.update({**measured, "sent_to_review": record.decision == "review"})
         return cls(log, versions)

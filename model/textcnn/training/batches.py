@@ -19,8 +19,13 @@ class Examples:
     """Token ids end to end, with what each row should be classified as."""
 
     ids: Ints1d  # (tokens,)
-    offsets: Ints1d  # (rows + 1,)
+    offsets: Ints1d  # (rows * fields + 1,)
     targets: Floats2d  # (rows, classes) float32 probabilities: one-hot, or a teacher's
+    fields: int = 1
+
+    def parts(self, rows: Ints1d) -> Ints1d:
+        """Where the fields of these rows stand in `offsets`."""
+        return (rows[:, None] * self.fields + np.arange(self.fields)).ravel()
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,9 @@ class PackedBatches:
         self.targets = torch.from_numpy(examples.targets)
 
     def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
-        source = self._examples
-        starts = source.offsets[rows]
-        lengths = source.offsets[rows + 1] - starts
+        source, parts = self._examples, self._examples.parts(rows)
+        starts = source.offsets[parts]
+        lengths = source.offsets[parts + 1] - starts
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         ids = source.ids[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)]
         if token_dropout:
@@ -55,25 +60,27 @@ class PackedBatches:
         layout = np.array(network.widths), places, offsets
         return Batch(
             network.embed(torch.from_numpy(distinct)),
-            lambda vectors: sparse_pool(vectors, network.filters, network.filter_bias, *layout),
+            lambda vectors: sparse_pool(
+                vectors, network.filters, network.filter_bias, *layout
+            ).reshape(len(rows), -1),
             torch.from_numpy(source.targets[rows]),
         )
 
 
 class PaddedBatches:
     def __init__(self, examples: Examples, device: torch.device) -> None:
-        self._lengths = np.diff(examples.offsets)
+        self._lengths, self._parts = np.diff(examples.offsets), examples.parts
         # The spare PAD at the end is what positions past the end of a text read.
         self._ids = torch.as_tensor(np.append(examples.ids, PAD), device=device).long()
         self._offsets = torch.as_tensor(examples.offsets, device=device)
         self.targets = torch.as_tensor(examples.targets, device=device)
 
     def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
-        device = self._ids.device
-        longest = max(int(self._lengths[rows].max()), 1)
+        device, parts = self._ids.device, self._parts(rows)
+        longest = max(int(self._lengths[parts].max()), 1)
         if device.type == "cuda":  # cuDNN plans anew for each shape, so keep shapes few.
             longest = 1 << max(longest - 1, 15).bit_length()
-        chosen = torch.from_numpy(rows).to(device, non_blocking=True)
+        chosen = torch.from_numpy(parts).to(device, non_blocking=True)
         places = self._offsets[chosen, None] + torch.arange(longest, device=device)
         inside = places < self._offsets[chosen + 1, None]
         ids = self._ids[torch.where(inside, places, -1)]
@@ -81,7 +88,9 @@ class PaddedBatches:
             dropped = torch.rand(ids.shape, device=device) < token_dropout
             ids = ids.masked_fill(dropped & inside, UNK)
         return Batch(
-            network.embed(), lambda vectors: network.pool(vectors, ids), self.targets[chosen]
+            network.embed(),
+            lambda vectors: network.pool(vectors, ids).reshape(len(rows), -1),
+            self.targets[chosen[:: network.fields] // network.fields],
         )
 
 

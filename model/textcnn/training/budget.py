@@ -16,6 +16,7 @@ from textcnn.training.corpus import Corpus
 _HEADER_BYTES = 42_000  # the script table, the probes, the provenance and the list of arrays
 _BYTES_A_CLASS = 250  # probe answers, thresholds and the bias
 _BYTES_A_CODE = 13
+_BYTES_A_FIELD = 9_000  # its probes
 _HELD_OUT_SHARE, _BLOOM_SHARE = 0.1, 0.05
 _NETWORK_SHARE = 0.4  # of what is left, when there is an n-gram head to take the rest
 _FILTER_SHARE = 0.3  # of the network's bytes, once it has to shrink
@@ -34,6 +35,7 @@ class Room(NamedTuple):
 class Budget:
     settings: TrainSettings
     classes: int
+    fields: int
     kept_rows: int
     bloom_bytes: int
     weight_bytes: int
@@ -46,10 +48,16 @@ class Budget:
             len(corpus.validation),
         )
         size, classes = int(settings.max_size), len(labels)
-        row_bytes = 2 * classes + 8 + 2 * TEXT_FEATURES.itemsize
+        stored_labels = corpus.labels.task.packed(corpus.labels.numbers([labels[0]])).nbytes
+        row_bytes = 2 * classes + 4 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
         bloom_bytes = int(size * _BLOOM_SHARE)
-        fixed = _HEADER_BYTES + 4 * rows + sum(_BYTES_A_CLASS + 4 * _stored(x) for x in labels)
+        fixed = (
+            _HEADER_BYTES
+            + _BYTES_A_FIELD * len(corpus.fields)
+            + 4 * rows
+            + sum(_BYTES_A_CLASS + 4 * _stored(x) for x in labels)
+        )
         fixed += _BYTES_A_CODE * len(corpus.tokenizer.rules.codes or ())
         weight_bytes = size - fixed - kept_rows * row_bytes - bloom_bytes
         if weight_bytes < _FEWEST_BYTES + 40 * classes:
@@ -58,7 +66,7 @@ class Budget:
                 f"A model of {rows:,} rows and {classes} classes does not fit in {size:,} bytes. "
                 f"Set --max-size (train.max_size) to at least {least // 1000 + 1:.0f}kB."
             )
-        return cls(settings, classes, kept_rows, bloom_bytes, weight_bytes)
+        return cls(settings, classes, corpus.field_count, kept_rows, bloom_bytes, weight_bytes)
 
     def room(self, tokens: Sequence[str]) -> Room:
         """`tokens` are in order of worth. The n-grams get what the network leaves."""
@@ -81,7 +89,9 @@ class Budget:
 
     def _filter_bytes(self) -> int:
         widths = self.settings.widths
-        return sum(widths) * (self.settings.embedding_dim + 2) + len(widths) * (4 + self.classes)
+        return sum(widths) * (self.settings.embedding_dim + 2) + len(widths) * (
+            4 + self.fields * self.classes
+        )
 
 
 def _stored(text: str) -> int:

@@ -1,6 +1,7 @@
 """Weighing heads, and setting the temperature, by the log loss on held-out rows."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,31 +17,64 @@ _USUAL_MIX = {
     "vectors": 0.8,
     "inherited": 0.4,
     "teacher": 0.7,
+    "parents": 0.4,
 }
 _PRIOR_ROWS = 5.0
+_BIAS_PULL = 5.0  # the precision of the prior on a class's own bias
 
 
-def fit_mix(logits: Mapping[str, Floats2d], targets: Floats2d, task: Task) -> dict[str, float]:
-    """Positive weights for a sum of (rows, classes) logits."""
-    stacked, rows = np.stack(list(logits.values()), axis=-1).astype(np.float64), len(targets)
-    prior = np.array([_USUAL_MIX[name] if len(logits) > 1 else 1.0 for name in logits])
+@dataclass(frozen=True)
+class Mix:
+    weights: dict[str, float]  # of each head
+    bias: Floats1d  # (classes,)
+
+    def of(self, logits: Mapping[str, Floats2d]) -> Floats2d:
+        total: Floats2d = np.sum(
+            [self.weights[name] * part for name, part in logits.items()], axis=0
+        )
+        return total + self.bias
+
+
+def fit_mix(
+    logits: Mapping[str, Floats2d], targets: Floats2d, task: Task, *, with_bias: bool = True
+) -> Mix:
+    """Positive weights for a sum of (rows, classes) logits.
+
+    Where classes are independent, a head's zero means nothing, so a bias is fitted too. It follows
+    how common a class is, and strays from that only as far as the class's own rows demand.
+    """
+    stacked, (rows, classes) = (
+        np.stack(list(logits.values()), axis=-1).astype(np.float64),
+        targets.shape,
+    )
+    prior = np.array(
+        [_USUAL_MIX[name.partition(":")[0]] if len(logits) > 1 else 1.0 for name in logits]
+    )
     # As in Platt scaling, n right answers are evidence for about 1 - 1/n, not for certainty.
-    doubt = 1 / (rows + 2)
+    doubt, heads = 1 / (rows + 2), len(prior)
+    terms, pulls = np.zeros((classes, 0)), np.zeros(0)
+    if with_bias and not task.is_exclusive:
+        commonness = np.log(targets.sum(0) + 2)
+        terms = np.column_stack([np.ones(classes), commonness - commonness.mean(), np.eye(classes)])
+        pulls = np.array([0.01, 1, *[_BIAS_PULL] * classes])
 
-    def loss(relative: Floats1d) -> tuple[float, Floats1d]:
-        value, by_logit = task.log_loss(stacked @ (relative * prior), targets, doubt)
-        gradient = np.einsum("rc,rch->h", by_logit, stacked) * prior
-        value += _PRIOR_ROWS * (relative - np.log(relative)).sum()
-        return value / rows, (gradient + _PRIOR_ROWS * (1 - 1 / relative)) / rows
+    def loss(values: Floats1d) -> tuple[float, Floats1d]:
+        relative, shifts = values[:heads], values[heads:]
+        value, by_logit = task.log_loss(
+            stacked @ (relative * prior) + terms @ shifts, targets, doubt
+        )
+        value += _PRIOR_ROWS * (relative - np.log(relative)).sum() + pulls @ shifts**2 / 2
+        by_head = np.einsum("rc,rch->h", by_logit, stacked) * prior + _PRIOR_ROWS * (
+            1 - 1 / relative
+        )
+        return value / rows, np.append(by_head, by_logit.sum(0) @ terms + pulls * shifts) / rows
 
-    best = minimize(loss, np.ones(len(prior)), jac=True, bounds=[(1e-3, 1e3)] * len(prior)).x
-    return dict(zip(logits, (best * prior).tolist(), strict=True))
-
-
-def mixed(logits: Mapping[str, Floats2d], mix: Mapping[str, float]) -> Floats2d:
-    total: Floats2d = np.sum([mix[name] * part for name, part in logits.items()], axis=0)
-    return total
+    bounds = [(1e-3, 1e3)] * heads + [(-np.inf, np.inf)] * len(pulls)
+    best = minimize(loss, np.append(np.ones(heads), 0 * pulls), jac=True, bounds=bounds).x
+    return Mix(
+        dict(zip(logits, (best[:heads] * prior).tolist(), strict=True)), terms @ best[heads:]
+    )
 
 
 def fit_temperature(logits: Floats2d, targets: Floats2d, task: Task) -> float:
-    return 1 / fit_mix({"all": logits}, targets, task)["all"]
+    return 1 / fit_mix({"all": logits}, targets, task, with_bias=False).weights["all"]

@@ -1,6 +1,8 @@
 """The rows of one training run: which are fitted, which are held out, and their targets."""
 
+import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,9 +14,11 @@ from textcnn.data.splits import hold_out_groups, hold_out_newest
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
+from textcnn.labels.names import written
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.codes import tokenizer_for
+from textcnn.text.fields import all_parts
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
 
@@ -26,7 +30,7 @@ class Corpus:
     labels: LabelSpace
     tokenizer: Tokenizer
     texts: list[str]
-    scan: Scan
+    fields: tuple[str, ...]  # empty unless the texts have several
     targets: Floats2d  # (rows, classes)
     fit: Ints1d  # the positions of the rows to fit to
     validation: Ints1d
@@ -34,6 +38,23 @@ class Corpus:
     validated_by: Literal["time", "groups"]
     parent_saw_validation: bool
     teacher_macro_f1: float | None = None
+
+    @property
+    def field_count(self) -> int:
+        return len(self.fields) or 1
+
+    @cached_property
+    def scan(self) -> Scan:
+        return self.tokenizer.scan(self.texts)
+
+    @cached_property
+    def parts(self) -> Scan:
+        """Of each field of each row."""
+        return (
+            self.tokenizer.scan(all_parts(self.texts, len(self.fields)))
+            if self.fields
+            else self.scan
+        )
 
     @property
     def everything(self) -> Ints1d:
@@ -45,7 +66,9 @@ class Corpus:
 
     @property
     def row_weights(self) -> Floats1d:
-        weights: Floats1d = self.targets @ np.maximum(self.targets.sum(0), 1) ** -_BALANCE
+        """A row with several labels gets their mean. Rows without any count as one class."""
+        shares = np.column_stack([self.targets, self.targets.sum(1) == 0])
+        weights: Floats1d = shares @ np.maximum(shares.sum(0), 1) ** -_BALANCE / shares.sum(1)
         return weights / float(weights.mean())
 
     def scan_of(self, rows: Ints1d) -> Scan:
@@ -53,14 +76,16 @@ class Corpus:
 
     def validation_macro_f1(self, logits: Floats2d) -> float:
         task = self.labels.task
-        return task.macro_f1(task.answers(self.targets[self.validation]), task.answers(logits))
+        return task.macro_f1(
+            task.answers(self.targets[self.validation] - 0.5), task.answers(logits)
+        )
 
 
 def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | None) -> Corpus:
     labels = _label_space(data, parent)
     tokenizer = tokenizer_for(data.texts, parent.info().codes if parent else ())
     scan, answers = tokenizer.scan(data.texts), labels.numbers(data.labels)
-    held, validated_by = _held_out(data, scan, answers, settings)
+    held, validated_by = _held_out(data, scan, settings)
     seen = parent.trained_on(data.texts) if parent else np.zeros(len(data), np.bool_)
     mostly_seen = bool(seen[held].mean() > 0.5)
     if not mostly_seen:
@@ -69,7 +94,7 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
         labels,
         tokenizer,
         data.texts,
-        scan,
+        data.fields,
         labels.targets(answers),
         fit=np.flatnonzero(~held),
         validation=np.flatnonzero(held),
@@ -80,17 +105,20 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
 
 
 def _held_out(
-    data: Dataset, scan: Scan, answers: Ints1d, settings: TrainSettings
+    data: Dataset, scan: Scan, settings: TrainSettings
 ) -> tuple[Bools1d, Literal["time", "groups"]]:
     share, salt = settings.validation_share, f"validation {settings.seed}"
     if data.times is not None:
         held = hold_out_newest(data.times, share, data.name)
-        held &= np.isin(answers, answers[~held])
+        members = data.members()
+        held &= ~members[:, ~members[~held].any(0)].any(
+            1
+        )  # A class that only they have is trained on.
         if held.any():
             return held, "time"
     # Where each class is a single template, only exact copies can be kept together.
     for grouping in (near_groups, exact_groups):
-        if (held := hold_out_groups(grouping(scan), data.labels, share, salt)).any():
+        if (held := hold_out_groups(grouping(scan), data, share, salt)).any():
             return held, "groups"
     raise DataError(
         f"{data.name} has one different text for each class, which leaves none to validate "
@@ -104,9 +132,16 @@ def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:
             f"{data.name} has no rows of {', '.join(missing[:10])}, so continuing would make the "
             "model forget them. Train on the old and the new rows together, or without --from."
         )
-    if len(data.classes) < 2:
+    if parent and (parent.task, parent.fields) != (data.task, list(data.fields)):
         raise DataError(
-            f"Every row of {data.name} has the label '{data.labels[0]}'. Training needs two "
+            f"The earlier model has another task or other text columns than {data.name}. Train "
+            "without --from."
+        )
+    if len(set(data.labels)) < 2:
+        raise DataError(
+            f"Every row of {data.name} has the label '{written(data.labels[0])}'. "
+            "Training needs two "
             "classes or more: add rows, or choose another column with --label."
         )
-    return parent.label_space.extended(data.classes) if parent else LabelSpace(tuple(data.classes))
+    names = parent.label_space.extended(data.classes).names if parent else tuple(data.classes)
+    return dataclasses.replace(data.label_space, names=names)

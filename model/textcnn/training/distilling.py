@@ -12,7 +12,7 @@ from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.settings import TrainSettings
-from textcnn.training.calibration import fit_mix, mixed
+from textcnn.training.calibration import fit_mix
 from textcnn.training.corpus import Corpus
 from textcnn.training.ngram_head import NgramMatrix
 from textcnn.training.teacher import Teacher
@@ -32,17 +32,18 @@ def with_teacher(
     teacher = Teacher(settings.teacher, corpus.labels, device)
     taught = [texts[row] for row in corpus.fit]
     teacher.fit(taught, corpus.targets[corpus.fit], settings.seed, on_progress)
-    scan, targets = corpus.tokenizer.scan(texts), np.pad(corpus.targets, ((0, len(added)), (0, 0)))
-    logits = NgramMatrix(scan, targets, task).fit(corpus.fit).logits(asked)
+    corpus, targets = (
+        dataclasses.replace(corpus, texts=texts),
+        np.pad(corpus.targets, ((0, len(added)), (0, 0))),
+    )
+    logits = NgramMatrix(corpus.parts, targets, corpus.labels).fit(corpus.fit).logits(asked)
     logits["teacher"] = teacher.logits([texts[row] for row in asked])
     on_validation = {name: part[:checked] for name, part in logits.items()}
     mix = fit_mix(on_validation, targets[corpus.validation], task)
-    together = mixed(logits, mix)[checked:]
+    together = mix.of(logits)[checked:]
     targets[added] = np.exp(task.log_probabilities(together))
     return dataclasses.replace(
         corpus,
-        texts=texts,
-        scan=scan,
         targets=targets,
         fit=np.concatenate([corpus.fit, added]),
         teacher_macro_f1=corpus.validation_macro_f1(on_validation["teacher"]),
@@ -51,7 +52,7 @@ def with_teacher(
 
 def _new_texts(path: Path, corpus: Corpus) -> list[str]:
     """Each text of the file that is not among the labelled rows, once."""
-    with open_table(Source(path), need_label=False) as opened:
+    with open_table(Source(path, corpus.fields or None), need_label=False) as opened:
         offered = [opened.text_of(row) for row in opened.table.rows]
     scan = corpus.tokenizer.scan(offered)
     keys, first = np.unique(exact_groups(scan), return_index=True)

@@ -1,17 +1,20 @@
 """The classifier as a scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from textcnn.base.arrays import AnyArray, Floats2d
 from textcnn.data.dataset import Dataset
 from textcnn.export.fitting import fit
+from textcnn.labels.names import Label
 from textcnn.settings import Settings, train_settings
+from textcnn.text.fields import Text, from_caller
 from textcnn.text.text_lists import as_text_list
 
 
@@ -44,27 +47,33 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.embedding_dim, self.dropout, self.learning_rate = embedding_dim, dropout, learning_rate
         self.max_epochs, self.ngram_head, self.settings = max_epochs, ngram_head, settings
 
-    def fit(self, X: Iterable[str], y: Any) -> "TextCNNClassifier":  # noqa: N803
-        texts = _texts(X)
+    def fit(self, X: Iterable[Text], y: Any) -> "TextCNNClassifier":  # noqa: N803
+        """`y` has a label or a list of labels for each text, or a 0/1 column for each class."""
+        texts, fields = _texts_and_fields(X)
         check_consistent_length(texts, y)
-        self.classes_, numbers = np.unique(column_or_1d(y), return_inverse=True)
-        names = [str(label) for label in self.classes_]
-        data = Dataset.of(texts, (names[number] for number in numbers))
+        self.classes_, labels = _classes_and_labels(y)
         stated = {name: value for name, value in self.get_params().items() if value is not None}
         chosen = train_settings({**stated.pop("settings", {}), **stated})
-        self.classifier_ = fit(data, Settings(train=chosen))
-        self._columns = self.classifier_.label_space.numbers(names)
+        self.classifier_ = fit(Dataset.of(texts, labels, fields), Settings(train=chosen))
+        known = {name: at for at, name in enumerate(self.classifier_.labels)}
+        self._columns = [known.get(str(name), -1) for name in self.classes_]  # -1 if no row has it
         return self
 
-    def predict_proba(self, X: Iterable[str]) -> Floats2d:  # noqa: N803
+    def predict_proba(self, X: Iterable[Text]) -> Floats2d:  # noqa: N803
         check_is_fitted(self)
-        return self.classifier_.predict_proba(_texts(X))[:, self._columns]
+        return self._in_order(self.classifier_.predict_proba(_one_column_as_list(X)))
 
-    def predict(self, X: Iterable[str]) -> AnyArray:  # noqa: N803
-        """The most probable class, even for a text with no known token."""
-        probabilities = self.predict_proba(X)
-        labels: AnyArray = self.classes_[probabilities.argmax(1)]
-        return labels
+    def predict(self, X: Iterable[Text]) -> AnyArray:  # noqa: N803
+        """The likeliest class, even for a text with no known token. For several, 0/1 columns."""
+        check_is_fitted(self)
+        model = self.classifier_
+        scores = model.scores(model.plain_texts(_one_column_as_list(X)))
+        if model.label_space.task.is_exclusive:
+            return np.asarray(self.classes_[self._in_order(scores.probabilities).argmax(1)])
+        return self._in_order(model.decide(scores).labels).astype(np.int64)
+
+    def _in_order(self, columns: AnyArray) -> AnyArray:
+        return np.pad(columns, ((0, 0), (0, 1)))[:, self._columns]
 
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)
@@ -73,11 +82,40 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
         return tags
 
 
-def _texts(values: Iterable[str]) -> list[str]:
+def _one_column_as_list(values: Any) -> Any:
     """scikit-learn's tools hand on a table of one column, which is taken for that column."""
-    if getattr(values, "shape", ())[1:] == (1,):
-        values = np.asarray(values, object)[:, 0]
-    return as_text_list(values)
+    return np.asarray(values, object)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
+
+
+def _texts_and_fields(values: Any) -> tuple[list[str], list[str]]:
+    values = _one_column_as_list(values)
+    rows = as_text_list(
+        values.to_dict("records") if hasattr(values, "iloc") and values.ndim > 1 else values
+    )
+    fields = list(rows[0]) if rows and isinstance(rows[0], Mapping) else []
+    return [from_caller(row, fields, at) for at, row in enumerate(rows)] if fields else rows, fields
+
+
+def _classes_and_labels(y: Any) -> tuple[AnyArray, list[Label]]:
+    given = y.toarray() if sparse.issparse(y) else y
+    rows = list(np.asarray(given) if len(getattr(given, "shape", ())) > 1 else given)
+    if (
+        getattr(given, "shape", ())[1:] == (1,)
+        or not isinstance(rows[0], Collection)
+        or isinstance(rows[0], str)
+    ):
+        classes, numbers = np.unique(column_or_1d(given), return_inverse=True)
+        return classes, [str(classes[number]) for number in numbers]
+    if (
+        len(set(map(len, rows))) == 1
+        and len(rows[0]) > 1
+        and all(x in (0, 1) for row in rows for x in row)
+    ):
+        rows, classes = list(map(np.flatnonzero, rows)), np.arange(len(rows[0]))
+    else:
+        classes = np.unique([label for row in rows for label in row])
+    return classes, [tuple(sorted(map(str, row))) for row in rows]

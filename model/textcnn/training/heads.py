@@ -14,7 +14,7 @@ from textcnn.settings import TrainSettings
 from textcnn.text.vocabulary import Vocabulary
 from textcnn.training.batches import Examples, batches_for
 from textcnn.training.budget import Room
-from textcnn.training.calibration import fit_mix, mixed
+from textcnn.training.calibration import Mix, fit_mix
 from textcnn.training.corpus import Corpus
 from textcnn.training.initial import initial_network
 from textcnn.training.loop import Trainer
@@ -45,15 +45,17 @@ class Cnn:
         settings: TrainSettings,
         device: torch.device,
     ) -> "Cnn":
-        network = initial_network(tokens, len(corpus.labels), settings, vectors, parent)
+        network = initial_network(
+            tokens, corpus.labels, settings, vectors, parent, corpus.field_count
+        )
         return cls._of(network.to(device), tokens, corpus, settings)
 
     @classmethod
     def _of(
         cls, network: TextCNN, tokens: list[str], corpus: Corpus, settings: TrainSettings
     ) -> "Cnn":
-        ids = Vocabulary(tokens).ids(corpus.scan)
-        examples = Examples(ids, corpus.scan.offsets, corpus.targets)
+        ids = Vocabulary(tokens).ids(corpus.parts)
+        examples = Examples(ids, corpus.parts.offsets, corpus.targets, corpus.field_count)
         batches = batches_for(examples, network.filters.device)
         trainer = Trainer(network, batches, corpus.row_weights, settings, corpus.labels.task)
         return cls(tokens, corpus, trainer)
@@ -77,14 +79,14 @@ def ngram_matrix(
         weights = np.pad(Weights.of(parent).ngram_weights, ((0, 0), (0, new_classes)))
         inherited = KeyedRows(parent.ngrams.keys, weights)
     vectors = pretrained.keyed() if pretrained else None
-    return NgramMatrix(corpus.scan, corpus.targets, corpus.labels.task, vectors, inherited)
+    return NgramMatrix(corpus.parts, corpus.targets, corpus.labels, vectors, inherited)
 
 
 @dataclass(frozen=True)
 class Heads:
     cnn: Cnn
     linear: NgramHead | None
-    mix: dict[str, float]  # the weight of the CNN, and of each model in the n-gram head
+    mix: Mix  # of the CNN, and of each model in the n-gram head
     validation_logits: Floats2d  # of both heads together, when they were weighed
 
     @classmethod
@@ -94,7 +96,7 @@ class Heads:
         if linear:
             logits |= linear.logits(rows)
         mix = fit_mix(logits, corpus.targets[rows], task)
-        together = mixed(logits, mix)
+        together = mix.of(logits)
         return cls(cnn, linear, mix, together)
 
     @property
@@ -123,7 +125,7 @@ class Heads:
     @torch.no_grad()
     def weights(self) -> Weights:
         """Both heads as one set of weights, with the mix multiplied in."""
-        network, linear, share = self.cnn.trainer.average, self.linear, self.mix["cnn"]
+        network, linear, share = self.cnn.trainer.average, self.linear, self.mix.weights["cnn"]
         centred = self.cnn.corpus.labels.task.centred
         state = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
         bias = share * centred(state["output.bias"][None])[0]
@@ -135,8 +137,10 @@ class Heads:
             embedding=network.embed().cpu().numpy(),
             filters=state["filters"],
             filter_bias=state["filter_bias"],
-            output=np.asarray(share * centred(state["output.weight"].T).T, np.float32),
-            bias=np.asarray(bias + intercept, np.float32),
+            output=np.asarray(
+                share * centred(network.class_weights().cpu().numpy().T).T, np.float32
+            ),
+            bias=np.asarray(bias + intercept + self.mix.bias, np.float32),
             ngram_keys=linear.keys if linear else np.zeros(0, np.uint32),
             ngram_idf=np.asarray(linear.idf if linear else [], np.float32),
             ngram_weights=np.asarray(ngram_weights, np.float32),

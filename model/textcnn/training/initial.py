@@ -1,5 +1,6 @@
 """The network that training starts from: on fixed token vectors, at random, or as another model."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 
 from textcnn.artifact.sections import Model
 from textcnn.base.arrays import Floats2d
+from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.scanner import Scan
 from textcnn.text.vocabulary import Vocabulary
@@ -63,21 +65,26 @@ def fixed_vectors(
 @torch.no_grad()
 def initial_network(
     tokens: Sequence[str],
-    classes: int,
+    labels: LabelSpace,
     settings: TrainSettings,
     sources: Sequence[Floats2d] = (),
     parent: Model | None = None,
+    fields: int = 1,
 ) -> TextCNN:
     """A parent's classes must come first; its tokens may stand anywhere."""
     network = TextCNN(
         len(tokens),
-        classes,
+        len(labels),
         embedding_dim=settings.embedding_dim,
         widths=settings.widths,
         filters=settings.filters,
         dropout=settings.dropout,
         basis=torch.from_numpy(np.hstack(sources)) if sources else None,
+        fields=fields,
+        family=torch.tensor(labels.tree.members) if labels.tree else None,
     )
+    if not labels.task.is_exclusive:  # It starts out expecting about one label for each text.
+        network.output.bias.fill_(-math.log(len(labels)))
     if parent:
         _inherit(network, tokens, parent)
     elif sources:  # The embedding starts as the strongest axes of each source, side by side.

@@ -45,7 +45,9 @@ class Trainer:
             part for part in (network.embedding.weight, network.projection) if part.numel()
         ]
         others = [
-            part for name, part in network.named_parameters() if not name.startswith(_EMBEDDINGS)
+            part
+            for name, part in network.named_parameters()
+            if part.numel() and not name.startswith(_EMBEDDINGS)
         ]
         self._parameters = embeddings + others
         self._optimizer = torch.optim.AdamW(
@@ -108,7 +110,7 @@ class Trainer:
 
     @torch.no_grad()
     def logits(self, rows: Ints1d) -> Tensor:
-        logits: Tensor = self.average.output(self.pooled(rows))
+        logits: Tensor = self.average.read_out(self.pooled(rows))
         return logits
 
     def _shuffled(self, rows: Ints1d) -> Iterator[Ints1d]:
@@ -162,8 +164,10 @@ class Trainer:
 
     def _validate(self, rows: Ints1d) -> tuple[float, float]:
         logits, targets = self.logits(rows), self.batches.targets[torch.from_numpy(rows)]
-        said, wanted = (self._task.answers(part.cpu().numpy()) for part in (logits, targets))
-        return self._task.losses(logits, targets).mean().item(), float(np.mean(said == wanted))
+        said, wanted = (self._task.answers(x.cpu().numpy()) for x in (logits, targets - 0.5))
+        return self._task.losses(logits, targets).mean().item(), float(
+            self._task.right(wanted, said).mean()
+        )
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:

@@ -14,9 +14,13 @@ class TextCNN(nn.Module):
 
     `basis` has a fixed vector for each token. A learned projection of it is added to the token's
     own embedding, so one step of training moves all tokens with like vectors.
+
+    With several `fields`, each is pooled alone, and W has a part for each. `family` says which
+    parents each class has. A parent has weights too, which all the classes under it share.
     """
 
     basis: Tensor
+    family: Tensor
 
     def __init__(
         self,
@@ -28,9 +32,11 @@ class TextCNN(nn.Module):
         filters: int,
         dropout: float = 0.0,
         basis: Tensor | None = None,
+        fields: int = 1,
+        family: Tensor | None = None,
     ) -> None:
         super().__init__()
-        self.widths = tuple(widths)
+        self.widths, self.fields = tuple(widths), fields
         self.embedding = nn.Embedding(vocabulary_size, embedding_dim, padding_idx=PAD)
         basis = torch.zeros(vocabulary_size, 0) if basis is None else basis
         self.register_buffer("basis", basis, persistent=False)
@@ -39,7 +45,10 @@ class TextCNN(nn.Module):
         self.filters = nn.Parameter(torch.empty(sum(widths), filters, embedding_dim))
         self.filter_bias = nn.Parameter(torch.zeros(len(widths), filters))
         self.dropout = dropout
-        self.output = nn.Linear(len(widths) * filters, classes)
+        self.output = nn.Linear(fields * len(widths) * filters, classes)
+        family = torch.zeros(classes, 0) if family is None else family
+        self.register_buffer("family", family, persistent=False)
+        self.parent_weights = nn.Parameter(torch.zeros(family.shape[1], self.output.in_features))
         with torch.no_grad():
             self.basis[PAD] = 0
             self.embedding.weight.mul_(0.1)
@@ -83,8 +92,17 @@ class TextCNN(nn.Module):
         if self.training and self.dropout:  # nn.Dropout draws its mask three times slower on a CPU.
             kept = torch.rand(pooled.shape, device=pooled.device) >= self.dropout
             pooled = pooled * kept / (1 - self.dropout)
-        logits: Tensor = self.output(pooled)
-        return logits
+        return self.read_out(pooled)
+
+    def read_out(self, pooled: Tensor) -> Tensor:
+        return functional.linear(pooled, self.class_weights(), self.output.bias)
+
+    def class_weights(self) -> Tensor:
+        """W, with each class's share of its parents' weights added."""
+        weights = self.output.weight
+        return weights + self.family @ self.parent_weights if self.family.numel() else weights
 
     def forward(self, ids: Tensor) -> Tensor:
-        return self.classify(self.pool(self.embed(), ids))
+        """`ids` is (batch, length), or (batch, fields, length)."""
+        pooled = self.pool(self.embed(), ids.reshape(-1, ids.shape[-1]))
+        return self.classify(pooled.reshape(len(ids), -1))

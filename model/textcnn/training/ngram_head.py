@@ -8,11 +8,14 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Ints1d, Keys1d
+from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
+from textcnn.text.fields import field_salt
 from textcnn.text.ngrams import SKIP, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
+from textcnn.training.calibration import Mix
 
 _SVM_C = 0.7
 _VECTOR_C = 1.0
@@ -54,19 +57,18 @@ class NgramHead:
         return self.matrix.keys[self.columns]
 
     def logits(self, rows: Ints1d) -> dict[str, Floats2d]:
-        features = _unit_rows(
-            self.matrix.present[rows][:, self.columns].astype(np.float64), self.idf
-        )
+        present = self.matrix.present[rows][:, self.columns]
+        features = _unit_rows(present, self.idf, self.matrix.views[self.columns])
         return {
             name: features @ part + self.intercepts[name] for name, part in self.weights.items()
         }
 
-    def folded(self, mix: dict[str, float]) -> tuple[Floats2d, Floats1d]:
-        weights = np.sum([mix[name] * part for name, part in self.weights.items()], axis=0)
-        intercept = np.sum([mix[name] * part for name, part in self.intercepts.items()], axis=0)
+    def folded(self, mix: Mix) -> tuple[Floats2d, Floats1d]:
+        weights = np.sum([mix.weights[name] * part for name, part in self.weights.items()], axis=0)
+        intercept = np.sum([mix.weights[x] * part for x, part in self.intercepts.items()], axis=0)
         return weights, intercept
 
-    def within(self, count: int, mix: dict[str, float]) -> "NgramHead":
+    def within(self, count: int, mix: Mix) -> "NgramHead":
         """Fitted again, if it is too large, on the `count` features that move the logits most."""
         if len(self.columns) <= count:
             return self
@@ -78,31 +80,47 @@ class NgramHead:
 class NgramMatrix:
     """Which rows have which n-grams, and fitting linear models to some of them.
 
-    `vectors` are pretrained token vectors, and `inherited` an earlier model's head.
+    `parts` is the scan of each field of each row. With several fields, an n-gram is one feature in
+    the view of the whole text, and another in the view of its field. `vectors` are pretrained token
+    vectors, and `inherited` an earlier model's head.
     """
 
     def __init__(
         self,
-        scan: Scan,
+        parts: Scan,
         targets: Floats2d,
-        task: Task,
+        labels: LabelSpace,
         vectors: KeyedRows | None = None,
         inherited: KeyedRows | None = None,
     ) -> None:
-        grams, self._task = ngrams(scan), task
-        self._targets, self._vectors, self._inherited = targets, vectors, inherited
+        self._targets, self._labels = targets, labels
+        self._vectors, self._inherited = vectors, inherited
+        grams, fields = ngrams(parts), (len(parts.offsets) - 1) // len(targets)
+        row_of, field_of = np.divmod(owners(grams.offsets), fields)
+        keys, kinds = grams.keys, grams.kinds
+        if fields > 1:
+            salts = np.array([field_salt(field) for field in range(fields)])
+            keys, kinds, row_of = (
+                np.append(keys, keys ^ salts[field_of]),
+                np.tile(kinds, 2),
+                np.tile(row_of, 2),
+            )
         given = [source.keys for source in (vectors, inherited) if source]
-        self.keys, columns = np.unique(np.concatenate([grams.keys, *given]), return_inverse=True)
-        columns, self._given = columns[: len(grams.keys)], np.unique(columns[len(grams.keys) :])
+        self.keys, columns = np.unique(np.concatenate([keys, *given]), return_inverse=True)
+        columns, self._given = columns[: len(keys)], np.unique(columns[len(keys) :])
+        self.views = np.zeros(len(self.keys), np.int16)
+        if fields > 1:
+            self.views[columns[len(field_of) :]] = field_of + 1
         self._fewest_rows = np.ones(len(self.keys), np.int8)
-        self._fewest_rows[columns[grams.kinds == SKIP]] = 2
+        self._fewest_rows[columns[kinds == SKIP]] = 2
+        self._fewest_rows[self.views > 0] = 2
         self.present = sparse.csr_matrix(
-            (np.ones(len(columns), np.bool_), (owners(grams.offsets), columns)),
+            (np.ones(len(columns), np.bool_), (row_of, columns)),
             shape=(len(targets), len(self.keys)),
         )
 
     def fit(self, rows: Ints1d, columns: Ints1d | None = None) -> NgramHead:
-        present, targets = self.present[rows], self._targets[rows]
+        present, targets, task = self.present[rows], self._targets[rows], self._labels.task
         frequency = np.bincount(present.indices, minlength=len(self.keys))
         if columns is None:
             columns = np.flatnonzero(frequency >= self._fewest_rows)
@@ -112,19 +130,29 @@ class NgramMatrix:
             )
         idf = np.log((1 + len(rows)) / (1 + frequency[columns])) + 1
         present = present[:, columns].astype(np.float64)
-        features = _unit_rows(present, idf) @ sparse.diags(idf)
+        features = _unit_rows(present, idf, self.views[columns]) @ sparse.diags(idf)
+        cost = _SVM_C / (self.views.max(initial=0) + 1)
         bayes, ratios = _naive_bayes(present, targets)
         models: dict[str, tuple[Floats2d, Floats1d | float]] = {
-            "svm": _one_against_rest(features, targets, ratios),
+            "svm": _one_against_rest(features, targets, ratios, task, cost),
             "bayes": (bayes, 0.0),
         }
+        for depth, members in enumerate(
+            self._labels.tree.upper_levels() if self._labels.tree else (), 1
+        ):
+            # What is learnt about a parent is added to each class under it.
+            above = np.minimum(targets @ members, 1)
+            weights, bias = _one_against_rest(
+                features, above, _naive_bayes(present, above)[1], task, cost
+            )
+            models[f"parents:{depth}"] = weights @ members.T, members @ bias
         if self._vectors:
             models["vectors"] = _on_vectors(
-                features, targets, self._vectors.aligned(self.keys[columns])
+                features, targets, self._vectors.aligned(self.keys[columns]), task
             )
         if self._inherited:
             models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
-        centred, no_bias = self._task.centred, np.zeros((1, targets.shape[1]))
+        centred, no_bias = task.centred, np.zeros((1, targets.shape[1]))
         return NgramHead(
             self,
             rows,
@@ -136,8 +164,14 @@ class NgramMatrix:
         )
 
 
-def _unit_rows(present: sparse.csr_matrix, idf: Floats1d) -> sparse.csr_matrix:
-    return sparse.diags(1 / np.sqrt(present @ idf**2 + 1e-12)) @ present
+def _unit_rows(present: sparse.csr_matrix, idf: Floats1d, views: Ints1d) -> sparse.csr_matrix:
+    """Scaled so that, times `idf`, each view of each row has length 1."""
+    features = present.astype(np.float64)
+    squares = np.zeros((len(idf), views.max(initial=0) + 1))
+    squares[np.arange(len(idf)), views] = idf**2
+    lengths = np.sqrt(features @ squares + 1e-12)
+    features.data /= lengths[owners(features.indptr), views[features.indices]]
+    return features
 
 
 def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2d, Floats2d]:
@@ -146,22 +180,18 @@ def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2
     Counts are scaled to equal class sizes before smoothing, or rare classes would be all prior.
     """
     counts, classes = present.T @ targets, targets.shape[1]  # (features, classes)
-    totals = counts.sum(1, keepdims=True)
-    share = np.clip(counts.sum(0) / counts.sum(), 1e-9, 1 - 1e-9)
+    totals = np.asarray(present.sum(0)).T
+    share = np.clip(counts.sum(0) / totals.sum(), 1e-9, 1 - 1e-9)
     inside, outside = counts / share, np.maximum(totals - counts, 0) / (1 - share)
     light, heavy = _BAYES_SMOOTHING * classes, _RATIO_SMOOTHING * classes
     return np.log((inside + light) / (totals + light)), np.log((inside + heavy) / (outside + heavy))
 
 
 def _fit_svm(
-    features: sparse.csr_matrix | Floats2d, targets: Floats2d, label: int, cost: float
+    features: sparse.csr_matrix | Floats2d, positive: Bools1d, weights: Floats1d, cost: float
 ) -> tuple[Floats1d, float]:
-    answers = targets.argmax(1)
-    positive = answers == label
     if positive.all() or not positive.any():
         return np.zeros(features.shape[1]), 1.0 if positive.any() else -1.0
-    balance = len(answers) / targets.shape[1] / positive.sum()
-    weights = np.where(positive, balance, 1.0) * targets.max(1)
     svm = LinearSVC(C=cost, tol=0.1, dual=True, max_iter=200, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         svm.fit(features, positive, sample_weight=weights)
@@ -169,7 +199,7 @@ def _fit_svm(
 
 
 def _one_against_rest(
-    features: sparse.csr_matrix, targets: Floats2d, ratios: Floats2d
+    features: sparse.csr_matrix, targets: Floats2d, ratios: Floats2d, task: Task, cost: float
 ) -> tuple[Floats2d, Floats1d]:
     """An SVM a class, on features scaled by their naive Bayes ratios (Wang and Manning, 2012)."""
     weights, intercepts = np.empty(ratios.shape), np.empty(targets.shape[1])
@@ -177,19 +207,22 @@ def _one_against_rest(
     for label in range(targets.shape[1]):
         scale = np.sqrt(np.abs(ratios[:, label]) + _RATIO_FLOOR)
         scaled.data = features.data * scale[features.indices]
-        coefficients, intercepts[label] = _fit_svm(scaled, targets, label, _SVM_C)
+        coefficients, intercepts[label] = _fit_svm(
+            scaled, *task.one_against_rest(targets, label), cost
+        )
         weights[:, label] = coefficients * scale
     return weights, intercepts
 
 
 def _on_vectors(
-    features: sparse.csr_matrix, targets: Floats2d, vectors: Floats2d
+    features: sparse.csr_matrix, targets: Floats2d, vectors: Floats2d, task: Task
 ) -> tuple[Floats2d, Floats1d]:
     """An SVM on summed token vectors. It is linear in the tokens, so it folds into their rows."""
     summed = features @ vectors
     scale = 1 / (np.linalg.norm(summed, axis=1).mean() + 1e-9)
     fits = [
-        _fit_svm(summed * scale, targets, label, _VECTOR_C) for label in range(targets.shape[1])
+        _fit_svm(summed * scale, *task.one_against_rest(targets, label), _VECTOR_C)
+        for label in range(targets.shape[1])
     ]
     coefficients, intercepts = map(np.array, zip(*fits, strict=True))
     return vectors @ coefficients.T * scale, intercepts

@@ -11,11 +11,14 @@ from textcnn.training.network import TextCNN
 def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int, task: Task) -> TextCNN:
     """Keep the first `tokens` embeddings and, of each width, the filters that move logits most."""
     branches, classes = len(network.widths), network.output.out_features
-    centred = task.centred(network.output.weight.cpu().numpy().T).T
+    centred = task.centred(network.class_weights().cpu().numpy().T).T
     weight = torch.as_tensor(centred, device=pooled.device)
-    effect = (weight.norm(dim=0) * pooled.std(0, correction=0)).view(branches, -1)
+    effect = (
+        (weight.norm(dim=0) * pooled.std(0, correction=0)).view(network.fields, branches, -1).sum(0)
+    )
     kept = effect.topk(filters).indices.sort().values  # (branches, filters)
     columns = (kept + torch.arange(branches, device=kept.device)[:, None] * effect.shape[1]).ravel()
+    columns = torch.cat([columns + field * effect.numel() for field in range(network.fields)])
     slabs = network.slabs()
     smaller = TextCNN(
         tokens,
@@ -25,6 +28,8 @@ def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int, task: Tas
         filters=filters,
         dropout=network.dropout,
         basis=network.basis[:tokens],
+        fields=network.fields,
+        family=network.family,
     ).to(kept.device)
     smaller.embedding.weight.copy_(network.embedding.weight[:tokens])
     smaller.projection.copy_(network.projection)

@@ -104,11 +104,11 @@ def _run_steps(
         final = final.refitted(room, max(2, round(_REFIT_SHARE * best_epoch)), on_progress)
 
     return Checkpoint(
-        text=TextSection.of(corpus.tokenizer, heads.cnn.tokens),
+        text=TextSection.of(corpus.tokenizer, heads.cnn.tokens, corpus.fields),
         labels=corpus.labels,
         origin=origin,
         outcome=TrainingOutcome(
-            best_epoch, heads.mix, corpus.validated_by, pruning, corpus.teacher_macro_f1
+            best_epoch, heads.mix.weights, corpus.validated_by, pruning, corpus.teacher_macro_f1
         ),
         validated=validated,
         final=final.weights(),

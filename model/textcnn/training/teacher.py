@@ -9,6 +9,7 @@ import torch
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.base.progress import Epoch, OnProgress
 from textcnn.labels.space import LabelSpace
+from textcnn.text.fields import readable
 from textcnn.training.pretrained import hub_errors
 
 _EPOCHS, _BATCH, _LEARNING_RATE, _LONGEST = 2, 32, 5e-5, 128
@@ -57,7 +58,7 @@ class Teacher:
         return logits[np.argsort(np.concatenate(batches))]
 
     def _run(self, texts: Sequence[str], rows: Ints1d) -> torch.Tensor:
-        chosen = [texts[row].encode("utf-8", "replace").decode() for row in rows.tolist()]
+        chosen = [readable(texts[row]).encode("utf-8", "replace").decode() for row in rows.tolist()]
         inputs = self._splitter(
             chosen, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
         )

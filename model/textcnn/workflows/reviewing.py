@@ -23,8 +23,8 @@ def prepare_review(
     """Gives how many rows were chosen for each reason."""
     check_review_output(output, model, source.path)
     classifier, notes = Classifier.load(model), list[str]()
-    candidates = read_candidates(source, classifier.labels, notes)
+    candidates = read_candidates(source, classifier, notes)
     picks = select(classifier, candidates, rows, random_rows, seed)
     tell(on_progress, notes)
-    write_review(output, picks, classifier.labels)
+    write_review(output, picks, classifier)
     return Counter(pick.why for pick in picks)

@@ -1,15 +1,18 @@
 """Predicting for every row of a file, a chunk at a time."""
 
 import dataclasses
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from textcnn.base import limits
 from textcnn.data.columns import PREDICTED_LABEL
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Row, Source, Table, is_blank
+from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.prediction import Prediction
 
@@ -28,14 +31,28 @@ class ScoredFile:
 
 
 @contextmanager
-def open_texts(texts: Sequence[str], source: Source) -> Iterator[OpenTable]:
-    """`texts` as a table of one column or, if there are none, the file."""
+def open_texts(classifier: Classifier, texts: Sequence[str], source: Source) -> Iterator[OpenTable]:
+    """`texts`, as they were typed on a command line, or if there are none, the file."""
     if texts:
-        table = Table(["text"], (Row(number, [text]) for number, text in enumerate(texts, 1)))
-        yield OpenTable(Source(Path("the arguments")), table, 0, None, None)
+        rows = (Row(at + 1, [text]) for at, text in enumerate(typed_texts(classifier, texts)))
+        yield OpenTable(Source(Path("the arguments")), Table(["text"], rows), [0])
     else:
-        with open_table(dataclasses.replace(source, label_names=None), need_label=False) as opened:
+        source = dataclasses.replace(source, label=None, label_names=None).for_model(classifier)
+        with open_table(source, need_label=False) as opened:
             yield opened
+
+
+def typed_texts(classifier: Classifier, texts: Sequence[str]) -> list[str]:
+    """For a model with several fields, each text is a JSON object of them."""
+    if not classifier.fields:
+        return list(texts)
+    try:
+        return classifier.plain_texts(list(map(limits.parse_json, texts)))
+    except ValueError:
+        example = json.dumps(dict.fromkeys(classifier.fields, "..."), ensure_ascii=False)
+        raise DataError(
+            f"The model has several fields. Give them by name, as in '{example}'."
+        ) from None
 
 
 def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Row, Prediction]]:
@@ -54,11 +71,13 @@ def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Ro
 
 
 def write_predictions(
-    output: Path, table: Table, labels: list[str], answers: Iterable[tuple[Row, Prediction]]
+    output: Path, table: Table, classifier: Classifier, answers: Iterable[tuple[Row, Prediction]]
 ) -> ScoredFile:
     """Write the user's columns and then ours."""
     scored, nested = ScoredFile(), "json" in output.suffix.lower()
-    tail = ["probabilities"] if nested else [f"p_{label}" for label in labels]
+    several, has_tree = classifier.task == "multi", bool(classifier.label_space.tree)
+    tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
+    tail = ["predicted_labels"] * several + ["sure_parent"] * has_tree + tail
 
     def rows() -> Iterator[ChangedRow]:
         for row, answer in answers:
@@ -76,6 +95,8 @@ def write_predictions(
                 answer.decision,
                 answer.reason,
                 round(answer.oov_rate, 4),
+                *[answer.labels if nested else " | ".join(answer.labels)] * several,
+                *[getattr(answer, "sure_parent", None)] * has_tree,
                 *([shares] if nested else shares.values()),
             ]
             yield row, dict(enumerate(cells, len(table.columns)))

@@ -11,16 +11,16 @@ from textcnn.data.reader import open_table
 from textcnn.data.table import Row, Source
 from textcnn.errors import DataError, SettingsError
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import Prediction
+from textcnn.inference.prediction import Prediction, prediction_from
 from textcnn.workflows.scoring import ScoredFile, predict_rows, write_predictions
 
 
-def write_shards(source: Source, rows_a_shard: int, folder: Path) -> list[str]:
+def write_shards(model: Path, source: Source, rows_a_shard: int, folder: Path) -> list[str]:
     """Shards hold texts alone, so the user's other columns are neither stored nor converted."""
     if rows_a_shard < 1:
         raise SettingsError(f"A shard needs at least one row, not {rows_a_shard}.")
     names = []
-    with open_table(source, need_label=False) as opened:
+    with open_table(source.for_model(Classifier.load(model)), need_label=False) as opened:
         numbered = enumerate(opened.table.rows_in_step())
         for number, rows in itertools.groupby(numbered, lambda pair: pair[0] // rows_a_shard):
             names.append(f"shard-{number:08d}.jsonl")
@@ -38,16 +38,17 @@ def join_shards(
     model: Path, source: Source, shards: Path, scored: Iterable[Path], output: Path
 ) -> ScoredFile:
     """`source` is read a second time, and must still have the texts of `shards`."""
-    with open_table(source, need_label=False) as opened:
+    classifier = Classifier.load(model)
+    with open_table(source.for_model(classifier), need_label=False) as opened:
 
         def pairs() -> Iterator[tuple[Row, Prediction]]:
             sides = opened.table.rows_in_step(), _read_lines([shards]), _read_lines(scored)
             for row, cut, answer in itertools.zip_longest(*sides):
                 if row is None or cut is None or opened.text_of(row) != cut["text"]:
                     raise DataError(f"{source.name} changed while it was scored. Run it again.")
-                yield row, Prediction(**answer)
+                yield row, prediction_from(answer)
 
-        return write_predictions(output, opened.table, Classifier.load(model).labels, pairs())
+        return write_predictions(output, opened.table, classifier, pairs())
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:

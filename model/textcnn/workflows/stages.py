@@ -65,7 +65,7 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
         settings.prepare.test_share,
     )
     if rows.times is None:
-        held = hold_out_groups(groups, rows.labels, share, "test")
+        held = hold_out_groups(groups, rows, share, "test")
     else:
         held = hold_out_newest(rows.times, share, rows.name)
     if not held.any():
@@ -77,7 +77,7 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
     notes = [*rows.notes, *audit(rows).summary()]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
     for side, name in ((training, "training"), (test, "test")):
-        if absent := sorted(set(rows.labels) - set(side.labels)):
+        if absent := sorted(set(rows.classes) - set(side.classes)):
             notes.append(f"The {name} rows have no {', '.join(absent[:10])}.")
     if echoes := int(np.isin(groups[held], groups[~held]).sum()):
         notes.append(f"{echoes:,} test rows have a near-copy among the older, training rows.")
@@ -132,11 +132,13 @@ def evaluate_stage(
     write_report(folder / "report.html", result, settings.evaluate.language, curve)
     write_json(folder / "metrics.json", result.headline() | {"model_bytes": model.stat().st_size})
     write_json(folder / "per_class.json", result.as_dict()["per_class"])
-    names = [*result.metrics.labels, "(no label)"]
-    pairs = zip(result.truth, result.predicted, strict=True)
-    write_json(
-        folder / "confusion.json", [{"actual": names[a], "predicted": names[b]} for a, b in pairs]
-    )
+    pairs = [
+        {"actual": actual, "predicted": predicted}
+        for actual, counts in zip(result.metrics.labels, result.metrics.confusion, strict=True)
+        for predicted, count in zip([*result.metrics.labels, "(no label)"], counts, strict=True)
+        for _ in range(count)
+    ]
+    write_json(folder / "confusion.json", pairs)
     return result
 
 

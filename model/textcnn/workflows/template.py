@@ -35,6 +35,8 @@ def project_files(data: DataSettings, *, demo: bool = False) -> dict[str, str]:
     }
 
 
-def _as_yaml(value: str | None) -> str:
+def _as_yaml(value: str | list[str] | None) -> str:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
     is_plain = value and re.fullmatch(r"[^\W\d][\w./-]*", value) and yaml.safe_load(value) == value
     return value if value and is_plain else json.dumps(value, ensure_ascii=False)

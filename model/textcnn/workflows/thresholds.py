@@ -15,7 +15,7 @@ def set_thresholds(
     """They replace any that it had. They come from the unseen rows of `data`, if that is given."""
     if not targets:
         raise SettingsError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
-    held_out = HeldOut.stored_in(classifier.record)
+    held_out = HeldOut.stored_in(classifier.record, classifier.label_space)
     if data:
         held_out = HeldOut.unseen_rows(classifier, data)
         on_progress(

@@ -1,6 +1,7 @@
 """The `kserve.Model`. It hands raw requests to the core, so that KServe's decoders lose nothing."""
 
 import asyncio
+import itertools
 import time
 import uuid
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import kserve
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 
-from textcnn.http.protocol import RequestError, split_bytes, tensor_texts
+from textcnn.http.protocol import Input, Request, instances_in, split_bytes
 from textcnn_serving.core import Call, Reply, Tensor
 from textcnn_serving.served import Served
 
@@ -38,7 +39,8 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         return await self._answer(payload)
 
     def get_input_types(self) -> list[dict[str, Any]]:
-        return [{"name": "text", "datatype": "BYTES", "shape": [-1]}]
+        names = self._served.core.classifier.fields or ["text"]
+        return [{"name": name, "datatype": "BYTES", "shape": [-1]} for name in names]
 
     def get_output_types(self) -> list[dict[str, Any]]:
         return [
@@ -72,11 +74,17 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         started, status, core = time.perf_counter(), 400, self._served.core
         explain = "explain" in request.parameters and request.parameters["explain"].bool_param
         try:
-            if len(request.inputs) != 1:
-                raise RequestError('Send one input, named "text".')
-            tensor, raw = request.inputs[0], request.raw_input_contents
-            data = split_bytes(raw[0]) if raw else list(tensor.contents.bytes_contents)
-            texts = tensor_texts(tensor.name, tensor.datatype, list(tensor.shape), data)
+            contents = itertools.chain(request.raw_input_contents, itertools.repeat(None))
+            inputs = [
+                Input(
+                    x.name,
+                    x.datatype,
+                    list(x.shape),
+                    split_bytes(raw) if raw else list(x.contents.bytes_contents),
+                )
+                for x, raw in zip(request.inputs, contents, strict=False)
+            ]
+            texts = Request(instances_in(inputs), v2=True).texts(core.classifier.fields)
             outputs, status = list(map(_message, core.tensors(texts, explain))), 200
         finally:
             core.metrics.count_request(explain, status, time.perf_counter() - started)

@@ -85,8 +85,8 @@ def _layout(sample: list[Row], source: Source, *, by_count: bool) -> tuple[int, 
     if header is not None and all(names_a_column(name, source) for name in names[-2:]):
         return len(names), text_column_among(names, source)
     text, *others = (
-        int(name) if name and name.isdecimal() else 0
-        for name in (source.text, source.label, source.time)
+        max((int(name) for name in source.asked(role) if name.isdecimal()), default=0)
+        for role in ("text", "label", "time")
     )
     fewest = min(len(row.cells) for row in sample if len(row.cells) > 1)
     width = max(text, *others, fewest if by_count else 2)

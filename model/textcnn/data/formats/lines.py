@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.table import Row, Table
 
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,(?=\s))?(?!\S)")
+_FASTTEXT_LABEL = re.compile(
+    r"(?<![^\s,])__label__(\S+?)(?:,(?=__label__)|,?(?:\s+,(?=\s))?(?!\S))"
+)
 
 
 def is_fasttext(start: str) -> bool:
@@ -21,7 +23,8 @@ def read_fasttext(file: TextFile) -> Table:
         if line.strip()
     )
     single = (
-        Row(n, [text, labels[0] if len(labels) == 1 else labels]) for n, (text, labels) in rows
+        Row(n, [text, labels[0] if len(labels) == 1 else labels or None])
+        for n, (text, labels) in rows
     )
     return Table(["text", "label"], single, body_start=1)
 

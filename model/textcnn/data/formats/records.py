@@ -10,7 +10,8 @@ from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.json_layouts import records_in
 from textcnn.data.formats.rasa import rasa_table
 from textcnn.data.grid import table_from_grid
-from textcnn.data.table import Row, Source, Table
+from textcnn.data.label_cells import DISPUTED, chosen_in
+from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -88,20 +89,18 @@ def _flat(record: Any) -> dict[str, Any]:
         return {"text": record}
     if not (isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)):
         return record
-    choices = [  # Label Studio
-        choice
-        for annotation in _objects(record["annotations"])
-        if not annotation.get("was_cancelled")
-        for result in _objects(annotation.get("result"))
-        for value in _objects([result.get("value")])
-        if isinstance(value.get("choices"), list)
-        for choice in value["choices"]
-    ]
-    return {
-        "id": record.get("id"),
-        **record["data"],
-        "label": list(dict.fromkeys(map(str, choices))),
-    }
+    # Label Studio. A task that nobody has annotated is not labelled, which differs from no label.
+    annotations = [x for x in _objects(record["annotations"]) if not x.get("was_cancelled")]
+    answers = sorted({tuple(sorted(set(_chosen(annotation)))) for annotation in annotations})
+    answers = [answer for answer in answers if answer] or answers
+    label = {DISPUTED: answers} if len(answers) > 1 else list(answers[0]) if answers else None
+    return {"id": record.get("id"), **record["data"], "label": label}
+
+
+def _chosen(annotation: dict[str, Any]) -> Iterator[str]:
+    for result in _objects(annotation.get("result")):
+        for value in _objects([result.get("value")]):
+            yield from map(cell_text, chosen_in(value) or ())
 
 
 def _objects(values: Any) -> list[dict[str, Any]]:

@@ -31,6 +31,19 @@ summary: {en: In short, zh: 结论}
 summary_accuracy:
   en: "Of every 100 texts, about {right:.0f} get the right label. On similar texts, expect between {low:.0%} and {high:.0%}."
   zh: "每 100 条文本中约有 {right:.0f} 条分类正确。在同类文本上，正确率预计在 {low:.0%} 到 {high:.0%} 之间。"
+tile_all_labels: {en: "of texts get all their labels, and no other", zh: 的文本所有类别全部正确}
+summary_all_labels:
+  en: "Of every 100 texts, about {right:.0f} get exactly their labels. On similar texts, expect between {low:.0%} and {high:.0%}. Counted label by label, micro-F1 is {micro:.1%}."
+  zh: "每 100 条文本中约有 {right:.0f} 条的类别完全正确。在同类文本上，这一比例预计在 {low:.0%} 到 {high:.0%} 之间。按单个类别计，微平均 F1 为 {micro:.1%}。"
+summary_level:
+  en: "At level {level} of the tree, micro-F1 is {micro:.1%} and macro-F1 is {macro:.1%}."
+  zh: "只看第 {level} 级分类时，微平均 F1 为 {micro:.1%}，宏平均 F1 为 {macro:.1%}。"
+summary_by_parent:
+  en: "For a further {share:.0%} of texts it is sure only of a parent class, and {precision} of those parents are right."
+  zh: "另有 {share:.0%} 的文本只能确定上级分类，其中 {precision} 的上级分类正确。"
+confusion_of_several:
+  en: "A row is a true label. On the diagonal it was found. Elsewhere it was missed, and the column is what the model gave in its place."
+  zh: "每行是一个真实类别。对角线表示已找出，其余位置表示漏掉了，所在列是模型错给的类别。"
 summary_baseline:
   en: "Against a standard linear model (TF-IDF with an SVM) on the same texts, macro-F1 differs by {points:+.1f} points."
   zh: "与常规线性模型（TF-IDF 加 SVM）在同一批文本上相比，宏平均 F1 相差 {points:+.1f} 个百分点。"

@@ -1,0 +1,67 @@
+"""What merging a review did, as `textcnn merge` reports it."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.labels.metrics import Interval
+
+_CORRECTION_KEYS = ("row", "from", "to")
+
+
+class Correction(NamedTuple):
+    row: int
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class LiveAccuracy:
+    """How often the model's suggestion was right, on the rows that were drawn at random."""
+
+    accuracy: float
+    interval: Interval
+    rows: int
+    unanswered: int
+
+
+@dataclass
+class Merge(Displayable):
+    answered: int = 0
+    unanswered: int = 0
+    confirmed: int = 0  # rows of the data that already had the answer
+    labelled: int = 0  # rows of the data that had no label
+    added: int = 0  # reviewed texts that were not in the data
+    changed: list[Correction] = field(default_factory=list)
+    new_labels: list[str] = field(default_factory=list)
+    live_accuracy: LiveAccuracy | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        changed = [dict(zip(_CORRECTION_KEYS, row, strict=True)) for row in self.changed]
+        return dataclasses.asdict(self) | {"changed": changed}
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            Line(
+                f"{len(self.changed)} label(s) changed, {self.labelled} filled in, "
+                f"{self.confirmed} confirmed, {self.added} row(s) added; "
+                f"{self.unanswered} not answered."
+            )
+        ]
+        if self.changed:
+            blocks.append(Grid(_CORRECTION_KEYS, self.changed[:20]))
+        if self.new_labels:
+            names = ", ".join(self.new_labels)
+            blocks.append(Line(f"New classes: {names}. Check that none is a typing mistake."))
+        if live := self.live_accuracy:
+            low, high = map(percent, live.interval)
+            figures = f"{percent(live.accuracy)} ({low} to {high})"
+            blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
+            if live.unanswered:
+                warning = (
+                    "random rows have no answer; if they were the hard ones, that is too high."
+                )
+                blocks.append(Line(f"{live.unanswered} {warning}"))
+        return blocks

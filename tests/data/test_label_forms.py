@@ -1,0 +1,209 @@
+"""Several labels, trees and several text columns, as files really have them."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textcnn.data.dataset import Dataset
+from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.splits import hold_out_groups
+from textcnn.errors import DataError
+
+TEXTS = ["快递没到", "杯子裂了", "太慢，要投诉", "太差，要投诉", "没到，退款吧", "衣服掉色"]
+SEVERAL = [["物流"], ["质量"], ["物流", "投诉"], ["质量", "投诉"], ["物流", "退款"], ["质量"]]
+PATHS = [
+    ["物流", "延误"],
+    ["质量", "破损"],
+    ["物流", "错投"],
+    ["质量", "故障"],
+    ["其他"],
+    ["质量", "破损"],
+]
+NAMES = ["物流", "质量", "投诉", "退款"]
+
+
+def table(header, cells):
+    rows = (header, *([text, *row] for text, row in zip(TEXTS, cells, strict=False)))
+    return "".join(
+        ",".join(f'"{str(x).replace(chr(34), chr(34) * 2)}"' for x in row) + "\n" for row in rows
+    )
+
+
+def in_cells(write, rows=SEVERAL):
+    return table(["text", "label"], [[write(labels)] for labels in rows])
+
+
+def flags(yes, no):
+    return table(
+        ["text", *NAMES], [[yes if x in labels else no for x in NAMES] for labels in SEVERAL]
+    )
+
+
+def studio(kind, rows):
+    return json.dumps([
+        {"data": {"text": text}, "annotations": [{"result": [{"value": {kind: labels}}]}]}
+        for text, labels in zip(TEXTS, rows, strict=True)
+    ])  # fmt: skip
+
+
+def marked(between):
+    return "".join(
+        between.join(f"__label__{x}" for x in labels) + f" {text}\n"
+        for text, labels in zip(TEXTS, SEVERAL, strict=True)
+    )
+
+
+SEVERAL_FORMS = {
+    **{
+        repr(mark): (in_cells(mark.join), {})
+        for mark in (",", "，", ", ", ";", "；", "|", "、", "\n")
+    },
+    "slash": (in_cells("/".join), {"label_separator": "/"}),
+    "space": (in_cells(" ".join), {"task": "multi"}),
+    "python": (in_cells(str), {}),
+    "numpy": (in_cells(lambda labels: str(np.array(labels))), {}),
+    "escaped json": (in_cells(json.dumps), {}),
+    "bare list": (in_cells(lambda labels: f"[{', '.join(labels)}]"), {}),
+    "json": (
+        json.dumps([{"text": t, "labels": x} for t, x in zip(TEXTS, SEVERAL, strict=True)]),
+        {},
+    ),
+    "fasttext": (marked(" "), {}),
+    "fasttext with commas": (marked(","), {}),
+    "0 and 1": (flags(1, 0), {}),
+    "named 0 and 1": (flags("1.0", "0.0"), {"label": NAMES}),
+    "yes and no": (flags("是", "否"), {}),
+    "ticks": (flags("√", ""), {}),
+    "label studio": (studio("choices", SEVERAL), {}),
+    "a column each": (
+        table(["text", "a", "b"], [[*x, ""][:2] for x in SEVERAL]),
+        {"label": ["a", "b"], "task": "multi"},
+    ),
+}
+LEVELS = [[*path, ""][:2] for path in PATHS]
+TREE_FORMS = {
+    "paths": (in_cells("##".join, PATHS), {}),
+    "spaced paths": (in_cells(" ## ".join, PATHS), {}),
+    "paddle": (in_cells(lambda x: ",".join(dict.fromkeys([x[0], "##".join(x)])), PATHS), {}),
+    "named levels": (table(["text", "一级分类", "二级分类"], LEVELS), {}),
+    "levels, reversed": (
+        table(["text", "l2", "l1"], [x[::-1] for x in LEVELS]),
+        {"label": ["l2", "l1"]},
+    ),
+    "chosen levels": (table(["text", "大类", "小类"], LEVELS), {"label": ["大类", "小类"]}),
+    "taxonomy": (studio("taxonomy", [[path] for path in PATHS]), {}),
+}
+
+
+@pytest.mark.parametrize("form", SEVERAL_FORMS)
+def test_every_form_of_several_labels_gives_the_same_rows(read, form):
+    content, options = SEVERAL_FORMS[form]
+    data = read(content, "data.txt", **options)
+    assert (data.task, data.texts) == ("multi", TEXTS)
+    assert data.labels == [tuple(sorted(labels)) for labels in SEVERAL]
+    assert any("The task is multi" in note for note in data.notes)
+
+
+@pytest.mark.parametrize("form", TREE_FORMS)
+def test_every_form_of_a_tree_gives_the_same_rows(read, form):
+    content, options = TREE_FORMS[form]
+    data = read(content, "data.txt", **options)
+    assert (data.task, data.texts, data.labels) == ("single", TEXTS, list(map("##".join, PATHS)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["Arts, Culture", "Sports"], {}, ["Arts, Culture", "Sports"]),
+        (["农、林、牧、渔业", "制造业"], {}, ["农、林、牧、渔业", "制造业"]),
+        (["[ERROR]", "[WARN]", "C##"], {}, ["[ERROR]", "[WARN]", "C##"]),
+        (["Arts, Culture", "Arts"], {"task": "single"}, ["Arts, Culture", "Arts"]),
+        (["Arts, Culture", "Arts"], {"task": "multi"}, [("Arts", "Culture"), ("Arts",)]),
+        (
+            ["Arts, Culture|TV", "TV", "Arts, Culture"],
+            {},
+            [("Arts, Culture", "TV"), ("TV",), ("Arts, Culture",)],
+        ),
+        (["a,b", "a", "b", "Arts, Culture"], {}, [("a", "b"), ("a",), ("b",), ("Arts, Culture",)]),
+        (["a,b", "B，A", "a", "b", "[]", ""], {}, [("a", "b"), ("a", "b"), ("a",), ("b",), ()]),
+        (["a,a##x,b,b##y", "a,a##x", "A##z"], {}, [("a##x", "b##y"), ("a##x",), ("a##z",)]),
+    ],
+)
+def test_a_name_is_split_only_on_evidence(read, cells, options, expected):
+    assert read(in_cells(str, cells), **options).labels == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (in_cells(str, ["Arts, Culture", "Arts, Music", "TV"]), {}, "row 2.*--task"),
+        (in_cells(str, ["物流", "投诉", "物流/投诉"]), {}, "row 4.*--task"),
+        (in_cells(str), {"task": "single"}, "Row 4.*several labels"),
+        (table(["text", "一级", "二级"], [["a", "x"], ["", "y"]]), {}, "Row 3.*一级"),
+        (
+            table(["text", "一级", "二级"], [["a", "x"], ["b", "y"], ["a,b", "x,y"]]),
+            {},
+            "Row 4.*upper level",
+        ),
+        (
+            table(["text", "a", "b"], [[x, y] for x in "pqr" for y in "xy"]),
+            {"label": ["a", "b"]},
+            "--task",
+        ),
+        (in_cells(str), {"text": ["text", "1"]}, "twice"),
+    ],
+)
+def test_what_cannot_be_told_is_asked(read, content, options, message):
+    with pytest.raises(DataError, match=message):
+        read(content, **options)
+
+
+def test_zeros_mean_no_label_and_blanks_mean_not_labelled(read):
+    data = read(table(["text", "a", "b"], [[1, 0], [0, 1], [0, 0], ["", ""]]))
+    assert (data.labels, data.without_label) == ([("a",), ("b",), ()], [5])
+    assert read(table(["text", "a", "b"], [[1, 0], [0, 1]])).labels == ["a", "b"]
+
+
+def test_annotations_that_disagree_are_not_several_labels(read):
+    tasks = json.loads(studio("choices", [["a"], ["b"]] * 3))
+    tasks[0]["annotations"] += tasks[1]["annotations"]
+    with pytest.raises(DataError, match=r"row 1 .* disagree"):
+        read(json.dumps(tasks), "export.json")
+
+
+def test_numbered_labels_are_named_after_they_are_split(read, tmp_path):
+    (names := tmp_path / "names.txt").write_text("x\ny\nz\n")
+    assert read(in_cells(str, ["0", "1,2", "2", "0,1"]), label_names=names).labels == [
+        ("x",),
+        ("y", "z"),
+        ("z",),
+        ("x", "y"),
+    ]
+
+
+@given(
+    st.lists(
+        st.text("ab,|[]'\" 、", min_size=1).filter(lambda x: x == x.strip()), min_size=2, max_size=4
+    )
+)
+def test_a_written_cell_reads_back_as_its_labels(names):
+    syntax = LabelSyntax((",",))
+    if '"' not in "".join(names):
+        assert syntax.split(syntax.joined(names)) == names
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_split_keeps_rare_labels_on_both_sides(seed):
+    random = np.random.default_rng(seed)
+    labels = [{"common"} for _ in range(200)]
+    for rare in range(15):
+        for row in random.choice(200, 2 + rare % 2, replace=False):
+            labels[row].add(f"rare{rare}")
+    data = Dataset.of([""] * 200, map(tuple, labels))
+    held = hold_out_groups(np.arange(200, dtype=np.uint64), data, 0.2, str(seed))
+    assert data.members()[~held].any(0).all()
+    assert data.members()[held].any(0).sum() >= 15
+    assert 0.1 < held.mean() < 0.35

@@ -1,0 +1,175 @@
+"""Training, answers, explanations, thresholds and exports, for every kind of task."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.preprocessing import MultiLabelBinarizer
+
+import textcnn
+from tests.support import QUICK, QUICK_FLAGS, planted, with_targets
+from tests.tasks.conftest import PATHS
+from textcnn.export.portable import export_portable
+from textcnn.training.estimator import TextCNNClassifier
+
+
+def unseen(kind, count=300, seed=1):
+    return map(list, zip(*kind.rows(count, seed), strict=True))
+
+
+def test_the_task_is_told_from_the_data_and_learnt(kind):
+    texts, labels = unseen(kind)
+    answers = kind.model.predict(texts)
+    assert (kind.model.task, kind.model.fields) == (kind.task, kind.fields)
+    assert (
+        np.mean([sorted(x.labels) == wanted for x, wanted in zip(answers, labels, strict=True)])
+        > 0.93
+    )
+    assert all(x.label == (x.labels or [None])[0] for x in answers)
+    assert any(not x.labels for x in answers) == ([] in labels)
+    assert kind.model.predict([kind.text("包裹")])[0].labels == kind.named("物流")
+
+
+def test_every_label_has_an_exact_explanation(kind):
+    for text in next(unseen(kind, 40)):
+        answer, first = kind.model.predict([text])[0], kind.model.explain(text)
+        assert [x.label for x in (first, *first.others)] == (answer.labels or [None])
+        for why in (first, *first.others):
+            assert why.baseline + sum(x.score for x in why.spans) == pytest.approx(
+                why.logit, abs=1e-3
+            )
+            for span in why.spans:
+                assert (text[span.field] if kind.fields else text)[
+                    span.start : span.end
+                ] == span.text
+        assert kind.model.explain(text, method="gradcam").spans
+
+
+def test_a_text_that_is_unsure_of_its_leaf_names_its_sure_parent():
+    rows = planted(2_500, noise=0)
+    # A third of the rows under one parent have a keyword that both of its leaves share.
+    texts = [re.sub("退钱|骂人|差价|举报", "售后", text) for text in rows.texts]
+    model = textcnn.train(
+        texts, [PATHS[x] for x in rows.labels], precision=0.98, keep_in_scope=1, **QUICK
+    )
+    unsure, sure = model.predict(["今天售后麻烦看看", "今天押金麻烦看看"])
+    assert (unsure.decision, unsure.reason, unsure.sure_parent) == (
+        "review",
+        "unsure_leaf",
+        "服务##售后",
+    )
+    assert (sure.decision, sure.label, sure.sure_parent) == ("accept", "服务##售后##退款", None)
+
+
+def test_a_parent_is_never_below_its_child(kind):
+    for answer in kind.model.predict(next(unseen(kind))):
+        assert hasattr(answer, "parents") == kind.is_tree
+        nodes = answer.probabilities | getattr(answer, "parents", {})
+        assert all(nodes[x.rpartition("##")[0]] >= nodes[x] for x in nodes if "##" in x)
+
+
+def test_evaluate_reports_figures_that_the_answers_bear_out(kind, tmp_path):
+    texts, labels = unseen(kind)
+    labels = labels[:250] + labels[:249:-1]  # so that some answers are wrong
+    data = kind.write(tmp_path / "test.csv", zip(texts, labels, strict=True))
+    result = textcnn.evaluate(kind.model, data, training=kind.data, report=tmp_path / "r.html")
+    said = [set(x.labels) for x in kind.model.predict(texts)]
+    hits = sum(len(x & set(wanted)) for x, wanted in zip(said, labels, strict=True))
+    assert result.micro_f1 == pytest.approx(2 * hits / sum(map(len, said + labels)))
+    assert result.accuracy == np.mean([x == set(y) for x, y in zip(said, labels, strict=True)]) < 1
+    assert len(result.as_dict().get("levels", [])) == 3 * kind.is_tree
+    assert kind.named("退款")[0] in (tmp_path / "r.html").read_text()
+
+
+def test_lists_from_python_train_and_continue_within_a_budget(kind):
+    texts, labels = unseen(kind, 500, 2)
+    parent = with_targets(kind.model, threshold={kind.named("投诉")[0]: 0.3})
+    child = textcnn.train(texts, labels, start_from=parent, max_size="130kB", **QUICK)
+    assert (child.task, child.fields, child.labels) == (kind.task, kind.fields, parent.labels)
+    assert child.policy.targets == parent.policy.targets
+    assert len(child.to_bytes()) <= 130_000
+    assert textcnn.evaluate(child, *unseen(kind)).macro_f1 > 0.9
+
+
+def test_the_gate_prefers_the_better_model_and_checks_must_pass_rows(kind, tmp_path):
+    weak = textcnn.train(*unseen(kind, 40, 3), **QUICK)
+    assert textcnn.compare(weak, kind.model, *unseen(kind)).verdict == "promote"
+    assert textcnn.compare(kind.model, weak, *unseen(kind)).verdict == "reject"
+    required = kind.write(tmp_path / "must.csv", [(kind.text("包裹"), kind.named("退款"))])
+    assert (
+        "must-pass"
+        in textcnn.compare(weak, kind.model, *unseen(kind), must_pass=required).reasons[0]
+    )
+
+
+def test_audit_counts_each_label_and_finds_a_wrong_one(kind):
+    texts, labels = unseen(kind, 400)
+    wrong = labels.index(kind.named("物流"))
+    labels[wrong] = kind.named("质量")
+    result = textcnn.audit(texts, labels, suspects=True)
+    assert (result.task, sum(result.labels.values())) == (kind.task, sum(map(len, labels)))
+    assert wrong in [suspect.row for suspect in result.suspects[:5]]
+
+
+@pytest.mark.parametrize("form", ["onnx", "torchscript"])
+def test_exports_agree_with_the_model(kind, form, tmp_path):
+    assert export_portable(kind.model, form, tmp_path / "exported")[1] < 1e-3
+
+
+def test_the_estimator_takes_what_scikit_learn_would(kind):
+    texts, labels = unseen(kind, 600)
+    x = pd.DataFrame(texts) if kind.fields else texts
+    y = MultiLabelBinarizer().fit_transform(labels) if kind.task == "multi" else np.ravel(labels)
+    estimator = TextCNNClassifier(settings=QUICK).fit(x[:500], y[:500])
+    assert estimator.predict_proba(x[500:]).shape == (100, 4)
+    assert estimator.score(x[500:], y[500:]) > 0.8
+
+
+def test_the_commands_predict_explain_and_tune(kind, cli):
+    typed = json.dumps(kind.text("包裹")) if kind.fields else "包裹"
+    assert cli("predict", kind.path, typed, "--json").json["labels"] == kind.named("物流")
+    assert kind.named("物流")[0] in cli("explain", kind.path, typed).out
+    assert (
+        cli("predict", kind.path, "--file", kind.data, "-o", "out.csv", "--json").json["rows"]
+        == 1_500
+    )
+    table = pd.read_csv("out.csv", keep_default_na=False)
+    said = table["predicted_labels" if kind.task == "multi" else "predicted_label"]
+    assert (
+        np.mean(
+            [
+                set(a.split(" | ")) == set(b.strip("[]").split(","))
+                for a, b in zip(said, table["label"], strict=True)
+            ]
+        )
+        > 0.95
+    )
+    assert (
+        cli("tune", kind.data, *kind.flags, *QUICK_FLAGS, "--trials", 1, "--json").json["macro_f1"]
+        > 0.9
+    )
+
+
+def test_fields_go_by_name_and_no_phrase_spans_two(kind, cli):
+    if not kind.fields:
+        assert (
+            cli("evaluate", kind.path, kind.data, "--text", 1, "--text", 2, "--label", 2).status
+            == 2
+        )
+        return
+    predict = kind.model.predict
+    assert predict([{"正文": "", "标题": "包裹"}])[0].labels == kind.named("物流")
+    assert (
+        predict([{"标题": "包", "正文": "裹"}])[0].probabilities
+        != predict([{"标题": "包裹", "正文": ""}])[0].probabilities
+    )
+    for text, cause in (
+        ({"标题": "a"}, "lacks the field '正文'"),
+        ({"标题": "a", "正文": "", "x": ""}, "unknown field"),
+        ("a", "no fields"),
+    ):
+        with pytest.raises(textcnn.TextCNNError, match=cause):
+            predict([text])
+    assert cli("predict", kind.path, "包裹").refused("标题", "正文")
