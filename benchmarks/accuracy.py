@@ -1,5 +1,6 @@
 """Test macro-F1, processor time for training, and size of one system on one set, with one seed."""
 
+import functools
 import time
 from typing import Any
 
@@ -8,18 +9,17 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Bench, class_numbers, macro_f1, sample
+from benchmarks.harness import Bench, class_numbers, macro_f1, sample, sample_of_each
 from textcnn.data.dataset import Dataset
-from textcnn.evaluation.baseline import fit_baseline, is_chinese
+from textcnn.evaluation.baseline import fit_baseline
 from textcnn.evaluation.evaluate import evaluate
 
 MAIN = ("default", "classic", "svm", "fasttext", "lstm")
 EXTRA = ("pretrained", "1mb", "svm@2000", "default@2000", "pretrained@2000")
-VECTORS = {True: "google-bert/bert-base-chinese", False: "sentence-transformers/all-MiniLM-L6-v2"}
 
 
 def measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
-    """`system@N` trains on a sample of N rows."""
+    """`system@N` trains on a sample of N rows, and `system@Nx` on N rows of each class."""
     seed = 0 if system == "svm" else seed  # It has no randomness.
     return bench.once(
         f"accuracy/{system}-{name}-{seed}", lambda: _measure(bench, system, name, seed)
@@ -28,8 +28,18 @@ def measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
 
 def _measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
     kind, _, count = system.partition("@")
-    rows, test = bench.rows(name), bench.rows(name, "test")
-    rows = sample(rows, int(count), seed) if count else rows
+    rows, test = (bench.rows(name.removesuffix("-7"), side) for side in ("train", "test"))
+    if name.endswith("-7"):  # seven of its classes, at random
+        seven = np.random.default_rng(seed).choice(rows.classes, 7, replace=False)
+        rows, test = (
+            side.take(np.flatnonzero(np.isin(side.labels, seven))) for side in (rows, test)
+        )
+    if count:
+        rows = (
+            sample_of_each(rows, int(count[:-1]), seed)
+            if "x" in count
+            else sample(rows, int(count), seed)
+        )
     torch.set_num_threads(1)
     with threadpool_limits(1):
         if kind in ("svm", "fasttext", "lstm"):
@@ -37,17 +47,24 @@ def _measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
     settings = {
         "default": {},
         "classic": {"preset": "classic"},
-        "pretrained": {"pretrained": VECTORS[is_chinese(rows.texts)]},
+        "pretrained": {"pretrained": "auto"},
         "1mb": {"max_size": "1MB"},
     }[kind]
-    bench.train(sample(rows, 300, 0), max_epochs=1)  # Loads the compiled kernels, off the clock.
+    _warm_up(bench)
     start = time.process_time()
     classifier = bench.train(rows, seed=seed, **settings)
     seconds = time.process_time() - start
-    classifier.save(path := bench.model_path(system, name, seed))
+    if not count:
+        classifier.save(bench.model_path(system, name, seed))
     figures = evaluate(classifier, test).headline()
     kept = {key: figures[key] for key in ("macro_f1", "accuracy", "calibration_error")}
-    return kept | {"seconds": seconds, "bytes": path.stat().st_size, "device": bench.device}
+    return kept | {"seconds": seconds, "bytes": len(classifier.to_bytes()), "device": bench.device}
+
+
+@functools.cache
+def _warm_up(bench: Bench) -> None:
+    """Loads the compiled kernels and the dictionary, off the clock."""
+    bench.train(sample(bench.rows("waimai"), 100, 0), max_epochs=1, refit=False)
 
 
 def _peer(bench: Bench, kind: str, rows: Dataset, test: Dataset, seed: int) -> dict[str, Any]:

@@ -114,6 +114,12 @@ def sample(rows: Dataset, count: int, seed: int) -> Dataset:
     return rows.take(np.sort(np.random.default_rng(seed).permutation(len(rows))[:count]))
 
 
+def sample_of_each(rows: Dataset, count: int, seed: int) -> Dataset:
+    random = np.random.default_rng(seed)
+    chosen = [random.permutation(np.flatnonzero(has))[:count] for has in rows.members().T]
+    return rows.take(np.sort(np.concatenate(chosen)))
+
+
 def met(passed: object) -> str:
     return "met" if passed else "**missed**"
 

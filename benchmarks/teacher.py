@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.accuracy import VECTORS
 from benchmarks.harness import Bench, arguments, bench_from, met
 from textcnn.base.files import write_text
 from textcnn.data.dataset import read_dataset
@@ -28,7 +27,11 @@ def measure(bench: Bench) -> dict[str, Any]:
         ]
         write_text(path, "\n".join(kept))
         start = time.perf_counter()
-        helped = {"teacher": VECTORS[True], "pretrained": VECTORS[True], "unlabelled": str(path)}
+        helped = {
+            "teacher": "google-bert/bert-base-chinese",
+            "pretrained": "auto",
+            "unlabelled": str(path),
+        }
         student = bench.train(bench.rows("thucnews"), **helped)
     student.save(bench.model_path("teacher", "thucnews", 0))
     return {
@@ -43,7 +46,7 @@ def main() -> None:
     bench = bench_from(arguments(__doc__).parse_args())
     score = 100 * bench.once("teacher", lambda: measure(bench))["macro_f1"]
     bench.report(
-        "teacher", ["macro-F1", "target", ""], [[f"{score:.2f}", "89.0", met(score >= 89)]]
+        "teacher", ["macro-F1", "target", ""], [[f"{score:.2f}", "90.6", met(score >= 90.6)]]
     )
 
 

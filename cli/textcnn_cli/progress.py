@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from textcnn.base.progress import Event, Note, OnProgress
+from textcnn.base.progress import Download, Event, Note, OnProgress
 from textcnn_cli.output import printable
 
 
@@ -29,6 +29,12 @@ def progress_bars() -> Iterator[OnProgress]:
     def show(event: Event) -> None:
         if isinstance(event, Note):
             console.print(Text(printable(event.text), "dim"), soft_wrap=True)
+            return
+        if isinstance(event, Download):
+            note = f"{event.name}: {event.done / 1e6:.0f} of {event.size / 1e6:.0f} MB"
+            if "fetching" not in tasks:
+                tasks["fetching"] = bars.add_task("fetching", note=note)
+            bars.update(tasks["fetching"], total=event.size, completed=event.done, note=note)
             return
         note = f"epoch {event.number} of at most {event.most}, loss {event.train_loss:.3f}"
         if event.validation_loss is not None:

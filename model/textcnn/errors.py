@@ -29,9 +29,9 @@ class RegistryError(TextCNNError):
 
 _EXTRA_MODULES = {
     "s3": ("s3fs",),
-    "train": ("torch", "sklearn", "opencc", "optuna"),
+    "train": ("torch", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
     "parquet": ("pyarrow",),
-    "pretrained": ("torch", "transformers"),
+    "pretrained": ("torch", "transformers", "rattler"),
     "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),
     "serve": ("kserve", "prometheus_client"),
     "torchserve": ("ts", "httpx"),

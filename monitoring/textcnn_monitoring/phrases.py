@@ -100,8 +100,7 @@ def _beyond_chance(classifier: Classifier, classes: Ints1d) -> int:
     )
     has_surged = (ours >= _SURGE_SHARE) & (theirs > 0)
     rows = len(classes) * float(np.max(ours[has_surged] / theirs[has_surged], initial=1))
-    provenance = classifier.record.provenance
-    share = rows / (rows + provenance.origin.rows - provenance.validation.rows)
+    share = rows / (rows + classifier.record.provenance.validation.fitted_rows)
     known = max(len(classifier.record.drift_reference.seen_ngrams), classifier.info().ngrams)
     count = _FEWEST_TEXTS
     while known / (count * (count - 1)) * share**count / (1 - share) > ALPHA:

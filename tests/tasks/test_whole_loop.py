@@ -125,7 +125,9 @@ def test_a_project_and_the_pipelines_train_and_score(kind, cli, tmp_path):
     assert cli("init", "project", "--data", kind.data, *kind.flags).status == 0
     quick = " ".join(f"-S train.{name}={value}" for name, value in QUICK.items())
     shell(tmp_path / "project", f"dvc exp run {quick}")
-    assert json.loads((tmp_path / "project/reports/test/metrics.json").read_text())["micro_f1"] > 0.9
+    assert (
+        json.loads((tmp_path / "project/reports/test/metrics.json").read_text())["micro_f1"] > 0.9
+    )
     fields = "--set", f"data.text={json.dumps(kind.fields)}"
     ran = cli("pipeline", "run", "--data", kind.data, *fields, *QUICK_FLAGS)
     assert ran.status == 0, ran.err

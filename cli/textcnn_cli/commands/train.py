@@ -33,7 +33,7 @@ def train(
     pretrained: Annotated[
         str | None,
         typer.Option(
-            help="Token vectors: a Hugging Face model or folder, or a word2vec text file."
+            help="Word vectors: auto, a spaCy folder, a word2vec text file or a Hugging Face model."
         ),
     ] = None,
     max_size: Annotated[str | None, typer.Option(help="Prune to fit, as in 1MB.")] = None,

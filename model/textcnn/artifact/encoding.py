@@ -32,6 +32,8 @@ def encode(section: Any, arrays: Arrays, path: str = "") -> dict[str, Any]:
             arrays[place] = value
         elif dataclasses.is_dataclass(value):
             document[name] = encode(value, arrays, f"{place}.")
+        elif isinstance(value, tuple) and value and dataclasses.is_dataclass(value[0]):
+            document[name] = [encode(x, arrays, f"{place}.{at}.") for at, x in enumerate(value)]
         else:
             document[name] = dict(value) if isinstance(value, Mapping) else value
     return document
@@ -69,7 +71,10 @@ def _decode_field(kind: Any, value: Any, arrays: Arrays, place: str) -> Any:
                 return _decode_field(option, value, arrays, place)
     elif _is_of(kind, value):
         if origin is tuple:
-            return tuple(_decode_field(arguments[0], item, arrays, place) for item in value)
+            return tuple(
+                _decode_field(arguments[0], x, arrays, f"{place}.{at}")
+                for at, x in enumerate(value)
+            )
         if origin is Mapping:
             return {key: _decode_field(arguments[1], x, arrays, place) for key, x in value.items()}
         return value

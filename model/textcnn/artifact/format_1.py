@@ -50,6 +50,7 @@ def _checksum(header: dict[str, Any], arrays: Arrays) -> str:
 
 def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
     policy, provenance, probes = stored["policy"], stored["provenance"], stored["probe_tokens"]
+    validation = provenance["validation"]
     return {
         "text": {
             "traditional": stored["script_table"][0],
@@ -65,7 +66,7 @@ def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
             "cutoffs": [],
         },
         "network": {"widths": stored["widths"]},
-        "ngrams": {},
+        "ngrams": {"counts": False},
         "calibration": {"temperature": stored["temperature"]},
         "policy": policy | {"targets": {"recall": {}, "threshold": {}, **policy["targets"]}},
         "probes": {"texts": sorted(probes), "tokens": [probes[text] for text in sorted(probes)]},
@@ -75,7 +76,12 @@ def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
             "provenance": {
                 "origin": provenance,
                 "outcome": provenance,
-                "validation": provenance["validation"],
+                "validation": validation
+                | {
+                    "folds": 1,
+                    "fitted_rows": provenance["rows"] - validation["rows"],
+                    "macro_f1_interval": [],
+                },
             },
         },
     }
@@ -83,6 +89,8 @@ def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _renamed(arrays: Arrays, vocabulary: str) -> Arrays:
     renamed: Arrays = {"text.vocabulary": np.frombuffer(vocabulary.encode(), np.uint8)}
+    for name, element in (("sizes", np.uint8), ("listed", np.uint16), ("rest", np.int8)):
+        renamed[f"ngrams.{name}"] = np.zeros(0, element)
     for name, array in arrays.items():
         start = next((start for start in _RENAMED if name.startswith(start)), "")
         renamed[_RENAMED.get(start, "") + name.removeprefix(start)] = array

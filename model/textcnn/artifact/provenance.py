@@ -47,6 +47,9 @@ class Validation:
     macro_f1: float
     baseline_macro_f1: float
     quantisation_loss: float  # in points of macro-F1
+    folds: int  # how many models the rows were held out from, each from one
+    fitted_rows: int  # how many rows the first of those learnt from
+    macro_f1_interval: tuple[float, ...]  # 95%. Format 1 did not record it.
 
 
 @dataclass(frozen=True)

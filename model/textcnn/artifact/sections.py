@@ -16,6 +16,7 @@ from textcnn.base.arrays import (
     Array2d,
     Array3d,
     Bytes1d,
+    Ints1d,
     Keys1d,
     Records1d,
     Shape,
@@ -84,17 +85,64 @@ class NetworkSection:
     filter_bias: Array2d[np.float32]  # (widths, filters)
     output: Array2d[np.int8]  # (classes, fields * widths * filters)
     output_scale: Array2d[np.float16]  # (classes, 1)
-    bias: Array1d[np.float32]  # (classes,) of both heads
+    bias: Array1d[np.float32]  # (classes,)
+
+    def expected_shapes(
+        self, tokens: int, classes: int, fields: int
+    ) -> list[tuple[AnyArray, tuple[int, ...]]]:
+        _, filters, dim = self.filters.shape
+        slabs, branches = sum(self.widths), len(self.widths)
+        if min(self.widths, default=0) < 1 or not filters or tokens < len(RESERVED):
+            raise ValueError("a network has no filters or no tokens, or a width is not positive")
+        return [
+            (self.embedding, (tokens, dim)),
+            (self.embedding_scale, (tokens, 1)),
+            (self.filters, (slabs, filters, dim)),
+            (self.filters_scale, (slabs, filters, 1)),
+            (self.filter_bias, (branches, filters)),
+            (self.output, (classes, fields * branches * filters)),
+            (self.output_scale, (classes, 1)),
+            (self.bias, (classes,)),
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class NgramSection:
-    """The linear head: sum(weights) / sqrt(sum(idf ** 2)), over a text's distinct known n-grams."""
+    """The linear head: sum(times * weights) / sqrt(sum((times * idf) ** 2)), over known n-grams.
 
+    The first n-grams have a row of `weights`. Each of the others lists only some classes' weights.
+    """
+
+    counts: bool  # If so, `times` is 1 + ln(how often a text has the n-gram). Otherwise it is 1.
     keys: Keys1d  # (ngrams,)
     idf: Array1d[np.float16]  # (ngrams,)
-    weights: Array2d[np.int8]  # (ngrams, classes)
+    weights: Array2d[np.int8]  # (first ngrams, classes)
     weights_scale: Array2d[np.float16]  # (ngrams, 1)
+    sizes: Array1d[np.uint8]  # (other ngrams,) how many classes each lists
+    listed: Array1d[np.uint16]  # (sum of sizes,) 64 * class + 32 + weight / 4
+    rest: Array1d[np.int8]  # (other ngrams,) the weight of each class that is not listed
+
+    def listed_pairs(self) -> tuple[Ints1d, Ints1d]:
+        """The class and the weight of each of `listed`."""
+        classes, weights = np.divmod(self.listed.astype(np.int32), 64)
+        return classes, 4 * (weights - 32)
+
+    def all_weights(self) -> Array2d[np.int8]:
+        """(ngrams, classes)"""
+        others = np.repeat(self.rest[:, None], self.weights.shape[1], axis=1)
+        classes, weights = self.listed_pairs()
+        others[np.repeat(np.arange(len(self.sizes)), self.sizes), classes] = weights
+        return np.vstack([self.weights, others])
+
+
+@dataclass(frozen=True, eq=False)
+class WordSection:
+    """A lexicon, for explaining in words. With pretrained vectors, a second CNN reads the words."""
+
+    keys: Keys1d  # (words,)
+    costs: Array1d[np.uint8]  # (words,)
+    ids: Array1d[np.uint16]  # (words,) each one's row of the embedding; empty without a network
+    network: NetworkSection | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +194,7 @@ class Model:
     labels: LabelSpace
     network: NetworkSection
     ngrams: NgramSection
+    words: WordSection | None = None
     calibration: Calibration = field(default_factory=Calibration)
     policy: Policy = field(default_factory=Policy)
     probes: Probes | None = None  # None only while a model is being exported
@@ -153,28 +202,33 @@ class Model:
 
     def check(self) -> None:
         """Raise ValueError unless the parts fit. The kernels don't check bounds themselves."""
-        network, ngrams, text = self.network, self.ngrams, self.text
-        _, filters, dim = network.filters.shape
-        tokens, classes, slabs = len(set(text.vocabulary)), len(self.labels), sum(network.widths)
-        expected: list[tuple[AnyArray, tuple[int, ...]]] = [
-            (network.embedding, (tokens, dim)),
-            (network.embedding_scale, (tokens, 1)),
-            (network.filters, (slabs, filters, dim)),
-            (network.filters_scale, (slabs, filters, 1)),
-            (network.filter_bias, (len(network.widths), filters)),
-            (network.output, (classes, max(len(text.fields), 1) * len(network.widths) * filters)),
-            (network.output_scale, (classes, 1)),
-            (network.bias, (classes,)),
+        ngrams, text, words = self.ngrams, self.text, self.words
+        classes, fields, others = len(self.labels), len(text.fields) or 1, len(ngrams.sizes)
+        expected = [
+            *self.network.expected_shapes(len(set(text.vocabulary)), classes, fields),
             (ngrams.idf, (len(ngrams.keys),)),
-            (ngrams.weights, (len(ngrams.keys), classes)),
+            (ngrams.weights, (len(ngrams.keys) - others, classes)),
             (ngrams.weights_scale, (len(ngrams.keys), 1)),
+            (ngrams.listed, (int(ngrams.sizes.sum()),)),
+            (ngrams.rest, (others,)),
         ]
+        if words:
+            expected += [
+                (words.costs, words.keys.shape),
+                (words.ids, words.keys.shape if words.network else (0,)),
+            ]
+        if words and words.network:
+            tokens = max(len(words.network.embedding), int(words.ids.max(initial=0)) + 1)
+            expected += words.network.expected_shapes(tokens, classes, fields)
         if self.probes:
             expected.append((self.probes.probabilities, (len(self.probes.texts), classes)))
-        if any(array.shape != shape for array, shape in expected) or 0 in (filters, classes):
+        if (
+            any(array.shape != shape for array, shape in expected)
+            or ngrams.listed.max(initial=0) >= 64 * classes
+        ):
             raise ValueError("the shapes of its parts disagree")
-        if min(network.widths) < 1 or not self.calibration.temperature > 0:
-            raise ValueError("a width or the temperature is not positive")
+        if not self.calibration.temperature > 0:
+            raise ValueError("the temperature is not positive")
         if text.vocabulary[:2] != RESERVED or len(text.traditional) != len(text.simplified):
             raise ValueError("its vocabulary or its table of characters is incomplete")
         if text.unicode_version != UNICODE_VERSION or text.rules.codes is None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-Phase = Literal["teacher", "training", "fine-tuning", "refitting"]
+Phase = Literal["teacher", "training", "word vectors", "fine-tuning", "refitting"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,16 @@ class Epoch:
     validation_accuracy: float | None = None
 
 
-Event = Note | Epoch
+@dataclass(frozen=True)
+class Download:
+    """Another part of a file has arrived."""
+
+    name: str
+    done: int  # bytes
+    size: int
+
+
+Event = Note | Epoch | Download
 OnProgress = Callable[[Event], None]
 
 

@@ -119,3 +119,13 @@ def add_scaled(_: Any, target: Any, to: Any, scale: Any, source: Any, at: Any) -
         return context.get_dummy_value()
 
     return types.void(target, types.intp, scale, source, types.intp), emit
+
+
+@intrinsic
+def multiply(_: Any, left: Any, right: Any) -> Any:
+    """In float32."""
+
+    def emit(__: Any, builder: Any, ___: Any, values: Any) -> Any:
+        return builder.fmul(*values)
+
+    return left(left, left), emit

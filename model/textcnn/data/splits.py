@@ -1,14 +1,22 @@
 """Holding rows out. In order of priority: time, every class in training, groups, stable sides."""
 
 import hashlib
+from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d, Hashes1d, Ints1d
+from textcnn.base.arrays import Bools1d, Bools2d, Floats1d, Hashes1d, Ints1d
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 
 _SMALL_GROUP = 20
+
+
+class Fold(NamedTuple):
+    """The positions of the rows that one model learns from, and of those that it is scored on."""
+
+    fit: Ints1d
+    held: Ints1d
 
 
 def positions(keys: Hashes1d, salt: str) -> Floats1d:
@@ -24,9 +32,7 @@ def hold_out_groups(groups: Hashes1d, data: Dataset, share: float, salt: str) ->
     # One huge template would be most of the held-out rows, and every figure would be about it.
     eligible = sizes <= max(share * len(groups) / 2, _SMALL_GROUP)
     held: Bools1d = (places < share) & eligible
-    rows, classes = np.nonzero(members := data.members())
-    has = np.zeros((len(keys), members.shape[1]), np.bool_)  # (groups, classes)
-    has[group_of[rows], classes] = True
+    has = _classes_of_groups(group_of, data)
     for its_groups in map(np.flatnonzero, has.T):
         if held[its_groups].all():
             held[its_groups[places[its_groups].argmax()]] = False
@@ -46,6 +52,27 @@ def hold_out_groups(groups: Hashes1d, data: Dataset, share: float, salt: str) ->
     if not held.any():
         hold_first_spare(np.arange(len(keys)))
     return held[group_of]
+
+
+def deal_groups(groups: Hashes1d, data: Dataset, count: int, salt: str) -> Ints1d:
+    """Give each row one of `count` folds, each class evenly. -1 is for a row that all must have."""
+    keys, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    has, folds = _classes_of_groups(group_of, data), np.full(len(keys), -1)
+    rarest = np.where(has, has.sum(0), len(keys) + 1).argmin(1)
+    order = np.lexsort((positions(keys, salt), rarest))
+    order = order[sizes[order] <= max(len(groups) / count / 2, _SMALL_GROUP)]
+    folds[order] = np.arange(len(order)) % count
+    for its_groups in map(np.flatnonzero, has.T):
+        if len(set(folds[its_groups])) == 1:
+            folds[its_groups[0]] = -1
+    return folds[group_of]
+
+
+def _classes_of_groups(group_of: Ints1d, data: Dataset) -> Bools2d:
+    rows, classes = np.nonzero(members := data.members())
+    has = np.zeros((group_of.max() + 1, members.shape[1]), np.bool_)
+    has[group_of[rows], classes] = True
+    return has
 
 
 def hold_out_newest(times: Floats1d, share: float, name: str) -> Bools1d:

@@ -9,6 +9,7 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.data.groups import near_groups
 from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
+from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.policy import HeldOut
 from textcnn.evaluation.promises import dropped_targets, missed_targets
@@ -182,12 +183,9 @@ def _weigh_against_baseline(
 def _weigh(
     result: Comparison, task: Task, truth: Answers, rival: Answers, new: Answers, groups: Ints1d
 ) -> None:
-    """A paired bootstrap. Near-duplicates are drawn together, since they are not independent."""
-    random, count, macro_f1 = np.random.default_rng(0), int(groups.max()) + 1, task.macro_f1
-    differences = []
-    for _ in range(_RESAMPLES):
-        weights = np.bincount(random.integers(count, size=count), minlength=count)[groups]
-        differences.append(macro_f1(truth, new, weights) - macro_f1(truth, rival, weights))
+    """A paired bootstrap."""
+    macro_f1, resamples = task.macro_f1, resampled_weights(groups, _RESAMPLES)
+    differences = [macro_f1(truth, new, x) - macro_f1(truth, rival, x) for x in resamples]
     low, high = np.quantile(differences, [0.025, 0.975]).tolist()
     result.old_macro_f1, result.new_macro_f1 = macro_f1(truth, rival), macro_f1(truth, new)
     result.difference, result.interval = result.new_macro_f1 - result.old_macro_f1, (low, high)

@@ -1,4 +1,4 @@
-"""ONNX and TorchScript exports with both heads, checked against the native answers."""
+"""ONNX and TorchScript exports with every head, checked against the native answers."""
 
 import io
 import json
@@ -10,80 +10,21 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from textcnn.artifact.model_file import ModelFile
-from textcnn.artifact.sections import Model, TextSection
+from textcnn.artifact.sections import TextSection
 from textcnn.base.arrays import Floats2d, Ints2d
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes, write_json
 from textcnn.errors import TextCNNError, require_extra
+from textcnn.export.portable_network import Portable
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.feeds import feeds
 from textcnn.inference.probes import probe_texts
-from textcnn.inference.tables import build_tables
 from textcnn.text.fields import join_fields
-from textcnn.text.vocabulary import PAD
 
 TOLERANCE = 1e-3  # on any probability
-INPUTS = ("token_ids", "ngram_ids")
-
-
-class Portable(nn.Module):
-    """The native arithmetic in tensor operations, with the int8 table, so the answers agree."""
-
-    responses: Tensor
-    filter_bias: Tensor
-    output: Tensor
-    bias: Tensor
-    ngram_rows: Tensor
-    included: Tensor
-
-    def __init__(self, model: Model) -> None:
-        super().__init__()
-        tables, classes = build_tables(model), len(model.labels)
-        self.widths: list[int] = tables.widths.tolist()
-        self.pad, self.is_exclusive = PAD, model.labels.task.is_exclusive
-        # A class that is also a parent includes the classes under it.
-        included, tree = np.eye(classes, dtype=np.float32), model.labels.tree
-        if tree:
-            included[:, tree.inner_classes] = tree.members[:, tree.inner_places]
-        self.has_inner_classes = bool(tree and tree.inner_classes)
-        buffers = {
-            "included": included if self.has_inner_classes else included[:0],
-            "responses": tables.responses,
-            "filter_bias": tables.filter_bias.reshape(len(self.widths), -1).astype(np.float32),
-            "output": (tables.output.T * tables.affine[0]).astype(np.float32),
-            "bias": tables.affine[1].astype(np.float32),
-            "ngram_rows": np.roll(tables.ngram_rows[:, : classes + 1], 1, axis=0),  # 0 is padding
-        }
-        for name, array in buffers.items():
-            self.register_buffer(name, torch.tensor(array))
-
-    def forward(self, token_ids: Tensor, ngram_ids: Tensor) -> Tensor:
-        texts, slab = token_ids.shape[0], 0
-        pooled = []
-        token_ids = token_ids.reshape(-1, token_ids.shape[-1])  # a row for each field of each text
-        for branch, width in enumerate(self.widths):
-            ids = nn.functional.pad(token_ids, [width - 1, width - 1], value=float(self.pad))
-            windows = token_ids.shape[1] + width - 1
-            parts = [ids[:, at : at + windows] for at in range(width)]
-            response = torch.stack(
-                [self.responses[:, slab + at][part].float() for at, part in enumerate(parts)]
-            ).sum(0)  # (batch, windows, filters)
-            holds_a_token = (torch.stack(parts).amax(0) != self.pad).unsqueeze(2)
-            pooled.append(((response + self.filter_bias[branch]).relu() * holds_a_token).amax(1))
-            slab += width
-        sums = self.ngram_rows[ngram_ids.reshape(texts, -1, ngram_ids.shape[-1])].sum(2)
-        linear = (sums[:, :, :-1] / sums[:, :, -1:].clamp(min=1e-12).sqrt()).sum(1)
-        logits = torch.cat(pooled, 1).reshape(texts, -1) @ self.output + self.bias + linear
-        if self.is_exclusive:
-            return (
-                logits.softmax(1) @ self.included if self.has_inner_classes else logits.softmax(1)
-            )
-        if self.has_inner_classes:
-            return 1 - (-nn.functional.softplus(logits) @ self.included).exp()
-        return logits.sigmoid()
 
 
 def export_portable(
@@ -140,7 +81,7 @@ def _to_torchscript(module: Portable, _: Classifier) -> tuple[bytes, Runner]:
     buffer = io.BytesIO()
     torch.jit.save(torch.jit.script(module), buffer)
     loaded = torch.jit.load(io.BytesIO(buffer.getvalue()))  # type: ignore[no-untyped-call]
-    return buffer.getvalue(), lambda fed: loaded(*(torch.tensor(fed[n]) for n in INPUTS)).numpy()
+    return buffer.getvalue(), lambda fed: loaded(*map(torch.tensor, fed.values())).numpy()
 
 
 def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
@@ -149,12 +90,15 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
 
     onnxruntime.disable_telemetry_events()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    fields = len(classifier.fields)
-    sizes = ((3, fields, 20), (3, fields + 1, 30)) if fields else ((3, 20), (3, 30))
-    example, last = tuple(torch.zeros(size, dtype=torch.int64) for size in sizes), len(sizes[0]) - 1
-    shapes = {0: "texts", last: "tokens"}, {0: "texts", last: "ngrams"}
+    fed = feeds(classifier, classifier.probe_texts)
+    example, lengths = (
+        tuple(map(torch.tensor, fed.values())),
+        {name: x.ndim - 1 for name, x in fed.items()},
+    )
+    example = tuple(nn.functional.pad(x, [0, 2]) for x in example)  # A length of 1 would be fixed.
+    shapes = tuple({0: "texts", last: name.replace("_id", "")} for name, last in lengths.items())
     program = torch.onnx.export(
-        module, example, input_names=INPUTS, output_names=["probabilities"],
+        module, example, input_names=list(fed), output_names=["probabilities"],
         dynamic_shapes=shapes, verbose=False,
     )  # fmt: skip
     assert program
@@ -164,4 +108,4 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
     proto.metadata_props.add(key="labels", value=json.dumps(classifier.labels))
     content = proto.SerializeToString()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    return content, lambda fed: session.run(None, fed)[0]
+    return content, lambda inputs: session.run(None, inputs)[0]

@@ -1,23 +1,46 @@
 """Turning float weights into int8, and checking what that costs."""
 
+import dataclasses
+
 import numpy as np
 
-from textcnn.artifact.sections import NetworkSection, NgramSection
+from textcnn.artifact.sections import NetworkSection, NgramSection, WordSection
 from textcnn.base.arrays import AnyArray, Floats2d, Ints1d
 from textcnn.errors import TextCNNError
 from textcnn.labels.task import Task
-from textcnn.training.weights import Weights
+from textcnn.training.weights import NetworkWeights, NgramWeights, Weights
 
 
-def quantise(weights: Weights) -> tuple[NetworkSection, NgramSection]:
-    embedding, filters, output, ngram_weights = map(
-        _as_int8, (weights.embedding, weights.filters, weights.output, weights.ngram_weights)
+def quantise(
+    weights: Weights, lexicon: WordSection | None
+) -> tuple[NetworkSection, NgramSection, WordSection | None]:
+    if lexicon and weights.word_network:
+        lexicon = dataclasses.replace(lexicon, network=_network(weights.word_network))
+    return _network(weights.network), _ngrams(weights.ngrams), lexicon
+
+
+def _network(weights: NetworkWeights) -> NetworkSection:
+    embedding, filters, output = map(_as_int8, (weights.embedding, weights.filters, weights.output))
+    return NetworkSection(
+        weights.widths, *embedding, *filters, weights.filter_bias, *output, weights.bias
     )
-    return (
-        NetworkSection(
-            weights.widths, *embedding, *filters, weights.filter_bias, *output, weights.bias
-        ),
-        NgramSection(weights.ngram_keys, weights.ngram_idf.astype(np.float16), *ngram_weights),
+
+
+def _ngrams(head: NgramWeights) -> NgramSection:
+    rows, row_scale = _as_int8(head.weights)
+    owner, largest = np.repeat(np.arange(len(head.sizes)), head.sizes), np.abs(head.rest)
+    np.maximum.at(largest, owner, np.abs(head.listed_weights))
+    scale = np.maximum(largest / 124, 1e-7).astype(np.float16)  # A listed weight has six bits.
+    quarters = np.rint(head.listed_weights / scale[owner] / 4).clip(-31, 31)
+    return NgramSection(
+        counts=True,
+        keys=head.keys,
+        idf=head.idf.astype(np.float16),
+        weights=rows,
+        weights_scale=np.vstack([row_scale, scale[:, None]]),
+        sizes=head.sizes,
+        listed=(64 * head.listed_classes + 32 + quarters).astype(np.uint16),
+        rest=np.rint(head.rest / scale).clip(-127, 127).astype(np.int8),
     )
 
 

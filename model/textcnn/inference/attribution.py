@@ -1,29 +1,27 @@
-"""Sharing a logit among the tokens of a text, and joining the tokens into phrases."""
+"""Sharing a logit among the tokens of a text."""
 
 import math
 
 import numpy as np
 
 from textcnn.base import simd
-from textcnn.base.arrays import AnyArray, Floats1d, Ints1d, Ints2d
+from textcnn.base.arrays import Floats1d, Ints1d, Ints2d
 from textcnn.base.jit import compiled
-from textcnn.inference.kernels import pool, sum_heads
-from textcnn.inference.tables import FILTER_BLOCK, Tables
-from textcnn.text.characters import SYMBOL, UNSPACED
+from textcnn.inference.kernels import pool
+from textcnn.inference.tables import FILTER_BLOCK, Tables, WordTables
 from textcnn.text.hashing import find_rows
-from textcnn.text.ngrams import PAIR, SKIP, Ngrams, ngrams
-from textcnn.text.scanner import Scan, folded_size, scan_texts
+from textcnn.text.ngrams import MOST_COUNTED, PAIR, SKIP, Ngrams, ngrams
+from textcnn.text.scanner import Scan
 from textcnn.text.vocabulary import PAD, token_ids
+from textcnn.text.words import Words
 
 _LAP_BITS = 14
 _LAP_MASK = (1 << _LAP_BITS) - 1
-_JOINS_A_PHRASE = 0.4  # of the score of the phrase's strongest token
-_PHRASE_ROOM = 6  # characters of a script without spaces; a word takes two
 
 
 @compiled
 def add_filter_scores(
-    tables: Tables, ids: Ints1d, label: int, field: int, scores: Floats1d
+    tables: Tables | WordTables, ids: Ints1d, label: int, field: int, scores: Floats1d
 ) -> None:
     """Share each filter's part of the logit among its winning window's tokens, as they drove it."""
     responses, count, length = tables.responses, tables.responses.shape[2], len(ids)
@@ -75,17 +73,32 @@ def ngram_ends(grams: Ngrams, length: int) -> Ints2d:
 
 
 @compiled
+def _ngram_weight(tables: Tables, row: int, label: int) -> tuple[float, float]:
+    """An n-gram's idf squared, and its weight for `label`."""
+    first, lists = len(tables.ngram_rows) - 1, tables.ngram_lists
+    if row < first:
+        return tables.ngram_rows[row, len(tables.output)], tables.ngram_rows[row, label]
+    start = tables.list_starts[row - first]
+    weight = lists[start + 1]
+    for pair in range(start + 2, tables.list_starts[row - first + 1], 2):
+        weight += lists[pair + 1] * (lists[pair] == label)
+    return lists[start], weight
+
+
+@compiled
 def ngram_scores(tables: Tables, rows: Ints1d, ends: Ints2d, label: int, length: int) -> Floats1d:
     """Each token's share of what these n-grams add to the logit."""
-    scores, classes, order = np.zeros(length), len(tables.output), np.argsort(rows)
+    scores, order = np.zeros(length), np.argsort(rows)
     squares, start = 0.0, 0
-    while start < len(order):  # An n-gram counts once, so its repeats share its weight.
+    while start < len(order):  # The repeats of an n-gram share what it adds.
         row, end = rows[order[start]], start
         while end < len(order) and rows[order[end]] == row:
             end += 1
         if row >= 0:
-            squares += tables.ngram_rows[row, classes]
-            half = tables.ngram_rows[row, label] / (2 * (end - start))
+            square, weight = _ngram_weight(tables, row, label)
+            times = tables.count_weights[min(end - start, MOST_COUNTED)]
+            squares += times * times * square
+            half = times * weight / (2 * (end - start))
             for i in range(start, end):
                 scores[ends[0, order[i]]] += half
                 scores[ends[1, order[i]]] += half
@@ -96,15 +109,24 @@ def ngram_scores(tables: Tables, rows: Ints1d, ends: Ints2d, label: int, length:
 
 
 @compiled
-def _exact_scores(tables: Tables, scan: Scan, label: int) -> tuple[float, Floats1d]:
-    """The logit of `label` for one text, and each token's share of it."""
+def exact_scores(tables: Tables, scan: Scan, label: int) -> Floats1d:
+    """Each token's share of what the CNN and the n-gram head add to the logit of `label`."""
     ids, grams = token_ids(tables.token_slots, scan.hashes), ngrams(scan)
     rows = find_rows(tables.ngram_slots, grams.keys)
-    logits = np.empty((1, len(tables.output)))
-    sum_heads(tables, ids, scan.offsets, rows, grams.offsets, logits)
     scores = ngram_scores(tables, rows, ngram_ends(grams, len(ids)), label, len(ids))
     add_filter_scores(tables, ids, label, 0, scores)
-    return logits[0, label], scores
+    return scores
+
+
+@compiled
+def add_word_scores(
+    tables: WordTables, words: Words, label: int, field: int, scores: Floats1d
+) -> None:
+    """The word network's part goes to the first token of each word. No phrase parts a word."""
+    of_words = np.zeros(len(words.entries))
+    add_filter_scores(tables, tables.ids[words.entries], label, field, of_words)
+    for word in range(len(of_words)):
+        scores[words.starts[word]] += of_words[word]
 
 
 def gradcam_scores(tables: Tables, scan: Scan, label: int, field: int) -> Floats1d:
@@ -131,49 +153,3 @@ def gradcam_scores(tables: Tables, scan: Scan, label: int, field: int) -> Floats
         heat += np.convolve(window_heat, np.ones(width) / width, "valid")
         slab += width
     return heat
-
-
-@compiled
-def phrases(scan: Scan, scores: Floats1d) -> tuple[Ints1d, Ints1d, Floats1d]:
-    """Join tokens into spans, growing each from its strongest token. Gives starts, ends, scores."""
-    length = len(scores)
-    phrase_of = np.full(length, -1)
-    for peak in np.argsort(-np.abs(scores)):
-        if phrase_of[peak] >= 0:
-            continue
-        phrase_of[peak], low, high = peak, peak - 1, peak + 1
-        room = _PHRASE_ROOM - (1 if scan.kinds[peak] == UNSPACED else 2)
-        while room > 0 and scan.kinds[peak] != SYMBOL and scores[peak] != 0:
-            best, strength = -1, _JOINS_A_PHRASE
-            for at in (low, high):
-                if 0 <= at < length and phrase_of[at] < 0 and scan.kinds[at] != SYMBOL:
-                    if scores[at] / scores[peak] >= strength:
-                        best, strength = at, scores[at] / scores[peak]
-            if best < 0:
-                break
-            phrase_of[best] = peak
-            low, high = low - (best == low), high + (best == high)
-            room -= 1 if scan.kinds[best] == UNSPACED else 2
-    starts, ends, totals = np.empty(length, np.int64), np.empty(length, np.int64), np.zeros(length)
-    used = 0
-    for at in range(length):
-        start = scan.origins[scan.first[at]]
-        # One character can fold to several tokens, as … does; those stay in one span.
-        if at == 0 or (phrase_of[at] != phrase_of[at - 1] and start >= ends[used - 1]):
-            starts[used] = start
-            used += 1
-        ends[used - 1] = scan.origins[scan.last[at] - 1] + 1
-        totals[used - 1] += scores[at]
-    return starts[:used], ends[:used], totals[:used]
-
-
-@compiled
-def exact_spans(
-    codes: Ints1d, label: int, index: Ints1d, characters: Ints1d, rules: Ints1d, *tables: AnyArray
-) -> tuple[float, Ints1d, Ints1d, Floats1d]:
-    """The logit, and the phrases that add up to it, of a text whose characters the table has."""
-    size = folded_size(codes, index)
-    scan = scan_texts(codes, np.full(1, len(codes)), index, characters, rules, size)
-    logit, scores = _exact_scores(Tables(*tables), scan, label)
-    starts, ends, totals = phrases(scan, scores)
-    return logit, starts, ends, totals

@@ -10,9 +10,10 @@ import numpy as np
 
 from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.sections import TrainingRecord
-from textcnn.base.arrays import Bools1d, Floats2d, Ints1d
+from textcnn.base.arrays import Bools1d, Floats2d
 from textcnn.base.display import Block, Displayable
 from textcnn.errors import ModelFileError
+from textcnn.inference.engine import InputIds
 from textcnn.inference.explanation import Explanation
 from textcnn.inference.field_engine import engine_for
 from textcnn.inference.fingerprints import row_hashes
@@ -159,13 +160,15 @@ class Classifier(Displayable):
             raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
-        scores = self.scores([text])
+        values, signals = self._engine.logits([text])
+        logits, scores = values[0].tolist(), Scores(values, signals)
+        self._task.link_in_place(values, signals)
         if label is None:
             (numbers,) = self._task.number_lists(self.decide(scores).labels, scores.probabilities)
         else:
             numbers = [self._labels.number_of(label)]
         first, *others = [
-            self._explained(text, x, scores, method)
+            self._explained(text, x, logits[x], scores, method)
             for x in numbers or [int(scores.probabilities.argmax())]
         ]
         if others or not numbers:
@@ -174,8 +177,10 @@ class Classifier(Displayable):
             )
         return first
 
-    def _explained(self, text: str, number: int, scores: Scores, method: str) -> Explanation:
-        logit, spans = self._engine.spans(text, number, gradcam=method == "gradcam")
+    def _explained(
+        self, text: str, number: int, logit: float, scores: Scores, method: str
+    ) -> Explanation:
+        spans = self._engine.spans(text, number, gradcam=method == "gradcam")
         probability, baseline = scores.probabilities.item(number), self._engine.baseline(number)
         return Explanation(self._names[number], probability, logit, baseline, spans, method)
 
@@ -260,7 +265,7 @@ class Classifier(Displayable):
         """The tokens of `texts`, as this model splits them."""
         return self._engine.tokenizer.scan(texts)
 
-    def input_ids(self, texts: Sequence[str]) -> tuple[list[Ints1d], list[Ints1d]]:
+    def input_ids(self, texts: Sequence[str]) -> InputIds:
         return self._engine.input_ids(texts)
 
     def mask(self, text: str, most: int | None = None) -> str:

@@ -1,29 +1,58 @@
 """A model's tokeniser and tables, and the calls into the kernels. Only `Classifier` holds one."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textcnn.artifact.sections import Model
-from textcnn.base.arrays import Floats2d, Ints1d
-from textcnn.inference.attribution import exact_spans, gradcam_scores, phrases
+from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
+from textcnn.inference.attribution import add_word_scores, exact_scores, gradcam_scores
 from textcnn.inference.explanation import Span
-from textcnn.inference.kernels import fill_logits
-from textcnn.inference.tables import build_tables
-from textcnn.text.hashing import find_rows
+from textcnn.inference.kernels import fill_logits, fill_logits_with_words
+from textcnn.inference.phrases import phrases
+from textcnn.inference.tables import build_tables, build_word_tables
+from textcnn.text.hashing import build_slots, find_rows
 from textcnn.text.ngrams import ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.text_lists import chunks
 from textcnn.text.tokenizer import code_points, text_lengths
 from textcnn.text.vocabulary import token_ids
+from textcnn.text.words import segment
+
+
+class InputIds(NamedTuple):
+    """For each text, or each of its fields."""
+
+    tokens: list[Ints1d]
+    words: list[Ints1d]  # empty without a word network
+    ngrams: list[Ints1d]  # -1 for one that is new
 
 
 class Engine:
     def __init__(self, model: Model) -> None:
         self.tokenizer, self.tables = model.text.tokenizer(), build_tables(model)
+        self.words = build_word_tables(model)
         characters, self._classes = self.tokenizer.characters, len(model.labels)
-        self._arrays = characters.index, characters.pool, self.tokenizer.packed_rules, *self.tables
+        self._arrays: tuple[Any, ...] = (
+            characters.index,
+            characters.pool,
+            self.tokenizer.packed_rules,
+            *self.tables,
+            *(self.words or ()),
+        )
+        self._kernel = fill_logits_with_words if self.words else fill_logits
+        self._lexicon = model.words
+
+    @cached_property
+    def _lexicon_tables(self) -> tuple[Hashes1d, Bytes1d]:
+        """Without a word network only explanations need these, so they are built on first use."""
+        if self.words:
+            return self.words.slots, self.words.costs
+        if self._lexicon:
+            return build_slots(self._lexicon.keys), self._lexicon.costs.copy()
+        return build_slots(np.zeros(0, np.uint32)), np.zeros(0, np.uint8)
 
     def logits(self, texts: list[str]) -> tuple[Floats2d, Floats2d]:
         """(texts, classes) logits, and `Scores.signals` with the token counts filled in."""
@@ -41,22 +70,40 @@ class Engine:
             raise
         return logits, signals
 
-    def spans(self, text: str, label: int, *, gradcam: bool) -> tuple[float, list[Any]]:
-        """The logit of `label`, and the phrases of `text`.
+    def spans(self, text: str, label: int, *, gradcam: bool) -> list[Any]:
+        """The phrases of `text`, with their scores for `label`."""
+        scan = self.tokenizer.scan([text])
+        scores = None if gradcam else exact_scores(self.tables, scan, label)
+        return [
+            Span(text[start:end], start, end, x)
+            for start, end, x in self._phrases(scan, scores, label, 0)
+        ]
 
-        `logits` must have seen `text`, so that the table has its characters.
-        """
-        logit, starts, ends, scores = exact_spans(code_points(text), label, *self._arrays)
-        if gradcam and len(scores):
-            scan = self.tokenizer.scan([text])
-            starts, ends, scores = phrases(scan, gradcam_scores(self.tables, scan, label, 0))
-        columns = zip(starts.tolist(), ends.tolist(), scores.tolist(), strict=True)
-        return logit, [Span(text[start:end], start, end, score) for start, end, score in columns]
+    def _phrases(
+        self, scan: Scan, scores: Floats1d | None, label: int, field: int
+    ) -> Iterator[tuple[int, int, float]]:
+        """`scores` are those of the CNN and the n-gram head, or None for Grad-CAM."""
+        words = segment(scan, *self._lexicon_tables)
+        if scores is None:
+            scores = (
+                gradcam_scores(self.tables, scan, label, field) if len(scan.hashes) else np.zeros(0)
+            )
+        elif self.words:
+            add_word_scores(self.words, words, label, field, scores)
+        starts, ends, totals = phrases(scan, words.starts, scores)
+        return zip(starts.tolist(), ends.tolist(), totals.tolist(), strict=True)
 
-    def input_ids(self, texts: Sequence[str]) -> tuple[list[Ints1d], list[Ints1d]]:
-        """For each text: the id of each token, and the row of each n-gram, or -1 if it is new."""
+    def input_ids(self, texts: Sequence[str]) -> InputIds:
         scan = self.tokenizer.scan(texts)
-        return self._token_ids(scan), self._ngram_rows(scan, np.uint32(0))
+        return InputIds(
+            self._token_ids(scan), self._word_ids(scan), self._ngram_rows(scan, np.uint32(0))
+        )
+
+    def _word_ids(self, scan: Scan) -> list[Ints1d]:
+        if not self.words:
+            return []
+        words = segment(scan, self.words.slots, self.words.costs)
+        return np.split(self.words.ids[words.entries], words.offsets[1:-1])
 
     def _token_ids(self, scan: Scan) -> list[Ints1d]:
         return np.split(token_ids(self.tables.token_slots, scan.hashes), scan.offsets[1:-1])
@@ -67,10 +114,10 @@ class Engine:
 
     def baseline(self, label: int) -> float:
         """The logit of `label` for a text with nothing in it."""
-        return float(self.tables.affine.item(1, label))
+        return float(sum(x.affine.item(1, label) for x in (self.tables, self.words) if x))
 
     def _fill(self, texts: list[str], logits: Floats2d, signals: Floats2d) -> None:
         joined = "".join(texts)
         codes, lengths = code_points(joined), text_lengths(texts)
-        while not fill_logits(codes, lengths, logits, signals, *self._arrays):
+        while not self._kernel(codes, lengths, logits, signals, *self._arrays):
             self.tokenizer.characters.learn(joined)

@@ -7,6 +7,7 @@ import numpy as np
 from textcnn.base.arrays import AnyArray, Ints1d, Ints2d
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import Text
+from textcnn.text.ngrams import MOST_COUNTED
 
 
 def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
@@ -17,8 +18,9 @@ def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
         texts: One or more texts.
 
     Returns:
-        `token_ids` and `ngram_ids`. Each is int64, has a row for each text, and is padded with 0.
-        An n-gram's id is its position in the model's keys plus one, and is given once for a text.
+        `token_ids`, `ngram_ids` and, if the model has word vectors, `word_ids`. Each is int64, has
+        a row for each text, and is padded with 0. An n-gram is given once for a text. Its id is
+        its position in the model's keys plus one, and each repeat adds the number of keys plus one.
         With several fields, each array has a middle axis: for the fields, and for the n-grams of
         all fields and then of each.
 
@@ -26,16 +28,26 @@ def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
         >>> feeds(clf, ["快递没到", "好"])["token_ids"].shape
         (2, 4)
     """
-    tokens, ngram_rows = classifier.input_ids(plain := classifier.plain_texts(texts))
+    ids, known = (
+        classifier.input_ids(plain := classifier.plain_texts(texts)),
+        classifier.info().ngrams,
+    )
     fed = {
-        "token_ids": _padded(tokens),
-        "ngram_ids": _padded([np.unique(rows[rows >= 0]) + 1 for rows in ngram_rows]),
+        "token_ids": _padded(ids.tokens),
+        "ngram_ids": _padded([_counted(x, known) for x in ids.ngrams]),
     }
+    if ids.words:
+        fed["word_ids"] = _padded(ids.words)
     return (
         {name: x.reshape(len(plain), -1, x.shape[1]) for name, x in fed.items()}
         if classifier.fields
         else fed
     )
+
+
+def _counted(rows: Ints1d, known: int) -> Ints1d:
+    distinct, times = np.unique(rows[rows >= 0], return_counts=True)
+    return np.asarray(distinct + 1 + (known + 1) * (np.minimum(times, MOST_COUNTED) - 1))
 
 
 def _padded(rows: Sequence[Ints1d]) -> Ints2d:

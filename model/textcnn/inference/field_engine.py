@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from textcnn.artifact.sections import Model
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d
+from textcnn.base.arrays import Floats1d, Floats2d
 from textcnn.inference import attribution
-from textcnn.inference.engine import Engine
+from textcnn.inference.engine import Engine, InputIds
 from textcnn.inference.explanation import FieldSpan
-from textcnn.inference.kernels import add_ngram_head, ngram_rows, output_layer, pool
+from textcnn.inference.kernels import add_ngram_head, ngram_rows, output_layer, pool, pool_words
 from textcnn.labels.decision import TOKENS, UNKNOWN_TOKENS
 from textcnn.text.fields import field_salt, split_fields
 from textcnn.text.hashing import find_rows
@@ -36,31 +36,25 @@ class FieldEngine(Engine):
         super().__init__(model)
         self._fields = model.text.fields
 
-    def spans(self, text: str, label: int, *, gradcam: bool) -> tuple[float, list[Any]]:
+    def spans(self, text: str, label: int, *, gradcam: bool) -> list[Any]:
         scans, parts = self._scans([text]), split_fields(text, len(self._fields))
-        if gradcam:
-            scores = [
-                attribution.gradcam_scores(self.tables, scan, label, field)
-                if len(scan.hashes)
-                else np.zeros(0)
-                for field, scan in enumerate(scans)
-            ]
-        else:
-            scores = self._exact_scores(scans, label)
-        spans = []
-        for name, part, scan, of_field in zip(self._fields, parts, scans, scores, strict=True):
-            columns = zip(*(x.tolist() for x in attribution.phrases(scan, of_field)), strict=True)
-            spans += [FieldSpan(part[start:end], start, end, x, name) for start, end, x in columns]
-        return self.logits([text])[0].item(0, label), spans
+        scores = [None] * len(scans) if gradcam else self._exact_scores(scans, label)
+        return [
+            FieldSpan(parts[field][start:end], start, end, score, name)
+            for field, name in enumerate(self._fields)
+            for start, end, score in self._phrases(scans[field], scores[field], label, field)
+        ]
 
-    def input_ids(self, texts: Sequence[str]) -> tuple[list[Ints1d], list[Ints1d]]:
-        """For each text, the tokens of each field, and the n-grams of all and then of each."""
+    def input_ids(self, texts: Sequence[str]) -> InputIds:
+        """The n-grams of a text are those of all its fields, and then those of each."""
         scans = self._scans(texts)
         plain = zip(*(self._ngram_rows(scan, _UNSALTED) for scan in scans), strict=True)
         salted = [self._ngram_rows(scan, field_salt(field)) for field, scan in enumerate(scans)]
         views = zip(map(np.concatenate, plain), *salted, strict=True)
-        tokens = zip(*map(self._token_ids, scans), strict=True)
-        return [ids for text in tokens for ids in text], [rows for text in views for rows in text]
+        tokens, words = (
+            zip(*map(ids, scans), strict=True) for ids in (self._token_ids, self._word_ids)
+        )
+        return InputIds(*([x for text in kind for x in text] for kind in (tokens, words, views)))
 
     def _scans(self, texts: Sequence[str]) -> list[Scan]:
         split = [split_fields(text, len(self._fields)) for text in texts]
@@ -68,12 +62,14 @@ class FieldEngine(Engine):
 
     def _fill(self, texts: list[str], logits: Floats2d, signals: Floats2d) -> None:
         tables, pooled, views, plain_rows, plain_owners = self.tables, [], [], [], []
-        signals[:] = 0
+        signals[:], of_words = 0, []
         for field, scan in enumerate(self._scans(texts)):
             ids = token_ids(tables.token_slots, scan.hashes)
             pooled.append(
                 pool(tables.responses, tables.widths, tables.filter_bias, ids, scan.offsets)
             )
+            if self.words:
+                of_words.append(pool_words(self.words, scan, ids))
             views.append(ngram_rows(tables, scan, ids, field_salt(field))[:2])
             rows, offsets, unknown_tokens = ngram_rows(tables, scan, ids, _UNSALTED)
             plain_rows.append(rows)
@@ -85,7 +81,15 @@ class FieldEngine(Engine):
         offsets = np.searchsorted(text_of[order], np.arange(len(texts) + 1))
         output_layer(np.hstack(pooled), tables.output, tables.affine, logits)
         for view in (*views, (np.concatenate(plain_rows)[order], offsets)):
-            add_ngram_head(tables.ngram_rows, *view, logits)
+            add_ngram_head(tables, *view, logits)
+        if self.words:
+            output_layer(
+                np.hstack(of_words),
+                self.words.output,
+                self.words.affine,
+                added := np.empty_like(logits),
+            )
+            logits += added
 
     def _exact_scores(self, scans: list[Scan], label: int) -> list[Floats1d]:
         tables, starts = self.tables, np.cumsum([0, *(len(scan.hashes) for scan in scans)])

@@ -9,6 +9,7 @@ from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.provenance import Provenance
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.labels.policy import Policy
+from textcnn.text.vocabulary import RESERVED
 
 _FEW_ROWS = 100
 
@@ -28,6 +29,8 @@ class ModelInfo(Displayable):
     widths: list[int]
     filters: int
     ngrams: int
+    words: int  # in its lexicon
+    word_vectors: int  # which those words share; 0 unless it was trained with --pretrained
     policy: Policy
     provenance: Provenance | None
 
@@ -48,6 +51,10 @@ class ModelInfo(Displayable):
             list(model.network.widths),
             model.network.filters.shape[1],
             len(model.ngrams.keys),
+            len(model.words.keys) if model.words else 0,
+            len(model.words.network.embedding) - len(RESERVED)
+            if model.words and model.words.network
+            else 0,
             model.policy,
             model.record.provenance if model.record else None,
         )
@@ -74,11 +81,14 @@ class ModelInfo(Displayable):
             return [*lines]
         right = "accuracy" if self.task == "single" else "all labels right"
         validation, pruning = self.provenance.validation, self.provenance.outcome.pruning
+        interval = " to ".join(map(percent, validation.macro_f1_interval))
+        interval = interval and f"95% interval {interval}; "
+        how = f", by {validation.folds}-fold cross-validation" if validation.folds > 1 else ""
         lines.append(
             Line(
-                f"On {validation.rows:,} held-out rows: {right} {percent(validation.accuracy)}, "
+                f"On {validation.rows:,} held-out rows{how}: {right} {percent(validation.accuracy)}, "
                 f"macro-F1 {percent(validation.macro_f1)} "
-                f"(linear baseline {percent(validation.baseline_macro_f1)})."
+                f"({interval}linear baseline {percent(validation.baseline_macro_f1)})."
             )
         )
         if validation.rows < _FEW_ROWS:

@@ -5,10 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from textcnn.artifact.sections import Model, NetworkSection
-from textcnn.base.arrays import AnyArray, Floats2d, Floats3d, Hashes1d, Ints1d, Ints2d, Ints3d
+from textcnn.base.arrays import (
+    AnyArray,
+    Bytes1d,
+    Floats1d,
+    Floats2d,
+    Floats3d,
+    Hashes1d,
+    Ints1d,
+    Ints2d,
+    Ints3d,
+)
 from textcnn.errors import ModelFileError
 from textcnn.text.hashing import build_slots
-from textcnn.text.vocabulary import Vocabulary
+from textcnn.text.ngrams import count_weights
+from textcnn.text.vocabulary import UNK, Vocabulary
 
 FILTER_BLOCK = 64  # int16 lanes; also the bytes of a cache line
 CLASS_BLOCK = 16  # float32 lanes
@@ -25,7 +36,25 @@ class Tables(NamedTuple):
     output: Ints2d  # (classes, fields * widths * filters) int16
     affine: Floats2d  # (2, classes) float64: the value of one unit of `output`, and the bias
     ngram_slots: Hashes1d
-    ngram_rows: Floats2d  # (ngrams + 1, padded classes + 1) float32: weights, then idf squared
+    # (first ngrams + 1, padded classes + 1) float32: weights, then idf squared
+    ngram_rows: Floats2d
+    # For each other n-gram: idf squared, the weight of all classes, then pairs of a class and more
+    ngram_lists: Floats1d
+    list_starts: Ints1d
+    count_weights: Floats1d
+
+
+class WordTables(NamedTuple):
+    """The lexicon, and the fields of `Tables` that the word network has too."""
+
+    slots: Hashes1d
+    costs: Bytes1d
+    ids: Ints1d  # (words + 1,) The last is for a token that is no word.
+    responses: Ints3d
+    widths: Ints1d
+    filter_bias: Ints1d
+    output: Ints2d
+    affine: Floats2d
 
 
 def _aligned(shape: tuple[int, ...], dtype: type) -> AnyArray:
@@ -41,9 +70,49 @@ def _round_up(count: int, block: int) -> int:
 
 
 def build_tables(model: Model) -> Tables:
-    network, head, temperature = model.network, model.ngrams, model.calibration.temperature
+    head, temperature, classes = model.ngrams, model.calibration.temperature, len(model.labels)
+    first, squares = len(head.weights), head.idf.astype(np.float32) ** 2
+    scale = head.weights_scale.astype(np.float32) / np.float32(temperature)
+    rows = _aligned((first + 1, _round_up(classes + 1, CLASS_BLOCK)), np.float32)
+    rows[:first, :classes], rows[:first, classes] = head.weights * scale[:first], squares[:first]
+    starts = np.append(0, np.cumsum(2 + 2 * head.sizes.astype(np.int64)))
+    lists, owner = (
+        np.empty(starts[-1], np.float32),
+        np.repeat(np.arange(len(head.sizes)), head.sizes),
+    )
+    lists[starts[:-1]], lists[starts[:-1] + 1] = squares[first:], head.rest * scale[first:, 0]
+    places, (numbers, weights) = 2 * (np.arange(len(owner)) + owner + 1), head.listed_pairs()
+    lists[places], lists[places + 1] = (
+        numbers,
+        (weights - head.rest[owner]) * scale[first + owner, 0],
+    )
+    return Tables(
+        Vocabulary(model.text.vocabulary).slots,
+        *_network_tables(model.network, temperature),
+        build_slots(head.keys),
+        rows,
+        lists,
+        starts.astype(np.int32),
+        count_weights(head.counts),
+    )
+
+
+def build_word_tables(model: Model) -> WordTables | None:
+    if not (model.words and model.words.network):
+        return None
+    words, network = (
+        model.words,
+        _network_tables(model.words.network, model.calibration.temperature),
+    )
+    ids = np.append(words.ids, UNK).astype(np.int32)
+    return WordTables(build_slots(words.keys), words.costs.copy(), ids, *network)
+
+
+def _network_tables(
+    network: NetworkSection, temperature: float
+) -> tuple[Ints3d, Ints1d, Ints1d, Ints2d, Floats2d]:
     widths = np.array(network.widths, np.int64)
-    classes, count = len(model.labels), network.filters.shape[1]
+    classes, count = len(network.output), network.filters.shape[1]
     responses, step = _responses(network, widths)
     padding = ((0, 0), (0, responses.shape[2] - count))
     filter_bias = np.pad(np.rint(network.filter_bias / step), padding)
@@ -56,20 +125,12 @@ def build_tables(model: Model) -> Tables:
     ceiling = np.tile(ceiling, output.shape[1] // len(ceiling))  # for each field
     unit = np.maximum(np.abs(output).max(1) / 32_000, np.abs(output) @ ceiling / 2**30) + 1e-30
 
-    ngrams = len(head.keys)
-    rows = _aligned((ngrams + 1, _round_up(classes + 1, CLASS_BLOCK)), np.float32)
-    scale = head.weights_scale.astype(np.float32) / np.float32(temperature)
-    rows[:ngrams, :classes] = head.weights * scale
-    rows[:ngrams, classes] = head.idf.astype(np.float32) ** 2
-    return Tables(
-        Vocabulary(model.text.vocabulary).slots,
+    return (
         responses,
         widths,
         filter_bias.astype(np.int16).ravel(),
         np.rint(output / unit[:, None]).astype(np.int16),
         np.stack([unit, network.bias.astype(np.float64) / temperature]),
-        build_slots(head.keys),
-        rows,
     )
 
 

@@ -4,16 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Ints1d, Keys1d
+from textcnn.base.arrays import Floats1d, Ints1d, Keys1d
 from textcnn.base.jit import compiled
 from textcnn.text.characters import CODE_MASK, DIGIT
 from textcnn.text.hashing import SEED, extend
 from textcnn.text.scanner import Scan
 
 TOKEN, PAIR, SKIP, AFFIX = range(4)
+MOST_COUNTED = 16  # An n-gram that a text has more often counts as this many.
 _EDGE = np.uint64(0x5BD1E995)  # stands before the first token and after the last
 _PREFIX_LENGTHS = 1 << 3 | 1 << 4 | 1 << 6
 _SUFFIX_LENGTH = 3
+
+
+def count_weights(counts: bool) -> Floats1d:
+    """How much an n-gram weighs in a text that has it no times, once, twice and so on."""
+    times = np.arange(MOST_COUNTED + 1)
+    return np.asarray((times > 0) * (1 + counts * np.log(np.maximum(times, 1))), np.float32)
 
 
 class Ngrams(NamedTuple):

@@ -1,5 +1,6 @@
 """Sharing `train.max_size` among the parts of a model file."""
 
+import dataclasses
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from textcnn.errors import SettingsError
 from textcnn.settings import TrainSettings
 from textcnn.training.corpus import Corpus
 
-_HEADER_BYTES = 42_000  # the script table, the probes, the provenance and the list of arrays
+_HEADER_BYTES = 44_000  # the script table, the probes, the provenance and the list of arrays
 _BYTES_A_CLASS = 250  # probe answers, thresholds and the bias
 _BYTES_A_CODE = 13
 _BYTES_A_FIELD = 9_000  # its probes
@@ -24,11 +25,11 @@ _FEWEST_BYTES = 20_000
 
 
 class Room(NamedTuple):
-    """How many of each the file has room for."""
+    """What the file has room for."""
 
     tokens: int
     filters: int  # of each width
-    ngrams: int
+    ngram_bytes: int
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Budget:
         stored_labels = corpus.labels.task.packed(corpus.labels.numbers([labels[0]])).nbytes
         row_bytes = 2 * classes + 4 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
-        bloom_bytes = int(size * _BLOOM_SHARE)
+        bloom_bytes = min(int(size * _BLOOM_SHARE), 2 * len(corpus.scan.hashes) + rows + 64)
         fixed = (
             _HEADER_BYTES
             + _BYTES_A_FIELD * len(corpus.fields)
@@ -68,16 +69,25 @@ class Budget:
             )
         return cls(settings, classes, corpus.field_count, kept_rows, bloom_bytes, weight_bytes)
 
+    def after(self, used_bytes: int) -> "Budget":
+        return dataclasses.replace(self, weight_bytes=self.weight_bytes - used_bytes)
+
     def room(self, tokens: Sequence[str]) -> Room:
         """`tokens` are in order of worth. The n-grams get what the network leaves."""
         allowed, token_bytes = self._network_bytes(), self._token_bytes(tokens)
         spare = max(allowed - token_bytes[-1], allowed * _FILTER_SHARE)
         filters = int(np.clip(spare // self._filter_bytes(), 1, self.settings.filters))
-        count = self.token_room(tokens, filters)
-        used = token_bytes[count - 1] + filters * self._filter_bytes()
-        return Room(count, filters, max(int(self.weight_bytes - used) // (self.classes + 8), 1))
+        count = self._token_room(tokens, filters)
+        return Room(count, filters, self.left_after(tokens[:count], filters))
 
-    def token_room(self, tokens: Sequence[str], filters: int) -> int:
+    def left_after(self, tokens: Sequence[str], filters: int) -> int:
+        """The bytes that a network of this size leaves for the n-grams."""
+        return max(
+            int(self.weight_bytes - self._token_bytes(tokens)[-1] - filters * self._filter_bytes()),
+            0,
+        )
+
+    def _token_room(self, tokens: Sequence[str], filters: int) -> int:
         room = self._network_bytes() - filters * self._filter_bytes()
         return max(int(np.searchsorted(self._token_bytes(tokens), room, side="right")), 2)
 

@@ -8,7 +8,7 @@ import numpy as np
 from textcnn.artifact import container
 from textcnn.artifact.encoding import Arrays, decode, encode
 from textcnn.artifact.provenance import Origin, TrainingOutcome
-from textcnn.artifact.sections import TextSection
+from textcnn.artifact.sections import TextSection, WordSection
 from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
 from textcnn.base.files import write_bytes
 from textcnn.errors import ModelFileError
@@ -20,20 +20,38 @@ _KEY = "textcnn checkpoint"
 
 
 @dataclass(frozen=True, eq=False)
+class Validated:
+    """A model that has not seen some rows, so that its scores on them are honest."""
+
+    text: TextSection
+    weights: Weights
+    fitted_rows: Array1d[np.int64]  # positions in the training data; a teacher's rows come after
+    held_rows: Array1d[np.int64]
+    held_logits: Array2d[np.float32]
+    seen_ngrams: Bytes1d
+
+
+@dataclass(frozen=True, eq=False)
 class Checkpoint:
     text: TextSection
     labels: LabelSpace
+    lexicon: WordSection | None
     origin: Origin
     outcome: TrainingOutcome
-    validated: Weights  # has not seen the validation rows, so its scores on them are honest
+    validated: tuple[Validated, ...]  # one for each fold
     final: Weights  # trained on every row, unless `train.refit` is off
-    validation_rows: Array1d[np.int64]  # positions in the training data
-    validation_logits: Array2d[np.float32]  # of `validated`
-    seen_ngrams: Bytes1d
     row_hashes: Keys1d
     parent_targets: Targets  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for
+
+    @property
+    def validation_rows(self) -> Array1d[np.int64]:
+        return np.concatenate([fold.held_rows for fold in self.validated])
+
+    @property
+    def validation_logits(self) -> Array2d[np.float32]:
+        return np.vstack([fold.held_logits for fold in self.validated])
 
     def save(self, path: Path) -> None:
         arrays: Arrays = {}

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Ints1d, Keys1d
+from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups, near_groups
-from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.data.splits import Fold, deal_groups, hold_out_groups, hold_out_newest
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
@@ -22,6 +22,8 @@ from textcnn.text.fields import all_parts
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
 
+CROSS_VALIDATED_ROWS = 2_500  # With more, one split holds out enough.
+_FOLDS = 4
 _BALANCE = 0.5  # A row weighs its class's size to this negative power.
 
 
@@ -32,8 +34,7 @@ class Corpus:
     texts: list[str]
     fields: tuple[str, ...]  # empty unless the texts have several
     targets: Floats2d  # (rows, classes)
-    fit: Ints1d  # the positions of the rows to fit to
-    validation: Ints1d
+    folds: list[Fold]  # one, or several for cross-validation
     inherited_hashes: Keys1d  # of the rows that the parent trained on
     validated_by: Literal["time", "groups"]
     parent_saw_validation: bool
@@ -55,6 +56,10 @@ class Corpus:
             if self.fields
             else self.scan
         )
+
+    @property
+    def validation(self) -> Ints1d:
+        return np.concatenate([fold.held for fold in self.folds])
 
     @property
     def everything(self) -> Ints1d:
@@ -85,45 +90,66 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
     labels = _label_space(data, parent)
     tokenizer = tokenizer_for(data.texts, parent.info().codes if parent else ())
     scan, answers = tokenizer.scan(data.texts), labels.numbers(data.labels)
-    held, validated_by = _held_out(data, scan, settings)
+    folds, validated_by = _folds(data, scan, settings)
     seen = parent.trained_on(data.texts) if parent else np.zeros(len(data), np.bool_)
-    mostly_seen = bool(seen[held].mean() > 0.5)
-    if not mostly_seen:
-        held &= ~seen
+    mostly_seen = bool(seen[np.concatenate([fold.held for fold in folds])].mean() > 0.5)
+    if not mostly_seen:  # The few rows that the parent saw cannot be scored fairly.
+        folds = [Fold(np.union1d(fit, held[seen[held]]), held[~seen[held]]) for fit, held in folds]
     return Corpus(
         labels,
         tokenizer,
         data.texts,
         data.fields,
         labels.targets(answers),
-        fit=np.flatnonzero(~held),
-        validation=np.flatnonzero(held),
+        [fold for fold in folds if len(fold.held)],
         inherited_hashes=parent.record.row_hashes if parent else np.zeros(0, np.uint32),
         validated_by=validated_by,
         parent_saw_validation=mostly_seen,
     )
 
 
-def _held_out(
+def _folds(
     data: Dataset, scan: Scan, settings: TrainSettings
-) -> tuple[Bools1d, Literal["time", "groups"]]:
-    share, salt = settings.validation_share, f"validation {settings.seed}"
-    if data.times is not None:
-        held = hold_out_newest(data.times, share, data.name)
-        members = data.members()
-        held &= ~members[:, ~members[~held].any(0)].any(
-            1
-        )  # A class that only they have is trained on.
-        if held.any():
-            return held, "time"
+) -> tuple[list[Fold], Literal["time", "groups"]]:
+    # Without a refit the one validated model is the result, and a teacher is fitted only once.
+    is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit and not settings.teacher
+    share, salt, count = (
+        settings.validation_share,
+        f"validation {settings.seed}",
+        _FOLDS if is_small else 1,
+    )
+    if data.times is not None and (folds := _folds_by_time(data, data.times, share, count)):
+        return folds, "time"
     # Where each class is a single template, only exact copies can be kept together.
     for grouping in (near_groups, exact_groups):
-        if (held := hold_out_groups(grouping(scan), data, share, salt)).any():
-            return held, "groups"
+        if is_small:
+            dealt = deal_groups(grouping(scan), data, count, salt)
+            sides = [dealt == fold for fold in range(count)]
+        else:
+            sides = [hold_out_groups(grouping(scan), data, share, salt)]
+        if folds := [
+            Fold(np.flatnonzero(~held), np.flatnonzero(held)) for held in sides if held.any()
+        ]:
+            return folds, "groups"
     raise DataError(
         f"{data.name} has one different text for each class, which leaves none to validate "
         "on. Add rows: twenty or more for each class is a fair start."
     )
+
+
+def _folds_by_time(data: Dataset, times: Floats1d, share: float, count: int) -> list[Fold]:
+    """The newest stretches of time, each scored by a model of the rows before it."""
+    folds, rows, members = [], np.arange(len(data)), data.members()
+    for _ in range(count):
+        newest = hold_out_newest(times[rows], share * len(data) / len(rows), data.name)
+        # A class that only the newest rows have is trained on.
+        held = newest & ~members[rows][:, ~members[rows[~newest]].any(0)].any(1)
+        if held.any():
+            folds.append(Fold(rows[~held], rows[held]))
+        rows = rows[~newest]
+        if len(rows) < len(data) / 2 or len(np.unique(times[rows])) < 2:
+            break
+    return folds
 
 
 def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:

@@ -24,19 +24,19 @@ def with_teacher(
     """The teacher and the n-gram head label the texts together, so a poor teacher is outvoted."""
     assert settings.teacher
     assert settings.unlabelled
-    task = corpus.labels.task
+    task, (fold,) = corpus.labels.task, corpus.folds
     texts = [*corpus.texts, *_new_texts(Path(settings.unlabelled), corpus)]
     added = np.arange(len(corpus.texts), len(texts))
     asked, checked = np.concatenate([corpus.validation, added]), len(corpus.validation)
 
     teacher = Teacher(settings.teacher, corpus.labels, device)
-    taught = [texts[row] for row in corpus.fit]
-    teacher.fit(taught, corpus.targets[corpus.fit], settings.seed, on_progress)
+    taught = [texts[row] for row in fold.fit]
+    teacher.fit(taught, corpus.targets[fold.fit], settings.seed, on_progress)
     corpus, targets = (
         dataclasses.replace(corpus, texts=texts),
         np.pad(corpus.targets, ((0, len(added)), (0, 0))),
     )
-    logits = NgramMatrix(corpus.parts, targets, corpus.labels).fit(corpus.fit).logits(asked)
+    logits = NgramMatrix(corpus.parts, targets, corpus.labels).fit(fold.fit).logits(asked)
     logits["teacher"] = teacher.logits([texts[row] for row in asked])
     on_validation = {name: part[:checked] for name, part in logits.items()}
     mix = fit_mix(on_validation, targets[corpus.validation], task)
@@ -45,7 +45,7 @@ def with_teacher(
     return dataclasses.replace(
         corpus,
         targets=targets,
-        fit=np.concatenate([corpus.fit, added]),
+        folds=[fold._replace(fit=np.concatenate([fold.fit, added]))],
         teacher_macro_f1=corpus.validation_macro_f1(on_validation["teacher"]),
     )
 

@@ -1,4 +1,4 @@
-"""The CNN and the n-gram head during a run: starting, weighing, pruning and refitting them."""
+"""The heads of one model during a run: starting, weighing, pruning and finishing them."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,141 +7,161 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from textcnn.artifact.sections import Model
-from textcnn.base.arrays import Floats2d
-from textcnn.base.progress import OnProgress
+from textcnn.artifact.sections import Model, as_floats
+from textcnn.base.arrays import AnyArray, Floats2d, Ints1d
+from textcnn.data.splits import Fold
 from textcnn.settings import TrainSettings
 from textcnn.text.vocabulary import Vocabulary
 from textcnn.training.batches import Examples, batches_for
-from textcnn.training.budget import Room
+from textcnn.training.budget import Budget
 from textcnn.training.calibration import Mix, fit_mix
 from textcnn.training.corpus import Corpus
-from textcnn.training.initial import initial_network
+from textcnn.training.initial import choose_tokens, fixed_vectors, initial_network
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
 from textcnn.training.ngram_head import KeyedRows, NgramHead, NgramMatrix
-from textcnn.training.pretrained import TokenVectors
 from textcnn.training.pruning import prune
-from textcnn.training.weights import Weights
+from textcnn.training.thinning import Thinning
+from textcnn.training.weights import NetworkWeights, Weights
 
 _ROWS_TO_JUDGE_FILTERS = 5_000
 
 
-@dataclass(frozen=True)
-class Cnn:
-    """A network in training, with the tokens that its embeddings stand for."""
-
-    tokens: list[str]
-    corpus: Corpus
-    trainer: Trainer
-
-    @classmethod
-    def start(
-        cls,
-        tokens: list[str],
-        vectors: Sequence[Floats2d],
-        parent: Model | None,
-        corpus: Corpus,
-        settings: TrainSettings,
-        device: torch.device,
-    ) -> "Cnn":
-        network = initial_network(
-            tokens, corpus.labels, settings, vectors, parent, corpus.field_count
-        )
-        return cls._of(network.to(device), tokens, corpus, settings)
-
-    @classmethod
-    def _of(
-        cls, network: TextCNN, tokens: list[str], corpus: Corpus, settings: TrainSettings
-    ) -> "Cnn":
-        ids = Vocabulary(tokens).ids(corpus.parts)
-        examples = Examples(ids, corpus.parts.offsets, corpus.targets, corpus.field_count)
-        batches = batches_for(examples, network.filters.device)
-        trainer = Trainer(network, batches, corpus.row_weights, settings, corpus.labels.task)
-        return cls(tokens, corpus, trainer)
-
-    def fits_in(self, room: Room) -> bool:
-        return len(self.tokens) <= room.tokens and self.trainer.network.filter_count <= room.filters
-
-    def pruned_to(self, room: Room) -> "Cnn":
-        trainer, rows = self.trainer, self.corpus.fit
-        pooled = trainer.pooled(rows[:: len(rows) // _ROWS_TO_JUDGE_FILTERS + 1])
-        smaller = prune(trainer.average, pooled, room.tokens, room.filters, self.corpus.labels.task)
-        return self._of(smaller, self.tokens[: room.tokens], self.corpus, trainer.settings)
+def trainer_for(
+    network: TextCNN, ids: Ints1d, offsets: Ints1d, corpus: Corpus, settings: TrainSettings
+) -> Trainer:
+    batches = batches_for(
+        Examples(ids, offsets, corpus.targets, corpus.field_count), network.filters.device
+    )
+    return Trainer(network, batches, corpus.row_weights, settings, corpus.labels.task)
 
 
-def ngram_matrix(
-    corpus: Corpus, pretrained: TokenVectors | None, parent: Model | None
-) -> NgramMatrix:
+def ngram_matrix(corpus: Corpus, parent: Model | None) -> NgramMatrix:
     inherited = None
     if parent and len(parent.ngrams.keys):
+        weights = as_floats(parent.ngrams.all_weights(), parent.ngrams.weights_scale)
         new_classes = len(corpus.labels) - len(parent.labels)
-        weights = np.pad(Weights.of(parent).ngram_weights, ((0, 0), (0, new_classes)))
-        inherited = KeyedRows(parent.ngrams.keys, weights)
-    vectors = pretrained.keyed() if pretrained else None
-    return NgramMatrix(corpus.parts, corpus.targets, corpus.labels, vectors, inherited)
+        inherited = KeyedRows(parent.ngrams.keys, np.pad(weights, ((0, 0), (0, new_classes))))
+    return NgramMatrix(corpus.parts, corpus.targets, corpus.labels, inherited)
 
 
 @dataclass(frozen=True)
 class Heads:
-    cnn: Cnn
-    linear: NgramHead | None
-    mix: Mix  # of the CNN, and of each model in the n-gram head
-    validation_logits: Floats2d  # of both heads together, when they were weighed
+    """A model of one fold's rows. It starts with the CNN, and gets its other heads step by step."""
+
+    corpus: Corpus
+    fold: Fold
+    tokens: list[str]  # what the CNN's embeddings stand for
+    cnn: Trainer
+    linear: NgramHead | None = None
+    words: Trainer | None = None
 
     @classmethod
-    def weighed(cls, cnn: Cnn, linear: NgramHead | None, corpus: Corpus) -> "Heads":
-        rows, task = corpus.validation, corpus.labels.task
-        logits = {"cnn": task.centred(cnn.trainer.logits(rows).cpu().numpy())}
-        if linear:
-            logits |= linear.logits(rows)
-        mix = fit_mix(logits, corpus.targets[rows], task)
-        together = mix.of(logits)
-        return cls(cnn, linear, mix, together)
+    def start(
+        cls,
+        corpus: Corpus,
+        fold: Fold,
+        parent: Model | None,
+        settings: TrainSettings,
+        device: torch.device,
+    ) -> "Heads":
+        tokens = choose_tokens(fitted := corpus.scan_of(fold.fit), settings, parent)
+        vectors = fixed_vectors(tokens, fitted, settings)
+        network = initial_network(
+            tokens, corpus.labels, settings, vectors, parent, corpus.field_count
+        )
+        return cls(
+            corpus, fold, tokens, _token_trainer(network.to(device), tokens, corpus, settings)
+        )
 
-    @property
-    def validation_macro_f1(self) -> float:
-        return self.cnn.corpus.validation_macro_f1(self.validation_logits)
+    def held_logits(self) -> dict[str, Floats2d]:
+        linear = self.linear.logits(self.fold.held) if self.linear else {}
+        return self._network_logits() | linear
 
-    def fit_in(self, room: Room) -> bool:
-        ngrams = len(self.linear.columns) if self.linear else 0
-        return self.cnn.fits_in(room) and ngrams <= room.ngrams
+    def _networks(self) -> dict[str, Trainer]:
+        return {"cnn": self.cnn} | ({"words": self.words} if self.words else {})
 
-    def pruned_to(self, room: Room, on_progress: OnProgress) -> "Heads":
-        cnn, corpus = self.cnn, self.cnn.corpus
-        if not cnn.fits_in(room):
-            cnn = cnn.pruned_to(room)
-            cnn.trainer.fit(corpus.fit, corpus.validation, "fine-tuning", on_progress)
-        linear = self.linear and self.linear.within(room.ngrams, self.mix)
-        return self.weighed(cnn, linear, corpus)
+    def _network_logits(self) -> dict[str, Floats2d]:
+        centred, rows = self.corpus.labels.task.centred, self.fold.held
+        return {name: centred(x.logits(rows).cpu().numpy()) for name, x in self._networks().items()}
 
-    def refitted(self, room: Room, epochs: int, on_progress: OnProgress) -> "Heads":
-        """Fitted to every row, with the same mix. The CNN goes on training in place."""
-        rows = self.cnn.corpus.everything
-        self.cnn.trainer.fit_for(rows, epochs, "refitting", on_progress)
-        linear = self.linear and self.linear.matrix.fit(rows).within(room.ngrams, self.mix)
-        return dataclasses.replace(self, linear=linear)
+    def cnn_fits_in(self, budget: Budget) -> bool:
+        room = budget.room(self.tokens)
+        return len(self.tokens) <= room.tokens and self.cnn.network.filter_count <= room.filters
+
+    def fit_in(self, budget: Budget) -> bool:
+        room = budget.room(self.tokens)
+        return self.cnn_fits_in(budget) and (
+            not self.linear or self.linear.fits_in(room.ngram_bytes)
+        )
+
+    def with_smaller_cnn(self, budget: Budget) -> "Heads":
+        room, rows = budget.room(self.tokens), self.fold.fit
+        pooled = self.cnn.pooled(rows[:: len(rows) // _ROWS_TO_JUDGE_FILTERS + 1])
+        filters, tokens = (
+            min(room.filters, self.cnn.network.filter_count),
+            self.tokens[: room.tokens],
+        )
+        smaller = prune(self.cnn.average, pooled, len(tokens), filters, self.corpus.labels.task)
+        cnn = _token_trainer(smaller, tokens, self.corpus, self.cnn.settings)
+        return dataclasses.replace(self, tokens=tokens, cnn=cnn)
+
+    def with_fewer_ngrams(self, budget: Budget, mix: Mix) -> "Heads":
+        size = budget.left_after(self.tokens, self.cnn.network.filter_count)
+        return dataclasses.replace(self, linear=self.linear and self.linear.within(size, mix))
+
+    def finished(self, budget: Budget, mix: Mix) -> tuple[Weights, Floats2d]:
+        """The weights with the mix multiplied in, and their logits for the held-out rows."""
+        linear, classes = self.linear, len(self.corpus.labels)
+        nothing: AnyArray = np.zeros(0, np.uint32)
+        keys, idf, frequency = (
+            (linear.keys, linear.idf, linear.frequency) if linear else [nothing] * 3
+        )
+        weights, bias = (
+            linear.folded(mix) if linear else (np.zeros((0, classes)), np.zeros(classes))
+        )
+        size = budget.left_after(self.tokens, self.cnn.network.filter_count)
+        thinning = Thinning.within(size, weights, frequency, may_drop=False)
+        logits = np.zeros((0, classes))
+        if len(self.fold.held):
+            logits = mix.of(self._network_logits()) + bias
+            logits += linear.features(self.fold.held) @ thinning.applied(weights) if linear else 0
+        networks = {
+            name: self._weights_of(x, mix.weights[name]) for name, x in self._networks().items()
+        }
+        cnn = dataclasses.replace(
+            networks["cnn"], bias=np.asarray(networks["cnn"].bias + bias + mix.bias, np.float32)
+        )
+        return Weights(cnn, thinning.stored(keys, idf, weights), networks.get("words")), logits
 
     @torch.no_grad()
-    def weights(self) -> Weights:
-        """Both heads as one set of weights, with the mix multiplied in."""
-        network, linear, share = self.cnn.trainer.average, self.linear, self.mix.weights["cnn"]
-        centred = self.cnn.corpus.labels.task.centred
-        state = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
-        bias = share * centred(state["output.bias"][None])[0]
-        ngram_weights, intercept = (
-            linear.folded(self.mix) if linear else (np.zeros((0, 1)) * bias, 0)
+    def _weights_of(self, trainer: Trainer, share: float) -> NetworkWeights:
+        network, centred = trainer.average, self.corpus.labels.task.centred
+        embedding, filters, filter_bias, output, bias = (
+            part.detach().cpu().numpy().copy()
+            for part in (
+                network.embed(),
+                network.filters,
+                network.filter_bias,
+                network.class_weights(),
+                network.output.bias,
+            )
         )
-        return Weights(
-            widths=network.widths,
-            embedding=network.embed().cpu().numpy(),
-            filters=state["filters"],
-            filter_bias=state["filter_bias"],
-            output=np.asarray(
-                share * centred(network.class_weights().cpu().numpy().T).T, np.float32
-            ),
-            bias=np.asarray(bias + intercept + self.mix.bias, np.float32),
-            ngram_keys=linear.keys if linear else np.zeros(0, np.uint32),
-            ngram_idf=np.asarray(linear.idf if linear else [], np.float32),
-            ngram_weights=np.asarray(ngram_weights, np.float32),
-        )
+        output, bias = share * centred(output.T).T, share * centred(bias[None])[0]
+        return NetworkWeights(network.widths, embedding, filters, filter_bias, output, bias)
+
+
+def _token_trainer(
+    network: TextCNN, tokens: list[str], corpus: Corpus, settings: TrainSettings
+) -> Trainer:
+    return trainer_for(
+        network, Vocabulary(tokens).ids(corpus.parts), corpus.parts.offsets, corpus, settings
+    )
+
+
+def weigh(models: Sequence[Heads]) -> tuple[Mix, Floats2d]:
+    """One mix for the models of all folds, and its logits for the validation rows."""
+    corpus, each = models[0].corpus, [heads.held_logits() for heads in models]
+    logits = {name: np.vstack([part[name] for part in each]) for name in each[0]}
+    mix = fit_mix(logits, corpus.targets[corpus.validation], corpus.labels.task)
+    return mix, mix.of(logits)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from textcnn.artifact.sections import Model
@@ -12,14 +11,11 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.scanner import Scan
 from textcnn.text.vocabulary import Vocabulary
-from textcnn.training.budget import Budget
 from textcnn.training.contexts import context_vectors
 from textcnn.training.network import TextCNN
-from textcnn.training.pretrained import TokenVectors
-from textcnn.training.weights import Weights
+from textcnn.training.weights import NetworkWeights
 
 _SPREAD = 0.75  # of a fixed vector's numbers, against 0.1 for a token's learned embedding
-_BESIDE_PRETRAINED = 0.5  # the weight of context vectors, where better ones are given
 
 
 def suited_to_start(settings: TrainSettings, parent: Model | None) -> TrainSettings:
@@ -31,35 +27,20 @@ def suited_to_start(settings: TrainSettings, parent: Model | None) -> TrainSetti
     return settings.model_copy(update=shape)
 
 
-def choose_tokens(
-    fitted: Scan,
-    settings: TrainSettings,
-    budget: Budget,
-    parent: Model | None,
-    pretrained: TokenVectors | None,
-) -> list[str]:
+def choose_tokens(fitted: Scan, settings: TrainSettings, parent: Model | None) -> list[str]:
     """The tokens that get an embedding, in order of worth."""
     most = settings.max_vocabulary
     counted = Vocabulary.count(fitted, min_freq=settings.min_freq, max_size=most).tokens
-    tokens = list(dict.fromkeys([*counted, *(parent.text.vocabulary if parent else ())]))
-    if pretrained:  # These only fill spare room: no filter is given up for them.
-        offered = list(dict.fromkeys([*tokens, *pretrained.tokens]))
-        tokens = offered[: max(budget.token_room(offered, settings.filters), len(tokens))]
-    return tokens[:most]
+    return list(dict.fromkeys([*counted, *(parent.text.vocabulary if parent else ())]))[:most]
 
 
-def fixed_vectors(
-    tokens: Sequence[str], fitted: Scan, settings: TrainSettings, pretrained: TokenVectors | None
-) -> list[Floats2d]:
-    """What is known of `tokens` before any label is read: from each source, a row or zeros."""
-    sources = [pretrained.of(tokens)] if pretrained else []
-    trust = _BESIDE_PRETRAINED if pretrained else 1.0
-    if settings.context_dim:
-        ids = Vocabulary(tokens).ids(fitted)
-        sources.append(
-            trust * context_vectors(ids, fitted.offsets, len(tokens), settings.context_dim)
-        )
-    return [source * _SPREAD * source.shape[1] ** 0.5 for source in sources]
+def fixed_vectors(tokens: Sequence[str], fitted: Scan, settings: TrainSettings) -> Floats2d | None:
+    """What the texts say of `tokens` before any label is read: a unit row, or zeros."""
+    if not settings.context_dim:
+        return None
+    return context_vectors(
+        Vocabulary(tokens).ids(fitted), fitted.offsets, len(tokens), settings.context_dim
+    )
 
 
 @torch.no_grad()
@@ -67,9 +48,11 @@ def initial_network(
     tokens: Sequence[str],
     labels: LabelSpace,
     settings: TrainSettings,
-    sources: Sequence[Floats2d] = (),
+    vectors: Floats2d | None = None,
     parent: Model | None = None,
     fields: int = 1,
+    *,
+    learns_tokens: bool = True,
 ) -> TextCNN:
     """A parent's classes must come first; its tokens may stand anywhere."""
     network = TextCNN(
@@ -79,7 +62,10 @@ def initial_network(
         widths=settings.widths,
         filters=settings.filters,
         dropout=settings.dropout,
-        basis=torch.from_numpy(np.hstack(sources)) if sources else None,
+        basis=None
+        if vectors is None
+        else torch.from_numpy(vectors * _SPREAD * vectors.shape[1] ** 0.5),
+        learns_tokens=learns_tokens,
         fields=fields,
         family=torch.tensor(labels.tree.members) if labels.tree else None,
     )
@@ -87,15 +73,13 @@ def initial_network(
         network.output.bias.fill_(-math.log(len(labels)))
     if parent:
         _inherit(network, tokens, parent)
-    elif sources:  # The embedding starts as the strongest axes of each source, side by side.
-        blocks = torch.split(network.projection, [source.shape[1] for source in sources])
-        for at, block in enumerate(blocks):
-            block.tensor_split(len(blocks), 1)[at].diagonal().fill_(1)
+    else:  # The embedding starts as the strongest axes of the fixed vectors.
+        network.projection.diagonal().fill_(1)
     return network
 
 
 def _inherit(network: TextCNN, tokens: Sequence[str], parent: Model) -> None:
-    old = Weights.of(parent)
+    old = NetworkWeights.of(parent.network)
     row_of = {token: row for row, token in enumerate(parent.text.vocabulary)}
     shared = [at for at, token in enumerate(tokens) if token in row_of]
     embeddings = old.embedding[[row_of[tokens[at]] for at in shared]]

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from textcnn.base.arrays import Floats1d, Ints1d
 from textcnn.base.progress import Epoch, OnProgress, Phase
+from textcnn.data.splits import Fold
 from textcnn.errors import TextCNNError
 from textcnn.labels.task import Task
 from textcnn.settings import TrainSettings
@@ -65,22 +66,6 @@ class Trainer:
         self._scaler = torch.GradScaler("cuda", enabled=needs_scaling)
         self._random = np.random.default_rng(settings.seed)
         self._steps = 0
-
-    def fit(self, rows: Ints1d, held_out: Ints1d, phase: Phase, on_progress: OnProgress) -> int:
-        """Train until the loss on `held_out` stops falling; keep and return the best epoch."""
-        best_loss, best_epoch, best = math.inf, 0, self.average.state_dict()
-        most = self.settings.max_epochs
-        for number in range(1, most + 1):
-            train_loss = self.run_epoch(rows)
-            loss, accuracy = self._validate(held_out)
-            on_progress(Epoch(phase, number, most, train_loss, loss, accuracy))
-            if loss < best_loss - self.settings.min_delta:
-                best_loss, best_epoch, best = loss, number, copy.deepcopy(self.average.state_dict())
-            elif number - best_epoch >= self.settings.patience:
-                break
-        self.network.load_state_dict(best)
-        self.average.load_state_dict(best)
-        return best_epoch
 
     def fit_for(self, rows: Ints1d, epochs: int, phase: Phase, on_progress: OnProgress) -> None:
         """Train for a set time, while the learning rate falls to zero."""
@@ -162,12 +147,35 @@ class Trainer:
         for averaged, current in pairs:
             averaged.lerp_(current, share)
 
-    def _validate(self, rows: Ints1d) -> tuple[float, float]:
+    def validate(self, rows: Ints1d) -> tuple[float, float]:
+        """The loss and the accuracy."""
         logits, targets = self.logits(rows), self.batches.targets[torch.from_numpy(rows)]
         said, wanted = (self._task.answers(x.cpu().numpy()) for x in (logits, targets - 0.5))
         return self._task.losses(logits, targets).mean().item(), float(
             self._task.right(wanted, said).mean()
         )
+
+
+def fit_together(
+    trainers: Sequence[Trainer], folds: Sequence[Fold], phase: Phase, on_progress: OnProgress
+) -> int:
+    """Train each on its fold until the held-out loss of all stops falling. Gives the best epoch."""
+    settings, shares = trainers[0].settings, [len(fold.held) for fold in folds]
+    pairs = list(zip(trainers, folds, strict=True))
+    best_loss, best_epoch, best = math.inf, 0, [x.average.state_dict() for x in trainers]
+    for number in range(1, settings.max_epochs + 1):
+        figures = [(x.run_epoch(fold.fit), *x.validate(fold.held)) for x, fold in pairs]
+        train_loss, loss, accuracy = np.average(figures, 0, shares).tolist()
+        on_progress(Epoch(phase, number, settings.max_epochs, train_loss, loss, accuracy))
+        if loss < best_loss - settings.min_delta:
+            best_loss, best_epoch = loss, number
+            best = [copy.deepcopy(x.average.state_dict()) for x in trainers]
+        elif number - best_epoch >= settings.patience:
+            break
+    for trainer, state in zip(trainers, best, strict=True):
+        trainer.network.load_state_dict(state)
+        trainer.average.load_state_dict(state)
+    return best_epoch
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:

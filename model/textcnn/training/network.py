@@ -13,7 +13,8 @@ class TextCNN(nn.Module):
     """logits = bias + W . maxpool(relu(conv(embed(tokens))))
 
     `basis` has a fixed vector for each token. A learned projection of it is added to the token's
-    own embedding, so one step of training moves all tokens with like vectors.
+    own embedding, so one step of training moves all tokens with like vectors. Without
+    `learns_tokens`, a token has no embedding of its own.
 
     With several `fields`, each is pooled alone, and W has a part for each. `family` says which
     parents each class has. A parent has weights too, which all the classes under it share.
@@ -34,10 +35,15 @@ class TextCNN(nn.Module):
         basis: Tensor | None = None,
         fields: int = 1,
         family: Tensor | None = None,
+        learns_tokens: bool = True,
     ) -> None:
         super().__init__()
         self.widths, self.fields = tuple(widths), fields
-        self.embedding = nn.Embedding(vocabulary_size, embedding_dim, padding_idx=PAD)
+        self.embedding = (
+            nn.Embedding(vocabulary_size, embedding_dim, PAD)
+            if learns_tokens
+            else nn.Embedding(0, embedding_dim)
+        )
         basis = torch.zeros(vocabulary_size, 0) if basis is None else basis
         self.register_buffer("basis", basis, persistent=False)
         self.projection = nn.Parameter(torch.zeros(basis.shape[1], embedding_dim))
@@ -49,6 +55,9 @@ class TextCNN(nn.Module):
         family = torch.zeros(classes, 0) if family is None else family
         self.register_buffer("family", family, persistent=False)
         self.parent_weights = nn.Parameter(torch.zeros(family.shape[1], self.output.in_features))
+        self.shared_weights = nn.Parameter(
+            torch.zeros(classes * (fields > 1), len(widths) * filters)
+        )
         with torch.no_grad():
             self.basis[PAD] = 0
             self.embedding.weight.mul_(0.1)
@@ -64,6 +73,8 @@ class TextCNN(nn.Module):
     def embed(self, ids: Tensor | None = None) -> Tensor:
         """The (tokens, embedding_dim) vectors of `ids`, or of the whole vocabulary."""
         learned, basis = self.embedding.weight, self.basis
+        if not len(learned):
+            return (basis if ids is None else basis.index_select(0, ids)) @ self.projection
         if ids is None:
             return learned.addmm(basis, self.projection)
         return learned.index_select(0, ids).addmm(basis.index_select(0, ids), self.projection)
@@ -98,8 +109,10 @@ class TextCNN(nn.Module):
         return functional.linear(pooled, self.class_weights(), self.output.bias)
 
     def class_weights(self) -> Tensor:
-        """W, with each class's share of its parents' weights added."""
-        weights = self.output.weight
+        """W, with the weights that fields share, and those of each class's parents, added."""
+        weights: Tensor = self.output.weight
+        if self.fields > 1:
+            weights = weights + self.shared_weights.repeat(1, self.fields)
         return weights + self.family @ self.parent_weights if self.family.numel() else weights
 
     def forward(self, ids: Tensor) -> Tensor:

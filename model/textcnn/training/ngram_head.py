@@ -12,13 +12,13 @@ from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Ints1d, Keys1d
 from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.text.fields import field_salt
-from textcnn.text.ngrams import SKIP, ngrams
+from textcnn.text.ngrams import MOST_COUNTED, SKIP, count_weights, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
 from textcnn.training.calibration import Mix
+from textcnn.training.thinning import Thinning, whole_bytes
 
 _SVM_C = 0.7
-_VECTOR_C = 1.0
 _BAYES_SMOOTHING = 0.2
 _RATIO_SMOOTHING = 0.5
 _RATIO_FLOOR = 0.3
@@ -56,33 +56,41 @@ class NgramHead:
     def keys(self) -> Keys1d:
         return self.matrix.keys[self.columns]
 
+    def features(self, rows: Ints1d) -> sparse.csr_matrix:
+        return _unit_rows(
+            self.matrix.times[rows][:, self.columns], self.idf, self.matrix.views[self.columns]
+        )
+
     def logits(self, rows: Ints1d) -> dict[str, Floats2d]:
-        present = self.matrix.present[rows][:, self.columns]
-        features = _unit_rows(present, self.idf, self.matrix.views[self.columns])
+        features = self.features(rows)
         return {
             name: features @ part + self.intercepts[name] for name, part in self.weights.items()
         }
 
     def folded(self, mix: Mix) -> tuple[Floats2d, Floats1d]:
-        weights = np.sum([mix.weights[name] * part for name, part in self.weights.items()], axis=0)
+        weights = np.zeros_like(self.weights["svm"])
+        for name, part in self.weights.items():
+            weights += np.float32(mix.weights[name]) * part
         intercept = np.sum([mix.weights[x] * part for x, part in self.intercepts.items()], axis=0)
         return weights, intercept
 
-    def within(self, count: int, mix: Mix) -> "NgramHead":
-        """Fitted again, if it is too large, on the `count` features that move the logits most."""
-        if len(self.columns) <= count:
-            return self
-        effect = np.linalg.norm(self.folded(mix)[0], axis=1) * np.sqrt(self.frequency + 0.1)
-        kept = self.columns[np.argsort(-effect, kind="stable")[:count]]
-        return self.matrix.fit(self.rows, np.sort(kept))
+    def fits_in(self, size: int) -> bool:
+        return whole_bytes(*self.weights["svm"].shape) <= size
+
+    def within(self, size: int, mix: Mix) -> "NgramHead":
+        """Fitted again, if it is over `size` bytes, without the n-grams that move the logits least."""
+        thinning = Thinning.within(size, self.folded(mix)[0], self.frequency, may_drop=True)
+        useful = thinning.kept.any(1)
+        useful[self.frequency.argmax()] = True  # A model needs one feature.
+        return self if useful.all() else self.matrix.fit(self.rows, self.columns[useful])
 
 
 class NgramMatrix:
     """Which rows have which n-grams, and fitting linear models to some of them.
 
     `parts` is the scan of each field of each row. With several fields, an n-gram is one feature in
-    the view of the whole text, and another in the view of its field. `vectors` are pretrained token
-    vectors, and `inherited` an earlier model's head.
+    the view of the whole text, and another in the view of its field. `inherited` is an earlier
+    model's head.
     """
 
     def __init__(
@@ -90,11 +98,10 @@ class NgramMatrix:
         parts: Scan,
         targets: Floats2d,
         labels: LabelSpace,
-        vectors: KeyedRows | None = None,
         inherited: KeyedRows | None = None,
     ) -> None:
         self._targets, self._labels = targets, labels
-        self._vectors, self._inherited = vectors, inherited
+        self._inherited = inherited
         grams, fields = ngrams(parts), (len(parts.offsets) - 1) // len(targets)
         row_of, field_of = np.divmod(owners(grams.offsets), fields)
         keys, kinds = grams.keys, grams.kinds
@@ -105,7 +112,7 @@ class NgramMatrix:
                 np.tile(kinds, 2),
                 np.tile(row_of, 2),
             )
-        given = [source.keys for source in (vectors, inherited) if source]
+        given = [inherited.keys] if inherited else []
         self.keys, columns = np.unique(np.concatenate([keys, *given]), return_inverse=True)
         columns, self._given = columns[: len(keys)], np.unique(columns[len(keys) :])
         self.views = np.zeros(len(self.keys), np.int16)
@@ -114,14 +121,15 @@ class NgramMatrix:
         self._fewest_rows = np.ones(len(self.keys), np.int8)
         self._fewest_rows[columns[kinds == SKIP]] = 2
         self._fewest_rows[self.views > 0] = 2
-        self.present = sparse.csr_matrix(
-            (np.ones(len(columns), np.bool_), (row_of, columns)),
-            shape=(len(targets), len(self.keys)),
+        shape = len(targets), len(self.keys)
+        self.times = sparse.csr_matrix(
+            (np.ones(len(columns), np.float32), (row_of, columns)), shape
         )
+        self.times.data = count_weights(True)[np.minimum(self.times.data, MOST_COUNTED).astype(int)]
 
     def fit(self, rows: Ints1d, columns: Ints1d | None = None) -> NgramHead:
-        present, targets, task = self.present[rows], self._targets[rows], self._labels.task
-        frequency = np.bincount(present.indices, minlength=len(self.keys))
+        times, targets, task = self.times[rows], self._targets[rows], self._labels.task
+        frequency = np.bincount(times.indices, minlength=len(self.keys))
         if columns is None:
             columns = np.flatnonzero(frequency >= self._fewest_rows)
             commonest = np.argsort(-frequency[columns], kind="stable")
@@ -129,27 +137,29 @@ class NgramMatrix:
                 columns[commonest[: _MOST_WEIGHTS // targets.shape[1]]], self._given
             )
         idf = np.log((1 + len(rows)) / (1 + frequency[columns])) + 1
-        present = present[:, columns].astype(np.float64)
-        features = _unit_rows(present, idf, self.views[columns]) @ sparse.diags(idf)
-        cost = _SVM_C / (self.views.max(initial=0) + 1)
+        times, views = times[:, columns], self.views[columns]
+        present, features = times.sign(), _unit_rows(times, idf, views) @ sparse.diags(idf)
         bayes, ratios = _naive_bayes(present, targets)
         models: dict[str, tuple[Floats2d, Floats1d | float]] = {
-            "svm": _one_against_rest(features, targets, ratios, task, cost),
-            "bayes": (bayes, 0.0),
+            "bayes": (bayes * (views == 0)[:, None], 0.0)
         }
+        if fields := self.views.max(
+            initial=0
+        ):  # The view of the whole text gets a model of its own.
+            models["fields"] = _one_against_rest(
+                features, targets, ratios, task, _SVM_C / (fields + 1)
+            )
+            features = features @ sparse.diags((views == 0).astype(float))
+        models["svm"] = _one_against_rest(features, targets, ratios, task, _SVM_C)
         for depth, members in enumerate(
             self._labels.tree.upper_levels() if self._labels.tree else (), 1
         ):
             # What is learnt about a parent is added to each class under it.
             above = np.minimum(targets @ members, 1)
             weights, bias = _one_against_rest(
-                features, above, _naive_bayes(present, above)[1], task, cost
+                features, above, _naive_bayes(present, above)[1], task, _SVM_C
             )
             models[f"parents:{depth}"] = weights @ members.T, members @ bias
-        if self._vectors:
-            models["vectors"] = _on_vectors(
-                features, targets, self._vectors.aligned(self.keys[columns]), task
-            )
         if self._inherited:
             models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
         centred, no_bias = task.centred, np.zeros((1, targets.shape[1]))
@@ -164,12 +174,12 @@ class NgramMatrix:
         )
 
 
-def _unit_rows(present: sparse.csr_matrix, idf: Floats1d, views: Ints1d) -> sparse.csr_matrix:
+def _unit_rows(times: sparse.csr_matrix, idf: Floats1d, views: Ints1d) -> sparse.csr_matrix:
     """Scaled so that, times `idf`, each view of each row has length 1."""
-    features = present.astype(np.float64)
+    features = times.astype(np.float64)
     squares = np.zeros((len(idf), views.max(initial=0) + 1))
     squares[np.arange(len(idf)), views] = idf**2
-    lengths = np.sqrt(features @ squares + 1e-12)
+    lengths = np.sqrt(features.power(2) @ squares + 1e-12)
     features.data /= lengths[owners(features.indptr), views[features.indices]]
     return features
 
@@ -188,7 +198,7 @@ def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2
 
 
 def _fit_svm(
-    features: sparse.csr_matrix | Floats2d, positive: Bools1d, weights: Floats1d, cost: float
+    features: sparse.csr_matrix, positive: Bools1d, weights: Floats1d, cost: float
 ) -> tuple[Floats1d, float]:
     if positive.all() or not positive.any():
         return np.zeros(features.shape[1]), 1.0 if positive.any() else -1.0
@@ -212,17 +222,3 @@ def _one_against_rest(
         )
         weights[:, label] = coefficients * scale
     return weights, intercepts
-
-
-def _on_vectors(
-    features: sparse.csr_matrix, targets: Floats2d, vectors: Floats2d, task: Task
-) -> tuple[Floats2d, Floats1d]:
-    """An SVM on summed token vectors. It is linear in the tokens, so it folds into their rows."""
-    summed = features @ vectors
-    scale = 1 / (np.linalg.norm(summed, axis=1).mean() + 1e-9)
-    fits = [
-        _fit_svm(summed * scale, *task.one_against_rest(targets, label), _VECTOR_C)
-        for label in range(targets.shape[1])
-    ]
-    coefficients, intercepts = map(np.array, zip(*fits, strict=True))
-    return vectors @ coefficients.T * scale, intercepts

@@ -4,31 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.artifact.sections import Model, as_floats
+from textcnn.artifact.sections import NetworkSection, as_floats
 from textcnn.base.arrays import Array1d, Array2d, Array3d, Keys1d
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
-    """logits = bias + output . pooled + sum(ngram_weights) / sqrt(sum(ngram_idf ** 2))
-
-    Both sums run over the distinct n-grams of a text that are among `ngram_keys`.
-    """
-
+class NetworkWeights:
     widths: tuple[int, ...]
     embedding: Array2d[np.float32]  # (vocabulary, dim)
     filters: Array3d[np.float32]  # (sum of widths, filters, dim)
     filter_bias: Array2d[np.float32]  # (widths, filters)
-    output: Array2d[np.float32]  # (classes, widths * filters)
+    output: Array2d[np.float32]  # (classes, fields * widths * filters)
     bias: Array1d[np.float32]  # (classes,)
-    ngram_keys: Keys1d  # (ngrams,)
-    ngram_idf: Array1d[np.float32]  # (ngrams,)
-    ngram_weights: Array2d[np.float32]  # (ngrams, classes)
 
     @classmethod
-    def of(cls, model: Model) -> "Weights":
-        """The weights of an exported model, for training to continue from."""
-        network, ngrams = model.network, model.ngrams
+    def of(cls, network: NetworkSection) -> "NetworkWeights":
+        """The weights of an exported network, for training to continue from."""
         return cls(
             network.widths,
             as_floats(network.embedding, network.embedding_scale),
@@ -36,7 +27,26 @@ class Weights:
             network.filter_bias,
             as_floats(network.output, network.output_scale),
             network.bias,
-            ngrams.keys,
-            ngrams.idf.astype(np.float32),
-            as_floats(ngrams.weights, ngrams.weights_scale),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class NgramWeights:
+    """As in `NgramSection`, the first n-grams have a row of weights, and the others list some."""
+
+    keys: Keys1d  # (ngrams,)
+    idf: Array1d[np.float32]  # (ngrams,)
+    weights: Array2d[np.float32]  # (first ngrams, classes)
+    sizes: Array1d[np.uint8]  # (other ngrams,)
+    listed_classes: Array1d[np.uint16]  # (sum of sizes,)
+    listed_weights: Array1d[np.float32]  # (sum of sizes,)
+    rest: Array1d[np.float32]  # (other ngrams,)
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Every head, with its share of the logits multiplied in."""
+
+    network: NetworkWeights
+    ngrams: NgramWeights
+    word_network: NetworkWeights | None

@@ -1,0 +1,16 @@
+"""Drawing rows again, to see how much of a figure is chance."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from textcnn.base.arrays import AnyArray, Ints1d
+
+
+def resampled_weights(groups: AnyArray, resamples: int) -> Iterator[Ints1d]:
+    """How often each row is drawn. Near-duplicates are drawn together, as they are not independent."""
+    random, (distinct, group_of) = np.random.default_rng(0), np.unique(groups, return_inverse=True)
+    for _ in range(resamples):
+        yield np.bincount(
+            random.integers(len(distinct), size=len(distinct)), minlength=len(distinct)
+        )[group_of]

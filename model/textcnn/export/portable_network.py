@@ -1,0 +1,109 @@
+"""A model as a torch module of plain tensor operations, which ONNX and TorchScript can hold."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textcnn.artifact.sections import Model
+from textcnn.base.arrays import AnyArray
+from textcnn.inference.tables import Tables, WordTables, build_tables, build_word_tables
+from textcnn.text.ngrams import count_weights
+from textcnn.text.vocabulary import PAD
+
+
+class _Network(nn.Module):
+    """The native arithmetic in tensor operations, with the int8 table, so the answers agree."""
+
+    responses: Tensor
+    filter_bias: Tensor
+    output: Tensor
+    bias: Tensor
+
+    def __init__(self, tables: Tables | WordTables) -> None:
+        super().__init__()
+        self.widths: list[int] = tables.widths.tolist()
+        self.pad = PAD
+        _register(
+            self,
+            responses=tables.responses,
+            filter_bias=tables.filter_bias.reshape(len(self.widths), -1).astype(np.float32),
+            output=(tables.output.T * tables.affine[0]).astype(np.float32),
+            bias=tables.affine[1].astype(np.float32),
+        )
+
+    def forward(self, token_ids: Tensor) -> Tensor:
+        texts, slab = token_ids.shape[0], 0
+        pooled = []
+        token_ids = token_ids.reshape(-1, token_ids.shape[-1])  # a row for each field of each text
+        for branch, width in enumerate(self.widths):
+            ids = nn.functional.pad(token_ids, [width - 1, width - 1], value=float(self.pad))
+            windows = token_ids.shape[1] + width - 1
+            parts = [ids[:, at : at + windows] for at in range(width)]
+            response = torch.stack(
+                [self.responses[:, slab + at][part].float() for at, part in enumerate(parts)]
+            ).sum(0)  # (batch, windows, filters)
+            holds_a_token = (torch.stack(parts).amax(0) != self.pad).unsqueeze(2)
+            pooled.append(((response + self.filter_bias[branch]).relu() * holds_a_token).amax(1))
+            slab += width
+        return torch.cat(pooled, 1).reshape(texts, -1) @ self.output + self.bias
+
+
+class Portable(nn.Module):
+    ngram_weights: Tensor
+    ngram_scale: Tensor
+    ngram_idf: Tensor
+    count_weights: Tensor
+    included: Tensor
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        words, head, tree = build_word_tables(model), model.ngrams, model.labels.tree
+        self.network, self.words = _Network(build_tables(model)), _Network(words) if words else None
+        self.is_exclusive = model.labels.task.is_exclusive
+        self.has_inner_classes = bool(tree and tree.inner_classes)
+        # A class that is also a parent includes the classes under it.
+        included = np.eye(len(model.labels) * self.has_inner_classes, dtype=np.float32)
+        if tree and self.has_inner_classes:
+            included[:, tree.inner_classes] = tree.members[:, tree.inner_places]
+        scale = head.weights_scale[:, 0].astype(np.float32) / np.float32(
+            model.calibration.temperature
+        )
+        _register(  # Row 0 is padding.
+            self,
+            included=included,
+            ngram_weights=np.pad(head.all_weights(), ((1, 0), (0, 0))),
+            ngram_scale=np.pad(scale, (1, 0)),
+            ngram_idf=np.pad(head.idf.astype(np.float32), (1, 0)),
+            count_weights=count_weights(head.counts)[1:],
+        )
+
+    def forward(
+        self, token_ids: Tensor, ngram_ids: Tensor, word_ids: Tensor | None = None
+    ) -> Tensor:
+        views, known = (
+            ngram_ids.reshape(token_ids.shape[0], -1, ngram_ids.shape[-1]),
+            len(self.ngram_idf),
+        )
+        rows, times = views % known, self.count_weights[views // known]
+        sums = (
+            self.ngram_weights[rows].float() * (times * self.ngram_scale[rows]).unsqueeze(3)
+        ).sum(2)
+        lengths = (
+            (times * self.ngram_idf[rows]).square().sum(2, keepdim=True).clamp(min=1e-12).sqrt()
+        )
+        logits: Tensor = self.network(token_ids) + (sums / lengths).sum(1)
+        if self.words is not None:
+            assert word_ids is not None, "This model has word vectors, and takes word_ids too."
+            logits = logits + self.words(word_ids)
+        if self.is_exclusive:
+            return (
+                logits.softmax(1) @ self.included if self.has_inner_classes else logits.softmax(1)
+            )
+        if self.has_inner_classes:
+            return 1 - (-nn.functional.softplus(logits) @ self.included).exp()
+        return logits.sigmoid()
+
+
+def _register(module: nn.Module, **arrays: AnyArray) -> None:
+    for name, array in arrays.items():
+        module.register_buffer(name, torch.tensor(array))

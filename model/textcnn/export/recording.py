@@ -1,0 +1,87 @@
+"""Measuring the validated models on the rows that they have not seen, for the model's record."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textcnn.artifact.provenance import Provenance, Validation
+from textcnn.artifact.sections import DriftReference, HeldOutScores, TrainingRecord
+from textcnn.base.arrays import Floats1d, Floats2d, Records1d
+from textcnn.data.dataset import Dataset
+from textcnn.data.groups import near_groups
+from textcnn.evaluation.baseline import baseline_answers
+from textcnn.evaluation.bootstrap import resampled_weights
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.decision import Answers
+from textcnn.traffic.features import text_features
+from textcnn.training.checkpoint import Checkpoint, Validated
+
+_RESAMPLES = 300
+
+
+class _Measured(NamedTuple):
+    """For each held-out row."""
+
+    answers: Answers
+    baseline: Answers
+    log_probabilities: Floats2d
+    familiarity: Floats1d
+    features: Records1d
+
+
+def training_record(
+    models: Sequence[Classifier], checkpoint: Checkpoint, data: Dataset, quantisation_loss: float
+) -> TrainingRecord:
+    """`models` are those of `checkpoint.validated`, as a file would hold them."""
+    labels, task, first = checkpoint.labels, checkpoint.labels.task, checkpoint.validated[0]
+    each = (
+        _measure(model, fold, data)
+        for model, fold in zip(models, checkpoint.validated, strict=True)
+    )
+    held = _Measured(*map(np.concatenate, zip(*each, strict=True)))
+    rows = data.take(checkpoint.validation_rows)
+    truth = labels.numbers(rows.labels)
+    metrics = task.measure(truth, held.answers, labels.names)
+    resamples = resampled_weights(near_groups(models[0].scan(rows.texts)), _RESAMPLES)
+    interval = np.quantile(
+        [task.macro_f1(truth, held.answers, x) for x in resamples], [0.025, 0.975]
+    )
+    validation = Validation(
+        len(truth),
+        metrics.accuracy,
+        metrics.macro_f1,
+        task.macro_f1(truth, held.baseline),
+        quantisation_loss,
+        len(models),
+        len(first.fitted_rows),
+        tuple(interval.tolist()),
+    )
+    # In a fixed random order, so that the file's arrays don't follow the rows of the user's file.
+    random = np.random.default_rng(0)
+    kept = random.permutation(len(truth))[: checkpoint.kept_rows]
+    sample = data.take(random.permutation(len(data))[: len(kept)]).texts
+    population = text_features(models[0], sample, models[0].scores(sample), first.seen_ngrams)
+    return TrainingRecord(
+        HeldOutScores(
+            held.log_probabilities[kept].astype(np.float16),
+            held.familiarity[kept].astype(np.float32),
+            task.packed(truth[kept]),
+            task.packed(held.baseline[kept]),
+        ),
+        DriftReference(held.features[kept], population, first.seen_ngrams),
+        checkpoint.row_hashes,
+        Provenance(checkpoint.origin, checkpoint.outcome, validation),
+    )
+
+
+def _measure(model: Classifier, fold: Validated, data: Dataset) -> _Measured:
+    texts, labels = data.take(fold.held_rows).texts, model.label_space
+    fitted, scores = data.take(fold.fitted_rows[fold.fitted_rows < len(data)]), model.scores(texts)
+    return _Measured(
+        model.decide(scores).labels,
+        baseline_answers(fitted, labels, texts),
+        labels.task.log_probabilities(model.logits(texts)),
+        scores.familiarity,
+        text_features(model, texts, scores, fold.seen_ngrams),
+    )

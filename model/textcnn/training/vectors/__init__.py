@@ -1,0 +1,1 @@
+"""Pretrained word vectors: fetching them, and reading each kind of source."""

@@ -1,0 +1,136 @@
+"""Reading a word2vec text file, a spaCy model's folder, or a transformer's input embeddings."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
+from textcnn.base.jit import compiled
+from textcnn.data.formats.decoding import TextFile
+from textcnn.errors import DataError, SettingsError, require_extra
+
+IsUseful = Callable[[list[str]], Bools1d]
+_MOST_WORDS = 300_000  # Far more than a model has room for; the rest of a file is not read.
+_MURMUR = np.uint64(0xC6A4A7935BD1E995)
+
+
+class Listed(NamedTuple):
+    words: list[str]
+    rows: Ints1d
+    vectors: Floats2d
+
+    @classmethod
+    def of(cls, table: dict[str, Floats1d]) -> "Listed":
+        return cls(list(table), np.arange(len(table)), np.array(list(table.values()), np.float32))
+
+
+@contextmanager
+def hub_errors(name: str) -> Iterator[Any]:
+    """Give the `transformers` module, and turn a failure to load `name` into a message."""
+    require_extra("pretrained")
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield transformers
+    except (OSError, ValueError) as error:
+        raise SettingsError(
+            f"Cannot load '{name}': {str(error).splitlines()[0][:200]} Name a Hugging Face model "
+            "or folder that has safetensors weights; HF_ENDPOINT selects a mirror."
+        ) from error
+
+
+def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Listed:
+    """Its whole words, and the `wanted` ones, which are made from their pieces."""
+    with hub_errors(name) as transformers:
+        splitter = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModel.from_pretrained(name, use_safetensors=True)
+    matrix, ids = model.get_input_embeddings().weight.detach().float().numpy(), splitter.get_vocab()
+    words = [word.lstrip("▁Ġ") for word in sorted(ids, key=ids.get)]
+    words = list(dict.fromkeys([*itertools.compress(words, is_useful(words)), *wanted]))
+    pieces = splitter(words, add_special_tokens=False)["input_ids"] if words else []
+    return Listed.of({
+        word: matrix[piece_ids].sum(0)
+        for word, piece_ids in zip(words, pieces, strict=True)
+        if piece_ids and splitter.unk_token_id not in piece_ids
+    })  # fmt: skip
+
+
+def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
+    table, size, lines = dict[str, Floats1d](), 0, enumerate(TextFile(path, str(path)).lines(), 1)
+    while len(table) < _MOST_WORDS and (chunk := list(itertools.islice(lines, 5_000))):
+        words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
+        for (number, line), word in itertools.compress(
+            zip(chunk, words, strict=True), is_useful(words)
+        ):
+            if number == 1 and len(line.split()) == 2:  # "COUNT DIMENSIONS"
+                continue
+            try:
+                vector = np.array(line[len(word) :].split(), np.float32)
+                size = size or len(vector)
+                if not 0 < len(vector) == size or not np.isfinite(vector).all():
+                    raise ValueError
+            except ValueError:
+                raise DataError(
+                    f"Line {number} of {path} is not a word and as many numbers as the lines "
+                    "before it. Use word2vec's text format."
+                ) from None
+            table.setdefault(word, vector)
+    return Listed.of(table)
+
+
+def spacy_vocabulary(folder: Path) -> Path | None:
+    """The folder with the vectors, which may be `folder` itself or lie a little below it."""
+    tables = (
+        found for depth in range(5) for found in sorted(folder.glob("*/" * depth + "key2row"))
+    )
+    return next((table.parent for table in tables), None)
+
+
+def from_spacy(folder: Path) -> Listed:
+    """spaCy keys its vectors by a hash of the word, and lists the words in another file."""
+    import msgpack
+
+    try:
+        row_of = msgpack.unpackb((folder / "key2row").read_bytes(), strict_map_key=False)
+        words, vectors = (
+            json.loads((folder / "strings.json").read_bytes()),
+            np.load(folder / "vectors"),
+        )
+        if not row_of or max(row_of.values()) >= len(vectors):
+            raise ValueError("it has no table of word vectors; take an md or lg model")
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"Cannot read the spaCy vectors in {folder}: {error}.") from error
+    encoded = [word.encode("utf-8", "replace") for word in words]
+    hashes = _murmur_hashes(
+        np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
+    )
+    word_of = dict(zip(hashes.tolist(), words, strict=True))
+    keys = [key for key in row_of if key in word_of]
+    return Listed([word_of[key] for key in keys], np.array([row_of[key] for key in keys]), vectors)
+
+
+@compiled
+def _murmur_hashes(content: Bytes1d, offsets: Ints1d) -> Hashes1d:
+    """MurmurHash64A with the seed 1."""
+    hashes, shift = np.empty(len(offsets) - 1, np.uint64), np.uint64(47)
+    for word in range(len(hashes)):
+        low, high = offsets[word], offsets[word + 1]
+        state = np.uint64(1) ^ np.uint64(high - low) * _MURMUR
+        for start in range(low, high, 8):
+            block = np.uint64(0)
+            for at in range(start, min(start + 8, high)):
+                block |= np.uint64(content[at]) << np.uint64(8 * (at - start))
+            if start + 8 <= high:
+                block *= _MURMUR
+                block = (block ^ block >> shift) * _MURMUR
+            state = (state ^ block) * _MURMUR
+        state = (state ^ state >> shift) * _MURMUR
+        hashes[word] = state ^ state >> shift
+    return hashes
