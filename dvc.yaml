@@ -6,7 +6,7 @@ stages:
     outs: [data/demo.tsv]
 
   # This runs every time, and takes a second. It notes what DVC cannot see for itself: the installed
-  # textcnn, the files that settings name, and the targets of the registry's current model. The
+  # textcnn, the files that settings name, and the current model's targets and rules. The
   # other stages rerun only if their note has changed.
   inputs:
     cmd: textcnn stage inputs

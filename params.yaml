@@ -52,6 +52,8 @@ export:
   recall: {}
   threshold: {}
   keep_in_scope: null
+  rules: null  # a table of phrases that overrule the model
+  keep_rules: true
   keep_targets: true
 
 evaluate:
@@ -63,6 +65,7 @@ gate:
   protect: {}
   must_pass: {}
   allow_label_removal: false
+  allow_dropped_rules: false
   allow_dropped_targets: false
   registry: registry
 

@@ -20,7 +20,7 @@ from textcnn.text.vocabulary import PAD, Vocabulary
 from textcnn.training.batches import Examples, PaddedBatches, batches_for
 from textcnn.training.corpus import split_corpus
 from textcnn.training.initial import fixed_vectors, initial_network
-from textcnn.training.loop import Trainer
+from textcnn.training.loop import Trainer, fit_together
 from textcnn.training.network import TextCNN
 from textcnn.training.pruning import prune
 
@@ -100,36 +100,41 @@ def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
     torch.manual_seed(seed)
     options, device = dict(VARIANTS[variant]), torch.device(bench.device)
     build, keep = options.pop("network", TextCNN), options.pop("keep", 1)
-    settings, everything = train_settings({"seed": seed, **options}), bench.rows(name)
+    settings, everything = (
+        train_settings({"seed": seed, "refit": False, **options}),
+        bench.rows(name),
+    )
     order = np.concatenate(validation_split(len(everything), 0))
     rows, held = (
         everything.take(order[: len(order) * 4 // 5]),
         everything.take(order[len(order) * 4 // 5 :]),
     )
     corpus = split_corpus(rows, settings, None)
-    vocabulary = Vocabulary.count(fitted := corpus.scan_of(corpus.fit), min_freq=2, max_size=50_000)
+    vocabulary = Vocabulary.count(
+        fitted := corpus.scan_of(corpus.folds[0].fit), min_freq=2, max_size=50_000
+    )
     scan = default_tokenizer().scan(rows.texts + held.texts)
     examples = Examples(
         vocabulary.ids(scan), scan.offsets, np.pad(corpus.targets, ((0, len(held)), (0, 0)))
     )
     batches = (batches_for if build is TextCNN else PaddedBatches)(examples, device)
-    sources = fixed_vectors(vocabulary.tokens, fitted, settings, None)
+    sources = fixed_vectors(vocabulary.tokens, fitted, settings)
     usual = initial_network(vocabulary.tokens, corpus.labels, settings, sources)
     shape = settings.model_dump(include={"embedding_dim", "widths", "filters", "dropout"})
     network = build(len(vocabulary), len(corpus.labels), **shape, basis=usual.basis)
     network.projection = usual.projection
     trainer = Trainer(network.to(device), batches, corpus.row_weights, settings, corpus.labels.task)
-    trainer.fit(corpus.fit, corpus.validation, "training", ignore)
+    fit_together([trainer], corpus.folds, "training", ignore)
     if keep < 1:
         smaller = prune(
             trainer.average,
-            trainer.pooled(corpus.fit),
+            trainer.pooled(corpus.folds[0].fit),
             len(vocabulary),
             round(keep * settings.filters),
             corpus.labels.task,
         )
         trainer = Trainer(smaller, batches, corpus.row_weights, settings, corpus.labels.task)
-        trainer.fit(corpus.fit, corpus.validation, "training", ignore)
+        fit_together([trainer], corpus.folds, "training", ignore)
     answers = trainer.logits(len(rows) + np.arange(len(held))).argmax(1).cpu().numpy()
     return macro_f1(corpus.labels.numbers(held.labels), answers)
 

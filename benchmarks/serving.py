@@ -27,7 +27,7 @@ _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}'
 # Python runs these in the server and in its workers.
 _NO_MODEL = """
 from textcnn.inference.classifier import Classifier, Prediction
-answer = Prediction("a", {"a": 1.0}, "accept", None, 0.0, ["a"])
+answer = Prediction("a", {"a": 1.0}, "accept", None, 0.0, ["a"], None)
 Classifier.scores = lambda _, texts: len(texts)
 Classifier.predictions = lambda _, count: [answer] * count
 """

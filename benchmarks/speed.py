@@ -142,7 +142,7 @@ def _vectorised(tables: Tables) -> dict[str, bool]:
             " x i16>",
         ),
         kernels.output_layer: ((pooled, tables.output, tables.affine, logits), " x i32>"),
-        kernels.ngram_sums: ((tables.ngram_rows, ids, offsets), " x float>"),
+        kernels.add_ngram_head: ((tables, ids, offsets, logits), " x float>"),
     }
     result = {}
     for kernel, (values, kind) in loops.items():

@@ -32,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _PANELS = {
-    "Build": (curate.audit, train.train, train.tune, decide.evaluate, decide.policy),
+    "Build": (curate.audit, train.train, train.tune, decide.evaluate, decide.policy, decide.rules),
     "Use": (predict.predict, predict.explain, predict.info, predict.export),
     "Deploy": (decide.compare, serve.serve, serve.check),
     "Keep it right": (

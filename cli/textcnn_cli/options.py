@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,6 +31,17 @@ Port = Annotated[int, typer.Option(min=1, max=65535, help="The HTTP port.")]
 NoText = Annotated[bool, typer.Option("--no-text", help="Log measurements only, and no text.")]
 KeepDays = Annotated[float, typer.Option(min=0.01, help="Delete log files older than this.")]
 MaxLogMb = Annotated[int, typer.Option(min=1, help="Delete the oldest log files past this size.")]
+
+
+class Language(StrEnum):
+    auto = "auto"
+    en = "en"
+    zh = "zh"
+
+
+LanguageChoice = Annotated[
+    Language, typer.Option("--language", "--lang", help="By default, the language of the texts.")
+]
 
 
 def shares(pairs: list[str] | None, option: str) -> dict[str, float]:

@@ -10,24 +10,26 @@ def export(
     prepared: Input[Dataset],
     checkpoint: Input[Model],
     settings: str,
-    targets: str,
+    legacy: str,
     model: Output[Model],
 ) -> None:
     import json
     from pathlib import Path
 
-    from textcnn.labels.policy import Targets
-    from textcnn.settings import settings_from_json
+    from textcnn.labels.legacy import Legacy
+    from textcnn.settings import changed_settings, settings_from_json
     from textcnn.workflows.stages import export_stage
     from textcnn_components.events import step, tell_of
 
     with step("export"):
         chosen = settings_from_json(settings)
+        if chosen.export.rules:  # This pod cannot read the table, so its rules are in `legacy`.
+            chosen = changed_settings(chosen, export={"rules": None, "keep_rules": True})
         exported = export_stage(
             Path(prepared.path),
             Path(checkpoint.path),
             chosen,
-            Targets(**json.loads(targets)),
+            Legacy.from_dict(json.loads(legacy)),
             Path(model.path),
             tell_of,
         )

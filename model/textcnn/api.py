@@ -16,7 +16,7 @@ from textcnn.base.progress import Note, OnProgress, print_notes, tell
 from textcnn.data import audit as auditing
 from textcnn.data.audit import Audit
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.given import Data, FilePath, as_dataset
+from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts
 from textcnn.data.table import DataOptions, Source
 from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating
@@ -139,7 +139,7 @@ def audit(
     on_progress: OnProgress = print_notes,
     **reading: Unpack[DataOptions],
 ) -> Audit:
-    """Find what to fix in labelled rows before training on them.
+    """Find what to fix in rows before training on them. They need not have labels yet.
 
     Args:
         data: The rows, as for `train`.
@@ -156,7 +156,8 @@ def audit(
         [0, 1]
     """
     require_extra("train")
-    rows = _read(data, labels, reading, None, on_progress)
+    rows = as_dataset_or_texts(data, labels, reading)
+    tell(on_progress, rows.notes)
     result = auditing.audit(rows)
     if not suspects:
         return result

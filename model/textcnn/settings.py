@@ -98,6 +98,8 @@ class ExportSettings(Section):
     threshold: dict[Name, Probability] = {}
     keep_in_scope: Annotated[float, Field(gt=0, le=1)] | None = None
     keep_targets: bool = True
+    rules: str | None = None
+    keep_rules: bool = True
 
     @property
     def targets(self) -> Targets:
@@ -115,6 +117,7 @@ class GateSettings(Section):
     must_pass: dict[Name, Name | tuple[Name, ...]] = {}
     allow_label_removal: bool = False
     allow_dropped_targets: bool = False
+    allow_dropped_rules: bool = False
     registry: str = "registry"
 
 

@@ -4,29 +4,21 @@ from collections.abc import Mapping, Set
 
 from textcnn_monitoring.signals import Signal
 from textcnn_monitoring.windows import Window
-
-_FIX = "Fix the caller: texts are changed before they reach the model, and retraining won't help."
-_NEW = "people are writing about something new."
-_NO_TEXT = "This log has no text to label, so first collect some without --no-text."
-_MIX = "The texts look familiar and only their mix has moved, so the model needs no change."
+from textcnn_monitoring.wording import Said, joined, say
 
 
-def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> str:
-    labelled = sum(map(bool, window.labels)) > len(window.labels) / 2
-    steps = [_FIX] if "preprocessing" in kinds else []
+def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Said:
+    labelled = sum(label is not None for label in window.labels) > len(window.labels) / 2
+    steps = ["fix_caller"] if "preprocessing" in kinds else []
     if "vocabulary" in kinds and labelled:
-        steps.append(f"Add these labelled rows to the training data, and retrain: {_NEW}")
+        steps.append("add_rows")
     elif "vocabulary" in kinds:
-        start = "Start with: textcnn review" if any(window.texts) else _NO_TEXT
-        steps.append(f"Label new data: {_NEW} {start}")
-    return " ".join(steps) or (_on_confidence(window, signals) if "confidence" in kinds else _MIX)
+        steps += ["label_new", "start_review" if any(window.texts) else "no_text"]
+    steps = steps or (_on_confidence(window, signals) if "confidence" in kinds else ["only_mix"])
+    return joined(*map(say, steps))
 
 
-def _on_confidence(window: Window, signals: Mapping[str, Signal]) -> str:
-    if "accuracy" in signals and signals["accuracy"].alarm:
-        return "Accuracy has fallen. Check these labels, and retrain with these rows added."
+def _on_confidence(window: Window, signals: Mapping[str, Signal]) -> list[str]:
     if "accuracy" in signals:
-        return "Confidence is down, but the labelled rows show no fall in accuracy."
-    if not any(window.texts):
-        return f"The model is less sure than usual, and accuracy may have fallen. {_NO_TEXT}"
-    return "Label a sample, to see whether accuracy has fallen: textcnn review"
+        return ["accuracy_fell" if signals["accuracy"].alarm else "accuracy_held"]
+    return ["label_sample"] if any(window.texts) else ["less_sure", "no_text"]

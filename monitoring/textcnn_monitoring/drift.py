@@ -3,6 +3,7 @@
 A new signal is an entry in `_content_signals`, or a `Test` in faults.py.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,6 +17,7 @@ from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
 from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
 from textcnn_monitoring.windows import Window
+from textcnn_monitoring.wording import Said, joined, say
 
 Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 KINDS: tuple[Kind, ...] = ("preprocessing", "vocabulary", "class_mix", "confidence")
@@ -32,16 +34,28 @@ class Cause:
     name: str
     detail: str  # quotes no text
     examples: list[str] = field(default_factory=list)
+    detail_in_chinese: str = ""
+
+    @classmethod
+    def of(cls, kind: Kind, name: str, detail: Said, examples: Sequence[str] = ()) -> "Cause":
+        return cls(kind, name, detail.en, list(examples), detail.zh)
+
+    def as_dict(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "detail_in_chinese"}
 
 
 @dataclass(frozen=True)
 class Finding:
     window: Window
     drift: bool | None  # None if too few rows were measured to say
-    verdict: str
+    said: Said
     causes: list[Cause] = field(default_factory=list)
     emerging_phrases: list[Phrase] = field(default_factory=list)
     signals: dict[str, Signal] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> str:
+        return self.said.en
 
 
 def diagnose(classifier: Classifier | None, window: Window) -> Finding:
@@ -50,9 +64,7 @@ def diagnose(classifier: Classifier | None, window: Window) -> Finding:
         return Finding(
             window,
             None,
-            f"No verdict: these {window.rows:,} texts were answered by the model "
-            f"{', '.join(window.versions)}, which is not at hand. Give its registry with "
-            "--registry, or run drift once with that model.",
+            say("no_model", rows=window.rows, versions=", ".join(window.versions)),
         )
     signals, causes, sound = _faults(classifier, window) if len(window.features) else ({}, [], None)
     phrases: list[Phrase] = []
@@ -64,7 +76,7 @@ def diagnose(classifier: Classifier | None, window: Window) -> Finding:
         if judged is sound:
             causes += _content_causes(content, phrases, window, sound, has_fault=bool(causes))
     if kinds := {cause.kind for cause in causes}:
-        verdict = f"Drift. {advice(kinds, window, signals)}"
+        verdict = joined(say("drift"), advice(kinds, window, signals))
         return Finding(
             window, True, verdict, causes, phrases if "vocabulary" in kinds else [], signals
         )
@@ -72,15 +84,16 @@ def diagnose(classifier: Classifier | None, window: Window) -> Finding:
         return Finding(
             window,
             None,
-            f"No verdict: {window.unmeasured:,} of {window.rows:,} rows could not be measured. The "
-            f"collector had another model than {classifier.version}, and with --no-text there is "
-            "no text to measure again. Let the collector follow the registry.",
+            say(
+                "unmeasured",
+                unmeasured=window.unmeasured,
+                rows=window.rows,
+                version=classifier.version,
+            ),
         )
     if len(window.features) < FEWEST_ROWS:
-        return Finding(
-            window, None, f"No verdict: {window.rows} rows, where it takes {FEWEST_ROWS}."
-        )
-    return Finding(window, False, "No drift: nothing to do.", signals=signals)
+        return Finding(window, None, say("too_few", rows=window.rows, least=FEWEST_ROWS))
+    return Finding(window, False, say("no_drift"), signals=signals)
 
 
 def _faults(
@@ -92,9 +105,9 @@ def _faults(
     for test in fault_tests(window.features, (reference.held_out, reference.population)):
         signals[test.name], reading = test.signal, test.signal.reading
         if reading.alarm:
-            detail = f"{reading.value:.0%} of texts {test.finding} (usually {reading.usual:.0%})."
+            detail = test.finding(now=reading.value, usual=reading.usual)
             examples = fault_examples(_texts(window, test.signal.values), test.name, test.shown_at)
-            causes.append(Cause("preprocessing", test.name, detail, examples))
+            causes.append(Cause.of("preprocessing", test.name, detail, examples))
             # What a cut spares is the short texts, which are no fair sample.
             sound &= ~test.signal.values & (test.name != "truncation")
     return signals, causes, sound
@@ -165,35 +178,40 @@ def _content_causes(
 ) -> list[Cause]:
     alarms, causes = {name: x.reading for name, x in signals.items() if x.alarm}, []
 
-    def moved(name: str) -> str:
-        return f"{signals[name].reading.value:.1%} (usually {signals[name].reading.usual:.1%})"
-
     if alarms.keys() & {"oov_rate", "unseen_bigram_rate", "emerging_phrases"}:
-        detail = (
-            f"Unknown tokens are {moved('oov_rate')}, and unseen pairs of tokens "
-            f"{moved('unseen_bigram_rate')}."
+        detail = say(
+            "new_words",
+            tokens=signals["oov_rate"].reading,
+            pairs=signals["unseen_bigram_rate"].reading,
         )
         texts, novelty = _texts(window, sound), window.features["unseen_bigram_rate"][sound]
         newest_first = (texts[at] for at in np.argsort(-novelty, kind="stable"))
         examples = phrase_examples(newest_first, [x.phrase for x in phrases[:3]] or [""])
-        causes.append(Cause("vocabulary", "new_words", detail, examples))
+        causes.append(Cause.of("vocabulary", "new_words", detail, examples))
     if classes := [name for name in alarms if name.startswith(CLASS_SIGNAL)]:
         classes.sort(key=lambda name: -abs(alarms[name].value - alarms[name].usual))
-        detail = "; ".join(
-            f"{name.removeprefix(CLASS_SIGNAL)} is {moved(name)}" for name in classes[:5]
+        shares = (
+            say(
+                "last_class_share" if name == classes[:5][-1] else "class_share",
+                label=name.removeprefix(CLASS_SIGNAL),
+                share=alarms[name],
+            )
+            for name in classes[:5]
         )
-        causes.append(Cause("class_mix", "predicted_classes", f"Of the predictions, {detail}."))
+        causes.append(
+            Cause.of("class_mix", "predicted_classes", joined(say("of_predictions"), *shares))
+        )
     causes += [
-        Cause("confidence", name, f"Mean {name} is {moved(name)}.")
+        Cause.of("confidence", name, say(name, mean=alarms[name]))
         for name in ("confidence", "accuracy")
         if name in alarms
     ]
     # Other topics come in other lengths, so length is a cause only where nothing else is.
     if "log2_length" in alarms and not causes and not has_fault:
         factor = 2 ** (alarms["log2_length"].value - alarms["log2_length"].usual)
-        detail = f"Texts are {factor:.1f} times their usual length, as if another field were sent."
+        detail = say("length", factor=factor)
         texts, lengths = _texts(window, sound), window.features["tokens"][sound]
         typical = np.argsort(np.abs(lengths - np.median(lengths)), kind="stable")
         examples = fault_examples((texts[at] for at in typical), "length", "start")
-        causes.append(Cause("preprocessing", "length", detail, examples))
+        causes.append(Cause.of("preprocessing", "length", detail, examples))
     return causes

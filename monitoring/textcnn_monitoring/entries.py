@@ -33,6 +33,7 @@ class Entry:
     verdict: str
     causes: list[Cause]  # without their examples
     signals: dict[str, Reading]
+    verdict_in_chinese: str = ""
 
     @classmethod
     def of(cls, finding: Finding, calendar: Calendar, version: str) -> "Entry":
@@ -54,6 +55,7 @@ class Entry:
             finding.verdict,
             [dataclasses.replace(cause, examples=[]) for cause in finding.causes],
             {name: signal.reading for name, signal in finding.signals.items()},
+            finding.said.zh,
         )
 
     @property

@@ -1,6 +1,7 @@
 """Tests for text that was changed on its way to the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,24 +10,19 @@ from textcnn.base.arrays import Ints1d, Records1d
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
 from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
+from textcnn_monitoring.wording import Said, say
 
 References = Sequence[Records1d]
-_DAMAGE_WORDS = {
-    "mojibake": "are garbled, as if decoded with the wrong character set",
-    "html": "hold HTML tags or entities",
-    "url_escapes": "hold URL escapes such as %E4 or %20",
-    "backslash_escapes": "hold \\u escapes, as if JSON had been encoded twice",
-}
 _VARIED_ROWS = 10
 _CUT_SPREAD = 3  # A cut by bytes, or a stripped space, lands within a few characters.
 
 
 class Test(NamedTuple):
-    """A signal that is true for each affected row, and how a sentence about those rows ends."""
+    """A signal that is true for each affected row, and the sentence about those rows."""
 
     name: str
     signal: Signal
-    finding: str
+    finding: Callable[..., Said]  # takes `now` and `usual`
     shown_at: Literal["start", "end"] = "start"  # of a text, for an example
 
 
@@ -43,10 +39,10 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
     marks = range(1 << len(DAMAGE))
     tests = [
-        Test(name, share("damage", [m for m in marks if m >> bit & 1], 0.01), _DAMAGE_WORDS[name])
+        Test(name, share("damage", [m for m in marks if m >> bit & 1], 0.01), partial(say, name))
         for bit, name in enumerate(DAMAGE)
     ]
-    for test in (*tests, Test("empty", share("tokens", [0], 0.02), "are empty")):
+    for test in (*tests, Test("empty", share("tokens", [0], 0.02), partial(say, "empty"))):
         clean &= ~(test.signal.values & test.signal.alarm)
         yield test
 
@@ -60,18 +56,18 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
     )
     script = int(gains.argmax())
     written = share("script", [script], 0.05, len(SCRIPTS))
-    where = f"are mainly in {SCRIPTS[script]} script" if script else "have no letters"
+    where = partial(say, "script" if script else "no_letters", script=SCRIPTS[script])
     yield Test("script", written, where)
 
     templates = []
-    for side, verb in (("opening", "begin"), ("closing", "end")):
+    for side in ("opening", "closing"):
         commonest = int(np.bincount(features[side][clean], minlength=2)[1:].argmax()) + 1
         repeated = share(side, [commonest], 0.4, 100)
         templates.append(
             Test(
                 "template",
                 repeated,
-                f"{verb} with the same words, as if a template were added",
+                partial(say, side),
                 "start" if side == "opening" else "end",
             )
         )
@@ -79,7 +75,7 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
     limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
     cut = share("characters", range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1), 0.15, 100)
-    yield Test("truncation", cut, f"stop at about {limit} characters, as if they were cut", "end")
+    yield Test("truncation", cut, partial(say, "truncation", limit=limit), "end")
 
 
 def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:

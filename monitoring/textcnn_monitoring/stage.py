@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textcnn.data.table import Source
+from textcnn.inference.classifier import Classifier
 from textcnn.settings import DriftSettings, Settings
+from textcnn.text.scripts import SCRIPTS
 from textcnn_monitoring.drift import Finding, diagnose
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.history import History
@@ -26,6 +28,7 @@ class Outputs:
     workspace: Path | None = None
     project: str = "textcnn"
     save: bool = True  # False only reads the workspace, for its models and its past windows
+    language: str = "auto"  # of the report
 
 
 def run_drift(
@@ -67,8 +70,22 @@ def run_drift(
         target.note_check(calendar.zone_name if calendar.period else None)
     if outputs.report:
         findings = (finding for finding in recent if finding.causes is newest.causes)
-        write_report(outputs.report, newest, next(findings, None))
+        write_report(
+            outputs.report, newest, next(findings, None), _language(outputs.language, models.main)
+        )
     return DriftSummary(newest, windows, changes(entries))
+
+
+def _language(asked: str, classifier: Classifier) -> str:
+    """That of the training rows, since a window's own texts may be garbled, or not kept."""
+    scripts = classifier.record.drift_reference.population["script"]
+    return (
+        asked
+        if asked != "auto"
+        else "zh"
+        if (scripts == SCRIPTS.index("han")).mean() > 0.5
+        else "en"
+    )
 
 
 def _has_news(entry: Entry, stored: Entry, history: History) -> bool:
@@ -82,4 +99,10 @@ def drift_stage(
     models: Models, data: Path, settings: Settings, report: Path, workspace: Path | None = None
 ) -> DriftSummary:
     source = Source(data, text=settings.drift.text, time=settings.drift.time)
-    return run_drift(models, source, settings.drift, Outputs(report, workspace), [])
+    return run_drift(
+        models,
+        source,
+        settings.drift,
+        Outputs(report, workspace, language=settings.evaluate.language),
+        [],
+    )

@@ -9,6 +9,7 @@ from textcnn_monitoring.drift import Cause
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.phrases import Phrase
 from textcnn_monitoring.timeline import Change
+from textcnn_monitoring.wording import Said, say
 
 WORDS = {True: "drift", False: "no drift", None: "no verdict"}
 _ALWAYS_SHOWN = ("oov_rate", "unseen_bigram_rate", "confidence", "accuracy")
@@ -40,15 +41,15 @@ class Judged:
             "rows_unmeasured": entry.unmeasured,
             "rows_sampled": self.sampled,
             "from_history": self.is_kept,
-            "causes": list(map(dataclasses.asdict, self.causes)),
+            "causes": [cause.as_dict() for cause in self.causes],
             "emerging_phrases": list(map(dataclasses.asdict, self.phrases)),
             "signals": {name: reading.as_dict() for name, reading in entry.signals.items()},
         }
 
     @property
-    def new_phrases(self) -> str:
+    def new_phrases(self) -> Said:
         listed = ", ".join(f"{phrase.phrase} ({phrase.count})" for phrase in self.phrases[:8])
-        return f"New phrases: {listed}." if listed else ""
+        return say("new_phrases", phrases=listed) if listed else Said("", "")
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class DriftSummary(Displayable):
         blocks = self._history() if len(self.windows) > 1 else []
         blocks.append(Line(entry.verdict, "bad" if entry.drift else "heading"))
         for cause in self.newest.causes:
-            phrases = f" {self.newest.new_phrases}" if cause.kind == "vocabulary" else ""
+            phrases = f" {self.newest.new_phrases.en}" if cause.kind == "vocabulary" else ""
             blocks.append(Line(f"- {cause.kind}: {cause.detail}{phrases}"))
             blocks += [Line(f"    {example}", "aside") for example in cause.examples]
         shown = [

@@ -257,9 +257,9 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
-        settings:
+        legacy:
           parameterType: STRING
-        targets:
+        settings:
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -343,7 +343,7 @@ components:
       parameters:
         fingerprint:
           parameterType: STRING
-        targets:
+        legacy:
           parameterType: STRING
   comp-train:
     executorLabel: exec-train
@@ -514,13 +514,16 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef export(\n    prepared: Input[Dataset],\n    checkpoint: Input[Model],\n\
-          \    settings: str,\n    targets: str,\n    model: Output[Model],\n) ->\
-          \ None:\n    import json\n    from pathlib import Path\n\n    from textcnn.labels.policy\
-          \ import Targets\n    from textcnn.settings import settings_from_json\n\
+          \    settings: str,\n    legacy: str,\n    model: Output[Model],\n) -> None:\n\
+          \    import json\n    from pathlib import Path\n\n    from textcnn.labels.legacy\
+          \ import Legacy\n    from textcnn.settings import changed_settings, settings_from_json\n\
           \    from textcnn.workflows.stages import export_stage\n    from textcnn_components.events\
           \ import step, tell_of\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
-          \        exported = export_stage(\n            Path(prepared.path),\n  \
-          \          Path(checkpoint.path),\n            chosen,\n            Targets(**json.loads(targets)),\n\
+          \        if chosen.export.rules:  # This pod cannot read the table, so its\
+          \ rules are in `legacy`.\n            chosen = changed_settings(chosen,\
+          \ export={\"rules\": None, \"keep_rules\": True})\n        exported = export_stage(\n\
+          \            Path(prepared.path),\n            Path(checkpoint.path),\n\
+          \            chosen,\n            Legacy.from_dict(json.loads(legacy)),\n\
           \            Path(model.path),\n            tell_of,\n        )\n      \
           \  model.metadata[\"version\"] = exported.version\n\n"
         image: textcnn-pipeline:0.2.0
@@ -656,15 +659,21 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef survey(\n    uri: str, repository: str, revision: str, settings:\
           \ str, registry_uri: str\n) -> NamedTuple(\"Outputs\", [(\"fingerprint\"\
-          , str), (\"targets\", str)]):  # type: ignore[valid-type]\n    import json\n\
-          \    import tempfile\n    from pathlib import Path\n\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn_components.events import step\n\
-          \    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
+          , str), (\"legacy\", str)]):  # type: ignore[valid-type]\n    import json\n\
+          \    import tempfile\n    from pathlib import Path\n\n    from textcnn.data.rule_table\
+          \ import read_rules\n    from textcnn.data.table import Source\n    from\
+          \ textcnn.labels.legacy import Legacy\n    from textcnn.settings import\
+          \ settings_from_json\n    from textcnn_components.events import step\n \
+          \   from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
           \ import Origin\n    from textcnn_serving.registry import Registry\n\n \
           \   with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\"\
           ) as folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
           \        fingerprint, _ = gather(uri, origin, chosen, Path(folder))\n  \
-          \      return fingerprint, json.dumps(Registry(registry_uri).current_targets().as_dict())\n\
+          \      legacy = Registry(registry_uri).current_legacy()\n        if chosen.export.rules:\n\
+          \            table, _ = origin.copy(chosen.export.rules, Path(folder, \"\
+          rules\"))\n            legacy = Legacy(\n                legacy.targets,\
+          \ tuple(read_rules(Source(table, title=table.name)).values())\n        \
+          \    )\n        return fingerprint, json.dumps(legacy.as_dict(), ensure_ascii=False)\n\
           \n"
         image: textcnn-pipeline:0.2.0
         resources:
@@ -845,12 +854,12 @@ root:
                 outputArtifactKey: prepared
                 producerTask: preprocess
           parameters:
+            legacy:
+              taskOutputParameter:
+                outputParameterKey: legacy
+                producerTask: survey
             settings:
               componentInputParameter: settings
-            targets:
-              taskOutputParameter:
-                outputParameterKey: targets
-                producerTask: survey
         taskInfo:
           name: export
       fetch:

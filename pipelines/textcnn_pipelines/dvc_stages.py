@@ -9,11 +9,16 @@ from textcnn.base.display import Block, Grid, Line, percent
 from textcnn.base.files import write_json, write_text
 from textcnn.base.progress import Epoch, Event, Note, OnProgress, tell
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.policy import Targets
+from textcnn.labels.legacy import Legacy
 from textcnn.settings import DataSettings, Settings
 from textcnn.workflows import stages
 from textcnn.workflows.demo import CREDIT, fetch_demo
-from textcnn.workflows.fingerprints import FILE_SETTINGS, code_fingerprint, named_file_hashes
+from textcnn.workflows.fingerprints import (
+    FILE_SETTINGS,
+    code_fingerprint,
+    content_hash,
+    named_file_hashes,
+)
 from textcnn_serving.registry import Registry
 
 DEMO, PREPARED = Path(DataSettings().path), Path("data/prepared")
@@ -43,9 +48,9 @@ def inputs(settings: Settings, on_progress: OnProgress) -> Path:
     write_json(INPUTS / "code.json", code_fingerprint([Path(textcnn_monitoring.__file__).parent]))
     for stage in FILE_SETTINGS:
         write_json(INPUTS / f"{stage}.json", named_file_hashes(settings, stage))
-    write_json(
-        INPUTS / "targets.json", Registry(settings.gate.registry).current_targets().as_dict()
-    )
+    legacy = Registry(settings.gate.registry).current_legacy()
+    table = {"table": content_hash(Path(settings.export.rules))} if settings.export.rules else {}
+    write_json(INPUTS / "targets.json", {"legacy": legacy.as_dict(), **table})
     return INPUTS
 
 
@@ -72,12 +77,12 @@ def train(settings: Settings, on_progress: OnProgress) -> Path:
 
 def export(settings: Settings, on_progress: OnProgress) -> Path:
     noted = INPUTS / "targets.json"  # A dvc.yaml without the inputs stage does not write it.
-    targets = (
-        Targets(**json.loads(noted.read_bytes()))
+    legacy = (
+        Legacy.from_dict(json.loads(noted.read_bytes())["legacy"])
         if noted.exists()
-        else Registry(settings.gate.registry).current_targets()
+        else Registry(settings.gate.registry).current_legacy()
     )
-    stages.export_stage(PREPARED, CHECKPOINT, settings, targets, MODEL, on_progress)
+    stages.export_stage(PREPARED, CHECKPOINT, settings, legacy, MODEL, on_progress)
     return MODEL
 
 

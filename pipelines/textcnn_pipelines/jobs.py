@@ -55,6 +55,8 @@ class Job:
         }
         if self.pipeline == "training":
             named = named_files(self.settings, "prepare") | named_files(self.settings, "train")
+            if self.settings.export.rules:
+                named["export.rules"] = self.settings.export.rules
             uris |= {
                 k: x
                 for k, x in named.items()

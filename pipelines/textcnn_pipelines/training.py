@@ -64,7 +64,7 @@ def build(cluster: Cluster) -> Any:
                 prepared=prepared,
                 checkpoint=trained.output,
                 settings=settings,
-                targets=inputs["targets"],
+                legacy=inputs["legacy"],
             )
         ).output
         measured = cluster.step(evaluate(prepared=prepared, model=model, settings=settings))

@@ -142,6 +142,10 @@ class Core:
             outputs.append(
                 Tensor("labels", "BYTES", count, [orjson.dumps(x.labels).decode() for x in answers])
             )
+        if self.classifier.rules:
+            outputs.append(
+                Tensor("rule", "BYTES", count, [answer.rule or "" for answer in answers])
+            )
         if self.classifier.label_space.tree:
             outputs.append(
                 Tensor(

@@ -6,7 +6,7 @@ from typing import Any
 
 from textcnn.base.display import Block, Line
 from textcnn.evaluation.comparison import Comparison
-from textcnn.evaluation.promises import dropped_targets
+from textcnn.evaluation.promises import dropped_rules, dropped_targets
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.registry import Registry
 
@@ -56,6 +56,7 @@ def publish(registry: Registry, classifier: Classifier, gate: Gate | None) -> Pu
         )
         if current and (old := registry.find(current)):
             warnings += dropped_targets(old.policy.targets, classifier.policy.targets)
+            warnings += dropped_rules(old.rules, classifier.rules)
     passed = comparison is None or comparison.verdict == "promote"
     if passed:
         registry.publish(classifier, current, comparison)

@@ -12,7 +12,7 @@ from pathlib import Path
 from textcnn.errors import ModelFileError, RegistryError
 from textcnn.evaluation.comparison import Comparison
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.policy import Targets
+from textcnn.labels.legacy import Legacy
 from textcnn_serving import storage
 from textcnn_serving.options import MODEL_FILE, POINTER
 from textcnn_serving.pointer import Action, Pointer, now
@@ -56,9 +56,9 @@ class Registry:
             )
         return classifier
 
-    def current_targets(self) -> Targets:
-        """What the next model has to promise."""
-        return self.load(version).policy.targets if (version := self.current()) else Targets()
+    def current_legacy(self) -> Legacy:
+        """The targets and the rules that the next model has to keep."""
+        return self.load(version).legacy if (version := self.current()) else Legacy()
 
     def find(self, version: str) -> Classifier | None:
         """None if the registry lacks that version, or it is damaged."""

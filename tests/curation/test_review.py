@@ -6,7 +6,8 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from tests.support import planted
+from tests.support import KEYWORDS, QUICK_FLAGS, fit, planted
+from textcnn.curation.workbook_words import in_english
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
 from textcnn.traffic.logbook import Logbook
@@ -15,7 +16,8 @@ from textcnn.traffic.writing import LogSettings, LogWriter
 
 def sheet_rows(path):
     rows = list(openpyxl.load_workbook(path)["review"].values)
-    return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    records = [dict(zip(map(in_english, rows[0]), row, strict=True)) for row in rows[1:]]
+    return [record | {"why": in_english(record.get("why", ""))} for record in records]
 
 
 def resave(path, rows):
@@ -147,3 +149,84 @@ def test_an_answer_does_not_spread_to_lines_with_another_code(cli, model_path, t
     resave(tmp_path / "r.xlsx", [{"id": "", "text": "快递 80070057", "answer": "参数"}])
     cli("merge", "logs.txt", "r.xlsx", "-o", "out.csv")
     assert read_dataset(Source(tmp_path / "out.csv")).texts == ["快递 80070057"]
+
+
+@pytest.mark.parametrize(
+    ("language", "heading", "why"), [("auto", "答案", "随机抽样"), ("en", "answer", "random")]
+)
+def test_the_workbook_follows_the_texts_and_either_language_comes_back(
+    cli, model_path, tmp_path, language, heading, why
+):
+    planted(100, 26).save(tmp_path / "rows.jsonl")
+    options = "--rows", 0, "--random", 20, "--language", language, "--json"
+    assert cli("review", model_path, "rows.jsonl", "-o", "r.xlsx", *options).json["why"] == {
+        "random": 20
+    }
+    sheet = (book := openpyxl.load_workbook("r.xlsx"))["review"]
+    assert (sheet["C1"].value, sheet["G2"].value) == (heading, why)
+    for row in range(2, 22):
+        sheet[f"C{row}"] = sheet[f"D{row}"].value
+    book.save("r.xlsx")
+    assert (
+        cli("merge", "rows.jsonl", "r.xlsx", "-o", "out.csv", "--json").json["live_accuracy"][
+            "rows"
+        ]
+        == 20
+    )
+
+
+LAYOUTS = {
+    "text,a,b\n甲,1,0\n乙,1,1\n": ["text,a,b,c", "甲,0,1,1", "乙,0,0,0"],
+    "text,label\n甲,a\n乙,a|b\n丙,b\n丁,c\n": ["text,label", "甲,b|c", "乙,[]", "丙,b", "丁,c"],
+    "text,一级,二级\n甲,a,\n乙,b,x\n": ["text,一级,二级", '甲,"[""b"", ""c""]",', "乙,[],"],
+}
+
+
+@pytest.mark.parametrize("content", LAYOUTS)
+def test_several_labels_are_written_back_as_the_file_has_them(cli, tmp_path, content):
+    (tmp_path / "rows.csv").write_text(content, "utf-8")
+    (tmp_path / "r.csv").write_text("id,text,answers\n,甲,b，c\n,乙,(none)\n", "utf-8")
+    assert cli("merge", "rows.csv", "r.csv", "-o", "out.csv").status == 0
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines() == LAYOUTS[content]
+    assert read_dataset(Source(tmp_path / "out.csv")).labels[:2] == [("b", "c"), ()]
+
+
+def test_from_no_labels_to_a_first_model(cli, tmp_path):
+    topics = {name: [f"{a}{b}" for a in words for b in words] for name, words in KEYWORDS.items()}
+    truth = planted(600, 27, keywords=topics)
+    with (tmp_path / "new.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("工单号", "内容"), *enumerate(truth.texts)])
+    audited = cli("audit", "new.csv", "--json").json
+    assert (audited["rows"], audited["labels"], audited["conflicts"]) == (600, {}, [])
+    assert cli("review", "none", "new.csv", "-o", "r.xlsx", "--rows", 60).status == 0
+    picked, right = (
+        sheet_rows(tmp_path / "r.xlsx"),
+        dict(zip(truth.texts, truth.labels, strict=True)),
+    )
+    assert [row["group"] for row in picked] == sorted(row["group"] for row in picked)
+    assert (len(picked), {right[row["text"]] for row in picked}) == (60, set(KEYWORDS))
+    assert any("快递" in row["phrases"] for row in picked)
+    resave(tmp_path / "r.xlsx", [row | {"answer": right[row["text"]]} for row in picked])
+    assert cli("merge", "new.csv", "r.xlsx", "-o", "labelled.csv", "--json").json["labelled"] == 60
+    assert cli("train", "labelled.csv", "-o", "m", *QUICK_FLAGS, "--json").json["macro_f1"] > 0.6
+
+
+def test_audit_asks_before_it_ignores_a_column_that_may_hold_labels(cli, tmp_path):
+    (tmp_path / "rows.csv").write_text("text,who,where\n" + "快递没到,a,b\n" * 3, "utf-8")
+    assert cli("audit", "rows.csv").refused("--label")
+    assert cli("audit", "rows.csv", "--label", "none", "--json").json["rows"] == 3
+
+
+def test_planted_rows_are_named_as_the_teachers_of_a_wrong_answer(cli, tmp_path):
+    rows = planted(600, 28)
+    texts = [*rows.texts[:200], "那个冰箱的快递", "冰箱快递来了", "请问冰箱快递", *rows.texts[200:]]
+    data = Dataset.of(texts, [*rows.labels[:200], *["退款"] * 3, *rows.labels[200:]])
+    data.save(tmp_path / "rows.jsonl")
+    fit(data).save(tmp_path / "m")
+    taught = cli("explain", "m", "冰箱快递", "--for", "退款", "--data", "rows.jsonl", "--json").json
+    assert {(x["row"], x["label"]) for x in taught["examples"][:3]} == {
+        (n, "退款") for n in (201, 202, 203)
+    }
+    assert "冰箱快递来了".encode() not in (tmp_path / "m").read_bytes()
+    planted(50, 29).save(tmp_path / "other.jsonl")
+    assert cli("explain", "m", "冰箱快递", "--data", "other.jsonl").refused("trained on no row")

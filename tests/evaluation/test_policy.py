@@ -19,7 +19,8 @@ def calibrated(rows, seed):
     truth = (probabilities.cumsum(1) < random.random((rows, 1))).sum(1)
     return HeldOut(
         Scores(
-            probabilities, np.column_stack([np.ones(rows), np.zeros(rows), random.random(rows)])
+            probabilities,
+            np.column_stack([np.ones(rows), np.zeros(rows), random.random(rows), -np.ones(rows)]),
         ),
         truth,
         np.ones(rows, bool),

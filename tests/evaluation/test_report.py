@@ -1,5 +1,6 @@
 import pytest
 
+import textcnn
 from tests.support import fit, planted
 from textcnn.data.dataset import Dataset
 
@@ -73,3 +74,40 @@ def test_the_report_says_all_that_the_terminal_says(cli, page, model_path, rows,
     assert all(words in caveat for words, caveat in zip(expected, caveats, strict=True))
     counts = page.locator(".matrix td").all_inner_texts()
     assert sum(int(count or 0) for count in counts) == len(texts)
+
+
+def many_classes(count, seed):
+    """Long names, and a fifth of the rows with the next class's keyword."""
+    names = [
+        f"a_rather_long_class_name_without_spaces_{n}_客户反馈的一个很长的类别"
+        for n in range(count)
+    ]
+    numbers = [n % count for n in range(max(6 * count, 300))]
+    texts = [
+        f"{x} k{(n + (at % 5 == seed)) % count}"
+        for at, (n, x) in enumerate(zip(numbers, planted(len(numbers), seed, 1).texts, strict=True))
+    ]
+    return Dataset.of(texts, (names[n] for n in numbers))
+
+
+@pytest.mark.parametrize("classes", [2, 12, 77, 500])
+def test_the_report_is_whole_on_a_phone_a_desktop_and_paper(page, tmp_path, classes):
+    model = fit(training := many_classes(classes, 0), max_epochs=1, refit=False)
+    textcnn.evaluate(
+        model,
+        many_classes(classes, 1),
+        training=training if classes < 100 else None,
+        report=tmp_path / "r.html",
+    )
+    page.goto((tmp_path / "r.html").as_uri())
+    for media, width in (("screen", 360), ("screen", 1_200), ("print", 700)):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 900})
+        page.screenshot(path=tmp_path / f"{width}.png", full_page=classes < 20)
+        overflowing = "[...document.querySelectorAll('html, section')].filter(x => x.scrollWidth > x.clientWidth).map(x => x.id)"
+        assert page.evaluate(overflowing) == [], (media, width)
+    assert page.locator("#classes tbody tr").count() == classes
+    order = [section.get_attribute("id") for section in page.locator("#classes, #confusion").all()]
+    assert (order[0], page.locator(".matrix").count()) == (
+        ("classes", 1) if classes <= 12 else ("confusion", 0)
+    )

@@ -14,13 +14,13 @@ from scipy.special import softmax
 
 from tests.support import KEYWORDS, contents, fit, planted
 from textcnn import Classifier
+from textcnn.artifact.sections import as_floats
 from textcnn.inference.feeds import feeds
 from textcnn.labels.decision import REASONS, Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.training.initial import initial_network, suited_to_start
-from textcnn.training.weights import Weights
 
 pieces = st.sampled_from(
     [*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"]
@@ -33,13 +33,12 @@ def plain_logits(classifier, batch):
     model, fed = contents(classifier), feeds(classifier, batch)
     settings = suited_to_start(TrainSettings(), model)
     network = initial_network(model.text.vocabulary, model.labels, settings, parent=model).eval()
-    logits, weights = (
-        network(torch.tensor(fed["token_ids"])).detach().numpy(),
-        Weights.of(model),
-    )
+    logits, head = network(torch.tensor(fed["token_ids"])).detach().numpy(), model.ngrams
+    weights = as_floats(head.all_weights(), head.weights_scale)
     for row, ids in zip(logits, fed["ngram_ids"], strict=True):
-        if len(own := ids[ids > 0] - 1):
-            row += weights.ngram_weights[own].sum(0) / np.linalg.norm(weights.ngram_idf[own])
+        repeats, known = np.divmod(ids[ids > 0], len(head.keys) + 1)
+        if len(times := 1 + np.log(1 + repeats)):
+            row += times @ weights[known - 1] / np.linalg.norm(times * head.idf[known - 1])
     return logits / model.calibration.temperature
 
 

@@ -150,3 +150,19 @@ def test_columns_that_are_not_labels_give_no_accuracy(cli, model_path, tmp_path)
         "accuracy"
         not in cli("drift", model_path, "new.csv", "--json", "--no-snapshot").json["signals"]
     )
+
+
+def test_the_report_follows_the_language_of_the_texts_and_the_json_does_not(
+    cli, model_path, page, tmp_path
+):
+    texts = [f"<p>{text}</p>" for text in planted(200, 60).texts]
+    (tmp_path / "new.txt").write_text("\n".join(["start", *texts]), "utf-8")
+    for language, words in (("auto", "请修复调用方"), ("en", "Fix the caller")):
+        found = cli(
+            "drift", model_path, "new.txt", "--report", "r.html", "--lang", language, "--json"
+        ).json
+        assert "Fix the caller" in found["verdict"]
+        assert list(found["causes"][0]) == ["kind", "name", "detail", "examples"]
+        page.goto((tmp_path / "r.html").as_uri())
+        shown = page.inner_text("#verdict")
+        assert (words in shown, "usually" in shown) == (True, language == "en")

@@ -81,6 +81,6 @@ def kind(request, tmp_path_factory):
         kind.write(folder / "rows.csv", kind.rows(1_500, 0)),
         folder / "m.textcnn",
     )
-    textcnn.train(kind.data, text=kind.fields or None, **QUICK).save(kind.path)
+    textcnn.train(kind.data, text=kind.fields or None, refit=False, **QUICK).save(kind.path)
     kind.model = textcnn.Classifier.load(kind.path)
     return kind

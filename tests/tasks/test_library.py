@@ -173,3 +173,16 @@ def test_fields_go_by_name_and_no_phrase_spans_two(kind, cli):
         with pytest.raises(textcnn.TextCNNError, match=cause):
             predict([text])
     assert cli("predict", kind.path, "包裹").refused("标题", "正文")
+
+
+def test_a_rule_gives_its_label(kind, cli, tmp_path):
+    (tmp_path / "rules.csv").write_text(f"contains,label\n起火,{kind.named('投诉')[0]}\n", "utf-8")
+    assert cli("rules", kind.path, "rules.csv", "-o", "ruled").status == 0
+    ruled, plain = textcnn.Classifier.load("ruled").predict(
+        [kind.text("包裹起火"), kind.text("包裹")]
+    )
+    assert sorted(ruled.labels) == kind.named("投诉", *["物流"] * (kind.task == "multi"))
+    assert (ruled.rule, plain.rule) == ("起火", None)
+    typed = json.dumps(kind.text("包裹")) if kind.fields else "包裹"
+    taught = cli("explain", "ruled", typed, "--data", kind.data, "--json").json["examples"]
+    assert kind.named("物流")[0] in taught[0]["label"]

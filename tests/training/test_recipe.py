@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 import torch
@@ -36,8 +34,9 @@ def test_classic_is_the_textbook_network_without_a_head():
         train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"}),
         planted(600),
     )
-    weights = train(data, settings).final
-    assert (weights.filters.shape, len(weights.ngram_keys)) == ((3 + 4 + 5, 256, 128), 0)
+    final = train(data, settings).final
+    weights = final.network
+    assert (weights.filters.shape, len(final.ngrams.keys)) == ((3 + 4 + 5, 256, 128), 0)
     assert not weights.embedding[0].any()
     assert score(fit(data, preset="classic", max_epochs=25)) > 0.95
 
@@ -111,10 +110,10 @@ def test_quantising_may_change_one_row_but_not_many():
 
 def test_export_fails_when_int8_ruins_the_weights():
     checkpoint = train(data := planted(600), train_settings(QUICK | {"ngram_head": False}))
-    weights = checkpoint.validated
+    weights = checkpoint.validated[0].weights.network
     weights.embedding[1:, 0], weights.filters[..., 0] = 1e4, 0  # Harmless in float32.
     with pytest.raises(TextCNNError, match="Quantising costs"):
-        export(dataclasses.replace(checkpoint, validated=weights), data, ExportSettings())
+        export(checkpoint, data, ExportSettings())
 
 
 def test_running_out_of_gpu_memory_names_the_settings(monkeypatch):

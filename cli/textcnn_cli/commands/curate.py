@@ -24,7 +24,7 @@ def audit(
     *,
     reading: DataOptions,
 ) -> None:
-    """Say what to fix in labelled data before training on it.
+    """Say what to fix in data before training on it.
 
     Example: `textcnn audit tickets.xlsx --suspects`
     """
@@ -37,7 +37,9 @@ def audit(
 
 @reads_data
 def review(
-    model: options.Model,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A .textcnn file, or none for a first batch.")
+    ],
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="A file, or a traffic log's folder.")
     ],
@@ -45,6 +47,7 @@ def review(
     rows: Annotated[int, typer.Option(min=0, help="How many rows to choose on merit.")] = 200,
     random: Annotated[int, typer.Option(min=0, help="How many to add at random.")] = 50,
     seed: Annotated[int, typer.Option(min=0, help="For the random rows.")] = 0,
+    language: options.LanguageChoice = options.Language.auto,
     as_json: options.Json = False,
     *,
     reading: DataOptions,
@@ -57,15 +60,15 @@ def review(
     from textcnn.workflows.reviewing import prepare_review
 
     reasons = prepare_review(
-        model, Source(data, **reading), output,
-        rows=rows, random_rows=random, seed=seed, on_progress=show_notes,
+        None if model.lower() == "none" else Path(model), Source(data, **reading), output,
+        rows=rows, random_rows=random, seed=seed, language=language.value, on_progress=show_notes,
     )  # fmt: skip
     if as_json:
         print_json({"output": str(output), "rows": reasons.total(), "why": reasons})
         return
     counts = ", ".join(f"{count} {why}" for why, count in reasons.items())
     out(f"Wrote {reasons.total()} rows to {output}: {counts}.")
-    out(f"Fill in the answer column, then: textcnn merge TRAINING_DATA {output} -o NEW_DATA.csv")
+    out(f"Fill in the yellow column, then: textcnn merge TRAINING_DATA {output} -o NEW_DATA.csv")
 
 
 @reads_data

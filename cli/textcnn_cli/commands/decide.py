@@ -1,7 +1,6 @@
-"""evaluate, policy and compare."""
+"""evaluate, policy, rules and compare."""
 
 from contextlib import nullcontext
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ import typer
 import textcnn
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
-from textcnn.data.table import DataOptions
+from textcnn.data.table import DataOptions, Source
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
@@ -26,20 +25,12 @@ TrainingSheet = Annotated[
 ]
 
 
-class Language(StrEnum):
-    auto = "auto"
-    en = "en"
-    zh = "zh"
-
-
 @reads_data
 def evaluate(
     model: options.Model,
     data: options.Data,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML page.")] = None,
-    language: Annotated[
-        Language, typer.Option("--language", "--lang", help="The page's language.")
-    ] = Language.auto,
+    language: options.LanguageChoice = options.Language.auto,
     training: Training = None,
     training_sheet: TrainingSheet = None,
     curve: Annotated[
@@ -124,6 +115,57 @@ def policy(
     else:
         show(outcome.blocks())
         out(f"Wrote {output}.")
+
+
+@reads_data
+def rules(
+    model: options.Model,
+    table: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RULES",
+            help="A table with the columns contains or equals, and label or decision.",
+        ),
+    ],
+    output: options.Output,
+    data: Annotated[
+        Path | None,
+        typer.Option(help="Labelled rows to try the rules on, and to fit the thresholds again."),
+    ] = None,
+    rules_sheet: Annotated[str | None, typer.Option(help="The sheet of RULES.")] = None,
+    as_json: options.Json = False,
+    *,
+    reading: DataOptions,
+) -> None:
+    """Store phrases that force a label or a review, in a new model file.
+
+    Example: `textcnn rules tickets.textcnn rules.xlsx -o live.textcnn`
+    """
+    require_extra("train")
+    from textcnn.data.given import as_dataset
+    from textcnn.workflows.thresholds import set_rules
+
+    check_output(output, FileKind.MODEL, model, table, data)
+    classifier = textcnn.Classifier.load(model)
+    rows = as_dataset(data, None, reading, classifier) if data else None
+    sheet = rules_sheet or (None if data else reading["sheet"])
+    ruled, faults = set_rules(classifier, Source(table, sheet=sheet), rows, show_notes)
+    tried = textcnn.evaluate(ruled, rows, on_progress=show_notes) if rows else None
+    ruled.save(output)
+    if as_json:
+        uses = {"uses": list(map(vars, tried.rules))} if tried else {}
+        print_json(
+            {
+                "model": str(output),
+                "version": ruled.version,
+                "rules": len(ruled.rules),
+                "never_apply": faults,
+                **uses,
+            }
+        )
+    else:
+        show(tried.rule_blocks() if tried else [])
+        out(f"Wrote {output}, with {len(ruled.rules):,} rule(s).")
 
 
 @reads_data

@@ -43,6 +43,7 @@ def drift(
         typer.Option(metavar="URI", help="Where to find the other models that the log names."),
     ] = None,
     report: Annotated[Path | None, typer.Option(help="Save the newest window as HTML.")] = None,
+    language: options.LanguageChoice = options.Language.auto,
     workspace: Workspace = WORKSPACE,
     project: Annotated[str, typer.Option(help="The project in the workspace.")] = "textcnn",
     snapshot: Annotated[bool, typer.Option(help="Add each window to the dashboard.")] = True,
@@ -80,7 +81,7 @@ def drift(
         models,
         Source(data, **reading),
         DriftSettings(**stated),
-        Outputs(report, workspace, project, snapshot),
+        Outputs(report, workspace, project, snapshot, language.value),
         remarks,
     )
     if snapshot:

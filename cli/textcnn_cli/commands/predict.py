@@ -18,7 +18,7 @@ from textcnn.errors import TextCNNError, require_extra
 from textcnn.text.fields import readable
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
-from textcnn_cli.output import answer, notes, out, print_json, printable
+from textcnn_cli.output import answer, err, notes, out, print_json, printable, show_notes
 
 if TYPE_CHECKING:
     from textcnn.inference.prediction import Prediction
@@ -89,6 +89,7 @@ def _print_predictions(answers: Iterable[tuple[str, "Prediction"]], as_json: boo
             decision = prediction.decision + (
                 f" ({prediction.reason})" if prediction.reason else ""
             )
+            decision += f", by the rule {prediction.rule}" if prediction.rule else ""
             if parent := getattr(prediction, "sure_parent", None):
                 decision += f", under {parent}"
             cells = (
@@ -100,19 +101,27 @@ def _print_predictions(answers: Iterable[tuple[str, "Prediction"]], as_json: boo
             print(*map(printable, cells), sep="\t")
 
 
+@reads_data
 def explain(
     model: options.Model,
-    text: Annotated[
+    typed: Annotated[
         str,
         typer.Argument(metavar="TEXT", help="The text to explain, or a JSON object of its fields."),
     ],
     method: Annotated[
         Method, typer.Option(help="exact scores add up to the logit.")
     ] = Method.exact,
-    label: Annotated[
+    for_label: Annotated[
         str | None, typer.Option("--for", help="Explain this class, not the predicted one.")
     ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="TRAIN", help="Also list the training rows that taught this."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many of those rows.")] = 10,
     as_json: options.Json = False,
+    *,
+    reading: DataOptions,
 ) -> None:
     """Show which phrases decided a text's label.
 
@@ -121,10 +130,18 @@ def explain(
     from textcnn.workflows.scoring import typed_texts
 
     classifier = textcnn.Classifier.load(model)
-    answer(
-        classifier.explain(typed_texts(classifier, [text])[0], method=method.value, label=label),
-        as_json,
-    )
+    (text,) = typed_texts(classifier, [typed])
+    explanation = classifier.explain(text, method=method.value, label=for_label)
+    if not data:
+        answer(explanation, as_json)
+        return
+    require_extra("train")
+    from textcnn.curation.teaching import Taught, teaching_rows
+    from textcnn.data.given import as_dataset
+
+    rows, label = as_dataset(data, None, reading, classifier), explanation.label
+    examples = teaching_rows(classifier, text, label, rows, top, show_notes) if label else []
+    answer(Taught(explanation, examples), as_json)
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:
@@ -163,8 +180,20 @@ def export(
             classifier, "onnx" if form is Form.onnx else "torchscript", output
         )
         files = [output, vocabulary]
+    held = {
+        "thresholds": classifier.policy.targets or classifier.label_space.cutoffs,
+        "rules": classifier.rules,
+    }
+    left_out = [name for name, present in held.items() if present and form is not Form.mar]
+    if left_out:
+        err(
+            f"This export gives only probabilities. It cannot hold the model's {' or '.join(left_out)}.",
+            "yellow",
+        )
     if as_json:
-        print_json({"files": list(map(str, files)), "largest_difference": gap})
+        print_json(
+            {"files": list(map(str, files)), "largest_difference": gap, "left_out": left_out}
+        )
         return
     out(f"Wrote {', '.join(map(str, files))}.")
     if gap is not None:

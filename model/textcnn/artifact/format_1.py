@@ -68,7 +68,9 @@ def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
         "network": {"widths": stored["widths"]},
         "ngrams": {"counts": False},
         "calibration": {"temperature": stored["temperature"]},
-        "policy": policy | {"targets": {"recall": {}, "threshold": {}, **policy["targets"]}},
+        "rules": [],
+        "policy": policy
+        | {"doubts_rules": False, "targets": {"recall": {}, "threshold": {}, **policy["targets"]}},
         "probes": {"texts": sorted(probes), "tokens": [probes[text] for text in sorted(probes)]},
         "record": {
             "held_out": {},

@@ -21,7 +21,7 @@ class ModelFile:
     model: Model = field(repr=False)
     format_version: int
     version: str  # the start of the stored checksum
-    base_version: str  # shared by models that differ only by their policy
+    base_version: str  # shared by models that differ only by their thresholds and rules
 
     @classmethod
     def of(cls, model: Model, base_version: str | None = None) -> "ModelFile":

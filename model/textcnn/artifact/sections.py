@@ -22,6 +22,7 @@ from textcnn.base.arrays import (
     Shape,
 )
 from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import Tokenizer
@@ -197,6 +198,7 @@ class Model:
     words: WordSection | None = None
     calibration: Calibration = field(default_factory=Calibration)
     policy: Policy = field(default_factory=Policy)
+    rules: tuple[Rule, ...] = ()  # The first that matches a text applies.
     probes: Probes | None = None  # None only while a model is being exported
     record: TrainingRecord | None = None
 
@@ -227,6 +229,8 @@ class Model:
             or ngrams.listed.max(initial=0) >= 64 * classes
         ):
             raise ValueError("the shapes of its parts disagree")
+        if not {rule.label for rule in self.rules} <= {None, *self.labels.names}:
+            raise ValueError("a rule has a label that is not a class")
         if not self.calibration.temperature > 0:
             raise ValueError("the temperature is not positive")
         if text.vocabulary[:2] != RESERVED or len(text.traditional) != len(text.simplified):

@@ -10,6 +10,7 @@ from textcnn.base.files import check_output
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import BETWEEN, Answer, Review, read_review
+from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.labelling import Labelling
@@ -51,7 +52,13 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
             for answer in review.answers
             for x in (answer.label, *answer.suggestion.split(BETWEEN))
         )
-        opened = opened.with_any_label(list(filter(None, typed)))
+        opened = opened.with_any_label(
+            [
+                x
+                for cell in filter(None, typed)
+                for x in (cell, *LabelSyntax.knowing(()).split(cell))
+            ]
+        )
         result = _merged(opened, review, workbook, output)
         result.notes[:0] = opened.notes
     return result
@@ -61,7 +68,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     table, rows = opened.table, list(opened.table.rows_in_step())
     current = opened.labelling(list(map(opened.written_of, rows)), [row.number for row in rows])
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
-    known = distinct_labels([*current.names, *(x for x in suggested if x not in ("", NO_LABEL))])
+    known = distinct_labels([*current.names, *(x for x in suggested if x)])
     reviewed = _understood(review.answers, known, current.task, workbook)
     given, labels = (
         _by_id(reviewed, workbook),
@@ -124,7 +131,7 @@ def _understood(
             )
         if task == "single":
             parts = (answer.label,)
-        elif label_key(answer.label) in {NO_LABEL, "none", "无"} - spelling.keys():
+        elif in_english(answer.label) in {NO_LABEL, "none", "无"} - spelling.keys():
             parts = ()
         reviewed.append(
             _Reviewed(answer, tuple(spelling.setdefault(label_key(x), x) for x in parts))
@@ -152,7 +159,7 @@ def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
 
 def _live_accuracy(review: Review, reviewed: list[_Reviewed]) -> LiveAccuracy | None:
     agree = [
-        same_label(names, tuple(set(answer.suggestion.split(BETWEEN)) - {NO_LABEL, ""}))
+        same_label(names, tuple(set(answer.suggestion.split(BETWEEN)) - {""}))
         for answer, names in reviewed
         if answer.is_random
     ]

@@ -8,9 +8,11 @@ import numpy as np
 
 from textcnn.base.arrays import Floats1d
 from textcnn.base.sampling import Reservoir
+from textcnn.curation.first_batch import first_batch
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups, near_groups
+from textcnn.data.labelling import is_visible
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
@@ -23,7 +25,7 @@ from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.reading import is_log, read_log
 
 POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
-RANDOM = "random"
+RANDOM, FIRST = "random", "first"
 _SHARES = {"suspect_label": 0.4, "new": 0.1, "uncertain": 1.0}  # the most that each may take
 _DISPUTED = 0.3
 
@@ -42,6 +44,7 @@ class Pick:
     confidence: float
     phrases: list[str]
     why: str
+    group: int = 0  # in a first batch
 
 
 def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
@@ -51,25 +54,41 @@ def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
 
 
 def read_candidates(
-    source: Source, classifier: Classifier, notes: list[str]
+    source: Source, classifier: Classifier | None, notes: list[str]
 ) -> Iterator[Candidate]:
     if is_log(source.path):
         yield from (Candidate(r.text) for r in read_log(source.path, notes) if r.text)
         return
     with open_table(source.for_model(classifier), need_label=False) as opened:
-        opened = opened.with_any_label(classifier.labels)
+        opened = opened.with_any_label(classifier.labels) if classifier else opened
         yield from (Candidate(opened.text_of(row), label) for row, label in opened.labelled_rows())
         notes += opened.notes
+
+
+def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
+    reservoir = Reservoir[Candidate](POOL_ROWS, seed)
+    reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
+    if not reservoir.items:
+        raise DataError("There is no text to review. A log written with --no-text holds none.")
+    return reservoir.items
+
+
+def select_first(candidates: Iterable[Candidate], rows: int, seed: int) -> list[Pick]:
+    """For when there is no model yet."""
+    texts = [candidate.text for candidate in _pool(candidates, seed)]
+    chosen = first_batch(texts, rows, seed)
+    ids = row_ids([texts[pick.position] for pick in chosen])
+    return [
+        Pick(name, texts[position], None, (), 0.0, phrases, FIRST, group)
+        for name, (position, group, phrases) in zip(ids, chosen, strict=True)
+    ]
 
 
 def select(
     classifier: Classifier, candidates: Iterable[Candidate], rows: int, random_rows: int, seed: int
 ) -> list[Pick]:
     """`random_rows` drawn uniformly from rows new to the model, then `rows` chosen on merit."""
-    reservoir = Reservoir[Candidate](POOL_ROWS, seed)
-    reservoir.extend(candidate for candidate in candidates if candidate.text.strip())
-    if not (pool := reservoir.items):
-        raise DataError("There is no text to review. A log written with --no-text holds none.")
+    pool = _pool(candidates, seed)
     texts, random = [candidate.text for candidate in pool], np.random.default_rng(seed)
     scores, seen = classifier.scores(texts), classifier.trained_on(texts)
     groups = near_groups(classifier.scan(texts))

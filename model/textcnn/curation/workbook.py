@@ -1,44 +1,46 @@
 """The review workbook: writing it for colleagues, and reading their answers back."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.curation.selection import RANDOM, Pick, row_ids
+from textcnn.curation.workbook_words import (
+    CHINESE,
+    FIRST_HELP,
+    HELP,
+    SEVERAL_HELP,
+    in_english,
+    in_language,
+)
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
-from textcnn.data.reader import open_table
-from textcnn.data.table import ModelShape, Source, cell_text
+from textcnn.data.reader import OpenTable, open_rows
+from textcnn.data.table import Source, cell_text
 from textcnn.errors import DataError
-from textcnn.labels.names import NO_LABEL, Label, label_key, names_of
+from textcnn.labels.names import NO_LABEL, Label, names_of
 from textcnn.text.fields import split_fields
 from textcnn.text.shape_rules import ShapeRules
 
-_TEXT, _FIELD, _ANSWER, _ANSWERS = "text", "text: ", "answer", "answers"
 BETWEEN = " | "  # several labels, or phrases
-_WIDTHS = {
-    "id": 17, _ANSWER: 16, _ANSWERS: 28, "suggestion": 16, "phrases": 26, "confidence": 11,
-    "why": 14, "current": 14,
-}  # fmt: skip
-_TEXT_WIDTH = 60
-_HELP = (
-    "In the yellow column, choose the right label or type a new one. If the suggestion is right, "
-    "choose it too: a blank means not reviewed.",
-    "请在黄色的 answer 列选择正确类别，或直接输入新类别。建议正确时也请选上，留空表示未复核。",
-    "Sort and filter as you like, but keep the id column. Answer every row marked random: those "
-    "measure the model's accuracy.",
-    "可以随意排序、筛选，但请保留 id 列。标为 random 的行用于估计模型的准确率，请全部作答。",
-)
+_OF_FIELD = ": "  # as in "text: title"
+_WIDTHS = {"id": 17, "answer": 16, "answers": 28, "group": 8, "phrases": 26, "confidence": 11}
+_TEXT_WIDTH, _USUAL_WIDTH = 60, 16
 
 
-_HELP_FOR_SEVERAL = (
-    f"Type all the labels of a text, with a comma between them. Choose {NO_LABEL} if none applies.",
-    f"请输入该文本的全部类别，用 | 或逗号隔开。若都不适用，请选择 {NO_LABEL}。",
-)
+class Sheet(NamedTuple):
+    """What a workbook is for. Without classes, it is a first batch."""
+
+    classes: Sequence[str]
+    fields: Sequence[str]
+    task: str
+    language: str
 
 
 @dataclass(frozen=True)
@@ -69,67 +71,89 @@ def check_review_output(path: Path, *inputs: Path) -> None:
         raise DataError(f"The review is a workbook: end {path} in .xlsx.")
 
 
-def write_review(path: Path, picks: Sequence[Pick], model: ModelShape) -> None:
-    space, texts = model.label_space, [_FIELD + name for name in model.fields] or [_TEXT]
-    several = not space.task.is_exclusive
-    labels, answer = [*space.names, *[NO_LABEL] * several], 1 + len(texts)
-    header = [
-        "id",
-        *texts,
-        _ANSWERS if several else _ANSWER,
-        "suggestion",
-        "phrases",
-        "confidence",
-        "why",
-        "current",
-    ]
+def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
+    several, say = form.task == "multi", functools.partial(in_language, language=form.language)
+    texts = [say("text") + _OF_FIELD + name for name in form.fields] or [say("text")]
+    choices, answer = [*form.classes, *[say(NO_LABEL)] * several], 1 + len(texts)
+    others = (
+        ["suggestion", "phrases", "confidence", "why", "current"]
+        if form.classes
+        else ["group", "phrases"]
+    )
+    others.insert(0, "answers" if several else "answer")
 
     def shown(label: Label | None) -> str:
-        return "" if label is None else BETWEEN.join(names_of(label)) or NO_LABEL * several
+        return "" if label is None else BETWEEN.join(names_of(label)) or say(NO_LABEL) * several
 
-    rows = (
-        [p.id, *(part[:CELL_CHARACTERS] for part in split_fields(p.text, len(texts))), "",
-         shown(p.suggestion), BETWEEN.join(p.phrases)[:300], round(p.confidence, 2), p.why,
-         shown(p.label)]
-        for p in picks
-    )  # fmt: skip
+    def cells(pick: Pick) -> list[object]:
+        parts = [part[:CELL_CHARACTERS] for part in split_fields(pick.text, len(texts))]
+        phrases = BETWEEN.join(pick.phrases)[:300]
+        if not form.classes:
+            return [pick.id, *parts, "", pick.group, phrases]
+        return [
+            pick.id,
+            *parts,
+            "",
+            shown(pick.suggestion),
+            phrases,
+            round(pick.confidence, 2),
+            say(pick.why),
+            shown(pick.label),
+        ]
+
     with new_workbook(path) as book:
         sheet, guide = book.add_worksheet("review"), book.add_worksheet("guide")
         plain = book.add_format({"text_wrap": True, "valign": "top"})
         # Typed as text, so that Excel leaves a label such as 01 or 1-2 alone.
         yellow = book.add_format({"bg_color": "#FFF6CC", "valign": "top", "num_format": "@"})
-        for at, name in enumerate(header):
-            width = _WIDTHS.get(name, max(_TEXT_WIDTH // len(texts), 40))
+        widths = [_WIDTHS["id"], *[max(_TEXT_WIDTH // len(texts), 40)] * len(texts)]
+        for at, width in enumerate(widths + [_WIDTHS.get(name, _USUAL_WIDTH) for name in others]):
             sheet.set_column(at, at, width, yellow if at == answer else plain)
-        write_sheet(book, sheet, header, rows)
-        sheet.autofilter(0, 0, len(picks), len(header) - 1)
-        choices = {"validate": "list", "source": f"=guide!$A$2:$A${len(labels) + 1}"}
-        sheet.data_validation(1, answer, len(picks), answer, choices | {"show_error": False})
+        write_sheet(book, sheet, [say("id"), *texts, *map(say, others)], map(cells, picks))
+        sheet.autofilter(0, 0, len(picks), len(texts) + len(others))
+        if form.classes:
+            source = {"validate": "list", "source": f"=guide!$A$2:$A${len(choices) + 1}"}
+            sheet.data_validation(1, answer, len(picks), answer, source | {"show_error": False})
         guide.set_column(0, 0, 24)
-        lines = itertools.zip_longest(labels, (), _HELP + _HELP_FOR_SEVERAL * several)
-        write_sheet(book, guide, ["choices", "", "how to review / 复核说明"], lines)
+        advice = [
+            *(HELP if form.classes else FIRST_HELP)[form.language],
+            *[SEVERAL_HELP[form.language]] * several,
+        ]
+        write_sheet(
+            book,
+            guide,
+            [say("choices"), "", say("how to review")],
+            itertools.zip_longest(choices, (), advice),
+        )
 
 
 def read_review(path: Path) -> Review:
-    with open_table(Source(path, text="id"), need_label=False) as opened:
-        places = {label_key(name): at for at, name in enumerate(opened.table.columns)}
-        fields = {
-            name.removeprefix(_FIELD): at
-            for at, name in enumerate(opened.table.columns)
-            if name.startswith(_FIELD)
-        }
-        if not (places.keys() & {_ANSWER, _ANSWERS} and (fields or _TEXT in places)):
+    """In either language."""
+    source = Source(
+        path,
+        text=["id", "answer", "answers", *map(CHINESE.__getitem__, ("id", "answer", "answers"))],
+    )
+    with open_rows(source) as table:
+        places = {in_english(name): at for at, name in enumerate(table.columns)}
+        named = ((at, *name.partition(_OF_FIELD)) for at, name in enumerate(table.columns))
+        fields = {name: at for at, start, _, name in named if name and in_english(start) == "text"}
+        if not (
+            "id" in places
+            and places.keys() & {"answer", "answers"}
+            and (fields or "text" in places)
+        ):
             raise DataError(
-                f"{path} lacks the text or the answer column. Use the workbook that `review` wrote."
+                f"{path} lacks the id column, the text or the answers. Use the workbook that `review` wrote."
             )
-        opened, answers = replace(opened, texts=list(fields.values()) or [places[_TEXT]]), []
-        for row in opened.table.rows:
+        opened, answers = OpenTable(source, table, list(fields.values()) or [places["text"]]), []
+        for row in table.rows:
             cell = {name: cell_text(row.cells[at]).strip() for name, at in places.items()}
             label, suggestion = (
-                cell.get(_ANSWERS) or cell.get(_ANSWER, ""),
+                cell.get("answers") or cell.get("answer", ""),
                 cell.get("suggestion", ""),
             )
-            is_random = cell.get("why", "").casefold() == RANDOM
+            suggestion = "" if in_english(suggestion) == NO_LABEL else suggestion
+            is_random = in_english(cell.get("why", "")) == RANDOM
             answers.append(
                 Answer(
                     cell["id"].lower(),
@@ -141,7 +165,9 @@ def read_review(path: Path) -> Review:
                 )
             )
     return Review(
-        _with_checked_ids(answers, path), tuple(fields), "multi" if _ANSWERS in places else "single"
+        _with_checked_ids(answers, path),
+        tuple(fields),
+        "multi" if "answers" in places else "single",
     )
 
 

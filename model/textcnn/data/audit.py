@@ -74,7 +74,7 @@ class Audit(Displayable):
         lengths = ", ".join(f"{name} {size:,}" for name, size in self.lengths.items())
         blocks: list[Block] = [
             Line(self.summary()[0], "heading"),
-            Grid(["class", "rows", "share", ""], sizes, [1, 2]),
+            *([Grid(["class", "rows", "share", ""], sizes, [1, 2])] if sizes else []),
             Line(f"Characters: {lengths} (row {self.longest_row})."),
             Line(f"Scripts: {', '.join(f'{name} {n:,}' for name, n in self.scripts.items())}."),
         ]
@@ -118,10 +118,8 @@ class Audit(Displayable):
     def summary(self) -> list[str]:
         """The short form: one line for the data, and one for each kind of finding."""
         counts = list(self.labels.values())
-        lines = [
-            f"{self.rows:,} rows in {len(counts)} classes of {min(counts):,} to {max(counts):,} "
-            "rows."
-        ]
+        classes = counts and f"in {len(counts)} classes of {min(counts):,} to {max(counts):,} rows"
+        lines = [f"{self.rows:,} rows {classes or 'without labels'}."]
         if self.rare_classes:
             names = ", ".join(list(self.rare_classes)[:8])
             lines.append(
@@ -191,5 +189,5 @@ def _shared(keys: Hashes1d) -> list[list[int]]:
 
 def _describe(data: Dataset, group: list[int], tokenizer: Tokenizer) -> RowGroup:
     text = readable(tokenizer.mask(data.texts[group[0]].strip(), 200))
-    labels = Counter(written(data.labels[i]) or NO_LABEL for i in group)
+    labels = Counter(written(data.labels[i]) or NO_LABEL for i in group if data.labels[i] != "")
     return RowGroup(text, [data.rows[i] for i in group], dict(labels.most_common()))

@@ -184,6 +184,16 @@ def label_if_any(
     return max(fits, key=fits.__getitem__, default=None)
 
 
+def may_hold_labels(table: Table, sample: Sequence[Row], place: int) -> bool:
+    """Whether a column has values, and either a label's name or values that repeat."""
+    name, values = (
+        table.columns[place],
+        list(filter(None, (cell_text(row.cells[place]).strip() for row in sample))),
+    )
+    repeats = len(set(values)) < max(0.8 * len(values), 10) and not _BOOKKEEPING.search(name)
+    return bool(values) and (repeats or _rank(name, "label", whole=False) is not None)
+
+
 def _asked(table: Table, source: Source, role: Role) -> list[int]:
     places = [_place_of(name, table, source, role) for name in source.asked(role)]
     if len(set(places)) < len(places):

@@ -4,14 +4,18 @@ Rows in memory are cleaned and checked exactly as those of a file are. They are 
 """
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from textcnn.data.dataset import Dataset, dataset_of, read_dataset
-from textcnn.data.reader import with_columns
+from textcnn.data.dataset import Dataset, dataset_of
+from textcnn.data.reader import OpenTable, open_table, with_columns
 from textcnn.data.table import DataOptions, ModelShape, Row, Source, Table
+from textcnn.data.unlabelled import texts_alone
+from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
 from textcnn.text.text_lists import as_text_list
 
@@ -26,13 +30,52 @@ def as_dataset(
     """With `labels`, `data` is the texts. Without, it has both, and `reading` names the columns."""
     if isinstance(data, Dataset):
         return data
+    with _opener(data, labels, reading, model)(need_label=True) as opened:
+        return dataset_of(opened)
+
+
+def as_dataset_or_texts(data: Data, labels: Iterable[Any] | None, reading: DataOptions) -> Dataset:
+    """As `as_dataset`, but rows that have no labels at all are taken too."""
+    if labels is not None or isinstance(data, Dataset):
+        return as_dataset(data, labels, reading)
+    if isinstance(data, list | tuple) and all(isinstance(text, str) for text in data):
+        data = {"text": data}
+    if isinstance(data, str | PathLike) and str(data) == "-":  # It may have to be read twice.
+        with ExitStack() as stack:
+            return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading)
+    is_told = reading.get("label") == "none"
+    opener = _opener(data, None, reading | DataOptions(label=None) if is_told else reading, None)
+    try:
+        if is_told:
+            raise DataError("There are no texts.")
+        with opener(need_label=True) as opened:
+            return dataset_of(opened)
+    except DataError as refusal:
+        if (reading.get("label") and not is_told) or reading.get("label_names"):
+            raise
+        try:
+            with opener(need_label=False) as opened:
+                texts = texts_alone(opened, surely=is_told)
+        except DataError:
+            if is_told:
+                raise
+            texts = None
+        if texts is None:
+            raise refusal from None
+        return texts
+
+
+def _opener(
+    data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None
+) -> Callable[..., AbstractContextManager[OpenTable]]:
+    """What it gives takes `need_label`, and may be called twice."""
     if unknown := reading.keys() - DataOptions.__annotations__.keys():
         options = ", ".join(DataOptions.__annotations__)
         raise TypeError(f"'{unknown.pop()}' is not an option. For reading rows: {options}.")
     if isinstance(data, str | PathLike):
         if labels is not None:
             raise TypeError("A file has its own labels: name their column, as in label='分类'.")
-        return read_dataset(_source(Path(data), reading).for_model(model))
+        return functools.partial(open_table, _source(Path(data), reading).for_model(model))
     source = dataclasses.replace(_source(Path(), reading), title="the data")
     names, columns = _columns(data) if labels is None else _pair(data, labels)
     if labels is not None:
@@ -51,7 +94,7 @@ def as_dataset(
         rows = enumerate(zip(*columns, strict=True))
         return Table(names, (Row(number, list(cells)) for number, cells in rows))
 
-    return dataset_of(with_columns(table, source, need_label=True))
+    return lambda need_label: nullcontext(with_columns(table, source, need_label=need_label))
 
 
 def _source(path: Path, reading: DataOptions) -> Source:

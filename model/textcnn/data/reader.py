@@ -25,7 +25,7 @@ from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
 from textcnn.labels.names import Label, label_key
-from textcnn.labels.tree import ancestors_of, steps_of
+from textcnn.labels.tree import steps_of
 from textcnn.text.fields import join_fields
 
 
@@ -83,7 +83,9 @@ class OpenTable:
             if len(flags) > 1 and any(label_key(table.columns[at]) in keys for at in flags)
             else []
         )
-        levels = level_columns(table) if any(map(ancestors_of, known)) else []
+        levels, tops = level_columns(table), {label_key(steps_of(name)[0]) for name in known}
+        if levels and tops.isdisjoint(label_key(cell_text(row.cells[levels[0]])) for row in sample):
+            levels = []
         single = label_if_any(table, sample, self.texts, known)
         places = levels or ([single] if single is not None else flags)
         labels = label_columns(table, sample, places, self.source) if places else None
@@ -138,12 +140,27 @@ def open_table(source: Source, *, need_label: bool) -> Iterator[OpenTable]:
     """Open any supported form. Where no label is needed, plain lines are a form too."""
     need_label = need_label or source.label_names is not None
     with ExitStack() as stack:
-        try:
+        with _explained(source):
             read = partial(read_any_form, on_disk(source, stack), source, need_label=need_label)
             opened = with_columns(read, source, need_label=need_label)
-        except OSError as error:
-            raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
         yield opened
+
+
+@contextmanager
+def open_rows(source: Source) -> Iterator[Table]:
+    """A table whose columns the caller will choose. `source.text` has names that mark its header."""
+    with ExitStack() as stack:
+        with _explained(source):
+            table = read_any_form(on_disk(source, stack), source, need_label=True)
+        yield table
+
+
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
 
 
 def with_columns(read: Callable[[], Table], source: Source, *, need_label: bool) -> OpenTable:

@@ -12,7 +12,7 @@ from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.policy import HeldOut
-from textcnn.evaluation.promises import dropped_targets, missed_targets
+from textcnn.evaluation.promises import dropped_rules, dropped_targets, missed_targets
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
 from textcnn.labels.names import same_label, written
@@ -76,6 +76,8 @@ def compare(
     promised = old.policy.targets if old and not gate.allow_dropped_targets else Targets()
     if dropped := dropped_targets(promised, new.policy.targets):
         objections.faults += [*dropped, _TARGETS_REMEDY]
+    if old and not gate.allow_dropped_rules and (lost := dropped_rules(old.rules, new.rules)):
+        objections.faults += [*lost, "If they are no longer wanted, set gate.allow_dropped_rules."]
     if len(rows) < FEWEST_ROWS:
         objections.doubts.append(
             f"Only {len(rows)} of {len(data):,} rows are new to the model(s), and it takes at "
@@ -97,7 +99,8 @@ def compare(
             if not training and seen.sum() >= 0.9 * new.record.provenance.origin.rows:
                 training = data.take(np.flatnonzero(seen))
             _weigh_against_baseline(result, new, training, trial)
-        _judge(result, objections, first=old is None)
+        only_rules = bool(old and old.base_version == new.base_version and old.rules != new.rules)
+        _judge(result, objections, first=old is None, only_rules=only_rules)
     faults, doubts = objections.faults, objections.doubts
     result.verdict = "reject" if faults else "inconclusive" if doubts else "promote"
     result.reasons = faults + doubts + result.reasons
@@ -191,7 +194,7 @@ def _weigh(
     result.difference, result.interval = result.new_macro_f1 - result.old_macro_f1, (low, high)
 
 
-def _judge(result: Comparison, objections: _Objections, *, first: bool) -> None:
+def _judge(result: Comparison, objections: _Objections, *, first: bool, only_rules: bool) -> None:
     assert result.interval
     assert result.difference is not None
     low, high = result.interval
@@ -203,6 +206,8 @@ def _judge(result: Comparison, objections: _Objections, *, first: bool) -> None:
         objections.faults.append(f"Worse than {result.rival}: {figures}")
     elif low > 0:
         result.reasons.append(f"Better than {result.rival}: {figures}")
+    elif only_rules and result.difference >= 0:
+        result.reasons.append(f"The same model with other rules, and no worse: {figures}")
     elif first and result.difference >= -max(BASELINE_TOLERANCE, (high - low) / 4):
         result.reasons.append(f"Level with {result.rival}: {figures}")
     else:

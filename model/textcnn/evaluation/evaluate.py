@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from textcnn.base.arrays import Bools1d, Floats1d
+from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.evaluation.reliability import calibration_error
@@ -39,6 +39,15 @@ class Level:
 
 
 @dataclass(frozen=True)
+class RuleUse:
+    phrase: str
+    label: str | None
+    review: bool
+    applied: int
+    right: int  # of those rows: that have the rule's label or, if it gives none, the model's answer
+
+
+@dataclass(frozen=True)
 class UnseenFigures:
     """The figures for the rows that the model did not train on."""
 
@@ -65,6 +74,7 @@ class Evaluation(Displayable):
     baseline: Metrics | None
     baseline_seen: int  # rows that the baseline was fitted on
     by_parent: Automation | None  # of the rows that are not accepted but have a sure parent
+    matched_rules: Ints1d  # for each row, or -1
 
     def __repr__(self) -> str:
         figures = f"accuracy {percent(self.accuracy)}, macro-F1 {percent(self.macro_f1)}"
@@ -101,6 +111,15 @@ class Evaluation(Displayable):
             metrics = measure_sets(truth, predicted, nodes)
             levels.append(Level(depth, metrics.micro_f1, metrics.macro_f1))
         return levels
+
+    @property
+    def rules(self) -> list[RuleUse]:
+        truth, right, uses = self.labels.matrix(self.truth), self.right, []
+        for number, rule in enumerate(self.classifier.rules):
+            rows = self.matched_rules == number
+            hits = truth[rows, self.labels.names.index(rule.label)] if rule.label else right[rows]
+            uses.append(RuleUse(rule.phrase, rule.label, rule.review, len(hits), int(hits.sum())))
+        return uses
 
     @property
     def automation(self) -> Automation:
@@ -188,8 +207,14 @@ class Evaluation(Displayable):
             | self.headline()
             | version
             | tree
-            | {"task": self.classifier.task}
+            | {"task": self.classifier.task, "rules": list(map(vars, self.rules))}
         )
+
+    def rule_blocks(self) -> list[Block]:
+        used = [
+            [x.phrase, x.label or "(review)", x.applied, x.right] for x in self.rules if x.applied
+        ]
+        return [Grid(["rule", "gives", "applied", "right"], used, [2, 3])] if used else []
 
     def blocks(self) -> list[Block]:
         metrics, baseline, delivered = self.metrics, self.baseline, self.automation
@@ -213,6 +238,7 @@ class Evaluation(Displayable):
         return [
             Grid(header, classes, range(1, 6)),
             *([_confusion_grid(metrics)] if len(metrics.labels) <= _MATRIX_CLASSES else []),
+            *self.rule_blocks(),
             Grid([f"on {metrics.rows:,} rows", right, "macro-F1", "micro-F1"], totals, [1, 2, 3]),
             Line(
                 f"With {thresholds}, the model accepts {percent(delivered.share)} of these rows, "
@@ -275,4 +301,5 @@ def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = N
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
         by_parent,
+        scores.rules,
     )

@@ -10,10 +10,12 @@ from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Automation, Evaluation
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
+from textcnn.labels.rules import Ruling
 from textcnn.text.fields import split_fields
 
 _EXAMPLE_CHARACTERS = 160
 _ROWS_A_CLASS = 300
+_WITH_EXAMPLES = 5  # of the mix-ups
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
     labels, counts = evaluation.metrics.labels, np.array(evaluation.metrics.confusion)[:, :-1]
     truth, predicted = map(evaluation.labels.matrix, (evaluation.truth, evaluation.predicted))
     np.fill_diagonal(counts, 0)
-    commonest = []
+    commonest = list[MixUp]()
     for cell in np.argsort(-counts, axis=None, kind="stable")[
         : min(most, np.count_nonzero(counts))
     ]:
@@ -66,7 +68,10 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
         surest = dict.fromkeys(
             evaluation.data.texts[row] for row in rows[np.argsort(-evaluation.confidence[rows])]
         )
-        examples = [highlighted(evaluation.classifier, t, labels[said]) for t in list(surest)[:3]]
+        examples = [
+            highlighted(evaluation.classifier, t, labels[said])
+            for t in list(surest)[: 3 * (len(commonest) < _WITH_EXAMPLES)]
+        ]
         share = len(rows) / int(truth[:, true].sum())
         commonest.append(MixUp(labels[true], labels[said], len(rows), share, examples))
     return commonest
@@ -95,11 +100,16 @@ def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation 
     classifier, labels = evaluation.classifier, evaluation.classifier.label_space
     try:
         policy = fit_policy(
-            labels, HeldOut.stored_in(classifier.record, labels), Targets(precision)
+            labels,
+            HeldOut.stored_in(classifier.record, labels),
+            Targets(precision),
+            classifier.rules,
         )
     except SettingsError:
         return None
-    decisions = policy.decide(labels, classifier.scores(evaluation.data.texts))
+    decisions = policy.decide(
+        labels, classifier.scores(evaluation.data.texts), Ruling(classifier.rules, labels)
+    )
     return Automation.of(decisions.accepted, evaluation.right)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +14,9 @@ from textcnn.base.arrays import AnyArray, Bools1d
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError, SettingsError
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers, Scores
+from textcnn.labels.decision import Answers, Decisions, Scores
 from textcnn.labels.policy import Policy, Targets
+from textcnn.labels.rules import Rule, Ruling
 from textcnn.labels.space import LabelSpace
 
 RISK = 0.05  # the chance, one-sided, that a promised target is missed
@@ -26,6 +28,7 @@ class HeldOut:
     scores: Scores
     truth: Answers
     in_scope: Bools1d  # False for a row with a class that the model doesn't have
+    ruling: Ruling | None = None  # the model's rules, if they have been tried on the rows' texts
 
     @classmethod
     def stored_in(cls, record: TrainingRecord, labels: LabelSpace) -> "HeldOut":
@@ -33,7 +36,7 @@ class HeldOut:
         tokens = features["tokens"].astype(np.float64)
         probabilities = np.exp(stored.log_probabilities.astype(np.float64))
         unknown = np.rint(tokens * features["oov_rate"])
-        signals = np.column_stack([tokens, unknown, stored.familiarity])
+        signals = np.column_stack([tokens, unknown, stored.familiarity, np.full(len(tokens), -1)])
         truth = labels.task.unpacked(stored.labels, len(labels))
         return cls(Scores(probabilities, signals), truth, np.ones(len(truth), np.bool_))
 
@@ -49,7 +52,11 @@ class HeldOut:
         labels = classifier.label_space
         is_known = {label: not labels.lacking([label]) for label in set(unseen.labels)}
         in_scope = np.array([is_known[label] for label in unseen.labels])
-        return cls(classifier.scores(unseen.texts), labels.numbers(unseen.labels), in_scope)
+        ruling = Ruling(classifier.rules, labels)
+        return cls(classifier.scores(unseen.texts), labels.numbers(unseen.labels), in_scope, ruling)
+
+    def decided_by(self, policy: Policy, labels: LabelSpace) -> Decisions:
+        return policy.decide(labels, self.scores, self.ruling)
 
     def right(self, labels: LabelSpace, answers: Answers) -> Bools1d:
         return labels.task.right(self.truth, answers) & self.in_scope
@@ -68,8 +75,10 @@ def rows_needed(target: float, observed: float = 1.0) -> int:
     return rows
 
 
-def fit_policy(labels: LabelSpace, held_out: HeldOut, targets: Targets) -> Policy:
-    """The thresholds that meet `targets` on `held_out`."""
+def fit_policy(
+    labels: LabelSpace, held_out: HeldOut, targets: Targets, rules: Sequence[Rule] = ()
+) -> Policy:
+    """The thresholds that meet `targets` on `held_out`, for a model with these `rules`."""
     if not targets:
         return Policy()
     by_hand, recall = (
@@ -78,13 +87,21 @@ def fit_policy(labels: LabelSpace, held_out: HeldOut, targets: Targets) -> Polic
     )
     if both := by_hand.keys() & recall.keys():
         raise SettingsError(f"'{both.pop()}' has both --recall and --threshold. Keep one.")
+    untried = not held_out.ruling and any(rule.label for rule in rules)
+    if untried and recall and labels.task.is_exclusive:
+        raise SettingsError(
+            "A rule that forces a label can lower a class's recall, and the model holds no texts "
+            "to try that on. Give labelled rows that it has not seen with --data."
+        )
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
     familiar = held_out.scores.familiarity[held_out.in_scope]
     floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and len(familiar) >= 20 else None
     # Where classes compete, a label can win below its threshold, and is then sent to review.
     set_by_hand = by_hand if labels.task.is_exclusive else {}
     claims = _claims(labels, held_out, by_hand, recall)
-    policy = Policy(claims, set_by_hand, floor, targets)
+    policy = Policy(
+        claims, set_by_hand, floor, targets, doubts_rules=untried and bool(targets.precision)
+    )
     if targets.precision is not None:
         cut = _precision_cut(labels, held_out, policy, targets.precision)
         policy = dataclasses.replace(policy, accept=dict.fromkeys(labels.names, cut) | set_by_hand)
@@ -116,7 +133,7 @@ def _claims(
         )
     # Claims take rows from each other, so lower those that fall short until all are met.
     for _ in range(60):
-        chosen, _ = Policy(claims).decide(labels, held_out.scores)
+        chosen, _ = held_out.decided_by(Policy(claims), labels)
         caught = (labels.matrix(chosen) & members).sum(0)
         short = [
             label for label, count in needed.items() if caught[labels.number_of(label)] < count
@@ -126,15 +143,18 @@ def _claims(
         claims |= {label: claims[label] * 0.9 for label in short}
     raise SettingsError(
         f"The recall targets cannot all be met: '{short[0]}' keeps falling short, because its rows "
-        "are claimed by another class or have no known token. Lower a target."
+        "are claimed by another class or a rule, or have no known token. Lower a target."
     )
 
 
 def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target: float) -> float:
     """The lowest probability from which the accepted rows' precision provably reaches `target`."""
-    decisions = policy.decide(labels, held_out.scores)
+    decisions = held_out.decided_by(policy, labels)
     chosen, accepted = decisions.labels, decisions.accepted
-    confidence = labels.task.confidence(held_out.scores.probabilities, chosen)
+    unruled = policy.decide(labels, scores := held_out.scores).labels
+    confidence = labels.task.confidence(scores.probabilities, unruled)
+    by_rule = held_out.ruling.replaces(scores) if held_out.ruling else np.zeros_like(accepted)
+    confidence[by_rule] = np.inf
     # Rows over a hand-set threshold are accepted whatever the cut is.
     confidence[labels.matrix(chosen)[:, list(map(labels.number_of, policy.accept))].any(1)] = np.inf
     confidence, right = confidence[accepted], held_out.right(labels, chosen)[accepted]
@@ -145,7 +165,12 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     passing = np.flatnonzero(cuttable & (lower_bound(hits, rows) >= target))
     if len(passing):
         return 0.0 if passing[-1] == len(rows) - 1 else min(float(ranked[passing[-1]]), 1.0)
-    total = len(held_out.truth)
+    total, forced = len(held_out.truth), by_rule[accepted]
+    if (~right[forced]).sum() > (1 - target) * forced.sum():
+        raise SettingsError(
+            f"A precision of {target:g} is out of reach: rules force a label on {forced.sum():,} "
+            f"held-out rows, and only {right[forced].sum():,} of those are right. Correct the rules."
+        )
     hopeful = np.flatnonzero(hits / rows > target)
     if len(hopeful):
         best = hopeful[lower_bound(hits[hopeful], rows[hopeful]).argmax()]
@@ -169,7 +194,7 @@ def _with_parent_cut(
     """A parent is sure from `target` up, or from higher if the held-out rows call for that."""
     if not labels.tree:
         return policy
-    decisions = policy.decide(labels, held_out.scores)
+    decisions = held_out.decided_by(policy, labels)
     for floor in 1 - (1 - target) * np.array([1, 0.7, 0.5, 0.3, 0.1]):
         trial = dataclasses.replace(policy, accept_parent=round(float(floor), 6))
         right = labels.are_under(

@@ -1,12 +1,13 @@
 """Whether a new model keeps what the thresholds of the old one promised."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from textcnn.base.arrays import Bools1d
 from textcnn.labels.metrics import Metrics, wilson_interval
 from textcnn.labels.names import label_key
 from textcnn.labels.policy import Targets
+from textcnn.labels.rules import Rule
 
 _ONE_SIDED_95 = 1.645
 
@@ -67,3 +68,12 @@ def _miss(what: str, target: float, hits: int, rows: int) -> Iterator[Miss]:
 
 def _by_key(shares: Mapping[str, float]) -> dict[str, float]:
     return {label_key(name): share for name, share in shares.items()}
+
+
+def dropped_rules(old: Sequence[Rule], new: Sequence[Rule]) -> list[str]:
+    """Another table is someone's choice. No table at all is more often an oversight."""
+    if new or not old:
+        return []
+    return [
+        f"The old model has {len(old):,} rule(s), and the new one has none. Add them with `textcnn rules`."
+    ]

@@ -19,25 +19,19 @@ from textcnn.evaluation.findings import (
     mix_ups,
 )
 from textcnn.evaluation.reliability import calibration_error, reliability
-from textcnn.evaluation.wording import Sentence
+from textcnn.evaluation.wording import Sentence, chosen_language
 from textcnn.labels.metrics import wilson_interval
-from textcnn.text.scripts import SCRIPTS, main_scripts
 
-_MATRIX_CLASSES = 20
+_MATRIX_CLASSES = 12
+_CONFUSIONS = 25
 _USEFUL_PRECISION = 0.95
-
-
-def language_of(evaluation: Evaluation, asked: str) -> str:
-    scripts = main_scripts(evaluation.classifier.scan(evaluation.data.texts[:1000]))
-    chinese = np.mean(scripts == SCRIPTS.index("han")) > 0.5
-    return asked if asked != "auto" else "zh" if chinese else "en"
 
 
 def write_report(
     path: Path, evaluation: Evaluation, language: str = "auto", learning: Sequence[Point] = ()
 ) -> None:
     """`learning` is macro-F1 against the number of training rows."""
-    language = language_of(evaluation, language)
+    language = chosen_language(language, evaluation.classifier.scan(evaluation.data.texts[:1000]))
     folder = resources.files("textcnn.evaluation") / "templates"
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -46,7 +40,6 @@ def write_report(
     metrics, right = evaluation.metrics, evaluation.right
     model, curve = evaluation.classifier, automation_curve(evaluation)
     matrix = np.array(metrics.confusion)
-    errors = matrix.sum(0)[:-1] + matrix.sum(1) - 2 * matrix.diagonal()
     bins = reliability(evaluation.confidence, right)
     scored = {name: figures for name, figures in metrics.per_class.items() if figures.support}
     can_ask = not model.policy.targets and has_extra("train")
@@ -70,8 +63,9 @@ def write_report(
         if_asked=automation_if_asked(evaluation, _USEFUL_PRECISION) if can_ask else None,
         upper_limit=max((x for x, y in curve if y >= _USEFUL_PRECISION), default=0.0),
         weakest=min(scored.items(), key=lambda item: item[1].recall or 0),
-        shown=sorted(np.argsort(-errors, kind="stable")[:_MATRIX_CLASSES].tolist()),
-        mix_ups=mix_ups(evaluation),
+        has_matrix=len(metrics.labels) <= _MATRIX_CLASSES,
+        rules=evaluation.rules,
+        mix_ups=mix_ups(evaluation, _CONFUSIONS),
         phrases=driving_phrases(evaluation),
         calibration_error=calibration_error(evaluation.confidence, right),
         calibration=line_chart(

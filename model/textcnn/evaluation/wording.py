@@ -1,25 +1,34 @@
-"""The sentences of the report, in English and Chinese."""
+"""The sentences of reports, in English and Chinese."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from typing import Any
 
 import yaml
 
+from textcnn.text.scanner import Scan
+from textcnn.text.scripts import share_of_chinese
+
 
 @dataclass(frozen=True)
 class Sentence:
     key: str  # in templates/wording.yaml
-    values: Mapping[str, Any]
+    values: Mapping[str, Any] = field(default_factory=dict)
+    package: str = "textcnn.evaluation"  # that has the file
 
     def in_language(self, language: str) -> str:
-        return _wording()[self.key][language].format(**self.values)
+        return _wording(self.package)[self.key][language].format(**self.values)
+
+
+def chosen_language(asked: str, texts: Scan) -> str:
+    """`auto` is the language of the texts."""
+    return asked if asked != "auto" else "zh" if share_of_chinese(texts) > 0.5 else "en"
 
 
 @cache
-def _wording() -> dict[str, dict[str, str]]:
-    file = resources.files("textcnn.evaluation") / "templates" / "wording.yaml"
+def _wording(package: str) -> dict[str, dict[str, str]]:
+    file = resources.files(package) / "templates" / "wording.yaml"
     wording: dict[str, dict[str, str]] = yaml.safe_load(file.read_bytes())
     return wording

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from pathlib import Path
 
 import numpy as np
 
@@ -10,16 +11,22 @@ from textcnn.artifact.sections import (
     Calibration,
     Model,
 )
-from textcnn.base.progress import Note, OnProgress, ignore
+from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
+from textcnn.data.table import Source
 from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.policy import HeldOut, fit_policy
 from textcnn.export.quantising import quantisation_loss, quantise
-from textcnn.export.recording import training_record
+from textcnn.export.recording import stored_rows, training_record
+from textcnn.export.ruling import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.field_engine import engine_for
 from textcnn.inference.probes import answer_probes, probe_texts
+from textcnn.labels.decision import RULE
+from textcnn.labels.legacy import Legacy
 from textcnn.labels.policy import Policy, Targets
+from textcnn.labels.rules import Rule, Ruling
+from textcnn.labels.space import LabelSpace
 from textcnn.settings import ExportSettings
 from textcnn.training.calibration import fit_temperature
 from textcnn.training.checkpoint import Checkpoint
@@ -29,7 +36,7 @@ def export(
     checkpoint: Checkpoint,
     data: Dataset,
     settings: ExportSettings,
-    predecessor: Targets | None = None,
+    predecessor: Legacy | None = None,
     on_progress: OnProgress = ignore,
 ) -> Classifier:
     """`data` is what `checkpoint` was trained on. `predecessor` is from the registry."""
@@ -63,30 +70,55 @@ def export(
         record=record,
     )
     probes = answer_probes(final, engine_for(final), sorted(set(probe_texts(final.text))))
-    inherited = (predecessor or Targets()).on_top_of(checkpoint.parent_targets)
-    policy = _policy(
-        final, settings, inherited if settings.keep_targets else Targets(), on_progress
-    )
-    file = ModelFile.of(dataclasses.replace(final, probes=probes, policy=policy))
+    file = ModelFile.of(dataclasses.replace(final, probes=probes))
     if len(file.content) > checkpoint.max_bytes:
         raise SettingsError(
             f"The smallest model of this shape takes {len(file.content):,} bytes, and the budget "
             f"is {checkpoint.max_bytes:,}. Raise --max-size, or lower train.embedding_dim or "
             "train.widths."
         )
-    return Classifier(file)
+    inherited, classifier = (predecessor or Legacy()).on_top_of(checkpoint.legacy), Classifier(file)
+    if rules := _rules(classifier, settings, inherited, on_progress):
+        classifier = classifier.with_policy(Policy(), rules)
+    held_out = HeldOut.stored_in(record, labels)
+    if rules:  # The texts are at hand, so the thresholds can allow for what the rules do.
+        texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
+        held_out.scores.signals[:, RULE] = classifier.scores(texts).rules
+        held_out = dataclasses.replace(held_out, ruling=Ruling(rules, labels))
+    kept = inherited.targets if settings.keep_targets else Targets()
+    policy = _policy(labels, held_out, settings.targets, kept, on_progress)
+    return classifier.with_policy(policy) if policy.targets else classifier
+
+
+def _rules(
+    model: Classifier, settings: ExportSettings, inherited: Legacy, on_progress: OnProgress
+) -> tuple[Rule, ...]:
+    if settings.rules:
+        rules, faults = rules_in(Source(Path(settings.rules)), model)
+    elif settings.keep_rules and inherited.rules:
+        rules, faults = checked_rules(
+            {f"Rule {at}": x for at, x in enumerate(inherited.rules, 1)}, model
+        )
+        on_progress(Note(f"Kept {len(rules):,} rule(s)."))
+    else:
+        return ()
+    tell(on_progress, faults)
+    return rules
 
 
 def _policy(
-    model: Model, settings: ExportSettings, inherited: Targets, on_progress: OnProgress
+    labels: LabelSpace,
+    held_out: HeldOut,
+    stated: Targets,
+    inherited: Targets,
+    on_progress: OnProgress,
 ) -> Policy:
-    assert model.record
-    targets = settings.targets.on_top_of(inherited)
-    if targets == settings.targets:
-        return fit_policy(model.labels, HeldOut.stored_in(model.record, model.labels), targets)
+    targets = stated.on_top_of(inherited)
+    if targets == stated:
+        return fit_policy(labels, held_out, targets)
     described = json.dumps(inherited.as_dict(), ensure_ascii=False)
     try:
-        policy = fit_policy(model.labels, HeldOut.stored_in(model.record, model.labels), targets)
+        policy = fit_policy(labels, held_out, targets)
     except SettingsError as error:
         raise SettingsError(
             f"The new model cannot keep the targets of the earlier one, {described}. {error} To "

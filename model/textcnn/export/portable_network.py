@@ -58,7 +58,10 @@ class Portable(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
         words, head, tree = build_word_tables(model), model.ngrams, model.labels.tree
-        self.network, self.words = _Network(build_tables(model)), _Network(words) if words else None
+        self.network, self.words = (
+            _Network(build_tables(model, model.text.tokenizer())),
+            _Network(words) if words else None,
+        )
         self.is_exclusive = model.labels.task.is_exclusive
         self.has_inner_classes = bool(tree and tree.inner_classes)
         # A class that is also a parent includes the classes under it.

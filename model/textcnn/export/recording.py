@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.artifact.provenance import Provenance, Validation
 from textcnn.artifact.sections import DriftReference, HeldOutScores, TrainingRecord
-from textcnn.base.arrays import Floats1d, Floats2d, Records1d
+from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.groups import near_groups
 from textcnn.evaluation.baseline import baseline_answers
@@ -57,10 +57,8 @@ def training_record(
         len(first.fitted_rows),
         tuple(interval.tolist()),
     )
-    # In a fixed random order, so that the file's arrays don't follow the rows of the user's file.
-    random = np.random.default_rng(0)
-    kept = random.permutation(len(truth))[: checkpoint.kept_rows]
-    sample = data.take(random.permutation(len(data))[: len(kept)]).texts
+    kept = stored_rows(checkpoint)
+    sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
     population = text_features(models[0], sample, models[0].scores(sample), first.seen_ngrams)
     return TrainingRecord(
         HeldOutScores(
@@ -73,6 +71,13 @@ def training_record(
         checkpoint.row_hashes,
         Provenance(checkpoint.origin, checkpoint.outcome, validation),
     )
+
+
+def stored_rows(checkpoint: Checkpoint) -> Ints1d:
+    """Places among the validation rows, in a random order, so as not to follow the user's file."""
+    return np.random.default_rng(0).permutation(len(checkpoint.validation_rows))[
+        : checkpoint.kept_rows
+    ]
 
 
 def _measure(model: Classifier, fold: Validated, data: Dataset) -> _Measured:

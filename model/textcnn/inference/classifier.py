@@ -20,8 +20,10 @@ from textcnn.inference.fingerprints import row_hashes
 from textcnn.inference.info import ModelInfo
 from textcnn.inference.prediction import Prediction, predictions_of
 from textcnn.inference.probes import probe_fault
-from textcnn.labels.decision import Decisions, Scores
+from textcnn.labels.decision import RULE, Decisions, Scores
+from textcnn.labels.legacy import Legacy
 from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule, Ruling
 from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import SEPARATOR, Text, from_caller, split_fields
 from textcnn.text.scanner import Scan
@@ -39,6 +41,7 @@ class Classifier(Displayable):
         self._names, self._task = file.model.labels.names, file.model.labels.task
         self._labels, self._fields = file.model.labels, file.model.text.fields
         self._thresholds = file.model.policy.thresholds(file.model.labels)
+        self._ruling = Ruling(file.model.rules, self._labels) if file.model.rules else None
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Classifier":
@@ -171,9 +174,10 @@ class Classifier(Displayable):
             self._explained(text, x, logits[x], scores, method)
             for x in numbers or [int(scores.probabilities.argmax())]
         ]
-        if others or not numbers:
+        rule = self.rules[at].phrase if (at := int(signals.item(RULE))) >= 0 else None
+        if others or rule or not numbers:
             return dataclasses.replace(
-                first, label=first.label if numbers else None, others=tuple(others)
+                first, label=first.label if numbers else None, others=tuple(others), rule=rule
             )
         return first
 
@@ -208,7 +212,7 @@ class Classifier(Displayable):
 
     @property
     def base_version(self) -> str:
-        """The version without the thresholds. Models that share it give the same probabilities."""
+        """The version without thresholds or rules, which do not change the probabilities."""
         return self._file.base_version
 
     @property
@@ -230,8 +234,17 @@ class Classifier(Displayable):
     def to_bytes(self) -> bytes:
         return self._file.content
 
-    def with_policy(self, policy: Policy) -> "Classifier":
-        model = dataclasses.replace(self._file.model, policy=policy)
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self._file.model.rules
+
+    @property
+    def legacy(self) -> Legacy:
+        return Legacy(self.policy.targets, self.rules)
+
+    def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> "Classifier":
+        rules = self.rules if rules is None else rules
+        model = dataclasses.replace(self._file.model, policy=policy, rules=rules)
         return Classifier(ModelFile.of(model, self.base_version))
 
     def logits(self, texts: Iterable[str]) -> Floats2d:
@@ -252,10 +265,13 @@ class Classifier(Displayable):
         return [from_caller(x, self._fields, at) for at, x in enumerate(as_text_list(frame))]
 
     def decide(self, scores: Scores) -> Decisions:
-        return self._labels.decide(scores, self._thresholds)
+        decisions = self._labels.decide(scores, self._thresholds)
+        if not self._ruling or scores.signals[:, RULE].max(initial=-1) < 0:
+            return decisions
+        return self._ruling.applied(scores, decisions, trusted=not self.policy.doubts_rules)
 
     def predictions(self, scores: Scores) -> list[Prediction]:
-        return predictions_of(self._labels, self.policy, scores, self.decide(scores))
+        return predictions_of(self._labels, self.policy, self.rules, scores, self.decide(scores))
 
     def warm_up(self) -> None:
         """Compile every kernel now, so that no caller waits for it."""

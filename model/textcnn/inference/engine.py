@@ -32,7 +32,8 @@ class InputIds(NamedTuple):
 
 class Engine:
     def __init__(self, model: Model) -> None:
-        self.tokenizer, self.tables = model.text.tokenizer(), build_tables(model)
+        self.tokenizer = model.text.tokenizer()
+        self.tables = build_tables(model, self.tokenizer)
         self.words = build_word_tables(model)
         characters, self._classes = self.tokenizer.characters, len(model.labels)
         self._arrays: tuple[Any, ...] = (
@@ -55,8 +56,8 @@ class Engine:
         return build_slots(np.zeros(0, np.uint32)), np.zeros(0, np.uint8)
 
     def logits(self, texts: list[str]) -> tuple[Floats2d, Floats2d]:
-        """(texts, classes) logits, and `Scores.signals` with the token counts filled in."""
-        logits, signals = np.empty((len(texts), self._classes)), np.empty((len(texts), 3))
+        """(texts, classes) logits, and `Scores.signals` with all but the familiarity filled in."""
+        logits, signals = np.empty((len(texts), self._classes)), np.empty((len(texts), 4))
         try:
             if len(texts) == 1:
                 self._fill(texts, logits, signals)

@@ -43,6 +43,7 @@ class Explanation(Displayable):
     spans: list[Span | FieldSpan]
     method: str
     others: tuple["Explanation", ...] = ()  # one for each further label of the text
+    rule: str | None = None  # the phrase of the rule that applied; the scores are the model's own
 
     def top(self, count: int = 3) -> list[Span | FieldSpan]:
         """The `count` spans that speak most for the label, strongest first."""
@@ -55,8 +56,13 @@ class Explanation(Displayable):
         return document | {"others": others} if others else document
 
     def blocks(self) -> list[Block]:
+        ruled = (
+            [Line(f"The rule '{self.rule}' applies. The figures are the model's own.")]
+            if self.rule
+            else []
+        )
         if self.label is None:
-            return [Line("No label: none applies, or the model knows nothing in the text.")]
+            return [*ruled, Line("No label: none applies, or the model knows nothing in the text.")]
         strongest = sorted(self.spans, key=lambda span: -abs(span.score))
         scores = [(span.text, span.score) for span in strongest[:_SPANS_SHOWN]]
         if self.method == "exact":
@@ -65,6 +71,7 @@ class Explanation(Displayable):
             scores += [("(baseline)", self.baseline), ("= logit", self.logit)]
         return [
             Line(f"{self.label} ({self.probability:.1%})", "heading"),
+            *ruled,
             *self._highlighted(),
             Grid(["phrase", "score"], [(text, f"{score:+.2f}") for text, score in scores], [1]),
             *(block for other in self.others for block in other.blocks()),

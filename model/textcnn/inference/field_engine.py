@@ -16,10 +16,11 @@ from textcnn.inference import attribution
 from textcnn.inference.engine import Engine, InputIds
 from textcnn.inference.explanation import FieldSpan
 from textcnn.inference.kernels import add_ngram_head, ngram_rows, output_layer, pool, pool_words
-from textcnn.labels.decision import TOKENS, UNKNOWN_TOKENS
+from textcnn.labels.decision import RULE, TOKENS, UNKNOWN_TOKENS
 from textcnn.text.fields import field_salt, split_fields
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import ngrams
+from textcnn.text.phrase_search import first_phrases
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
 from textcnn.text.vocabulary import token_ids
@@ -62,7 +63,7 @@ class FieldEngine(Engine):
 
     def _fill(self, texts: list[str], logits: Floats2d, signals: Floats2d) -> None:
         tables, pooled, views, plain_rows, plain_owners = self.tables, [], [], [], []
-        signals[:], of_words = 0, []
+        signals[:], of_words, rules = 0, [], []
         for field, scan in enumerate(self._scans(texts)):
             ids = token_ids(tables.token_slots, scan.hashes)
             pooled.append(
@@ -74,8 +75,12 @@ class FieldEngine(Engine):
             rows, offsets, unknown_tokens = ngram_rows(tables, scan, ids, _UNSALTED)
             plain_rows.append(rows)
             plain_owners.append(owners(offsets))
+            rules.append(first_phrases(tables.rule_table, scan))
             signals[:, TOKENS] += np.diff(scan.offsets)
             signals[:, UNKNOWN_TOKENS] += unknown_tokens
+        signals[:, RULE] = (
+            np.array(rules).view(np.uint64).min(0).view(np.int64)
+        )  # -1 is the largest.
         text_of = np.concatenate(plain_owners)
         order = np.argsort(text_of, kind="stable")
         offsets = np.searchsorted(text_of[order], np.arange(len(texts) + 1))

@@ -9,6 +9,7 @@ from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.provenance import Provenance
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule
 from textcnn.text.vocabulary import RESERVED
 
 _FEW_ROWS = 100
@@ -32,6 +33,7 @@ class ModelInfo(Displayable):
     words: int  # in its lexicon
     word_vectors: int  # which those words share; 0 unless it was trained with --pretrained
     policy: Policy
+    rules: tuple[Rule, ...]
     provenance: Provenance | None
 
     @classmethod
@@ -56,6 +58,7 @@ class ModelInfo(Displayable):
             if model.words and model.words.network
             else 0,
             model.policy,
+            model.rules,
             model.record.provenance if model.record else None,
         )
 
@@ -63,6 +66,7 @@ class ModelInfo(Displayable):
         """What `textcnn info --json` prints."""
         entries = {name: value for name, value in vars(self).items() if name != "provenance"}
         entries["policy"] = self.policy.as_dict() if self.policy.targets else None
+        entries["rules"] = list(map(vars, self.rules))
         entries["targets"] = self.policy.targets.as_dict()
         if self.provenance:
             stored = dataclasses.asdict(self.provenance)
@@ -70,7 +74,10 @@ class ModelInfo(Displayable):
         return entries
 
     def blocks(self) -> list[Block]:
-        rows = [(name.replace("_", " "), _plain(value)) for name, value in self.as_dict().items()]
+        rows = [
+            (name.replace("_", " "), _plain(value))
+            for name, value in (self.as_dict() | {"rules": len(self.rules)}).items()
+        ]
         return [Grid(["", ""], rows)]
 
     def summary(self) -> list[Block]:
@@ -95,6 +102,10 @@ class ModelInfo(Displayable):
             lines.append(Line("So few rows give only a rough figure."))
         if targets := self.policy.targets.as_dict():
             lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
+        if self.rules:
+            lines.append(
+                Line(f"It has {len(self.rules):,} rule(s), which those figures leave out.")
+            )
         if pruning:
             before, after = percent(pruning.macro_f1_before), percent(pruning.macro_f1_after)
             lines.append(

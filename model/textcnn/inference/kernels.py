@@ -8,9 +8,10 @@ from textcnn.base import simd
 from textcnn.base.arrays import AnyArray, Floats2d, Ints1d, Ints2d, Ints3d, Keys1d
 from textcnn.base.jit import compiled
 from textcnn.inference.tables import CLASS_BLOCK, FILTER_BLOCK, Tables, WordTables
-from textcnn.labels.decision import TOKENS, UNKNOWN_TOKENS
+from textcnn.labels.decision import RULE, TOKENS, UNKNOWN_TOKENS
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import MOST_COUNTED, ngrams, ngrams_between
+from textcnn.text.phrase_search import first_phrases
 from textcnn.text.scanner import Scan, folded_size, scan_texts
 from textcnn.text.vocabulary import UNK, token_ids
 from textcnn.text.words import segment
@@ -243,6 +244,8 @@ def _fill(
 ) -> None:
     rows, row_offsets, unknown_tokens = ngram_rows(tables, scan, known, np.uint32(0))
     sum_heads(tables, ids, scan.offsets, rows, row_offsets, logits)
+    rules = first_phrases(tables.rule_table, scan)
     for text in range(len(logits)):
+        signals[text, RULE] = rules[text]
         signals[text, TOKENS] = scan.offsets[text + 1] - scan.offsets[text]
         signals[text, UNKNOWN_TOKENS] = unknown_tokens[text]

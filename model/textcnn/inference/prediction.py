@@ -1,12 +1,14 @@
 """A model's answer for one text."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.labels.decision import REASONS, Decisions, Scores
 from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 
 _CLASSES_SHOWN = 10
@@ -23,6 +25,7 @@ class Prediction(Displayable):
         reason: Why it is to be reviewed, such as `low_confidence`. None if it is accepted.
         oov_rate: The share of the text's tokens that the model does not know.
         labels: All of its classes, the most probable first.
+        rule: The phrase of the rule that applied, if one did.
     """
 
     label: str | None
@@ -31,6 +34,7 @@ class Prediction(Displayable):
     reason: str | None
     oov_rate: float
     labels: list[str]
+    rule: str | None
 
     @property
     def confidence(self) -> float | None:
@@ -44,6 +48,7 @@ class Prediction(Displayable):
     def blocks(self) -> list[Block]:
         ranked = sorted(self.probabilities.items(), key=lambda pair: -pair[1])[:_CLASSES_SHOWN]
         reason = f" ({self.reason})" if self.reason else ""
+        reason += f", by the rule '{self.rule}'" if self.rule else ""
         return [
             Line(f"{', '.join(self.labels) or 'No label'}: {self.decision}{reason}", "heading"),
             Grid(["class", "probability"], [(name, percent(p)) for name, p in ranked], [1]),
@@ -69,7 +74,7 @@ def prediction_from(document: dict[str, Any]) -> Prediction:
 
 
 def predictions_of(
-    labels: LabelSpace, policy: Policy, scores: Scores, decisions: Decisions
+    labels: LabelSpace, policy: Policy, rules: Sequence[Rule], scores: Scores, decisions: Decisions
 ) -> list[Prediction]:
     names, probabilities = labels.names, scores.probabilities
     predictions = [
@@ -80,8 +85,9 @@ def predictions_of(
             REASONS[reason],
             unknown / (tokens or 1),
             [names[number] for number in numbers],
+            rules[int(rule)].phrase if rule >= 0 else None,
         )
-        for numbers, reason, row, (tokens, unknown, _) in zip(
+        for numbers, reason, row, (tokens, unknown, _, rule) in zip(
             labels.task.number_lists(decisions.labels, probabilities),
             decisions.reasons.tolist(),
             labels.shown(probabilities).tolist(),

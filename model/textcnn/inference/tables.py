@@ -19,6 +19,8 @@ from textcnn.base.arrays import (
 from textcnn.errors import ModelFileError
 from textcnn.text.hashing import build_slots
 from textcnn.text.ngrams import count_weights
+from textcnn.text.phrase_search import phrase_table
+from textcnn.text.tokenizer import Tokenizer
 from textcnn.text.vocabulary import UNK, Vocabulary
 
 FILTER_BLOCK = 64  # int16 lanes; also the bytes of a cache line
@@ -42,6 +44,7 @@ class Tables(NamedTuple):
     ngram_lists: Floats1d
     list_starts: Ints1d
     count_weights: Floats1d
+    rule_table: Hashes1d
 
 
 class WordTables(NamedTuple):
@@ -69,7 +72,7 @@ def _round_up(count: int, block: int) -> int:
     return -(-count // block) * block
 
 
-def build_tables(model: Model) -> Tables:
+def build_tables(model: Model, tokenizer: Tokenizer) -> Tables:
     head, temperature, classes = model.ngrams, model.calibration.temperature, len(model.labels)
     first, squares = len(head.weights), head.idf.astype(np.float32) ** 2
     scale = head.weights_scale.astype(np.float32) / np.float32(temperature)
@@ -94,6 +97,9 @@ def build_tables(model: Model) -> Tables:
         lists,
         starts.astype(np.int32),
         count_weights(head.counts),
+        phrase_table(
+            tokenizer.scan([x.phrase for x in model.rules]), [x.equals for x in model.rules]
+        ),
     )
 
 

@@ -10,14 +10,22 @@ from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Floats2d, Ints1d
 # With several, they are (rows, classes) Booleans. Only a `Task` looks inside.
 Answers = AnyArray
 
-REASONS = (None, "empty", "no_known_token", "out_of_scope", "several_classes", "low_confidence")
-ACCEPTED, EMPTY, NO_KNOWN_TOKEN, OUT_OF_SCOPE, SEVERAL_CLASSES, LOW_CONFIDENCE = range(6)
-TOKENS, UNKNOWN_TOKENS, FAMILIARITY = range(3)  # the columns of `Scores.signals`
+REASONS = (
+    None,
+    "empty",
+    "no_known_token",
+    "out_of_scope",
+    "several_classes",
+    "low_confidence",
+    "rule",
+)
+ACCEPTED, EMPTY, NO_KNOWN_TOKEN, OUT_OF_SCOPE, SEVERAL_CLASSES, LOW_CONFIDENCE, BY_RULE = range(7)
+TOKENS, UNKNOWN_TOKENS, FAMILIARITY, RULE = range(4)  # the columns of `Scores.signals`
 
 
 class Scores(NamedTuple):
     probabilities: Floats2d  # (texts, classes)
-    signals: Floats2d  # (texts, 3)
+    signals: Floats2d  # (texts, 4)
 
     @property
     def tokens(self) -> Floats1d:
@@ -31,6 +39,11 @@ class Scores(NamedTuple):
     def familiarity(self) -> Floats1d:
         """The scope score: higher for texts that are more like the training rows."""
         return self.signals[:, FAMILIARITY]
+
+    @property
+    def rules(self) -> Ints1d:
+        """The number of the first rule that matches each text, or -1."""
+        return self.signals[:, RULE].astype(np.int64)
 
     @property
     def oov_rates(self) -> Floats1d:

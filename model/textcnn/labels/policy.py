@@ -8,6 +8,7 @@ import numpy as np
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.labels.decision import LOW_CONFIDENCE, Decisions, Scores
 from textcnn.labels.names import label_key
+from textcnn.labels.rules import Ruling
 from textcnn.labels.space import LabelSpace
 
 
@@ -54,6 +55,8 @@ class Policy:
     targets: Targets = field(default_factory=Targets)
     # In a tree, the parent of a label that is not accepted is named from this probability up.
     accept_parent: float | None = None
+    # Set if a precision was promised on rows that the rules could not be tried on.
+    doubts_rules: bool = False
 
     def thresholds(self, labels: LabelSpace) -> Floats2d:
         """(3, classes): the claims, the floors for accepting, and the least familiarity."""
@@ -65,8 +68,13 @@ class Policy:
         ]
         return np.array(rows, np.float64).T.copy()
 
-    def decide(self, labels: LabelSpace, scores: Scores) -> Decisions:
-        return labels.decide(scores, self.thresholds(labels))
+    def decide(self, labels: LabelSpace, scores: Scores, ruling: Ruling | None = None) -> Decisions:
+        decisions = labels.decide(scores, self.thresholds(labels))
+        return (
+            ruling.applied(scores, decisions, trusted=not self.doubts_rules)
+            if ruling
+            else decisions
+        )
 
     def sure_parents(self, labels: LabelSpace, scores: Scores, decisions: Decisions) -> Ints1d:
         """For each text whose label is unsure, the number of a parent that is sure. Else -1."""
@@ -79,4 +87,8 @@ class Policy:
 
     def as_dict(self) -> dict[str, object]:
         entries = {**vars(self), "targets": self.targets.as_dict()}
-        return {key: x for key, x in entries.items() if key != "accept_parent" or x is not None}
+        return {
+            key: x
+            for key, x in entries.items()
+            if x or key not in ("accept_parent", "doubts_rules")
+        }

@@ -40,6 +40,9 @@ class SeveralLabels(Task):
             lists[row].append(number)
         return lists
 
+    def with_class(self, answers: Bools2d, numbers: Ints1d) -> Bools2d:
+        return np.asarray(answers | (numbers[:, None] == np.arange(answers.shape[1])))
+
     def packed(self, answers: Bools2d) -> Array1d[np.int16]:
         """A bit for each class, from the lowest bit up. Each row starts a new number."""
         padded = np.pad(answers, ((0, 0), (0, -answers.shape[1] % 16)))

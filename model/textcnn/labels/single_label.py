@@ -30,6 +30,9 @@ class SingleLabel(Task):
     def number_lists(self, answers: Ints1d, probabilities: Floats2d) -> list[list[int]]:
         return [[number] if number >= 0 else [] for number in answers.tolist()]
 
+    def with_class(self, answers: Ints1d, numbers: Ints1d) -> Ints1d:
+        return numbers
+
     def packed(self, answers: Ints1d) -> Array1d[np.int16]:
         return answers.astype(np.int16)
 

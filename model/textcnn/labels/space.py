@@ -80,11 +80,14 @@ class LabelSpace:
 
     def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
         decisions = self.task.decide(scores, thresholds)
-        if (tree := self.tree) and tree.inner_classes and not self.task.is_exclusive:
-            # A parent goes without saying once a class under it is chosen.
-            under = decisions.labels @ tree.members[:, tree.inner_places]
-            decisions.labels[:, tree.inner_classes] &= under < 2
+        if self.tree:
+            self.drop_implied_parents(decisions.labels)
         return decisions
+
+    def drop_implied_parents(self, answers: Answers) -> None:
+        """A parent goes without saying once a class under it is chosen."""
+        if (tree := self.tree) and tree.inner_classes and not self.task.is_exclusive:
+            answers[:, tree.inner_classes] &= answers @ tree.members[:, tree.inner_places] < 2
 
     def shown(self, probabilities: Floats2d) -> Floats2d:
         """As a caller sees them: a class that is also a parent includes the classes under it."""

@@ -35,6 +35,10 @@ class Task(ABC):
         """Each row's class numbers, the most probable first."""
 
     @abstractmethod
+    def with_class(self, answers: Answers, numbers: Ints1d) -> Answers:
+        """The answers, if each row has to have the class that `numbers` gives it."""
+
+    @abstractmethod
     def packed(self, answers: Answers) -> Array1d[np.int16]:
         """As a model file stores them."""
 

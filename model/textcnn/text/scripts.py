@@ -30,6 +30,11 @@ _BLOCK_STARTS = {
 }
 
 
+def share_of_chinese(scan: Scan) -> float:
+    """Of the texts, by their main script."""
+    return float(np.mean(main_scripts(scan) == SCRIPTS.index("han"))) if len(scan.hashes) else 0.0
+
+
 def main_scripts(scan: Scan) -> Ints1d:
     """For each text, the index in SCRIPTS of the script with most tokens; 0 if it has no letter."""
     lettered = np.isin(scan.kinds, (LETTER, UNSPACED))

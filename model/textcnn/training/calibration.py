@@ -11,16 +11,16 @@ from textcnn.labels.task import Task
 
 # What the weights come to on most data. With a handful of held-out rows they stay near these.
 _USUAL_MIX = {
-    "cnn": 0.45,
-    "svm": 1.2,
-    "bayes": 0.25,
+    "cnn": 0.4,
+    "svm": 1.6,
+    "bayes": 0.22,
     "words": 0.45,
     "fields": 0.4,
     "inherited": 0.4,
     "teacher": 0.7,
     "parents": 0.4,
 }
-_PRIOR_ROWS = 5.0
+_PRIOR_ROWS = 1.5
 _BIAS_PULL = 5.0  # the precision of the prior on a class's own bias
 
 

@@ -12,7 +12,7 @@ from textcnn.artifact.sections import TextSection, WordSection
 from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
 from textcnn.base.files import write_bytes
 from textcnn.errors import ModelFileError
-from textcnn.labels.policy import Targets
+from textcnn.labels.legacy import Legacy
 from textcnn.labels.space import LabelSpace
 from textcnn.training.weights import Weights
 
@@ -41,7 +41,7 @@ class Checkpoint:
     validated: tuple[Validated, ...]  # one for each fold
     final: Weights  # trained on every row, unless `train.refit` is off
     row_hashes: Keys1d
-    parent_targets: Targets  # of the model that training continued from
+    legacy: Legacy  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for
 

@@ -11,7 +11,7 @@ from textcnn.artifact.sections import WordSection
 from textcnn.base.arrays import Bytes1d, Ints1d, Keys1d
 from textcnn.text.hashing import build_slots, find_rows
 from textcnn.text.scanner import Scan
-from textcnn.text.scripts import SCRIPTS, main_scripts
+from textcnn.text.scripts import share_of_chinese
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.words import COST_UNIT, Words, segment, word_keys
 from textcnn.training.budget import Budget
@@ -50,7 +50,7 @@ class Lexicon:
 
 
 def has_chinese(scan: Scan) -> bool:
-    return bool(np.mean(main_scripts(scan) == SCRIPTS.index("han")) >= 0.05)
+    return share_of_chinese(scan) >= 0.05
 
 
 @cache

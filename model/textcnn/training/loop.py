@@ -100,7 +100,7 @@ class Trainer:
 
     def _shuffled(self, rows: Ints1d) -> Iterator[Ints1d]:
         size = self.settings.batch_size
-        for _ in range(math.ceil(FEWEST_STEPS / math.ceil(len(rows) / size))):
+        for _ in range(_repeats(len(rows), size)):
             if self.settings.imbalance == "sampling":
                 weights = self._row_weights[rows]
                 order = self._random.choice(rows, len(rows), p=weights / weights.sum())
@@ -163,11 +163,13 @@ def fit_together(
     settings, shares = trainers[0].settings, [len(fold.held) for fold in folds]
     pairs = list(zip(trainers, folds, strict=True))
     best_loss, best_epoch, best = math.inf, 0, [x.average.state_dict() for x in trainers]
+    # An epoch that repeats the rows has to gain for each pass, or tiny data would creep on for long.
+    least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), settings.batch_size), 5)
     for number in range(1, settings.max_epochs + 1):
         figures = [(x.run_epoch(fold.fit), *x.validate(fold.held)) for x, fold in pairs]
         train_loss, loss, accuracy = np.average(figures, 0, shares).tolist()
         on_progress(Epoch(phase, number, settings.max_epochs, train_loss, loss, accuracy))
-        if loss < best_loss - settings.min_delta:
+        if loss < best_loss - least_gain:
             best_loss, best_epoch = loss, number
             best = [copy.deepcopy(x.average.state_dict()) for x in trainers]
         elif number - best_epoch >= settings.patience:
@@ -176,6 +178,10 @@ def fit_together(
         trainer.network.load_state_dict(state)
         trainer.average.load_state_dict(state)
     return best_epoch
+
+
+def _repeats(rows: int, batch_size: int) -> int:
+    return math.ceil(FEWEST_STEPS / math.ceil(rows / batch_size))
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:

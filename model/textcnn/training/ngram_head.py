@@ -80,7 +80,7 @@ class NgramHead:
     def within(self, size: int, mix: Mix) -> "NgramHead":
         """Fitted again, if it is over `size` bytes, without the n-grams that move the logits least."""
         thinning = Thinning.within(size, self.folded(mix)[0], self.frequency, may_drop=True)
-        useful = thinning.kept.any(1)
+        useful = np.asarray(thinning.kept.any(1))
         useful[self.frequency.argmax()] = True  # A model needs one feature.
         return self if useful.all() else self.matrix.fit(self.rows, self.columns[useful])
 
@@ -172,6 +172,28 @@ class NgramMatrix:
             {name: centred(weights * idf[:, None]) for name, (weights, _) in models.items()},
             {name: centred(no_bias + bias)[0] for name, (_, bias) in models.items()},
         )
+
+    def pushes(self, rows: Ints1d, label: int, query: int) -> Floats1d:
+        """What each of `rows` adds to the score that the SVM of `label` gives to the row `query`.
+
+        An SVM's weights are a sum of its rows, each counted by how hard it was to get right.
+        """
+        times, targets = self.times[rows], self._targets[rows]
+        frequency = np.bincount(times.indices, minlength=len(self.keys))
+        idf = (np.log((1 + len(rows)) / (1 + frequency)) + 1) * (frequency >= self._fewest_rows)
+        sides = np.column_stack([targets[:, label], 1 - targets[:, label]])
+        scale = np.sqrt(np.abs(_naive_bayes(times.sign(), sides)[1][:, 0]) + _RATIO_FLOOR)
+        features = _unit_rows(self.times, idf, self.views) @ sparse.diags(idf * scale)
+        positive, worth = self._labels.task.one_against_rest(targets, label)
+        weights, intercept = _fit_svm(features[rows], positive, worth, _SVM_C)
+        signs = np.where(positive, 1, -1)
+        effort = (
+            np.maximum(1 - signs * (features[rows] @ weights + intercept), 0.01)
+            * worth
+            * 2
+            * _SVM_C
+        )
+        return np.asarray(signs * effort * (features[rows] @ features[query].T).toarray()[:, 0])
 
 
 def _unit_rows(times: sparse.csr_matrix, idf: Floats1d, views: Ints1d) -> sparse.csr_matrix:

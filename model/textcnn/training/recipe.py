@@ -15,7 +15,7 @@ from textcnn.data.splits import Fold
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import bloom_filter
-from textcnn.labels.policy import Targets
+from textcnn.labels.legacy import Legacy
 from textcnn.settings import TrainSettings
 from textcnn.text.ngrams import ngrams
 from textcnn.training.budget import Budget
@@ -108,8 +108,9 @@ def _run_steps(
     mix, logits = weigh(models)
     word_epochs = 0
     if knowledge:
-        trainers = [knowledge.trainer(device) for _ in folds]
-        word_epochs = fit_together(trainers, folds, "word vectors", on_progress)
+        with seeded(settings.seed, device):  # If it is left out, the rest is as if it never was.
+            trainers = [knowledge.trainer(device) for _ in folds]
+            word_epochs = fit_together(trainers, folds, "word vectors", on_progress)
         helped = [replace(x, words=words) for x, words in zip(models, trainers, strict=True)]
         helped_mix, helped_logits = weigh(helped)
         if is_worth_keeping(corpus, logits, helped_logits, on_progress):
@@ -162,7 +163,7 @@ def _run_steps(
         validated=validated,
         final=final.finished(budget, mix)[0],
         row_hashes=corpus.row_hashes,
-        parent_targets=parent.policy.targets if parent else Targets(),
+        legacy=Legacy(parent.policy.targets, parent.rules) if parent else Legacy(),
         max_bytes=int(settings.max_size),
         kept_rows=budget.kept_rows,
     )

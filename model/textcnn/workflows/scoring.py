@@ -77,7 +77,12 @@ def write_predictions(
     scored, nested = ScoredFile(), "json" in output.suffix.lower()
     several, has_tree = classifier.task == "multi", bool(classifier.label_space.tree)
     tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
-    tail = ["predicted_labels"] * several + ["sure_parent"] * has_tree + tail
+    tail = (
+        ["predicted_labels"] * several
+        + ["sure_parent"] * has_tree
+        + ["rule"] * bool(classifier.rules)
+        + tail
+    )
 
     def rows() -> Iterator[ChangedRow]:
         for row, answer in answers:
@@ -97,6 +102,7 @@ def write_predictions(
                 round(answer.oov_rate, 4),
                 *[answer.labels if nested else " | ".join(answer.labels)] * several,
                 *[getattr(answer, "sure_parent", None)] * has_tree,
+                *[answer.rule] * bool(classifier.rules),
                 *([shares] if nested else shares.values()),
             ]
             yield row, dict(enumerate(cells, len(table.columns)))

@@ -23,7 +23,7 @@ from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.evaluation.report import write_report
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.policy import Targets
+from textcnn.labels.legacy import Legacy
 from textcnn.settings import Settings
 from textcnn.text.codes import tokenizer_for
 from textcnn.training.provenance import file_revision
@@ -104,11 +104,11 @@ def export_stage(
     prepared: Path,
     checkpoint: Path,
     settings: Settings,
-    predecessor: Targets,
+    predecessor: Legacy,
     model: Path,
     on_progress: OnProgress = ignore,
 ) -> Classifier:
-    """`predecessor` has the targets of the registry's current model."""
+    """`predecessor` has the targets and the rules of the registry's current model."""
     from textcnn.export.finishing import export
     from textcnn.training.checkpoint import Checkpoint
 

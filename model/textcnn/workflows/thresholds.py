@@ -1,10 +1,12 @@
-"""Giving a model thresholds that meet some targets."""
+"""Giving a model thresholds that meet some targets, and rules that overrule it."""
 
-from textcnn.base.progress import Note, OnProgress
+from textcnn.base.progress import Note, OnProgress, tell
 from textcnn.data.dataset import Dataset
+from textcnn.data.table import Source
 from textcnn.errors import SettingsError
 from textcnn.evaluation.policy import HeldOut, fit_policy
 from textcnn.evaluation.policy_outcome import PolicyOutcome
+from textcnn.export.ruling import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 
@@ -21,5 +23,27 @@ def set_thresholds(
         on_progress(
             Note(f"{len(held_out.truth):,} of these {len(data):,} rows are new to the model.")
         )
-    policy = fit_policy(classifier.label_space, held_out, targets)
+    policy = fit_policy(classifier.label_space, held_out, targets, classifier.rules)
+    if policy.doubts_rules:
+        on_progress(
+            Note(
+                "The rules were not tried on labelled rows, so the precision cannot be promised "
+                "for the labels that they force. Where a rule changes an answer, it goes to review. "
+                "To have those accepted, give --data."
+            )
+        )
     return PolicyOutcome.of(classifier.with_policy(policy), held_out)
+
+
+def set_rules(
+    classifier: Classifier, table: Source, data: Dataset | None, on_progress: OnProgress
+) -> tuple[Classifier, list[str]]:
+    """They replace any that it had. Also gives a sentence on each rule that can never apply."""
+    rules, faults = rules_in(table, classifier)
+    tell(on_progress, faults)
+    policy, targets = classifier.policy, classifier.policy.targets
+    ruled = classifier.with_policy(policy, rules)
+    has_labels = any(rule.label for rule in (*rules, *classifier.rules))
+    if targets and (data or (has_labels and (targets.precision or targets.recall))):
+        ruled = set_thresholds(ruled, targets, data, on_progress).classifier
+    return ruled, faults

@@ -80,9 +80,20 @@ confusion_help:
   en: "A row is the true class and a column is the model's answer. Numbers off the diagonal are mistakes."
   zh: "每行是真实类别，每列是模型的判断。对角线以外的数字都是错误。"
 no_label_column: {en: (no label), zh: （无类别）}
-confusion_cut:
-  en: "The {count} classes with most mistakes are shown."
-  zh: "仅显示错误最多的 {count} 个类别。"
+confusion_list: {en: "The {count} commonest mistakes.", zh: "最常见的 {count} 种错误。"}
+no_confusion: {en: No class was taken for another., zh: 没有类别被误判为其他类别。}
+true_class: {en: True class, zh: 真实类别}
+given_class: {en: Taken for, zh: 被判为}
+share_of_class: {en: Of the class, zh: 占该类}
+rules: {en: Rules, zh: 规则}
+rules_help:
+  en: "A rule is right if the text has the label that it gives. For a rule that only asks for a review, the figure is how often the model was right anyway."
+  zh: "文本确实属于规则所给的类别，即算作正确。对于只要求复核的规则，该数字是模型本来就判对的条数。"
+rule: {en: Phrase, zh: 词语}
+rule_effect: {en: Gives, zh: 结果}
+rule_review: {en: (review), zh: （人工复核）}
+rule_applied: {en: Applied, zh: 命中}
+rule_right: {en: Right, zh: 正确}
 mix_up:
   en: "“{true}” taken for “{predicted}”"
   zh: "“{true}”被判为“{predicted}”"

@@ -9,7 +9,7 @@ from textcnn.base.arrays import Bools1d, Floats2d, Ints1d, Keys1d
 from textcnn.base.progress import OnProgress
 from textcnn.errors import SettingsError
 from textcnn.text.scanner import Scan
-from textcnn.text.scripts import SCRIPTS, main_scripts
+from textcnn.text.scripts import main_scripts, share_of_chinese
 from textcnn.text.shapes import SHAPE_NAMES
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import RESERVED, Vocabulary
@@ -30,7 +30,7 @@ class WordVectors:
 
 def language_of(scan: Scan) -> str | None:
     """`zh` or `en`. None for a language that `auto` has no vectors for."""
-    if np.mean(main_scripts(scan) == SCRIPTS.index("han")) >= 0.3:
+    if share_of_chinese(scan) >= 0.3:
         return "zh"
     is_english = np.isin(scan.hashes, Vocabulary(_ENGLISH.split()).hashes)
     return "en" if is_english.sum() >= 0.06 * max(len(is_english), 1) else None

@@ -1,0 +1,61 @@
+"""Checking rules against the model that is to hold them."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from textcnn.data.rule_table import read_rules
+from textcnn.data.table import Source
+from textcnn.errors import DataError
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.rules import Rule
+from textcnn.labels.space import LabelSpace
+from textcnn.text.phrase_search import first_phrases, phrase_table
+
+
+def rules_in(source: Source, model: Classifier) -> tuple[tuple[Rule, ...], list[str]]:
+    """The rules of a table that can apply, and a sentence on each that cannot."""
+    return checked_rules(
+        {f"Row {row} of {source.name}": x for row, x in read_rules(source).items()}, model
+    )
+
+
+def checked_rules(
+    rules: Mapping[str, Rule], model: Classifier
+) -> tuple[tuple[Rule, ...], list[str]]:
+    """Each rule is under what a message should call it."""
+    named = [_with_class_name(rule, place, model.label_space) for place, rule in rules.items()]
+    kept, faults = [], []
+    for place, rule, winner in zip(rules, named, _winners(named, model), strict=True):
+        if winner is rule:
+            kept.append(rule)
+        else:
+            cause = (
+                f"the earlier rule '{winner.phrase}' always matches first"
+                if winner
+                else "it has no visible character"
+            )
+            faults.append(
+                f"{place} can never apply, and is left out: for '{rule.phrase}', {cause}."
+            )
+    return tuple(kept), faults
+
+
+def _with_class_name(rule: Rule, place: str, labels: LabelSpace) -> Rule:
+    if rule.label and labels.lacking([rule.label]):
+        raise DataError(
+            f"{place} gives the label '{rule.label}', which the model does not have. Its classes "
+            f"are {', '.join(labels.names[:30])}. Correct the table of rules."
+        )
+    return dataclasses.replace(
+        rule, label=rule.label and labels.names[labels.number_of(rule.label)]
+    )
+
+
+def _winners(rules: Sequence[Rule], model: Classifier) -> list[Rule | None]:
+    """For each rule, the first that matches every text that it matches."""
+    scan = model.scan([rule.phrase for rule in rules])
+    as_whole = first_phrases(phrase_table(scan, [rule.equals for rule in rules]), scan)
+    inside = model.scan(["" if rule.equals else rule.phrase for rule in rules])
+    as_part = first_phrases(phrase_table(inside, [False] * len(rules)), scan)
+    numbers = ((as_whole if rule.equals else as_part)[at] for at, rule in enumerate(rules))
+    return [rules[number] if number >= 0 else None for number in numbers]

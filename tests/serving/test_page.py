@@ -1,0 +1,68 @@
+"""The try-it page when things go wrong, and its less usual answers."""
+
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import fit, planted, running, with_targets
+from textcnn.data.dataset import Dataset
+
+
+@pytest.fixture(scope="module")
+def many_path(tmp_path_factory):
+    """Twelve classes, of which one has a low threshold of its own."""
+    rows = planted(900, noise=0.1)
+    model = fit(
+        Dataset.of(rows.texts, (f"{x}{at % 3}" for at, x in enumerate(rows.labels))), refit=False
+    )
+    with_targets(model, threshold={"投诉0": 0.0001}, keep_in_scope=1).save(
+        path := tmp_path_factory.mktemp("page") / "m"
+    )
+    return path
+
+
+def test_every_class_and_score_can_be_seen_and_a_threshold_is_explained(page, many_path, tmp_path):
+    with running(tmp_path, "serve", many_path) as server:
+        page.goto(server.url)
+        page.click("#go")
+        expect(page.locator("#status")).to_have_text("Type a text first.")
+        page.fill("#text", "快递今天骂人")
+        expect(page.locator("#label")).to_have_text("投诉0")
+        expect(page.locator("#remark")).to_contain_text("is more probable")
+        scores = page.inner_text(".scores")
+        assert ("快递 −" in scores, "骂人 +" in scores) == (True, True)
+        styles = {
+            page.locator(f"mark.{side}").first.evaluate(
+                "x => getComputedStyle(x).textDecorationStyle"
+            )
+            for side in ("for", "against")
+        }
+        assert styles == {"solid", "wavy"}
+        page.click("summary")
+        assert page.locator(".row:visible").count() == 12
+        page.screenshot(path=tmp_path / "page.png", full_page=True)
+        page.fill("#text", "zzz")
+        expect(page.locator("#label")).to_have_text("No label")
+        assert page.inner_text("#highlighted") == ""
+
+
+def test_a_hung_or_stopped_server_is_named_in_the_pages_language(page, model_path, tmp_path):
+    with running(tmp_path, "serve", model_path) as server:
+        page.goto(server.url)
+        page.click("#language")
+        page.fill("#text", "快递")
+        expect(page.locator("#label")).to_have_text("物流")
+        page.fill("#text", "快" * 100_001)
+        expect(page.locator("#error")).to_contain_text("文本过长")
+        page.fill("#text", "快递")
+        expect(page.locator("#result")).to_be_visible()
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            page.fill("#text", "退钱")
+            expect(page.locator("#result")).to_be_hidden()
+            expect(page.locator("#error")).to_contain_text("没有响应", timeout=15_000)
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+    page.click("#go")
+    expect(page.locator("#error")).to_contain_text("无法连接")
