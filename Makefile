@@ -47,7 +47,7 @@ $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "textcnn needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: EXTRAS := pipelines,serve,torchserve,monitor
+$(VENV)/.run: EXTRAS := pipelines,pretrained,serve,torchserve,monitor
 $(VENV)/.dev: EXTRAS := dev
 $(VENV)/.benchmarks: EXTRAS := benchmarks
 $(VENV)/.run $(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg

@@ -1,4 +1,4 @@
-"""Whether explanations are in words and faithful, which rows taught an answer, and what rules cost."""
+"""Explanations in words, how faithful they are, teaching rows, and what rules cost."""
 
 import functools
 import time
@@ -35,7 +35,7 @@ def phrases(bench: Bench, name: str) -> dict[str, float]:
 
 
 def teachers(bench: Bench, name: str) -> dict[str, float]:
-    """Each trial plants three copies of a test text, each with a third cut out, under a wrong label."""
+    """A trial plants three copies of a test text, each less a third, under a wrong label."""
     rows, test, random = (
         bench.rows(name),
         sample(bench.rows(name, "test"), 30, 1),
@@ -63,7 +63,7 @@ def teachers(bench: Bench, name: str) -> dict[str, float]:
 
 
 def rules(bench: Bench, name: str) -> dict[str, float]:
-    """A thousand phrases of three to six characters from training rows, which do match some texts."""
+    """A thousand phrases of three to six characters from training rows, so that some match."""
     plain, texts, random = (
         bench.default_model(name),
         bench.rows(name, "test").texts,

@@ -1,4 +1,4 @@
-"""Learning from few rows: accuracy beside the SVM, precision targets, and the first rows to label."""
+"""Learning from few rows: accuracy, precision targets, and the first rows to label."""
 
 import functools
 from typing import Any

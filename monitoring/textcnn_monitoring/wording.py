@@ -1,4 +1,4 @@
-"""What a drift run says, in both languages. The terminal, the JSON and the dashboard use English."""
+"""What a drift run says, in both languages. Only the report uses the Chinese."""
 
 from typing import Any, NamedTuple
 

@@ -104,7 +104,10 @@ def test_the_report_is_whole_on_a_phone_a_desktop_and_paper(page, tmp_path, clas
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 900})
         page.screenshot(path=tmp_path / f"{width}.png", full_page=classes < 20)
-        overflowing = "[...document.querySelectorAll('html, section')].filter(x => x.scrollWidth > x.clientWidth).map(x => x.id)"
+        overflowing = (
+            "[...document.querySelectorAll('html, section')]"
+            ".filter(x => x.scrollWidth > x.clientWidth).map(x => x.id)"
+        )
         assert page.evaluate(overflowing) == [], (media, width)
     assert page.locator("#classes tbody tr").count() == classes
     order = [section.get_attribute("id") for section in page.locator("#classes, #confusion").all()]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textcnn
-from tests.support import QUICK, QUICK_FLAGS, planted, with_targets
+from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, planted, with_targets
 from textcnn.text.phrase_search import first_phrases, phrase_table
 from textcnn.text.tokenizer import Tokenizer
 
@@ -125,11 +125,12 @@ def test_rules_survive_retraining_and_the_gate_knows_of_them(ruled, classifier, 
 
 def test_a_pipeline_takes_its_table_and_then_keeps_the_registrys_rules(cli):
     Path("rules.csv").write_text(TABLE, "utf-8")
+    others = dict(zip(KEYWORDS, [["邮寄"], ["残疵"], ["返还"], ["曝光"]], strict=True))
     for rows, options in (
-        (300, ["--set", "export.rules=rules.csv", "--set", "gate.floor=0"]),
-        (1_500, []),
+        (planted(300, 45), ["--set", "export.rules=rules.csv"]),
+        (planted(1_000, 46, keywords=others), []),
     ):
-        planted(rows, 45, 0.1).save(Path("rows.jsonl"))
+        rows.save(Path("rows.jsonl"))
         ran = cli("pipeline", "run", "--data", "rows.jsonl", *QUICK_FLAGS, *options)
         assert ran.status == 0, ran.err
     versions = list(Path("registry/versions").glob("*/model.textcnn"))

@@ -187,7 +187,8 @@ def export(
     left_out = [name for name, present in held.items() if present and form is not Form.mar]
     if left_out:
         err(
-            f"This export gives only probabilities. It cannot hold the model's {' or '.join(left_out)}.",
+            "This export gives only probabilities. "
+            f"It cannot hold the model's {' or '.join(left_out)}.",
             "yellow",
         )
     if as_json:

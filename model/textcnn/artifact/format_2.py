@@ -12,7 +12,7 @@ KEY = "textcnn"
 
 
 def write(model: Model, base_version: str | None = None) -> bytes:
-    """`base_version` is that of the model that this one differs from only by thresholds and rules."""
+    """`base_version` is that of the same model without thresholds or rules."""
     if base_version is None and (model.policy != Policy() or model.rules):
         plain = write(dataclasses.replace(model, policy=Policy(), rules=()))
         base_version = container.read_header(KEY, plain)["checksum"][:16]

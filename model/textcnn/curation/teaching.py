@@ -51,7 +51,7 @@ class Taught(Displayable):
 def teaching_rows(
     classifier: Classifier, text: str, label: str, data: Dataset, most: int, on_progress: OnProgress
 ) -> list[TeachingRow]:
-    """The model holds no rows, so its SVM for `label` is fitted again, to those that it trained on."""
+    """The model holds no rows, so its SVM for `label` is fitted to them again."""
     rows = data.take(np.flatnonzero(classifier.trained_on(data.texts)))
     if not len(rows):
         raise DataError(
@@ -59,9 +59,7 @@ def teaching_rows(
         )
     if len(rows) < len(data):
         on_progress(
-            Note(
-                f"The model did not train on {len(data) - len(rows):,} of these rows, which are left out."
-            )
+            Note(f"{len(data) - len(rows):,} row(s) are left out: the model did not train on them.")
         )
     labels = classifier.label_space.extended(rows.labels)
     targets = np.pad(labels.targets(labels.numbers(rows.labels)), ((0, 1), (0, 0)))

@@ -129,10 +129,7 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
 
 def read_review(path: Path) -> Review:
     """In either language."""
-    source = Source(
-        path,
-        text=["id", "answer", "answers", *map(CHINESE.__getitem__, ("id", "answer", "answers"))],
-    )
+    source = Source(path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)])
     with open_rows(source) as table:
         places = {in_english(name): at for at, name in enumerate(table.columns)}
         named = ((at, *name.partition(_OF_FIELD)) for at, name in enumerate(table.columns))
@@ -143,7 +140,8 @@ def read_review(path: Path) -> Review:
             and (fields or "text" in places)
         ):
             raise DataError(
-                f"{path} lacks the id column, the text or the answers. Use the workbook that `review` wrote."
+                f"{path} lacks the id column, the text or the answers. "
+                "Use the workbook that `review` wrote."
             )
         opened, answers = OpenTable(source, table, list(fields.values()) or [places["text"]]), []
         for row in table.rows:

@@ -12,9 +12,11 @@ _ENGLISH = {label_key(chinese): english for english, chinese in CHINESE.items()}
 
 HELP = {
     "en": (
-        "In the yellow column, choose the right label or type a new one. If the suggestion is right, "
+        "In the yellow column, choose the right label or type a new one. "
+        "If the suggestion is right, "
         "choose it too: a blank means not reviewed.",
-        "Sort and filter as you like, but keep the id column. Answer every row marked random: those "
+        "Sort and filter as you like, but keep the id column. "
+        "Answer every row marked random: those "
         "measure the model's accuracy.",
     ),
     "zh": (
@@ -25,7 +27,7 @@ HELP = {
 FIRST_HELP = {
     "en": (
         "Texts on like topics share a group, and its phrases say what they have in common.",
-        "Read a few groups, and decide on your classes. Then type each text's class in the yellow column.",
+        "Read a few groups, and decide on your classes. Then fill in the yellow column.",
     ),
     "zh": (
         "话题相近的文本在同一组，“关键词”是该组的共同点。",
@@ -33,7 +35,7 @@ FIRST_HELP = {
     ),
 }
 SEVERAL_HELP = {
-    "en": f"Type all the labels of a text, with a comma between them. Choose {NO_LABEL} if none applies.",
+    "en": f"Type all of a text's labels, with commas between. If none applies, choose {NO_LABEL}.",
     "zh": "请输入该文本的全部类别，用逗号隔开。若都不适用，请选择“（无）”。",
 }
 

@@ -148,7 +148,7 @@ def open_table(source: Source, *, need_label: bool) -> Iterator[OpenTable]:
 
 @contextmanager
 def open_rows(source: Source) -> Iterator[Table]:
-    """A table whose columns the caller will choose. `source.text` has names that mark its header."""
+    """A table whose columns the caller chooses. `source.text` has names that mark its header."""
     with ExitStack() as stack:
         with _explained(source):
             table = read_any_form(on_disk(source, stack), source, need_label=True)

@@ -8,7 +8,7 @@ from textcnn.base.arrays import AnyArray, Ints1d
 
 
 def resampled_weights(groups: AnyArray, resamples: int) -> Iterator[Ints1d]:
-    """How often each row is drawn. Near-duplicates are drawn together, as they are not independent."""
+    """How often each row is drawn. Near-duplicates are not independent, so they go together."""
     random, (distinct, group_of) = np.random.default_rng(0), np.unique(groups, return_inverse=True)
     for _ in range(resamples):
         yield np.bincount(

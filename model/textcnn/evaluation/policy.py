@@ -87,26 +87,30 @@ def fit_policy(
     )
     if both := by_hand.keys() & recall.keys():
         raise SettingsError(f"'{both.pop()}' has both --recall and --threshold. Keep one.")
-    untried = not held_out.ruling and any(rule.label for rule in rules)
-    if untried and recall and labels.task.is_exclusive:
-        raise SettingsError(
-            "A rule that forces a label can lower a class's recall, and the model holds no texts "
-            "to try that on. Give labelled rows that it has not seen with --data."
-        )
+    doubts_rules = not held_out.ruling and doubts_untried_rules(rules, targets, labels)
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
     familiar = held_out.scores.familiarity[held_out.in_scope]
     floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and len(familiar) >= 20 else None
     # Where classes compete, a label can win below its threshold, and is then sent to review.
     set_by_hand = by_hand if labels.task.is_exclusive else {}
     claims = _claims(labels, held_out, by_hand, recall)
-    policy = Policy(
-        claims, set_by_hand, floor, targets, doubts_rules=untried and bool(targets.precision)
-    )
+    policy = Policy(claims, set_by_hand, floor, targets, doubts_rules=doubts_rules)
     if targets.precision is not None:
         cut = _precision_cut(labels, held_out, policy, targets.precision)
         policy = dataclasses.replace(policy, accept=dict.fromkeys(labels.names, cut) | set_by_hand)
         policy = _with_parent_cut(labels, held_out, policy, targets.precision)
     return policy
+
+
+def doubts_untried_rules(rules: Sequence[Rule], targets: Targets, labels: LabelSpace) -> bool:
+    """Whether rules that no labelled row has tested could break a promised precision."""
+    forces_labels = any(rule.label for rule in rules)
+    if forces_labels and targets.recall and labels.task.is_exclusive:
+        raise SettingsError(
+            "A rule that forces a label can lower a class's recall, and the model holds no texts "
+            "to try that on. Give labelled rows that it has not seen with --data."
+        )
+    return forces_labels and bool(targets.precision)
 
 
 def _claims(
@@ -169,7 +173,8 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     if (~right[forced]).sum() > (1 - target) * forced.sum():
         raise SettingsError(
             f"A precision of {target:g} is out of reach: rules force a label on {forced.sum():,} "
-            f"held-out rows, and only {right[forced].sum():,} of those are right. Correct the rules."
+            f"held-out rows, and only {right[forced].sum():,} of those are right. "
+            "Correct the rules."
         )
     hopeful = np.flatnonzero(hits / rows > target)
     if len(hopeful):

@@ -75,5 +75,6 @@ def dropped_rules(old: Sequence[Rule], new: Sequence[Rule]) -> list[str]:
     if new or not old:
         return []
     return [
-        f"The old model has {len(old):,} rule(s), and the new one has none. Add them with `textcnn rules`."
+        f"The old model has {len(old):,} rule(s), and the new one has none. "
+        "Add them with `textcnn rules`."
     ]

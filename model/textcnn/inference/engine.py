@@ -91,7 +91,7 @@ class Engine:
             )
         elif self.words:
             add_word_scores(self.words, words, label, field, scores)
-        starts, ends, totals = phrases(scan, words.starts, scores)
+        starts, ends, totals = phrases(scan, words, self._lexicon_tables[1], scores)
         return zip(starts.tolist(), ends.tolist(), totals.tolist(), strict=True)
 
     def input_ids(self, texts: Sequence[str]) -> InputIds:

@@ -93,7 +93,8 @@ class ModelInfo(Displayable):
         how = f", by {validation.folds}-fold cross-validation" if validation.folds > 1 else ""
         lines.append(
             Line(
-                f"On {validation.rows:,} held-out rows{how}: {right} {percent(validation.accuracy)}, "
+                f"On {validation.rows:,} held-out rows{how}: "
+                f"{right} {percent(validation.accuracy)}, "
                 f"macro-F1 {percent(validation.macro_f1)} "
                 f"({interval}linear baseline {percent(validation.baseline_macro_f1)})."
             )

@@ -28,16 +28,12 @@ class Ruling:
         self._forced = np.array([*(numbers[x.label] if x.label else -1 for x in rules), -1])
         self._reviews = np.array([*(rule.review for rule in rules), False])
 
-    @property
-    def forces_labels(self) -> bool:
-        return bool(self._forced.max() >= 0)
-
     def replaces(self, scores: Scores) -> Bools1d:
         """The texts whose one label comes from a rule, so that no threshold has a say."""
         return np.asarray((self._forced[scores.rules] >= 0) & self._labels.task.is_exclusive)
 
     def applied(self, scores: Scores, decisions: Decisions, *, trusted: bool) -> Decisions:
-        """Unless they are `trusted`, rules cannot get an answer accepted that would not have been."""
+        """Unless the rules are `trusted`, an answer that they change goes to review."""
         matched, labels = scores.rules, self._labels
         forced, answers, reasons = (
             self._forced[matched],

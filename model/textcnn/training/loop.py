@@ -163,7 +163,7 @@ def fit_together(
     settings, shares = trainers[0].settings, [len(fold.held) for fold in folds]
     pairs = list(zip(trainers, folds, strict=True))
     best_loss, best_epoch, best = math.inf, 0, [x.average.state_dict() for x in trainers]
-    # An epoch that repeats the rows has to gain for each pass, or tiny data would creep on for long.
+    # An epoch that repeats the rows must gain for each pass, or tiny data would creep on for long.
     least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), settings.batch_size), 5)
     for number in range(1, settings.max_epochs + 1):
         figures = [(x.run_epoch(fold.fit), *x.validate(fold.held)) for x, fold in pairs]

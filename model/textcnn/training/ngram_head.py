@@ -78,7 +78,7 @@ class NgramHead:
         return whole_bytes(*self.weights["svm"].shape) <= size
 
     def within(self, size: int, mix: Mix) -> "NgramHead":
-        """Fitted again, if it is over `size` bytes, without the n-grams that move the logits least."""
+        """If it is over `size` bytes, fitted again without the n-grams that matter least."""
         thinning = Thinning.within(size, self.folded(mix)[0], self.frequency, may_drop=True)
         useful = np.asarray(thinning.kept.any(1))
         useful[self.frequency.argmax()] = True  # A model needs one feature.

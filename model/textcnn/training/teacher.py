@@ -23,6 +23,11 @@ class Teacher:
                 name, num_labels=len(labels), use_safetensors=True, ignore_mismatched_sizes=True
             ).to(device, torch.float32)
         self._device, self._task = device, labels.task
+        self._has_bfloat16 = (  # which is then about twice as fast
+            torch.cuda.is_bf16_supported(including_emulation=False)
+            if device.type == "cuda"
+            else bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+        )
         self._longest = min(_LONGEST, getattr(self._model.config, "max_position_embeddings", 512))
 
     def fit(
@@ -62,8 +67,9 @@ class Teacher:
         inputs = self._splitter(
             chosen, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
         )
-        logits: torch.Tensor = self._model(**inputs.to(self._device)).logits
-        return logits
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._has_bfloat16):
+            logits: torch.Tensor = self._model(**inputs.to(self._device)).logits
+        return logits.float()
 
 
 def _by_length(lengths: Sequence[float]) -> list[Ints1d]:

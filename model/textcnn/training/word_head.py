@@ -103,7 +103,7 @@ def _filter_bytes(corpus: Corpus) -> int:
 
 
 def _shared(vectors: Floats2d, rows: Ints1d, most: int) -> tuple[Floats2d, Ints1d]:
-    """The vectors of the first words, and each word's row among them. A later one takes the nearest."""
+    """The first words' vectors, and each word's row among them. A later word takes the nearest."""
     used, first, places = np.unique(rows, return_index=True, return_inverse=True)
     vectors, is_kept = normalize(vectors[used]), np.argsort(np.argsort(first)) < most
     kept, nearest = vectors[is_kept], np.cumsum(is_kept) - 1
@@ -131,7 +131,8 @@ def is_worth_keeping(
     )
     on_progress(
         Note(
-            f"Word vectors change the held-out log loss by {after / max(before, 1e-12) - 1:+.1%}, and macro-F1 from {scores}. {verdict}"
+            "Word vectors change the held-out log loss by "
+            f"{after / max(before, 1e-12) - 1:+.1%}, and macro-F1 from {scores}. {verdict}"
         )
     )
     return helps
@@ -149,6 +150,7 @@ def suggest_vectors(corpus: Corpus, logits: Floats2d, on_progress: OnProgress) -
     if len(met) and (unseen := np.isin(met, taught, invert=True).mean()) >= 0.05:
         on_progress(
             Note(
-                f"{unseen:.0%} of the words in held-out rows were new to the model. --pretrained auto would probably help."
+                f"{unseen:.0%} of the words in held-out rows were new to the model. "
+                "--pretrained auto would probably help."
             )
         )

@@ -1,14 +1,22 @@
 """Giving a model thresholds that meet some targets, and rules that overrule it."""
 
+import dataclasses
+
 from textcnn.base.progress import Note, OnProgress, tell
 from textcnn.data.dataset import Dataset
 from textcnn.data.table import Source
 from textcnn.errors import SettingsError
-from textcnn.evaluation.policy import HeldOut, fit_policy
+from textcnn.evaluation.policy import HeldOut, doubts_untried_rules, fit_policy
 from textcnn.evaluation.policy_outcome import PolicyOutcome
 from textcnn.export.ruling import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
+
+_UNTRIED = (
+    "The rules were not tried on labelled rows, so the precision cannot be promised for the labels "
+    "that they force. Where a rule changes an answer, it goes to review. To have those accepted, "
+    "give --data."
+)
 
 
 def set_thresholds(
@@ -24,14 +32,7 @@ def set_thresholds(
             Note(f"{len(held_out.truth):,} of these {len(data):,} rows are new to the model.")
         )
     policy = fit_policy(classifier.label_space, held_out, targets, classifier.rules)
-    if policy.doubts_rules:
-        on_progress(
-            Note(
-                "The rules were not tried on labelled rows, so the precision cannot be promised "
-                "for the labels that they force. Where a rule changes an answer, it goes to review. "
-                "To have those accepted, give --data."
-            )
-        )
+    tell(on_progress, [_UNTRIED] * policy.doubts_rules)
     return PolicyOutcome.of(classifier.with_policy(policy), held_out)
 
 
@@ -43,7 +44,10 @@ def set_rules(
     tell(on_progress, faults)
     policy, targets = classifier.policy, classifier.policy.targets
     ruled = classifier.with_policy(policy, rules)
-    has_labels = any(rule.label for rule in (*rules, *classifier.rules))
-    if targets and (data or (has_labels and (targets.precision or targets.recall))):
-        ruled = set_thresholds(ruled, targets, data, on_progress).classifier
-    return ruled, faults
+    # Thresholds that were fitted with other rules in force cannot be kept.
+    is_stale = not policy.doubts_rules and any(rule.label for rule in classifier.rules)
+    if targets and (data or is_stale):
+        return set_thresholds(ruled, targets, data, on_progress).classifier, faults
+    doubts = doubts_untried_rules(rules, targets, classifier.label_space)
+    tell(on_progress, [_UNTRIED] * doubts)
+    return ruled.with_policy(dataclasses.replace(policy, doubts_rules=doubts)), faults

@@ -43,8 +43,9 @@ def vectors_for(language: str, on_progress: OnProgress) -> Path:
         if not target.is_dir():  # Otherwise another run has just put it there.
             # The error's text is left out, since a mirror's address can hold a password.
             raise SettingsError(
-                f"Cannot fetch {source.folder} into {cache} ({type(error).__name__}). Name a mirror "
-                "in CONDA_CHANNEL_ALIAS for Chinese or HF_ENDPOINT for English, give --pretrained a "
+                f"Cannot fetch {source.folder} into {cache} ({type(error).__name__}). "
+                "Name a mirror in CONDA_CHANNEL_ALIAS for Chinese or HF_ENDPOINT for English, "
+                "give --pretrained a "
                 "folder that you fetched yourself, or train without it."
             ) from None
     return target
