@@ -4,15 +4,19 @@ BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH):$(CURDIR)/build/servers/bin
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
+LIBRARY := model/textcnn/base/built/textcnn.js
+C_FILES := $(wildcard core/include/* core/src/* core/python/*.[ch] core/java/*.c core/fuzz/*.c)
+SECONDS ?= 60
 
-run: $(VENV)/.run  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
+.PHONY: run test lint js java fuzz monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
+
+run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
 	@test -e .git || "$(BIN)/dvc" config --local core.no_scm true
 	$(if $(DATA),"$(BIN)/textcnn" stage use "$(DATA)")
 	"$(BIN)/dvc" repro
 	@"$(BIN)/textcnn" stage summary
 
-test: $(VENV)/.dev  ## Set up and run the tests.
+test: $(VENV)/.dev $(LIBRARY)  ## Set up and run the tests.
 	"$(BIN)/pytest" -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
@@ -20,7 +24,17 @@ lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+	"$(BIN)/clang-format" --dry-run --Werror $(C_FILES) core/java/textcnn/*.java
+	cd core/js && npm install --silent --no-package-lock && npm run --silent lint
 
+js: $(VENV)/.zig  ## Rebuild core/js/textcnn.wasm. The package in core/js is then ready to install.
+	"$(BIN)/python" core/build.py js
+
+java:  ## Build build/textcnn.jar. Needs a JDK, and a C compiler or `make js` first.
+	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) core/build.py java
+
+fuzz: $(VENV)/.dev $(LIBRARY)  ## Fuzz the core for SECONDS, under ASan and UBSan. Needs clang.
+	"$(BIN)/python" -m tests.core.fuzzing $(SECONDS)
 monitor-demo: $(VENV)/.run  ## Simulate some weeks of traffic, and open the dashboard on them.
 	"$(BIN)/python" examples/monitor_demo.py
 	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --project "simulated traffic" --open
@@ -46,6 +60,15 @@ clean:
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "textcnn needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
+
+# pip builds the core when it installs. This builds it again after an edit.
+$(LIBRARY): $(C_FILES) $(wildcard core/js/textcnn.*) | $(VENV)/pyvenv.cfg
+	@command -v cc >/dev/null || $(PIP) ziglang
+	"$(BIN)/python" core/build.py python
+
+$(VENV)/.zig: | $(VENV)/pyvenv.cfg
+	$(PIP) ziglang
+	@touch $@
 
 $(VENV)/.run: EXTRAS := pipelines,pretrained,serve,torchserve,monitor
 $(VENV)/.dev: EXTRAS := dev

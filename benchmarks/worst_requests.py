@@ -6,7 +6,6 @@ memory is the sum of its processes' peaks, which is at least the peak of their s
 
 import functools
 import json
-import os
 import re
 import subprocess
 import sys
@@ -91,7 +90,6 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
             [sys.executable, *line, "--runtime", runtime, "--log", f"{folder}/log",
              "--port", str(free_ports(1)[0])],
             stdout=subprocess.PIPE,
-            env=os.environ | {"NUMBA_CACHE_DIR": f"{folder}/numba"},
         ) as process,
     ):  # fmt: skip
         try:

@@ -37,7 +37,7 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
-    # On demand, so that `textcnn --help` doesn't wait for Numba.
+    # On demand, so that `textcnn --help` doesn't wait for NumPy.
     if name not in _HOMES:
         raise AttributeError(f"module 'textcnn' has no attribute '{name}'")
     return getattr(importlib.import_module(f"textcnn.{_HOMES[name]}"), name)

@@ -69,7 +69,7 @@ class Joiner:
         return self._writer.dropped + self._texts_unmeasured
 
     def warm_up(self) -> None:
-        """Compile the kernels, so that no event waits for it."""
+        """Open the model and its tables, so that no event waits for it."""
         if classifier := self._models.model_for(None):
             Logbook(classifier, True).records(["warm up"], classifier.scores(["warm up"]), 0)
 

@@ -59,7 +59,6 @@ class Core:
     def _take(self, classifier: Classifier) -> None:
         self.classifier, self.version = classifier, classifier.version
         self._logbook = Logbook(classifier, self._keep_text)
-        classifier.warm_up()
         if self._writer:
             self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
         self.metrics.announce(self.version, classifier.labels)

@@ -22,9 +22,16 @@ class ServerOptions:
     grpc_port: int | None = None
     log: LogSettings | None = None
     registry: str | None = None  # to follow
+    origins: tuple[str, ...] = ()  # whose pages a browser lets read the answers
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        for origin in self.origins:
+            if not re.fullmatch(r"\*|[a-z][a-z-]*://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
+                raise SettingsError(
+                    f"{origin!r} is not an origin. Write it without a path, as in "
+                    "https://desk.example.com."
+                )
 
     @property
     def url(self) -> str:

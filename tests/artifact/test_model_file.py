@@ -18,7 +18,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.errors import ModelFileError
 from textcnn.evaluation.policy import HeldOut
 from textcnn.labels.policy import Policy, Targets
-from textcnn.text.unicode_table import unicode_table
+from textcnn.text.hashing import hash_tokens
 
 RELEASED = ROOT / "tests/fixtures/released-0.1.0/policy.textcnn"
 STRICT = Policy(accept={"物流": 0.9}, targets=Targets(precision=0.9))
@@ -126,13 +126,15 @@ def test_a_model_that_would_answer_differently_is_refused(
 
 
 def test_characters_fold_by_unicode_14_whichever_python_runs():
-    table = unicode_table()
-    assert table.folded("\U0001e030") == "\U0001e030"  # Unicode 15 folds it to a Cyrillic letter.
+    newer, cyrillic = hash_tokens(["\U0001e030", "\u0430"])
+    assert newer != cyrillic  # Unicode 15 folds the one to the other.
     if unicodedata.unidata_version == "14.0.0":
         chars = list(map(chr, range(sys.maxunicode + 1)))
-        folds = (unicodedata.normalize("NFKD", char) for char in chars)
-        changed = {char for char, folded in zip(chars, folds, strict=True) if folded != char}
-        assert [char for char in changed if table.folded(char) == char] == []
+        folds = [
+            unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", x).casefold())
+            for x in chars
+        ]
+        assert np.array_equal(hash_tokens(chars), hash_tokens(folds))
 
 
 def test_the_file_holds_no_personal_data_and_no_rows_text():

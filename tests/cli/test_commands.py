@@ -34,7 +34,15 @@ def test_train_predict_explain_evaluate_and_info(cli):
     assert "text from column 'text'" in trained.err
     assert "290 rows in 6 classes" in trained.err
     first, empty = cli("predict", "m.textcnn", "快递还没到", "", "--json").lines
-    assert list(first) == ["label", "probabilities", "decision", "reason", "oov_rate"]
+    assert list(first) == [
+        "label",
+        "probabilities",
+        "decision",
+        "reason",
+        "oov_rate",
+        "labels",
+        "rule",
+    ]
     assert (first["label"], empty["label"], empty["reason"]) == ("物流", None, "empty")
     explained = cli("explain", "m.textcnn", "快递还没到", "--json").json
     assert explained["baseline"] + sum(s["score"] for s in explained["spans"]) == pytest.approx(

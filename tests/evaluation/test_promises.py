@@ -26,9 +26,9 @@ def test_continuing_fits_the_same_targets_again_and_stated_ones_go_on_top(classi
 
 def test_it_stops_if_it_cannot_keep_them_unless_told_to_drop_them(promising):
     with pytest.raises(SettingsError, match=r"cannot keep the targets.*keep_targets=false"):
-        textcnn.train(planted(150, 5), start_from=promising, **QUICK)
+        textcnn.train(planted(60, 5), start_from=promising, **QUICK)
     assert not textcnn.train(
-        planted(150, 5), start_from=promising, keep_targets=False, **QUICK
+        planted(60, 5), start_from=promising, keep_targets=False, **QUICK
     ).policy.targets
 
 

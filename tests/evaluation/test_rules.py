@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import textcnn
 from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, planted, with_targets
-from textcnn.text.phrase_search import first_phrases, phrase_table
+from textcnn.text.phrase_search import first_phrases
 from textcnn.text.tokenizer import Tokenizer
 
 TABLE = """contains,equals,label,decision
@@ -62,14 +62,14 @@ words = st.lists(st.sampled_from("甲乙丙"), min_size=1, max_size=4).map("".jo
 )
 def test_the_search_finds_what_a_plain_loop_finds(rules, texts):
     scan = Tokenizer().scan
-    table = phrase_table(scan([phrase for phrase, _ in rules]), [equals for _, equals in rules])
+    table = scan([phrase for phrase, _ in rules]), [equals for _, equals in rules]
     expected = [
         next(
             (at for at, (x, equals) in enumerate(rules) if (x == text if equals else x in text)), -1
         )
         for text in texts
     ]
-    assert first_phrases(table, scan(texts)).tolist() == expected
+    assert first_phrases(*table, scan(texts)).tolist() == expected
 
 
 def test_rules_that_cannot_work_are_reported(ruled):

@@ -42,7 +42,7 @@ def test_the_report_shows_the_verdict_and_evidentlys_tests_and_runs_no_text(drif
     page.goto((tmp_path / "r.html").as_uri())
     page.wait_for_selector(f"text=class {inert(HOSTILE)}")
     assert f"{HOSTILE} <phone>" in page.inner_text("#verdict")
-    assert "Fix the caller" in page.inner_text("#verdict")
+    assert "请修复调用方" in page.inner_text("#verdict")
 
 
 def test_the_dashboard_shows_new_windows_once_each_and_lets_nobody_delete(drift, page, tmp_path):

@@ -23,7 +23,14 @@ ANSWERS = list(map(json.loads, (RELEASED / "answers.jsonl").read_bytes().splitli
 def test_the_model_keeps_its_versions_and_what_info_says(cli):
     model = Classifier.load(MODEL)
     assert (model.version, model.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
-    assert cli("info", MODEL, "--json").json.items() >= RECORDED["info"].items()
+    assert _holds(cli("info", MODEL, "--json").json, RECORDED["info"])
+
+
+def _holds(document, recorded):
+    """Keys may have been added, at any depth."""
+    if not isinstance(recorded, dict):
+        return document == recorded
+    return all(key in document and _holds(document[key], x) for key, x in recorded.items())
 
 
 def test_the_model_keeps_its_tokens_answers_and_explanations():

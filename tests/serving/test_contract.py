@@ -152,7 +152,7 @@ BAD = {
     "too much to explain": (EXPLAIN, {"instances": ["a" * 60_000] * 2}, "100,000"),
     "datatype": (INFER, tensor([1], datatype="INT32"), "BYTES"),
     "shape": (INFER, tensor([SECRET], shape=[3]), "shape"),
-    "no inputs": (INFER, {"inputs": []}, "one tensor"),
+    "no inputs": (INFER, {"inputs": []}, "a list of tensors"),
 }
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textcnn.text.hashing import build_slots, find_rows, hash_token
+from textcnn.text.hashing import find_rows, hash_tokens
 from textcnn.text.tokenizer import Tokenizer, default_tokenizer
 
 tokenizer = Tokenizer()
@@ -129,7 +129,7 @@ def test_offsets_point_into_the_original():
 
 @given(st.lists(any_text, max_size=5))
 def test_a_batch_has_the_hashes_of_its_texts_spellings(texts):
-    expected = [hash_token(word) for text in texts for word in words(text)]
+    expected = hash_tokens([word for text in texts for word in words(text)]).tolist()
     assert tokenizer.scan(texts).hashes.tolist() == expected
 
 
@@ -147,7 +147,7 @@ def test_either_chinese_script_gives_the_same_tokens():
 def test_the_hash_table_finds_its_keys_and_no_others(keys):
     stored = [key * 64 for key in keys]  # Most of these collide.
     asked = np.arange(301, dtype=np.uint32) * 64
-    rows = find_rows(build_slots(np.array(stored, np.uint32)), asked)
+    rows = find_rows(np.array(stored, np.uint32), asked)
     assert rows.tolist() == [stored.index(key) if key in stored else -1 for key in asked]
 
 

@@ -33,6 +33,8 @@ class Form(StrEnum):
     onnx = "onnx"
     torchscript = "torchscript"
     mar = "mar"
+    html = "html"
+    slim = "slim"
 
 
 @reads_data
@@ -154,7 +156,12 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
 def export(
     model: options.Model,
-    form: Annotated[Form, typer.Option("--format", help="mar is for TorchServe.")],
+    form: Annotated[
+        Form,
+        typer.Option(
+            "--format", help="mar is for TorchServe; html is one offline page; slim is for clients."
+        ),
+    ],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", help="A file; for mar, a .mar file or a folder for KServe."),
@@ -172,6 +179,14 @@ def export(
 
         write = write_archive if output.suffix.lower() == ".mar" else write_layout
         files = write(classifier, output, name)
+    elif form in (Form.html, Form.slim):
+        from textcnn.export.for_clients import export_page, export_slim
+
+        files = [output]
+        if form is Form.html:
+            export_page(classifier, output)
+        else:
+            export_slim(classifier, output, model)
     else:
         require_extra("onnx" if form is Form.onnx else "train")
         from textcnn.export.portable import export_portable
@@ -184,7 +199,7 @@ def export(
         "thresholds": classifier.policy.targets or classifier.label_space.cutoffs,
         "rules": classifier.rules,
     }
-    left_out = [name for name, present in held.items() if present and form is not Form.mar]
+    left_out = [name for name, present in held.items() if present and gap is not None]
     if left_out:
         err(
             "This export gives only probabilities. "

@@ -40,6 +40,10 @@ def serve(
     log: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Log traffic for `drift`.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ORIGIN", help="Let this site's pages call the server. Repeatable."),
+    ] = None,
     no_text: options.NoText = False,
     keep_days: options.KeepDays = 30,
     max_log_mb: options.MaxLogMb = 1000,
@@ -55,7 +59,8 @@ def serve(
     from textcnn_serving.options import ServerOptions
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
-    chosen = ServerOptions(name, host, port, grpc_port, logging, registry)
+    origins = tuple(origin.lower().rstrip("/") for origin in allow_origin or ())
+    chosen = ServerOptions(name, host, port, grpc_port, logging, registry, origins)
     message = f"Serving {chosen.url}/v1/models/{name}:predict"
     launch(runtime.value, model, chosen, lambda: announce(message, chosen.url, as_json))
 

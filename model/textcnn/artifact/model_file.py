@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from textcnn.artifact import container, format_1, format_2
+from textcnn.artifact.reading import read_model_bytes
 from textcnn.artifact.sections import Model, TrainingRecord
-from textcnn.base import limits
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes
 from textcnn.errors import ModelFileError
@@ -29,14 +29,7 @@ class ModelFile:
 
     @classmethod
     def read(cls, path: Path) -> "ModelFile":
-        if not path.is_file():
-            raise ModelFileError(
-                f"There is no file {path}. Make one with: textcnn train DATA -o MODEL"
-            )
-        if path.stat().st_size > limits.MODEL_BYTES:
-            limit = limits.MODEL_BYTES // 10**6
-            raise ModelFileError(f"{path} is larger than the {limit:,} MB limit for a model.")
-        return cls.from_bytes(path.read_bytes(), str(path))
+        return cls.from_bytes(read_model_bytes(path), str(path))
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "ModelFile":

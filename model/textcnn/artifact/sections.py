@@ -24,9 +24,9 @@ from textcnn.base.arrays import (
 from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
+from textcnn.text.characters import UNICODE_VERSION
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import Tokenizer
-from textcnn.text.unicode_table import UNICODE_VERSION
 from textcnn.text.vocabulary import RESERVED
 
 # What monitoring measures of each text. The traffic log holds the same.
@@ -203,7 +203,7 @@ class Model:
     record: TrainingRecord | None = None
 
     def check(self) -> None:
-        """Raise ValueError unless the parts fit. The kernels don't check bounds themselves."""
+        """Raise ValueError unless the parts fit."""
         ngrams, text, words = self.ngrams, self.text, self.words
         classes, fields, others = len(self.labels), len(text.fields) or 1, len(ngrams.sizes)
         expected = [

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from textcnn.base.file_kinds import FileKind
+from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.files import check_output
 from textcnn.curation.selection import RANDOM, Pick, row_ids
 from textcnn.curation.workbook_words import (
@@ -129,7 +129,8 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
 
 def read_review(path: Path) -> Review:
     """In either language."""
-    source = Source(path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)])
+    sheet = "review" if path.is_file() and kind_of(path) is FileKind.REVIEW else None
+    source = Source(path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet)
     with open_rows(source) as table:
         places = {in_english(name): at for at, name in enumerate(table.columns)}
         named = ((at, *name.partition(_OF_FIELD)) for at, name in enumerate(table.columns))

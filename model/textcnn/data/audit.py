@@ -11,10 +11,10 @@ from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, list_rows
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.labels.names import NO_LABEL, names_of, written
+from textcnn.text.characters import SHAPE_NAMES
 from textcnn.text.codes import tokenizer_for
 from textcnn.text.fields import readable
 from textcnn.text.scripts import SCRIPTS, main_scripts
-from textcnn.text.shapes import SHAPE_NAMES
 from textcnn.text.tokenizer import Tokenizer, owners
 
 RARE_ROWS = 10

@@ -20,7 +20,6 @@ from textcnn.export.quantising import quantisation_loss, quantise
 from textcnn.export.recording import stored_rows, training_record
 from textcnn.export.ruling import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.field_engine import engine_for
 from textcnn.inference.probes import answer_probes, probe_texts
 from textcnn.labels.decision import RULE
 from textcnn.labels.legacy import Legacy
@@ -51,7 +50,7 @@ def export(
         for x in checkpoint.validated
     ]
     logits = np.vstack([
-        engine_for(model).logits(data.take(fold.held_rows).texts)[0]
+        Classifier(ModelFile.of(model)).logits(data.take(fold.held_rows).texts)
         for model, fold in zip(models, checkpoint.validated, strict=True)
     ])  # fmt: skip
     loss = quantisation_loss(
@@ -69,7 +68,7 @@ def export(
         calibration,
         record=record,
     )
-    probes = answer_probes(final, engine_for(final), sorted(set(probe_texts(final.text))))
+    probes = answer_probes(final, sorted(set(probe_texts(final.text))))
     file = ModelFile.of(dataclasses.replace(final, probes=probes))
     if len(file.content) > checkpoint.max_bytes:
         raise SettingsError(

@@ -18,7 +18,7 @@ from textcnn.base.arrays import Floats2d, Ints2d
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes, write_json
 from textcnn.errors import TextCNNError, require_extra
-from textcnn.export.portable_network import Portable
+from textcnn.export.portable_network import Portable, WithLogits
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.feeds import feeds
 from textcnn.inference.probes import probe_texts
@@ -34,8 +34,8 @@ def export_portable(
     beside = path.with_name(f"{path.name}.vocab.json")
     check_output(path, FileKind.ONNX if form == "onnx" else FileKind.TORCHSCRIPT)
     check_output(beside, FileKind.VOCABULARY)
-    model = ModelFile.from_bytes(classifier.to_bytes(), "The model").model
-    module = Portable(model).eval()
+    file = ModelFile.from_bytes(classifier.to_bytes(), "The model")
+    model, module = file.model, Portable(file).eval()
     with warnings.catch_warnings(action="ignore"):  # Both exporters warn about their own future.
         content, run = (_to_onnx if form == "onnx" else _to_torchscript)(module, classifier)
     texts, gap = _check_texts(model.text), 0.0
@@ -98,8 +98,8 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
     example = tuple(nn.functional.pad(x, [0, 2]) for x in example)  # A length of 1 would be fixed.
     shapes = tuple({0: "texts", last: name.replace("_id", "")} for name, last in lengths.items())
     program = torch.onnx.export(
-        module, example, input_names=list(fed), output_names=["probabilities"],
-        dynamic_shapes=shapes, verbose=False,
+        WithLogits(module).eval(), example, input_names=list(fed),
+        output_names=["probabilities", "logits"], dynamic_shapes=shapes, verbose=False,
     )  # fmt: skip
     assert program
     proto = program.model_proto

@@ -4,11 +4,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textcnn.artifact.sections import Model
+from textcnn.artifact.model_file import ModelFile
+from textcnn.artifact.sections import NetworkSection
 from textcnn.base.arrays import AnyArray
-from textcnn.inference.tables import Tables, WordTables, build_tables, build_word_tables
+from textcnn.base.native import call, core
+from textcnn.inference.engine import Engine
 from textcnn.text.ngrams import count_weights
 from textcnn.text.vocabulary import PAD
+
+_FILTER_BLOCK = 64  # The core pads the filters of each width to a multiple of this.
 
 
 class _Network(nn.Module):
@@ -19,16 +23,23 @@ class _Network(nn.Module):
     output: Tensor
     bias: Tensor
 
-    def __init__(self, tables: Tables | WordTables) -> None:
+    def __init__(self, engine: Engine, stored: NetworkSection, *, of_words: bool = False) -> None:
         super().__init__()
-        self.widths: list[int] = tables.widths.tolist()
-        self.pad = PAD
+        self.widths, self.pad = list(stored.widths), PAD
+        (slabs, count, _), (classes, inputs) = stored.filters.shape, stored.output.shape
+        padded = count + -count % _FILTER_BLOCK
+        responses = np.empty((len(stored.embedding), slabs, padded), np.int8)
+        filter_bias = np.empty((len(self.widths), padded), np.int16)
+        output = np.empty((classes, inputs // count * padded), np.int16)
+        affine = np.empty((2, classes))
+        tables = responses, filter_bias, output, affine
+        call(core.tools_copy_network, engine.model, int(of_words), *tables)
         _register(
             self,
-            responses=tables.responses,
-            filter_bias=tables.filter_bias.reshape(len(self.widths), -1).astype(np.float32),
-            output=(tables.output.T * tables.affine[0]).astype(np.float32),
-            bias=tables.affine[1].astype(np.float32),
+            responses=responses,
+            filter_bias=filter_bias.astype(np.float32),
+            output=(output.T * affine[0]).astype(np.float32),
+            bias=affine[1].astype(np.float32),
         )
 
     def forward(self, token_ids: Tensor) -> Tensor:
@@ -55,13 +66,12 @@ class Portable(nn.Module):
     count_weights: Tensor
     included: Tensor
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, file: ModelFile) -> None:
         super().__init__()
-        words, head, tree = build_word_tables(model), model.ngrams, model.labels.tree
-        self.network, self.words = (
-            _Network(build_tables(model, model.text.tokenizer())),
-            _Network(words) if words else None,
-        )
+        model, engine = file.model, Engine(file.content)
+        words, head, tree = model.words and model.words.network, model.ngrams, model.labels.tree
+        self.network = _Network(engine, model.network)
+        self.words = _Network(engine, words, of_words=True) if words else None
         self.is_exclusive = model.labels.task.is_exclusive
         self.has_inner_classes = bool(tree and tree.inner_classes)
         # A class that is also a parent includes the classes under it.
@@ -83,10 +93,13 @@ class Portable(nn.Module):
     def forward(
         self, token_ids: Tensor, ngram_ids: Tensor, word_ids: Tensor | None = None
     ) -> Tensor:
-        views, known = (
-            ngram_ids.reshape(token_ids.shape[0], -1, ngram_ids.shape[-1]),
-            len(self.ngram_idf),
-        )
+        return self.link(self.logits(token_ids, ngram_ids, word_ids))
+
+    def logits(
+        self, token_ids: Tensor, ngram_ids: Tensor, word_ids: Tensor | None = None
+    ) -> Tensor:
+        views = ngram_ids.reshape(token_ids.shape[0], -1, ngram_ids.shape[-1])
+        known = len(self.ngram_idf)
         rows, times = views % known, self.count_weights[views // known]
         sums = (
             self.ngram_weights[rows].float() * (times * self.ngram_scale[rows]).unsqueeze(3)
@@ -98,6 +111,9 @@ class Portable(nn.Module):
         if self.words is not None:
             assert word_ids is not None, "This model has word vectors, and takes word_ids too."
             logits = logits + self.words(word_ids)
+        return logits
+
+    def link(self, logits: Tensor) -> Tensor:
         if self.is_exclusive:
             return (
                 logits.softmax(1) @ self.included if self.has_inner_classes else logits.softmax(1)
@@ -105,6 +121,20 @@ class Portable(nn.Module):
         if self.has_inner_classes:
             return 1 - (-nn.functional.softplus(logits) @ self.included).exp()
         return logits.sigmoid()
+
+
+class WithLogits(nn.Module):
+    """Gives the probabilities, and then the logits."""
+
+    def __init__(self, model: Portable) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(
+        self, token_ids: Tensor, ngram_ids: Tensor, word_ids: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        logits = self.model.logits(token_ids, ngram_ids, word_ids)
+        return self.model.link(logits), logits
 
 
 def _register(module: nn.Module, **arrays: AnyArray) -> None:

@@ -9,7 +9,7 @@ from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
-from textcnn.text.phrase_search import first_phrases, phrase_table
+from textcnn.text.phrase_search import first_phrases
 
 
 def rules_in(source: Source, model: Classifier) -> tuple[tuple[Rule, ...], list[str]]:
@@ -54,8 +54,8 @@ def _with_class_name(rule: Rule, place: str, labels: LabelSpace) -> Rule:
 def _winners(rules: Sequence[Rule], model: Classifier) -> list[Rule | None]:
     """For each rule, the first that matches every text that it matches."""
     scan = model.scan([rule.phrase for rule in rules])
-    as_whole = first_phrases(phrase_table(scan, [rule.equals for rule in rules]), scan)
+    as_whole = first_phrases(scan, [rule.equals for rule in rules], scan)
     inside = model.scan(["" if rule.equals else rule.phrase for rule in rules])
-    as_part = first_phrases(phrase_table(inside, [False] * len(rules)), scan)
+    as_part = first_phrases(inside, [False] * len(rules), scan)
     numbers = ((as_whole if rule.equals else as_part)[at] for at, rule in enumerate(rules))
     return [rules[number] if number >= 0 else None for number in numbers]

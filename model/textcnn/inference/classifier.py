@@ -1,33 +1,37 @@
 """The public face of a trained model."""
 
+from __future__ import annotations
+
 import dataclasses
+import os
 from collections.abc import Iterable, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from textcnn.artifact.model_file import ModelFile
-from textcnn.artifact.sections import TrainingRecord
-from textcnn.base.arrays import Bools1d, Floats2d
+from textcnn.artifact.reading import read_model_bytes
+from textcnn.base.arrays import Bools1d, Floats2d, Ints1d
 from textcnn.base.display import Block, Displayable
 from textcnn.errors import ModelFileError
-from textcnn.inference.engine import InputIds
-from textcnn.inference.explanation import Explanation
-from textcnn.inference.field_engine import engine_for
-from textcnn.inference.fingerprints import row_hashes
-from textcnn.inference.info import ModelInfo
+from textcnn.inference.engine import LABEL_COUNT, REASON, RULE_NUMBER, SURE_PARENT, Engine
+from textcnn.inference.explanation import Explanation, FieldSpan, Span
 from textcnn.inference.prediction import Prediction, predictions_of
-from textcnn.inference.probes import probe_fault
-from textcnn.labels.decision import RULE, Decisions, Scores
-from textcnn.labels.legacy import Legacy
-from textcnn.labels.policy import Policy
-from textcnn.labels.rules import Rule, Ruling
-from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import SEPARATOR, Text, from_caller, split_fields
-from textcnn.text.scanner import Scan
 from textcnn.text.text_lists import as_text_list
+
+# Predicting needs none of these, and starts sooner without them. Methods import what they use.
+if TYPE_CHECKING:
+    from textcnn.artifact.model_file import ModelFile
+    from textcnn.artifact.sections import TrainingRecord
+    from textcnn.inference.info import ModelInfo
+    from textcnn.labels.decision import Decisions, Scores
+    from textcnn.labels.legacy import Legacy
+    from textcnn.labels.policy import Policy
+    from textcnn.labels.rules import Rule
+    from textcnn.labels.space import LabelSpace
+    from textcnn.text.scanner import Scan
+    from textcnn.text.tokenizer import Tokenizer
 
 
 class Classifier(Displayable):
@@ -36,15 +40,29 @@ class Classifier(Displayable):
     Get one from `textcnn.train` or `Classifier.load`. It never changes once it is made.
     """
 
-    def __init__(self, file: ModelFile) -> None:
-        self._file, self._engine = file, engine_for(file.model)
-        self._names, self._task = file.model.labels.names, file.model.labels.task
-        self._labels, self._fields = file.model.labels, file.model.text.fields
-        self._thresholds = file.model.policy.thresholds(file.model.labels)
-        self._ruling = Ruling(file.model.rules, self._labels) if file.model.rules else None
+    def __init__(self, file: ModelFile | bytes, name: str = "The model") -> None:
+        self._name, self._content = name, file if isinstance(file, bytes) else file.content
+        if not isinstance(file, bytes):
+            self._file = file
+        try:
+            self._engine = Engine(self._content)
+        except ValueError as error:
+            version = self._file.version  # Reading the sections names most faults more exactly.
+            raise ModelFileError(f"{name} ({version}) cannot be opened: {error}.") from None
+        self._names, self._fields = self._engine.labels, self._engine.fields
+
+    @cached_property
+    def _file(self) -> ModelFile:
+        from textcnn.artifact.model_file import ModelFile
+
+        return ModelFile.from_bytes(self._content, self._name)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return self._file.model.text.tokenizer()
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Classifier":
+    def load(cls, path: str | os.PathLike[str]) -> Classifier:
         """Read a model file, and check that it gives the answers that it recorded.
 
         Args:
@@ -57,24 +75,20 @@ class Classifier(Displayable):
             >>> Classifier.load("feedback.textcnn").task
             'single'
         """
-        return cls._checked(ModelFile.read(Path(path)), str(path))
+        return cls.from_bytes(read_model_bytes(path), str(path))
 
     @classmethod
-    def from_bytes(cls, content: bytes, name: str = "The model") -> "Classifier":
+    def from_bytes(cls, content: bytes, name: str = "The model") -> Classifier:
         """As `load`, for a file that is in memory. `name` is what error messages call it."""
-        return cls._checked(ModelFile.from_bytes(content, name), name)
-
-    @classmethod
-    def _checked(cls, file: ModelFile, name: str) -> "Classifier":
-        classifier = cls(file)
-        if fault := probe_fault(file.model, classifier._engine):
+        classifier = cls(bytes(content), name)
+        if fault := classifier._engine.probe_fault:
             raise ModelFileError(
                 f"{name} fails its probes: {fault}. Its answers here would differ from training. "
                 "Use the textcnn version that exported it, or train again."
             )
         return classifier
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file.
 
         Args:
@@ -85,6 +99,8 @@ class Classifier(Displayable):
             >>> Classifier.load("copy.textcnn").version == clf.version
             True
         """
+        from pathlib import Path
+
         self._file.save(Path(path))
 
     @property
@@ -95,12 +111,12 @@ class Classifier(Displayable):
     @property
     def version(self) -> str:
         """Sixteen characters that identify the model's content, its thresholds included."""
-        return self._file.version
+        return self._engine.version
 
     @property
     def task(self) -> str:
         """`single` if each text gets one label, and `multi` if it may get several."""
-        return self._task.name
+        return self._engine.task
 
     @property
     def fields(self) -> list[str]:
@@ -121,7 +137,7 @@ class Classifier(Displayable):
             >>> [answer.label for answer in clf.predict(["快递三天了还没到", ""])]
             ['物流', None]
         """
-        return self.predictions(self.scores(self.plain_texts(texts)))
+        return predictions_of(self._engine, self._engine.predict(self.plain_texts(texts)))
 
     def predict_proba(self, texts: Iterable[Text]) -> Floats2d:
         """Give the calibrated probability of each class for each text. This is the fastest call.
@@ -136,10 +152,9 @@ class Classifier(Displayable):
             >>> clf.predict_proba(["快递三天了还没到"]).shape
             (1, 6)
         """
-        is_plain = type(texts) is list and not self._fields
-        values, signals = self._engine.logits(texts if is_plain else self.plain_texts(texts))  # type: ignore[arg-type]
-        self._task.link_in_place(values, signals)
-        return self._labels.shown(values) if self._labels.tree else values
+        if type(texts) is list and not self._fields:
+            return self._engine.probabilities(texts)
+        return self._engine.probabilities(self.plain_texts(texts))
 
     def explain(
         self, text: Text, *, method: Literal["exact", "gradcam"] = "exact", label: str | None = None
@@ -163,30 +178,33 @@ class Classifier(Displayable):
             raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
-        values, signals = self._engine.logits([text])
-        logits, scores = values[0].tolist(), Scores(values, signals)
-        self._task.link_in_place(values, signals)
+        answers = self._engine.predict([text])
+        facts = answers.facts[0].tolist()
         if label is None:
-            (numbers,) = self._task.number_lists(self.decide(scores).labels, scores.probabilities)
+            numbers = answers.labels[0, : facts[LABEL_COUNT]].tolist()
         else:
-            numbers = [self._labels.number_of(label)]
-        first, *others = [
-            self._explained(text, x, logits[x], scores, method)
-            for x in numbers or [int(scores.probabilities.argmax())]
-        ]
-        rule = self.rules[at].phrase if (at := int(signals.item(RULE))) >= 0 else None
-        if others or rule or not numbers:
-            return dataclasses.replace(
-                first, label=first.label if numbers else None, others=tuple(others), rule=rule
-            )
-        return first
+            numbers = [self.label_space.number_of(label)]
+        first, *others = [self._explained(text, number, method) for number in numbers or [-1]]
+        rule = self._engine.rules[facts[RULE_NUMBER]] if facts[RULE_NUMBER] >= 0 else None
+        return (
+            dataclasses.replace(first, others=tuple(others), rule=rule) if others or rule else first
+        )
 
-    def _explained(
-        self, text: str, number: int, logit: float, scores: Scores, method: str
-    ) -> Explanation:
-        spans = self._engine.spans(text, number, gradcam=method == "gradcam")
-        probability, baseline = scores.probabilities.item(number), self._engine.baseline(number)
-        return Explanation(self._names[number], probability, logit, baseline, spans, method)
+    def _explained(self, text: str, number: int, method: str) -> Explanation:
+        """With a `number` of -1, the scores are for the most probable class."""
+        figures, found = self._engine.explain(text, number, gradcam=method == "gradcam")
+        spans: list[Span | FieldSpan]
+        if self._fields:
+            parts = split_fields(text, len(self._fields))
+            spans = [
+                FieldSpan(parts[field][start:end], start, end, score, self._fields[field])
+                for score, field, start, end in found
+            ]
+        else:
+            spans = [Span(text[start:end], start, end, score) for score, _, start, end in found]
+        probability, logit, baseline = figures
+        label = self._names[number] if number >= 0 else None
+        return Explanation(label, probability, logit, baseline, spans, method)
 
     def info(self) -> ModelInfo:
         """Say what the model holds and where it came from, as `textcnn info` does.
@@ -195,6 +213,8 @@ class Classifier(Displayable):
             >>> clf.info().provenance.origin.rows
             290
         """
+        from textcnn.inference.info import ModelInfo
+
         return ModelInfo.of(self._file)
 
     def blocks(self) -> Sequence[Block]:
@@ -203,9 +223,9 @@ class Classifier(Displayable):
     def __repr__(self) -> str:
         return f"<Classifier {self.version}: {len(self._names)} classes>"
 
-    def __reduce__(self) -> tuple[type, tuple[ModelFile]]:
-        """Lets a process pool copy it. The tables and the tokeniser's lock are built anew."""
-        return Classifier, (self._file,)
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        """Lets a process pool copy it. The core opens the file anew."""
+        return Classifier, (self._content,)
 
     # The rest is what the other parts of textcnn may ask of a model. None of it hands out the
     # weights, the tables or the tokeniser.
@@ -232,7 +252,7 @@ class Classifier(Displayable):
         return self._file.model.probes.texts if self._file.model.probes else ()
 
     def to_bytes(self) -> bytes:
-        return self._file.content
+        return self._content
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -240,20 +260,22 @@ class Classifier(Displayable):
 
     @property
     def legacy(self) -> Legacy:
+        from textcnn.labels.legacy import Legacy
+
         return Legacy(self.policy.targets, self.rules)
 
-    def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> "Classifier":
+    def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> Classifier:
         rules = self.rules if rules is None else rules
         model = dataclasses.replace(self._file.model, policy=policy, rules=rules)
-        return Classifier(ModelFile.of(model, self.base_version))
+        return Classifier(self._file.of(model, self.base_version))
 
     def logits(self, texts: Iterable[str]) -> Floats2d:
-        return self._engine.logits(as_text_list(texts))[0]
+        return self._engine.scores(as_text_list(texts), linked=False)[0]
 
     def scores(self, texts: Iterable[str]) -> Scores:
-        values, signals = self._engine.logits(texts if type(texts) is list else as_text_list(texts))
-        self._task.link_in_place(values, signals)
-        return Scores(values, signals)
+        from textcnn.labels.decision import Scores
+
+        return Scores(*self._engine.scores(as_text_list(texts)))
 
     def plain_texts(self, texts: Iterable[Text]) -> list[str]:
         """A caller's texts as the strings that the methods below take."""
@@ -265,31 +287,32 @@ class Classifier(Displayable):
         return [from_caller(x, self._fields, at) for at, x in enumerate(as_text_list(frame))]
 
     def decide(self, scores: Scores) -> Decisions:
-        decisions = self._labels.decide(scores, self._thresholds)
-        if not self._ruling or scores.signals[:, RULE].max(initial=-1) < 0:
-            return decisions
-        return self._ruling.applied(scores, decisions, trusted=not self.policy.doubts_rules)
+        from textcnn.labels.decision import LOW_CONFIDENCE, Decisions
+
+        facts, labels, _ = self._engine.decide(*scores)
+        reasons = np.where(facts[:, SURE_PARENT] < 0, facts[:, REASON], LOW_CONFIDENCE)
+        return Decisions(self.label_space.task.from_ranking(labels), reasons.astype(np.int64))
 
     def predictions(self, scores: Scores) -> list[Prediction]:
-        return predictions_of(self._labels, self.policy, self.rules, scores, self.decide(scores))
-
-    def warm_up(self) -> None:
-        """Compile every kernel now, so that no caller waits for it."""
-        self.explain(dict.fromkeys(self._fields, "warm up") or "warm up")
+        return predictions_of(self._engine, self._engine.decide(*scores))
 
     def scan(self, texts: Sequence[str]) -> Scan:
         """The tokens of `texts`, as this model splits them."""
-        return self._engine.tokenizer.scan(texts)
+        return self._tokenizer.scan(texts)
 
-    def input_ids(self, texts: Sequence[str]) -> InputIds:
-        return self._engine.input_ids(texts)
+    def input_ids(self, texts: Sequence[str]) -> dict[str, list[Ints1d]]:
+        from textcnn.inference.input_ids import input_ids
+
+        return input_ids(self._file.model, self._tokenizer, texts)
 
     def mask(self, text: str, most: int | None = None) -> str:
         """Up to `most` characters, with phone numbers, ID numbers and e-mail addresses masked."""
         if not self._fields:
-            return self._engine.tokenizer.mask(text, most)
+            return self._tokenizer.mask(text, most)
         parts, each = split_fields(text, len(self._fields)), most and most // len(self._fields) - 1
-        return SEPARATOR.join(self._engine.tokenizer.mask(part, each) for part in parts)
+        return SEPARATOR.join(self._tokenizer.mask(part, each) for part in parts)
 
     def trained_on(self, texts: Sequence[str]) -> Bools1d:
+        from textcnn.inference.fingerprints import row_hashes
+
         return np.isin(row_hashes(self.scan(texts)), self.record.row_hashes)

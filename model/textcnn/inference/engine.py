@@ -1,124 +1,115 @@
-"""A model's tokeniser and tables, and the calls into the kernels. Only `Classifier` holds one."""
+"""A model that is open in the C core, and the calls into it. See core/include/textcnn.h."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import ctypes
+from collections.abc import Iterator
+from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textcnn.artifact.sections import Model
-from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
-from textcnn.inference.attribution import add_word_scores, exact_scores, gradcam_scores
-from textcnn.inference.explanation import Span
-from textcnn.inference.kernels import fill_logits, fill_logits_with_words
-from textcnn.inference.phrases import phrases
-from textcnn.inference.tables import build_tables, build_word_tables
-from textcnn.text.hashing import build_slots, find_rows
-from textcnn.text.ngrams import ngrams
-from textcnn.text.scanner import Scan
+from textcnn.base.arrays import Floats2d, Ints2d
+from textcnn.base.native import call, check, core, end_to_end, pointer, utf32
 from textcnn.text.text_lists import chunks
-from textcnn.text.tokenizer import code_points, text_lengths
-from textcnn.text.vocabulary import token_ids
-from textcnn.text.words import segment
+
+_SPAN = Struct("=diii4x")
+_LENGTH = Struct("=i").pack
+_probabilities = core.textcnn_probabilities
+REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, TOKEN_COUNT, UNKNOWN_COUNT = range(6)
 
 
-class InputIds(NamedTuple):
-    """For each text, or each of its fields."""
+class Answers(NamedTuple):
+    """The outputs of `textcnn_predict`, with a row for each text."""
 
-    tokens: list[Ints1d]
-    words: list[Ints1d]  # empty without a word network
-    ngrams: list[Ints1d]  # -1 for one that is new
+    facts: Ints2d  # the columns from REASON to UNKNOWN_COUNT
+    labels: Ints2d  # class numbers, the most probable first, and then -1
+    probabilities: Floats2d  # of the classes, and then of the parents
 
 
 class Engine:
-    def __init__(self, model: Model) -> None:
-        self.tokenizer = model.text.tokenizer()
-        self.tables = build_tables(model, self.tokenizer)
-        self.words = build_word_tables(model)
-        characters, self._classes = self.tokenizer.characters, len(model.labels)
-        self._arrays: tuple[Any, ...] = (
-            characters.index,
-            characters.pool,
-            self.tokenizer.packed_rules,
-            *self.tables,
-            *(self.words or ()),
+    """Raises ValueError, with the cause, if the core refuses the file."""
+
+    def __init__(self, content: bytes) -> None:
+        error, size = ctypes.c_char_p(), ctypes.c_int64(len(content))
+        self._close = core.textcnn_close
+        self.model = ctypes.c_void_p(core.tools_load(content, *map(ctypes.byref, (size, error))))
+        self.probe_fault = error.value.decode() if error.value else None
+        if not self.model:
+            raise ValueError(self.probe_fault)
+        self.labels, self.parents, self.fields, self.rules, self.reasons, about = (
+            tuple(self._names(number)) for number in range(6)
         )
-        self._kernel = fill_logits_with_words if self.words else fill_logits
-        self._lexicon = model.words
+        self.version, self.task = about
+        self._one_row = (1, len(self.labels))
 
-    @cached_property
-    def _lexicon_tables(self) -> tuple[Hashes1d, Bytes1d]:
-        """Without a word network only explanations need these, so they are built on first use."""
-        if self.words:
-            return self.words.slots, self.words.costs
-        if self._lexicon:
-            return build_slots(self._lexicon.keys), self._lexicon.costs.copy()
-        return build_slots(np.zeros(0, np.uint32)), np.zeros(0, np.uint8)
+    def __del__(self) -> None:
+        self._close(self.model)
 
-    def logits(self, texts: list[str]) -> tuple[Floats2d, Floats2d]:
-        """(texts, classes) logits, and `Scores.signals` with all but the familiarity filled in."""
-        logits, signals = np.empty((len(texts), self._classes)), np.empty((len(texts), 4))
-        try:
-            if len(texts) == 1:
-                self._fill(texts, logits, signals)
-            else:
-                for part in chunks(texts):
-                    self._fill(texts[part], logits[part], signals[part])
-        except TypeError:
-            for position, text in enumerate(texts):
-                if not isinstance(text, str):
-                    raise TypeError(f"Text {position} is {type(text).__name__}, not str.") from None
-            raise
-        return logits, signals
+    def _names(self, list_number: int) -> Iterator[str]:
+        length = ctypes.c_int32()
+        for at in range(core.textcnn_count(self.model, list_number)):
+            address = core.textcnn_name(self.model, list_number, at, ctypes.byref(length))
+            yield ctypes.string_at(address, 4 * length.value).decode("utf-32-le", "replace")
 
-    def spans(self, text: str, label: int, *, gradcam: bool) -> list[Any]:
-        """The phrases of `text`, with their scores for `label`."""
-        scan = self.tokenizer.scan([text])
-        scores = None if gradcam else exact_scores(self.tables, scan, label)
-        return [
-            Span(text[start:end], start, end, x)
-            for start, end, x in self._phrases(scan, scores, label, 0)
-        ]
+    def probabilities(self, texts: list[str]) -> Floats2d:
+        if len(texts) == 1 and type(text := texts[0]) is str:  # Each step here is measurable.
+            result = np.empty(self._one_row)
+            codes = text.encode("utf-32", "surrogatepass")[4:]
+            if status := _probabilities(
+                self.model, codes, 4, _LENGTH(len(text)), 1, pointer(result)
+            ):
+                check(status)
+            return result
+        result = np.empty((len(texts), len(self.labels)))
+        for part, (codes, *sizes) in _encoded(texts):
+            call(_probabilities, self.model, codes, 4, *sizes, result[part])
+        return result
 
-    def _phrases(
-        self, scan: Scan, scores: Floats1d | None, label: int, field: int
-    ) -> Iterator[tuple[int, int, float]]:
-        """`scores` are those of the CNN and the n-gram head, or None for Grad-CAM."""
-        words = segment(scan, *self._lexicon_tables)
-        if scores is None:
-            scores = (
-                gradcam_scores(self.tables, scan, label, field) if len(scan.hashes) else np.zeros(0)
-            )
-        elif self.words:
-            add_word_scores(self.words, words, label, field, scores)
-        starts, ends, totals = phrases(scan, words, self._lexicon_tables[1], scores)
-        return zip(starts.tolist(), ends.tolist(), totals.tolist(), strict=True)
+    def scores(self, texts: list[str], *, linked: bool = True) -> tuple[Floats2d, Floats2d]:
+        """The fields of `Scores`. Unless `linked`, logits, and signals without the familiarity."""
+        values, signals = np.empty((len(texts), len(self.labels))), np.empty((len(texts), 4))
+        for part, encoded in _encoded(texts):
+            call(core.tools_logits, self.model, *encoded, values[part], signals[part], int(linked))
+        return values, signals
 
-    def input_ids(self, texts: Sequence[str]) -> InputIds:
-        scan = self.tokenizer.scan(texts)
-        return InputIds(
-            self._token_ids(scan), self._word_ids(scan), self._ngram_rows(scan, np.uint32(0))
+    def predict(self, texts: list[str]) -> Answers:
+        answers = self._empty_answers(len(texts))
+        for part, (codes, *sizes) in _encoded(texts):
+            call(core.textcnn_predict, self.model, codes, 4, *sizes, *(x[part] for x in answers))
+        return answers
+
+    def decide(self, probabilities: Floats2d, signals: Floats2d) -> Answers:
+        count = len(probabilities)
+        if (probabilities.shape, signals.shape) != ((count, len(self.labels)), (count, 4)):
+            raise ValueError("These scores are not this model's.")
+        answers = self._empty_answers(count)
+        given = (np.ascontiguousarray(x, np.float64) for x in (probabilities, signals))
+        call(core.tools_decide, self.model, *given, count, *answers)
+        return answers
+
+    def _empty_answers(self, count: int) -> Answers:
+        classes = len(self.labels)
+        return Answers(
+            np.empty((count, 6), np.int32),
+            np.empty((count, classes), np.int32),
+            np.empty((count, classes + len(self.parents))),
         )
 
-    def _word_ids(self, scan: Scan) -> list[Ints1d]:
-        if not self.words:
-            return []
-        words = segment(scan, self.words.slots, self.words.costs)
-        return np.split(self.words.ids[words.entries], words.offsets[1:-1])
+    def explain(
+        self, text: str, label: int, *, gradcam: bool
+    ) -> tuple[list[float], Iterator[tuple[Any, ...]]]:
+        """The probability, logit and baseline, and each span's score, field, start and end."""
+        figures, spans = np.empty(3), bytearray(_SPAN.size * len(text))
+        asked = utf32(text), 4, len(text), label, int(gradcam)
+        count = check(core.textcnn_explain(self.model, *asked, pointer(figures), pointer(spans)))
+        return figures.tolist(), _SPAN.iter_unpack(spans[: _SPAN.size * count])
 
-    def _token_ids(self, scan: Scan) -> list[Ints1d]:
-        return np.split(token_ids(self.tables.token_slots, scan.hashes), scan.offsets[1:-1])
 
-    def _ngram_rows(self, scan: Scan, salt: np.uint32) -> list[Ints1d]:
-        grams = ngrams(scan)
-        return np.split(find_rows(self.tables.ngram_slots, grams.keys ^ salt), grams.offsets[1:-1])
-
-    def baseline(self, label: int) -> float:
-        """The logit of `label` for a text with nothing in it."""
-        return float(sum(x.affine.item(1, label) for x in (self.tables, self.words) if x))
-
-    def _fill(self, texts: list[str], logits: Floats2d, signals: Floats2d) -> None:
-        joined = "".join(texts)
-        codes, lengths = code_points(joined), text_lengths(texts)
-        while not self._kernel(codes, lengths, logits, signals, *self._arrays):
-            self.tokenizer.characters.learn(joined)
+def _encoded(texts: list[str]) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+    try:
+        for part in chunks(texts):
+            yield part, end_to_end(texts[part])
+    except TypeError:
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"Text {position} is {type(text).__name__}, not str.") from None
+        raise

@@ -7,7 +7,6 @@ import numpy as np
 from textcnn.base.arrays import AnyArray, Ints1d, Ints2d
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import Text
-from textcnn.text.ngrams import MOST_COUNTED
 
 
 def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
@@ -28,26 +27,11 @@ def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
         >>> feeds(clf, ["快递没到", "好"])["token_ids"].shape
         (2, 4)
     """
-    ids, known = (
-        classifier.input_ids(plain := classifier.plain_texts(texts)),
-        classifier.info().ngrams,
-    )
-    fed = {
-        "token_ids": _padded(ids.tokens),
-        "ngram_ids": _padded([_counted(x, known) for x in ids.ngrams]),
-    }
-    if ids.words:
-        fed["word_ids"] = _padded(ids.words)
-    return (
-        {name: x.reshape(len(plain), -1, x.shape[1]) for name, x in fed.items()}
-        if classifier.fields
-        else fed
-    )
-
-
-def _counted(rows: Ints1d, known: int) -> Ints1d:
-    distinct, times = np.unique(rows[rows >= 0], return_counts=True)
-    return np.asarray(distinct + 1 + (known + 1) * (np.minimum(times, MOST_COUNTED) - 1))
+    plain = classifier.plain_texts(texts)
+    fed = {name: _padded(rows) for name, rows in classifier.input_ids(plain).items()}
+    if not classifier.fields:
+        return fed
+    return {name: x.reshape(len(plain), -1, x.shape[1]) for name, x in fed.items()}
 
 
 def _padded(rows: Sequence[Ints1d]) -> Ints2d:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from textcnn.base.arrays import AnyArray, Bools1d, Bytes1d, Keys1d
+from textcnn.text.hashing import text_hashes
 from textcnn.text.ngrams import PAIR, TOKEN, Ngrams
 from textcnn.text.scanner import Scan
-from textcnn.text.tokenizer import text_hashes
 
 _SALT = np.uint64(0x7465_7874_636E_6E31)
 _SPREAD = np.uint64(0x9E37_79B9_7F4A_7C15)

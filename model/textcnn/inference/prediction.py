@@ -1,15 +1,10 @@
 """A model's answer for one text."""
 
-import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
-from textcnn.labels.decision import REASONS, Decisions, Scores
-from textcnn.labels.policy import Policy
-from textcnn.labels.rules import Rule
-from textcnn.labels.space import LabelSpace
+from textcnn.inference.engine import LABEL_COUNT, Answers, Engine
 
 _CLASSES_SHOWN = 10
 
@@ -73,37 +68,27 @@ def prediction_from(document: dict[str, Any]) -> Prediction:
     return (TreePrediction if "parents" in document else Prediction)(**document)
 
 
-def predictions_of(
-    labels: LabelSpace, policy: Policy, rules: Sequence[Rule], scores: Scores, decisions: Decisions
-) -> list[Prediction]:
-    names, probabilities = labels.names, scores.probabilities
-    predictions = [
-        Prediction(
-            names[numbers[0]] if numbers else None,
-            dict(zip(names, row, strict=True)),
+def predictions_of(engine: Engine, answers: Answers) -> list[Prediction]:
+    names, parents, reasons = engine.labels, engine.parents, (None, *engine.reasons[1:])
+    most = answers.facts[:, LABEL_COUNT].max(initial=0)
+    predictions: list[Prediction] = []
+    for (reason, rule, parent, count, tokens, unknown), numbers, row in zip(
+        answers.facts.tolist(),
+        answers.labels[:, :most].tolist(),
+        answers.probabilities.tolist(),
+        strict=True,
+    ):
+        common: tuple[Any, ...] = (
+            names[numbers[0]] if count else None,
+            dict(zip(names, row, strict=False)),
             "review" if reason else "accept",
-            REASONS[reason],
+            reasons[reason],
             unknown / (tokens or 1),
-            [names[number] for number in numbers],
-            rules[int(rule)].phrase if rule >= 0 else None,
+            [names[number] for number in numbers[:count]],
+            engine.rules[rule] if rule >= 0 else None,
         )
-        for numbers, reason, row, (tokens, unknown, _, rule) in zip(
-            labels.task.number_lists(decisions.labels, probabilities),
-            decisions.reasons.tolist(),
-            labels.shown(probabilities).tolist(),
-            scores.signals.tolist(),
-            strict=True,
-        )
-    ]
-    if not (tree := labels.tree):
-        return predictions
-    of_parents = labels.task.of_groups(probabilities, tree.members).tolist()
-    sure = policy.sure_parents(labels, scores, decisions).tolist()
-    return [
-        TreePrediction(
-            **vars(plain if parent < 0 else dataclasses.replace(plain, reason="unsure_leaf")),
-            parents=dict(zip(tree.parents, row, strict=True)),
-            sure_parent=tree.parents[parent] if parent >= 0 else None,
-        )
-        for plain, row, parent in zip(predictions, of_parents, sure, strict=True)
-    ]
+        if parents:
+            of_parents = dict(zip(parents, row[len(names) :], strict=True))
+            common += (of_parents, parents[parent] if parent >= 0 else None)
+        predictions.append((TreePrediction if parents else Prediction)(*common))
+    return predictions

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textcnn.artifact import format_2
 from textcnn.artifact.sections import Model, Probes, TextSection
 from textcnn.inference.engine import Engine
 from textcnn.text.fields import join_fields
 
-_TOLERANCE = 1e-4
 PROBE_TEXTS = (
     "这个订单的物流很慢，客服一直没有回复。",
     "這個訂單的物流很慢",
@@ -36,21 +36,8 @@ def probe_texts(text: TextSection) -> list[str]:
     ]
 
 
-def answer_probes(model: Model, engine: Engine, texts: Sequence[str]) -> Probes:
-    values, signals = engine.logits(list(texts))
-    model.labels.task.link_in_place(values, signals)
-    tokens = (tuple(token.text for token in engine.tokenizer.tokenize(text)) for text in texts)
-    return Probes(tuple(texts), tuple(tokens), values.astype(np.float32))
-
-
-def probe_fault(model: Model, engine: Engine) -> str | None:
-    """How the model's answers to its probes differ from the recorded ones. None if they don't."""
-    recorded = model.probes
-    if not recorded or not 0 < len(recorded.texts) == len(recorded.tokens):
-        return "it has none"
-    actual = answer_probes(model, engine, recorded.texts)
-    for text, before, now in zip(recorded.texts, recorded.tokens, actual.tokens, strict=True):
-        if before != now:
-            return f"{text[:40]!r} is split into other tokens"
-    gap = np.abs(actual.probabilities - recorded.probabilities).max()
-    return None if gap <= _TOLERANCE else f"a probability is off by {gap:.4f}"
+def answer_probes(model: Model, texts: Sequence[str]) -> Probes:
+    probabilities, _ = Engine(format_2.write(model)).scores(list(texts))
+    tokenizer = model.text.tokenizer()
+    tokens = (tuple(token.text for token in tokenizer.tokenize(text)) for text in texts)
+    return Probes(tuple(texts), tuple(tokens), probabilities.astype(np.float32))

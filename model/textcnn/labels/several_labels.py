@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d
+from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
 from textcnn.labels import decision
 from textcnn.labels.decision import FAMILIARITY, Decisions, Scores
 from textcnn.labels.metrics import Metrics, measure_sets
@@ -29,16 +29,13 @@ class SeveralLabels(Task):
         chosen[rows, [number for row in numbers for number in row]] = True
         return chosen[:, :-1]
 
+    def from_ranking(self, numbers: Ints2d) -> Bools2d:
+        chosen = np.zeros((len(numbers), numbers.shape[1] + 1), np.bool_)
+        chosen[np.arange(len(numbers))[:, None], numbers] = True
+        return chosen[:, :-1]
+
     def matrix(self, answers: Bools2d, classes: int) -> Bools2d:
         return np.pad(answers, ((0, 0), (0, classes - answers.shape[1])))
-
-    def number_lists(self, answers: Bools2d, probabilities: Floats2d) -> list[list[int]]:
-        rows, numbers = np.nonzero(answers)
-        order = np.lexsort((-probabilities[rows, numbers], rows))
-        lists: list[list[int]] = [[] for _ in range(len(answers))]
-        for row, number in zip(rows.tolist(), numbers[order].tolist(), strict=True):
-            lists[row].append(number)
-        return lists
 
     def with_class(self, answers: Bools2d, numbers: Ints1d) -> Bools2d:
         return np.asarray(answers | (numbers[:, None] == np.arange(answers.shape[1])))

@@ -1,18 +1,14 @@
 """The task in which each text has exactly one label: softmax, cross-entropy, and the top class."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
-from textcnn.base.jit import compiled
 from textcnn.labels import decision
-from textcnn.labels.decision import FAMILIARITY, TOKENS, UNKNOWN_TOKENS, Decisions, Scores
+from textcnn.labels.decision import FAMILIARITY, Decisions, Scores
 from textcnn.labels.metrics import ClassMetrics, Metrics
 from textcnn.labels.task import NOVELTY_WEIGHT, Task, Tensor
-
-_LOWEST_LOGIT = -60.0  # below the top one
 
 
 class SingleLabel(Task):
@@ -23,12 +19,12 @@ class SingleLabel(Task):
     def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Ints1d:
         return np.array([row[0] if row else -1 for row in numbers], np.int64)
 
+    def from_ranking(self, numbers: Ints2d) -> Ints1d:
+        return numbers[:, 0].astype(np.int64)
+
     def matrix(self, answers: Ints1d, classes: int) -> Bools2d:
         chosen: Bools2d = answers[:, None] == np.arange(classes)
         return chosen
-
-    def number_lists(self, answers: Ints1d, probabilities: Floats2d) -> list[list[int]]:
-        return [[number] if number >= 0 else [] for number in answers.tolist()]
 
     def with_class(self, answers: Ints1d, numbers: Ints1d) -> Ints1d:
         return numbers
@@ -40,7 +36,10 @@ class SingleLabel(Task):
         return stored
 
     def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
-        _softmax_in_place(logits, signals)
+        """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
+        together = np.logaddexp.reduce(logits, axis=1)
+        signals[:, FAMILIARITY] = together - NOVELTY_WEIGHT * Scores(logits, signals).oov_rates
+        np.exp(logits - together[:, None], out=logits)
 
     def log_probabilities(self, logits: Floats2d) -> Floats2d:
         shifted = logits - logits.max(1, keepdims=True)
@@ -78,8 +77,21 @@ class SingleLabel(Task):
         return ()
 
     def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
-        both = _decide(scores.probabilities, scores.signals, thresholds)
-        return Decisions(both[0], both[1])
+        probabilities, (claims, floors, least_familiarity) = scores.probabilities, thresholds
+        claimed = probabilities >= claims
+        # Of several claims, the one that is exceeded by the largest factor wins.
+        strongest = np.where(claimed, probabilities / np.maximum(claims, 1e-12), -1).argmax(1)
+        chosen = np.where(claimed.any(1), strongest, probabilities.argmax(1))
+        unreadable = scores.unknown_tokens == scores.tokens
+        causes = {
+            decision.EMPTY: scores.tokens == 0,
+            decision.NO_KNOWN_TOKEN: unreadable,
+            decision.OUT_OF_SCOPE: scores.familiarity < least_familiarity[0],
+            decision.SEVERAL_CLASSES: claimed.sum(1) > 1,
+            decision.LOW_CONFIDENCE: self.confidence(probabilities, chosen) < floors[chosen],
+        }
+        reasons = np.select(list(causes.values()), list(causes), decision.ACCEPTED)
+        return Decisions(np.where(unreadable, -1, chosen), reasons)
 
     def uncertainty(self, probabilities: Floats2d) -> Floats1d:
         top_two = np.sort(probabilities, axis=1)[:, -2:]
@@ -118,65 +130,3 @@ class SingleLabel(Task):
         right = np.bincount(truth, counts * (truth == predicted))
         called = np.bincount(predicted + 1, counts, size + 1)[1 : size + 1]
         return float(np.mean(2 * right[support > 0] / (support + called)[support > 0]))
-
-
-@compiled
-def _exp_in_place(values: Floats1d) -> None:
-    """exp of values at most 0, to 1e-11, as (exp(x / 256)) ** 256. Libm's can't vectorise."""
-    for i in range(len(values)):
-        x = max(values[i], _LOWEST_LOGIT) * (1 / 256)
-        y = 1 / 362_880
-        for factorial in (40_320, 5_040, 720, 120, 24, 6, 2, 1, 1):
-            y = y * x + 1 / factorial
-        for _ in range(8):
-            y *= y
-        values[i] = y
-
-
-@compiled
-def _softmax_in_place(logits: Floats2d, signals: Floats2d) -> None:
-    """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
-    texts, classes = logits.shape
-    for text in range(texts):
-        top = logits[text, 0]
-        for label in range(classes):
-            top = logits[text, label] if logits[text, label] > top else top
-        for label in range(classes):
-            logits[text, label] -= top
-        signals[text, FAMILIARITY] = top
-    _exp_in_place(logits.reshape(texts * classes))
-    for text in range(texts):
-        total = 0.0
-        for label in range(classes):
-            total += logits[text, label]
-        for label in range(classes):
-            logits[text, label] *= 1 / total
-        penalty = NOVELTY_WEIGHT * signals[text, UNKNOWN_TOKENS] / max(signals[text, TOKENS], 1)
-        signals[text, FAMILIARITY] += math.log(total) - penalty
-
-
-@compiled
-def _decide(probabilities: Floats2d, signals: Floats2d, thresholds: Floats2d) -> Ints2d:
-    result = np.empty((2, len(probabilities)), np.int64)
-    for text in range(len(probabilities)):
-        chosen, claims, strongest = int(probabilities[text].argmax()), 0, -1.0
-        for label in range(probabilities.shape[1]):
-            if probabilities[text, label] >= thresholds[0, label]:
-                claims += 1
-                # Of several claims, the one that is exceeded by the largest factor wins.
-                strength = probabilities[text, label] / max(thresholds[0, label], 1e-12)
-                if strength > strongest:
-                    chosen, strongest = label, strength
-        if signals[text, UNKNOWN_TOKENS] == signals[text, TOKENS]:
-            chosen = -1
-            reason = decision.NO_KNOWN_TOKEN if signals[text, TOKENS] else decision.EMPTY
-        elif signals[text, FAMILIARITY] < thresholds[2, chosen]:
-            reason = decision.OUT_OF_SCOPE
-        elif claims > 1:
-            reason = decision.SEVERAL_CLASSES
-        elif probabilities[text, chosen] < thresholds[1, chosen]:
-            reason = decision.LOW_CONFIDENCE
-        else:
-            reason = decision.ACCEPTED
-        result[0, text], result[1, text] = chosen, reason
-    return result

@@ -89,14 +89,6 @@ class LabelSpace:
         if (tree := self.tree) and tree.inner_classes and not self.task.is_exclusive:
             answers[:, tree.inner_classes] &= answers @ tree.members[:, tree.inner_places] < 2
 
-    def shown(self, probabilities: Floats2d) -> Floats2d:
-        """As a caller sees them: a class that is also a parent includes the classes under it."""
-        if not (tree := self.tree) or not tree.inner_classes:
-            return probabilities
-        result, members = probabilities.copy(), tree.members[:, tree.inner_places]
-        result[:, tree.inner_classes] = self.task.of_groups(probabilities, members)
-        return result
-
     def are_under(self, truth: Answers, parents: Ints1d) -> Bools1d:
         """For each row that was given a parent, whether it has a class under that parent."""
         assert self.tree

@@ -1,4 +1,8 @@
-"""What depends on the kind of task. Kernels give logits, and a `Task` does the rest."""
+"""What depends on the kind of task.
+
+A `Task` serves training, measuring and the search for thresholds. A finished model answers through
+core/src/decide.c, which has the same link and the same decision.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,7 +10,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from textcnn.base.arrays import AnyArray, Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d
+from textcnn.base.arrays import (
+    AnyArray,
+    Array1d,
+    Bools1d,
+    Bools2d,
+    Floats1d,
+    Floats2d,
+    Ints1d,
+    Ints2d,
+)
 from textcnn.labels.decision import Answers, Decisions, Scores
 from textcnn.labels.metrics import Metrics
 
@@ -27,12 +40,12 @@ class Task(ABC):
         """From each row's class numbers."""
 
     @abstractmethod
-    def matrix(self, answers: Answers, classes: int) -> Bools2d:
-        """For each row and class, whether the row has that class."""
+    def from_ranking(self, numbers: Ints2d) -> Answers:
+        """From (rows, classes): each row's class numbers, and then -1."""
 
     @abstractmethod
-    def number_lists(self, answers: Answers, probabilities: Floats2d) -> list[list[int]]:
-        """Each row's class numbers, the most probable first."""
+    def matrix(self, answers: Answers, classes: int) -> Bools2d:
+        """For each row and class, whether the row has that class."""
 
     @abstractmethod
     def with_class(self, answers: Answers, numbers: Ints1d) -> Answers:
@@ -51,7 +64,7 @@ class Task(ABC):
     def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
         """Turn `logits` into probabilities, and add each text's scope score to `signals`.
 
-        The two are then the fields of `Scores`. This is the fast path, for prediction.
+        The two are then the fields of `Scores`.
         """
 
     @abstractmethod

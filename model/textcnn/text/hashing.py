@@ -1,66 +1,33 @@
-"""The hash of a token, and a table from hashes to row numbers. Model files depend on both."""
+"""The hashes of tokens and texts, and looking keys up. Model files depend on the hashes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from textcnn.base.arrays import Hashes1d, Ints1d
-from textcnn.base.jit import compiled
-from textcnn.text.unicode_table import unicode_table
-
-SEED = np.uint64(0xCBF29CE484222325)
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-_LOW = np.uint64(0xFFFFFFFF)
+from textcnn.base.native import call, core, end_to_end
+from textcnn.text.characters import character_table
 
 
-@compiled
-def extend(state: np.uint64, value: np.uint64) -> np.uint64:
-    """Add a code point or another hash to a running hash."""
-    mixed = (state ^ np.uint64(value)) * _MULTIPLIER
-    mixed = (mixed ^ (mixed >> _HALF)) * _MULTIPLIER
-    return mixed ^ (mixed >> _HALF)
+def hash_tokens(spellings: Sequence[str]) -> Hashes1d:
+    """The hashes that the scanner gives to tokens with these folded spellings."""
+    hashes = np.empty(len(spellings), np.uint64)
+    call(core.tools_hash_spellings, character_table({}), *end_to_end(spellings), hashes)
+    return hashes
 
 
-def hash_token(token: str) -> int:
-    """The hash that the scanner gives to a token with this folded spelling."""
-    state = int(SEED)
-    for char in unicode_table().decomposed(token):
-        state ^= ord(char)
-        for _ in range(2):
-            state = state * int(_MULTIPLIER) & 0xFFFFFFFFFFFFFFFF
-            state ^= state >> 32
-    return state
+def text_hashes(offsets: Ints1d, hashes: Hashes1d, *, as_words: bool = False) -> Hashes1d:
+    """One hash a text. Texts that the tokeniser cannot tell apart get the same one."""
+    result = np.empty(len(offsets) - 1, np.uint64)
+    call(core.tools_text_hashes, offsets, hashes, len(result), int(as_words), result)
+    return result
 
 
-@compiled
-def build_slots(keys: Ints1d) -> Hashes1d:
-    """An open-address table, at most half full. A slot is a 32-bit key above its row plus one."""
-    size = 2
-    while size < 2 * len(keys):
-        size *= 2
-    slots = np.zeros(size, np.uint64)
-    mask = np.uint64(size - 1)
-    for row in range(len(keys)):
-        key = np.uint64(keys[row]) & _LOW
-        at = key & mask
-        while slots[at]:
-            at = (at + np.uint64(1)) & mask
-        slots[at] = key << _HALF | np.uint64(row + 1)
-    return slots
-
-
-@compiled
-def find_rows(slots: Hashes1d, keys: Ints1d) -> Ints1d:
-    """The row of each key's low 32 bits, or -1."""
-    rows = np.empty(len(keys), np.int32)
-    mask = np.uint64(len(slots) - 1)
-    first = np.empty(len(keys), np.uint64)
-    for i in range(len(keys)):  # A loop with no branch lets the cache misses overlap.
-        first[i] = slots[np.uint64(keys[i]) & mask]
-    for i in range(len(keys)):
-        key, slot = np.uint64(keys[i]) & _LOW, first[i]
-        at = key & mask
-        while (slot != 0) & (slot >> _HALF != key):
-            at = (at + np.uint64(1)) & mask
-            slot = slots[at]
-        rows[i] = np.int64(slot & _LOW) - 1
-    return rows
+def find_rows(stored: Ints1d, asked: Ints1d) -> Ints1d:
+    """The first place of each of `asked` in `stored`, or -1. Only the low 32 bits count."""
+    keys, rows = np.unique(stored.astype(np.uint32), return_index=True)
+    if not len(keys):
+        return np.full(len(asked), -1, np.int32)
+    asked = asked.astype(np.uint32)
+    places = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
+    return np.where(keys[places] == asked, rows[places], -1).astype(np.int32)

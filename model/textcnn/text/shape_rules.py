@@ -30,4 +30,4 @@ class ShapeRules:
     def packed(self) -> Ints1d:
         """For the scanner: the version, then the sorted codes, each after a 1 to keep its zeros."""
         codes = [EVERY_CODE] if self.codes is None else sorted(int(f"1{x}") for x in self.codes)
-        return np.array([self.version, *codes], np.int64)
+        return np.array([self.version, *codes], np.int32)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, KeysView, Mapping, Set
 from os import PathLike
 from typing import Any
 
-_CHUNK_TEXTS = 512  # A chunk's working arrays then stay in the processor's cache.
-_CHUNK_CHARACTERS = 1 << 16  # Folding can make each of them 18.
+_CHUNK_TEXTS = 2048
+_CHUNK_CHARACTERS = 1 << 18  # Folding can make each of them 18.
 
 
 def as_text_list(texts: Iterable[Any]) -> list[Any]:

@@ -8,15 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Hashes1d, Ints1d
-from textcnn.base.jit import compiled
-from textcnn.text.characters import CODE_MASK, CharacterTable
-from textcnn.text.hashing import SEED, extend
-from textcnn.text.scanner import Scan, folded_size, scan_texts
+from textcnn.base.arrays import Ints1d
+from textcnn.text.characters import CODE_MASK, PHONE, SHAPE_NAMES, character_table
+from textcnn.text.scanner import Scan, scan_texts
 from textcnn.text.shape_rules import ShapeRules
-from textcnn.text.shapes import PHONE, SHAPE_NAMES
 
-_CODE = np.dtype(np.uint32)
 _LATEST_RULES = ShapeRules()
 _LONGEST_SHAPE = 400  # characters of an e-mail address
 
@@ -27,17 +23,6 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
-
-
-def text_lengths(texts: Sequence[str]) -> Ints1d:
-    if len(texts) == 1:
-        return np.array([len(texts[0])])
-    return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-def code_points(text: str) -> Ints1d:
-    # Plain "utf-32" skips the codec look-up. It has this machine's byte order, after a mark.
-    return np.frombuffer(text.encode("utf-32", "surrogatepass"), _CODE, -1, 4)
 
 
 class Tokenizer:
@@ -51,7 +36,7 @@ class Tokenizer:
         self, script_table: Mapping[str, str] | None = None, rules: ShapeRules = _LATEST_RULES
     ) -> None:
         self.script_table = dict(script_table or {})
-        self.characters = CharacterTable(self.script_table)
+        self.characters = character_table(self.script_table)
         self.rules, self.packed_rules = rules, rules.packed()
 
     def with_rules(self, rules: ShapeRules) -> "Tokenizer":
@@ -61,13 +46,7 @@ class Tokenizer:
         return other
 
     def scan(self, texts: Sequence[str]) -> Scan:
-        joined, table = "".join(texts), self.characters
-        codes = code_points(joined)
-        while (size := folded_size(codes, table.index)) < 0:
-            table.learn(joined)
-        return scan_texts(
-            codes, text_lengths(texts), table.index, table.pool, self.packed_rules, size
-        )
+        return scan_texts(texts, self.characters, self.packed_rules)
 
     def tokenize(self, text: str) -> list[Token]:
         scan = self.scan([text])
@@ -130,15 +109,3 @@ def spellings(scan: Scan, tokens: Ints1d) -> list[str]:
         SHAPE_NAMES.get(kind) or unicodedata.normalize("NFC", folded[first:last])
         for kind, first, last in zip(*places, strict=True)
     ]
-
-
-@compiled
-def text_hashes(offsets: Ints1d, hashes: Hashes1d) -> Hashes1d:
-    """One hash a text. Texts that the tokeniser cannot tell apart get the same one."""
-    result = np.empty(len(offsets) - 1, np.uint64)
-    for text in range(len(result)):
-        state = SEED
-        for token in range(offsets[text], offsets[text + 1]):
-            state = extend(state, hashes[token])
-        result[text] = state
-    return result

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from textcnn.base.arrays import Hashes1d, Ints1d
-from textcnn.base.jit import compiled
-from textcnn.text.hashing import build_slots, find_rows, hash_token
+from textcnn.base.arrays import Ints1d
+from textcnn.text.hashing import find_rows, hash_tokens
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import spellings
 
@@ -15,21 +14,12 @@ RESERVED = ("<pad>", "<unk>")
 LONGEST_WORD = 40  # Longer runs are keys, digests and other things that must not be stored.
 
 
-@compiled
-def token_ids(slots: Hashes1d, hashes: Hashes1d) -> Ints1d:
-    ids = find_rows(slots, hashes)
-    for i in range(len(ids)):
-        ids[i] = max(ids[i], UNK)
-    return ids
-
-
 class Vocabulary:
     """Token spellings in id order, after PAD and UNK."""
 
     def __init__(self, tokens: Iterable[str]) -> None:
         self.tokens = tuple(dict.fromkeys((*RESERVED, *tokens)))
-        self.hashes = np.array([hash_token(token) for token in self.tokens], np.uint64)
-        self.slots = build_slots(self.hashes)
+        self.hashes = hash_tokens(self.tokens)
 
     @classmethod
     def count(cls, scan: Scan, *, min_freq: int, max_size: int) -> "Vocabulary":
@@ -43,4 +33,4 @@ class Vocabulary:
         return len(self.tokens)
 
     def ids(self, scan: Scan) -> Ints1d:
-        return token_ids(self.slots, scan.hashes)
+        return np.maximum(find_rows(self.hashes, scan.hashes), UNK)

@@ -9,7 +9,7 @@ import numpy as np
 
 from textcnn.artifact.sections import WordSection
 from textcnn.base.arrays import Bytes1d, Ints1d, Keys1d
-from textcnn.text.hashing import build_slots, find_rows
+from textcnn.text.hashing import find_rows
 from textcnn.text.scanner import Scan
 from textcnn.text.scripts import share_of_chinese
 from textcnn.text.tokenizer import default_tokenizer
@@ -37,11 +37,11 @@ class Lexicon:
         known = dictionary()
         return cls(
             keys,
-            np.append(known.costs, np.uint8(_RARE_COST))[find_rows(build_slots(known.keys), keys)],
+            np.append(known.costs, np.uint8(_RARE_COST))[find_rows(known.keys, keys)],
         )
 
     def segment(self, scan: Scan) -> Words:
-        return segment(scan, build_slots(self.keys), self.costs)
+        return segment(scan, self.keys, self.costs)
 
     def best(self, count: int, scan: Scan, least: int) -> Ints1d:
         """The places of `count` words: those that `scan` has `least` times, and then the first."""

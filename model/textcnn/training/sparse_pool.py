@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from textcnn.base import simd
 from textcnn.base.arrays import Floats1d, Floats2d, Floats3d, Ints1d, Ints3d
-from textcnn.base.jit import compiled
+from textcnn.training import simd
+from textcnn.training.jit import compiled
 
 BLOCK = 16  # float32 lanes
 

@@ -42,7 +42,6 @@ spec:
         capabilities: {drop: [ALL]}
         seccompProfile: {type: RuntimeDefault}
       env:
-        - {name: NUMBA_CACHE_DIR, value: /tmp/numba}
       volumeMounts:
         - {name: scratch, mountPath: /tmp}
   volumes:

@@ -4,6 +4,7 @@ from importlib import resources
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 from kserve.errors import ModelNotFound, model_not_found_handler
 from kserve.protocol.rest.v1_endpoints import V1Endpoints
@@ -22,11 +23,14 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(served: Served, dataplane: Any) -> FastAPI:
+def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) -> FastAPI:
     """KServe's routes to load and unload models are not among these."""
     name, counts = served.core.name, served.core.metrics
     app = FastAPI(openapi_url=None)
-    page = (resources.files(__package__) / "page.html").read_text("utf-8")
+    if origins:
+        allowed: dict[str, Any] = {"allow_methods": ["GET", "POST"], "allow_headers": ["*"]}
+        app.add_middleware(CORSMiddleware, allow_origins=origins, **allowed)
+    page = (resources.files("textcnn.http") / "page.html").read_text("utf-8")
 
     def inference(*, explain: bool = False, v2: bool = False) -> Any:
         verb = dataplane.explain if explain else dataplane.infer

@@ -58,7 +58,7 @@ class _Server(uvicorn.Server):
         self._grpc: Any = None
         super().__init__(
             uvicorn.Config(
-                create_app(served, self._dataplane),
+                create_app(served, self._dataplane, options.origins),
                 access_log=False,
                 log_level="warning",
                 lifespan="off",

@@ -48,6 +48,8 @@ def check_java() -> None:
 
 def run(model: Path | Classifier, options: ServerOptions, on_ready: Callable[[], None]) -> None:
     """Serve a model, a .textcnn file or a .mar archive until SIGINT, SIGTERM or SIGHUP."""
+    if len(options.origins) > 1:
+        raise TextCNNError("TorchServe can allow only one origin. Leave out --runtime torchserve.")
     check_java()
     listen(options.host, options.port).close()
     stop = threading.Event()
@@ -97,6 +99,9 @@ def _start(
         "initial_worker_port": worker,
         "model_store": archive.parent,
     }
+    if options.origins:
+        changes["cors_allowed_origin"] = options.origins[0]
+        changes |= {"cors_allowed_methods": "GET, POST", "cors_allowed_headers": "Content-Type"}
     (config := folder / "config.properties").write_text(
         properties(options.name, archive.name, changes)
     )

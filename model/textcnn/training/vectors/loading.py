@@ -8,9 +8,9 @@ import numpy as np
 from textcnn.base.arrays import Bools1d, Floats2d, Ints1d, Keys1d
 from textcnn.base.progress import OnProgress
 from textcnn.errors import SettingsError
+from textcnn.text.characters import SHAPE_NAMES
 from textcnn.text.scanner import Scan
 from textcnn.text.scripts import main_scripts, share_of_chinese
-from textcnn.text.shapes import SHAPE_NAMES
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import RESERVED, Vocabulary
 from textcnn.text.words import word_keys

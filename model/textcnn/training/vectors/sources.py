@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
-from textcnn.base.jit import compiled
 from textcnn.data.formats.decoding import TextFile
 from textcnn.errors import DataError, SettingsError, require_extra
+from textcnn.training.jit import compiled
 
 IsUseful = Callable[[list[str]], Bools1d]
 _MOST_WORDS = 300_000  # Far more than a model has room for; the rest of a file is not read.

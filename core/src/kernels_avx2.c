@@ -1,0 +1,8 @@
+#include "kernels.h"
+
+#ifdef __x86_64__
+#define VECTOR_BYTES 32
+#define TARGET __attribute__((target("avx2")))
+#define KERNELS avx2_kernels
+#include "kernel_loops.h"
+#endif

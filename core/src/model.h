@@ -1,0 +1,125 @@
+/* An open model, and the steps from a file to it and from a text to its answer. */
+#pragma once
+
+#include "../include/textcnn.h"
+#include "container.h"
+#include "phrase_search.h"
+#include "words.h"
+
+enum { MOST_CLASSES = 4096, MOST_PARENTS = 16384, MOST_FIELDS = 1024 };
+enum { MOST_COUNTED = 16 }; /* An n-gram that a text has more often counts as this many. */
+enum {
+    ACCEPTED,
+    EMPTY,
+    NO_KNOWN_TOKEN,
+    OUT_OF_SCOPE,
+    SEVERAL_CLASSES,
+    LOW_CONFIDENCE,
+    BY_RULE,
+    UNSURE_LEAF
+};
+
+typedef struct {
+    int32_t count;
+    Text *names;
+} Names;
+
+/* How the record of an n-gram starts. A weight for each class follows it, or else a `Listing`. */
+typedef struct {
+    float scale, idf_squared;
+} Ngram;
+
+typedef struct {
+    int8_t rest; /* the weight of each class that is not listed */
+    uint8_t size;
+    uint16_t listed[]; /* 64 * class + 32 + weight / 4 */
+} Listing;
+
+typedef struct {
+    int32_t count;
+    Table places;           /* where each n-gram's record is */
+    Ngram *records;         /* in units of `Ngram`, from 1 up */
+    uint32_t first_listing; /* The records from here on have a `Listing`. */
+    float count_weights[MOST_COUNTED + 1];
+} NgramHead;
+
+typedef struct {
+    int32_t *starts, *parents; /* for each class: the parents above it, and then `as_parent` */
+    int32_t *as_parent;        /* for each class, its own place among the parents, or -1 */
+    bool has_inner_classes;
+} Tree;
+
+typedef struct {
+    double *claim, *accept; /* for each class */
+    double least_familiarity, accept_parent;
+    bool doubts_rules;
+} Policy;
+
+typedef struct {
+    int32_t label; /* or -1 */
+    bool review;
+} Rule;
+
+struct textcnn_model {
+    Arena memory;
+    const Kernels *kernels;
+    Names lists[TEXTCNN_ABOUT + 1];
+    int32_t classes, fields; /* `fields` is 1 if there are none by name */
+    bool is_exclusive, may_be_empty;
+    double temperature;
+    Characters characters;
+    ShapeRules shape_rules;
+    Table token_ids;
+    Network network, word_network; /* The second has no tokens in a model without word vectors. */
+    Lexicon lexicon;
+    NgramHead ngrams;
+    Tree tree;
+    Policy policy;
+    Rule *rules;
+    PhraseTable rule_phrases;
+    const char *probe_fault;
+};
+typedef struct textcnn_model Model;
+
+/* Loading. Each step gives false, and notes why in `file`, if the file is not right. */
+
+Model *model_load(const uint8_t *bytes, size_t size, bool checks_sum, const char **error);
+bool load_text(Model *model, Container *file, const Characters *plain, int32_t *tokens);
+bool load_labels(Model *model, Container *file);
+bool load_tree(Model *model, Container *file);
+bool load_policy(Model *model, Container *file);
+bool load_network(Model *model, Container *file, const char *prefix, Json widths, int32_t tokens,
+                  Network *network);
+bool load_ngrams(Model *model, Container *file);
+bool replay_probes(Model *model, Container *file, const Characters *plain);
+Names read_names(Json array, Arena *arena);
+/* Whether all is still fine, the model's own memory included. */
+bool is_sound(const Model *model, Container *file);
+
+/* Answering. Each step leaves its outputs unset if `arena` fails. */
+
+/* What a decision needs besides the probabilities. They are all doubles, as Python keeps them. */
+typedef struct {
+    double tokens, unknown_tokens, familiarity, rule;
+} Signals;
+
+/* Takes the next field off `rest`. */
+Text next_field(Text *rest, bool is_last);
+void compute_logits(const Model *model, Text text, Arena *arena, double *logits, Signals *signals);
+/* Turns logits into probabilities. `signals` gets its familiarity, unless it is NULL. */
+void apply_link(const Model *model, double *values, Signals *signals);
+/* `shown` gets the probabilities as a caller sees them: the classes', and then the parents'. */
+void show_probabilities(const Model *model, const double *probabilities, double *shown);
+void decide(const Model *model, const double *probabilities, const Signals *signals,
+            textcnn_answer *answer, int32_t *labels, double *shown);
+int32_t most_probable(const double *probabilities, int32_t classes);
+
+/* Ids for a network, with its margin of PAD on both sides. */
+int32_t *token_ids(const Model *model, const Scan *scan, Arena *arena);
+int32_t *word_ids(const Model *model, Words words, Arena *arena);
+
+/* Both give the number of spans. The second turns the scores of one field's tokens into them. */
+int32_t find_spans(const Model *model, Text text, int32_t label, textcnn_method method,
+                   Arena *arena, textcnn_span *spans);
+int32_t join_phrases(const Model *model, Text text, const Scan *scan, Words words,
+                     const double *of_tokens, Arena *arena, textcnn_span *spans);

@@ -1,0 +1,54 @@
+/* Finding phone numbers, ID numbers and e-mail addresses among folded characters.
+ *
+ * Each function reads from `at`, and gives the end of its match, or `at` for none. Each looks ahead
+ * a bounded distance or consumes what it reads, so tokenising stays linear.
+ */
+#pragma once
+
+#include "characters.h"
+
+enum { LONGEST_MAILBOX = 64, LONGEST_DOMAIN = 255, EVERY_CODE = -1 };
+
+typedef struct {
+    const uint32_t *chars;
+    int32_t stop;
+} Line;
+
+typedef struct {
+    int32_t end, kind;
+} Shape;
+
+typedef struct {
+    int32_t version; /* 1 is shapes.c alone, and 2 adds disguises.c */
+    int32_t code_count;
+    /* Numbers that stay tokens: sorted, and each after a 1 to keep its zeros. Or EVERY_CODE. */
+    const int32_t *codes;
+} ShapeRules;
+
+ALWAYS_INLINE uint32_t code_at(Line line, int32_t at) {
+    return at < line.stop ? line.chars[at] & CODE_MASK : 0;
+}
+
+ALWAYS_INLINE bool is_digit(uint32_t code) { return code >= '0' && code <= '9'; }
+
+ALWAYS_INLINE bool is_one_of(uint32_t code, const char *marks) {
+    return code > 0 && code < 128 && strchr(marks, (int)code);
+}
+
+/* Latin letters with their accents, Greek and Cyrillic; not Han, which has no word borders. */
+ALWAYS_INLINE bool is_address_letter(uint32_t code) {
+    return (code >= 'a' && code <= 'z') || is_digit(code) || code == '-' ||
+           (code >= 0xDF && code < 0x530);
+}
+
+int32_t digits_end(Line line, int32_t at);
+int32_t word_end(Line line, int32_t at, const char *word);
+bool is_year(Line line, int32_t start, int32_t end);
+int32_t date_end(Line line, int32_t at);
+Shape number_shape(Line line, int32_t begin, int32_t at);
+int32_t email_end(Line line, int32_t at);
+Shape mask_shape(Line line, int32_t at);
+const char *shape_name(int kind);
+
+int32_t disguised_email_end(Line line, int32_t at);
+Shape revised_number_shape(Line line, int32_t at, Shape first, const ShapeRules *rules);
