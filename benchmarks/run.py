@@ -8,7 +8,6 @@ import numpy as np
 from benchmarks import accuracy, memory, speed
 from benchmarks.harness import NINE, Bench, arguments, bench_from, met
 
-_DETAILED = ("thucnews", "banking77")
 _NAMES = {
     "default": "textcnn", "classic": "textcnn classic", "svm": "SVM", "fasttext": "fastText",
     "lstm": "LSTM", "onnx": "classic on ONNX Runtime", "eager": "classic on eager torch",
@@ -47,8 +46,8 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
     )
     targets = []
     for system, rival, least in (
-        ("default", "svm", 1.0), ("pretrained", "svm", 1.8),
-        ("pretrained@2000", "svm@2000", 2.0), ("1mb", "default", -1.0),
+        ("default", "svm", 1.0), ("pretrained", "svm", 2.5),
+        ("pretrained@2000", "svm@2000", 4.0), ("1mb", "default", -1.0),
     ):  # fmt: skip
         if system in scores and rival in scores:
             gap = (scores[system] - 100 * _by_set(bench, rival, "macro_f1", seeds[system])).mean()
@@ -65,6 +64,15 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
             ["worst set, default less svm", "-0.5", f"{worst:+.2f}", met(worst >= -0.5)],
             ["largest default file, MB", "3", f"{size / 1e6:.2f}", met(size <= 3e6)],
             ["mean calibration error", "0.03", f"{error:.3f}", met(error <= 0.03)],
+        ]
+    if {"default", "pretrained"} <= scores.keys():
+        chinese, worst = (
+            scores["pretrained"][:6].mean(),
+            (scores["pretrained"] - scores["default"]).min(),
+        )
+        targets += [
+            ["six Chinese sets, pretrained", "83.5", f"{chinese:.2f}", met(chinese >= 83.5)],
+            ["worst set, pretrained less default", "-0.2", f"{worst:+.2f}", met(worst >= -0.2)],
         ]
     for name, published in (("trec", 91.2), ("mr", 76.1)):
         if runs := _runs(bench, "classic", name):
@@ -114,54 +122,8 @@ def _report_speed(bench: Bench, sets: list[str], scores: dict[str, Any], plot: P
         "memory, MB",
     ]
     bench.report("systems", header, rows)
-    _report_speed_targets(bench, {name: timings[name] for name in _DETAILED if name in timings})
     if plot:
         _plot({s: (typical(s, "single_us"), scores[s].mean()) for s in _NAMES if s in scores}, plot)
-
-
-def _report_speed_targets(bench: Bench, timings: dict[str, Any]) -> None:
-    details = [speed.detail(bench, name) for name in timings]
-
-    def times_faster(rival: str, key: str) -> list[float]:
-        return [figures[rival][key] / figures["default"][key] for figures in timings.values()]
-
-    ratios = {
-        "batch, times fastText": (2, times_faster("fasttext", "batch_us")),
-        "one text, times fastText": (1, times_faster("fasttext", "single_us")),
-        "one text, times ONNX Runtime": (5, times_faster("onnx", "single_us")),
-        "batch, times ONNX Runtime": (5, times_faster("onnx", "batch_us")),
-        "one text, times eager torch": (15, times_faster("eager", "single_us")),
-        "two threads, times one": (1.7, [figures["two_threads"] for figures in details]),
-    }
-    rows = [
-        [name, f"≥ {least}", *(f"{x:.2f}" for x in figures), met(min(figures) >= least)]
-        for name, (least, figures) in ratios.items()
-    ]
-    for name, key, most in (
-        ("an explanation, in predictions", "explain_cost", 10),
-        ("peak of `predict --file`, MB", "predict_peak_mb", 300),
-    ):
-        rows.append(
-            [
-                name,
-                f"≤ {most}",
-                *(f"{figures[key]:.1f}" for figures in details),
-                met(all(figures[key] <= most for figures in details)),
-            ]
-        )
-    for name, key in (("one text, µs", "single_us"), ("batch, µs a text", "batch_us")):
-        rows.append(
-            [name, "", *(f"{figures['default'][key]:.1f}" for figures in timings.values()), ""]
-        )
-    for name, key in (
-        ("process start to first answer, s", "first_answer_seconds"),
-        ("look-up table, MB", "table_mb"),
-        ("table read by the kernel, GB/s", "kernel_gb_s"),
-    ):
-        rows.append([name, "", *(f"{figures[key]:.1f}" for figures in details), ""])
-    bench.report("speed-targets", ["measure", "target", *timings, ""], rows)
-    for figures in details[:1]:
-        print("Sequential reads, GB/s:", figures["read_gb_s"], "Vectorised:", figures["vectorised"])
 
 
 def _plot(points: dict[str, tuple[float, float]], path: Path) -> None:

@@ -48,7 +48,9 @@ end
 
 
 @contextlib.contextmanager
-def _server(model: Path, runtime: str, patch: str = "") -> Iterator[tuple[str, psutil.Process]]:
+def started_server(
+    model: Path, runtime: str, patch: str = ""
+) -> Iterator[tuple[str, psutil.Process]]:
     line = ["-m", "textcnn_cli", "serve", model, "--runtime", runtime, "--json"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "sitecustomize.py").write_text(patch)
@@ -108,9 +110,9 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
     model = bench.model_path("default", "thucnews", 0)
     with (
         tempfile.TemporaryDirectory() as folder,
-        _server(model, runtime) as (url, process),
-        _server(model, runtime, _NO_MODEL) as (no_model, _),
-        _server(model, runtime, _NO_CORE) as (no_core, _),
+        started_server(model, runtime) as (url, process),
+        started_server(model, runtime, _NO_MODEL) as (no_model, _),
+        started_server(model, runtime, _NO_CORE) as (no_core, _),
     ):
         (bodies := Path(folder, "bodies")).write_text(
             "\n".join(json.dumps({"instances": [t]}) for t in texts)

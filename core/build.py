@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 CORE = Path(__file__).resolve().parent
@@ -106,4 +106,9 @@ def build_java(jar: Path = CORE.parent / "build/textcnn.jar") -> Path:
 
 
 if __name__ == "__main__":
-    {"python": build_python, "js": build_js, "java": build_java}[sys.argv[1]]()
+    builds: dict[str, Callable[[], object]] = {
+        "python": build_python,
+        "js": build_js,
+        "java": build_java,
+    }
+    builds[sys.argv[1]]()

@@ -215,3 +215,12 @@ def write_log(folder, classifier, texts, *, keep_text=True, when=None):
         texts, classifier.scores(texts), when or time.time()
     )
     LogWriter(LogSettings(str(folder))).append(records)
+
+
+def agrees(a, b):
+    """Whether two JSON values are the same, with numbers within 1e-5."""
+    if isinstance(a, dict):
+        return a.keys() == b.keys() and all(agrees(a[key], b[key]) for key in a)
+    if isinstance(a, list):
+        return len(a) == len(b) and all(map(agrees, a, b))
+    return abs(a - b) <= 1e-5 if isinstance(a, float) else a == b

@@ -56,7 +56,8 @@ export class Classifier {
     });
     this.labels = this.#names(LABELS);
     this.fields = this.#names(FIELDS);
-    [this.version, this.task] = this.#names(ABOUT);
+    this.version = this.#names(ABOUT)[0];
+    this.task = this.#names(ABOUT)[1];
     this.#parents = this.#names(PARENTS);
     this.#rules = this.#names(RULES);
     this.#reasons = this.#names(REASONS);

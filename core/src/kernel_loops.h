@@ -134,8 +134,12 @@ TARGET static void multiply(const int16_t *row, const int16_t *matrix, int32_t p
 TARGET static void softmax(double *values, int32_t count, double *top, double *total) {
     static const double terms[] = {1. / 40320, 1. / 5040, 1. / 720, 1. / 120, 1. / 24,
                                    1. / 6,     1. / 2,    1,        1};
-    double largest = values[0], sum = 0;
-    for (int32_t at = 1; at < count; at++) largest = MAX(values[at], largest);
+    double tops[4] = {values[0], values[0], values[0], values[0]}, sums[4] = {0};
+    const int32_t whole = count / 4 * 4; /* Four chains of work run side by side. */
+    for (int32_t at = 0; at < whole; at += 4)
+        for (int lane = 0; lane < 4; lane++) tops[lane] = MAX(values[at + lane], tops[lane]);
+    double largest = MAX(MAX(tops[0], tops[1]), MAX(tops[2], tops[3]));
+    for (int32_t at = whole; at < count; at++) largest = MAX(values[at], largest);
     for (int32_t at = 0; at < count; at++) values[at] = MAX(values[at] - largest, -60.);
     /* exp(x) to 1e-11, as exp(x / 256) ** 256. Unlike libm's, it vectorises. */
     for (int32_t at = 0; at < count; at++) {
@@ -146,7 +150,10 @@ TARGET static void softmax(double *values, int32_t count, double *top, double *t
         for (int squarings = 0; squarings < 8; squarings++) y *= y;
         values[at] = y;
     }
-    for (int32_t at = 0; at < count; at++) sum += values[at];
+    for (int32_t at = 0; at < whole; at += 4)
+        for (int lane = 0; lane < 4; lane++) sums[lane] += values[at + lane];
+    double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    for (int32_t at = whole; at < count; at++) sum += values[at];
     for (int32_t at = 0; at < count; at++) values[at] *= 1 / sum;
     *top = largest;
     *total = sum;

@@ -3,6 +3,9 @@
 
 #include "model.h"
 
+/* Whole rows are faster to add up than listings. Within these limits, each listing becomes one. */
+enum { MOST_CLASSES_TO_EXPAND = 128, MOST_BYTES_TO_EXPAND = 6000000 };
+
 static uint32_t record_units(size_t payload) {
     return (uint32_t)(1 + ROUND_UP(payload, sizeof(Ngram)) / sizeof(Ngram));
 }
@@ -38,9 +41,14 @@ bool load_ngrams(Model *model, Container *file) {
     for (int times = 1; times <= MOST_COUNTED; times++)
         head->count_weights[times] = counts ? (float)(1 + log(times)) : 1;
     head->count = keys.size;
-    head->first_listing = 1 + (uint32_t)whole * record_units((size_t)model->classes);
+    head->row_end = (uint32_t)MIN(model->classes + 7, 64);
+    const uint32_t row_units = record_units((size_t)model->classes);
+    const bool expands = model->classes <= MOST_CLASSES_TO_EXPAND &&
+                         (uint64_t)sizes.size * row_units * sizeof(Ngram) <= MOST_BYTES_TO_EXPAND;
+    head->first_listing = 1 + (uint32_t)(expands ? keys.size : whole) * row_units;
     /* A row is read in whole blocks of classes, which may reach past the last record. */
-    head->records = ZEROS(&model->memory, Ngram, head->first_listing + units + CLASS_BLOCK);
+    head->records =
+        ZEROS(&model->memory, Ngram, head->first_listing + (expands ? 0 : units) + CLASS_BLOCK);
     table_make(&head->places, &model->memory, keys.size);
     if (!is_sound(model, file)) return false;
     uint32_t place = 1;
@@ -54,7 +62,14 @@ bool load_ngrams(Model *model, Container *file) {
                           float16_at(idf, at) * float16_at(idf, at)};
         if (at < whole) {
             memcpy(record + 1, weights.bytes + at * model->classes, (size_t)model->classes);
-            place += record_units((size_t)model->classes);
+            place += row_units;
+            continue;
+        }
+        if (expands) {
+            int8_t *row = memset(record + 1, rest.bytes[at - whole], (size_t)model->classes);
+            for (int i = 0; i < sizes.bytes[at - whole]; i++, pair++)
+                row[uint16_at(listed, pair) / 64] = (int8_t)listed_weight(uint16_at(listed, pair));
+            place += row_units;
             continue;
         }
         Listing *listing = (Listing *)(record + 1);

@@ -35,11 +35,13 @@ typedef struct {
     uint16_t listed[]; /* 64 * class + 32 + weight / 4 */
 } Listing;
 
+ALWAYS_INLINE int listed_weight(uint16_t listed) { return 4 * (listed % 64 - 32); }
 typedef struct {
     int32_t count;
     Table places;           /* where each n-gram's record is */
     Ngram *records;         /* in units of `Ngram`, from 1 up */
     uint32_t first_listing; /* The records from here on have a `Listing`. */
+    uint32_t row_end;       /* how far into a record its second cache line may begin */
     float count_weights[MOST_COUNTED + 1];
 } NgramHead;
 

@@ -25,7 +25,7 @@ void tally_add(Tally *shared, const NgramHead *head, uint32_t *places, int32_t c
     for (int32_t at = 0; at < count; at++) { /* A loop with no branch lets cache misses overlap. */
         const uint32_t place = places[known] = places[at];
         __builtin_prefetch(head->records + place);
-        __builtin_prefetch(head->records + place + 2);
+        __builtin_prefetch((const char *)(head->records + place) + head->row_end);
         known += place != 0;
     }
     for (int32_t at = 0; at < known; at++) {
@@ -44,8 +44,6 @@ void tally_add(Tally *shared, const NgramHead *head, uint32_t *places, int32_t c
 ALWAYS_INLINE float count_weight(const NgramHead *head, int32_t times) {
     return head->count_weights[MIN(times, MOST_COUNTED)];
 }
-
-ALWAYS_INLINE int listed_weight(uint16_t listed) { return 4 * (listed % 64 - 32); }
 
 void add_ngram_logits(const Model *model, const Tally *tally, Arena *arena, double *logits) {
     const NgramHead *head = &model->ngrams;

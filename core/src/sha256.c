@@ -12,8 +12,50 @@ static const uint32_t cube_roots[64] = {
     0x748F82EE, 0x78A5636F, 0x84C87814, 0x8CC70208, 0x90BEFFFA, 0xA4506CEB, 0xBEF9A3F7, 0xC67178F2,
 };
 
+#if defined __x86_64__ && !defined TEXTCNN_NO_AVX2
+#include <cpuid.h>
+#include <immintrin.h>
+
+static bool has_instructions(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_SHA;
+}
+
+/* The instructions want the state as two vectors, of the words 5, 4, 1, 0 and of 7, 6, 3, 2. */
+__attribute__((target("sha,ssse3"))) static void add_block_quickly(uint32_t state[8],
+                                                                   const uint8_t *block) {
+    const uint32_t *s = state;
+    uint32_t halves[2][4] = {{s[5], s[4], s[1], s[0]}, {s[7], s[6], s[3], s[2]}};
+    const __m128i big_endian = _mm_set_epi32(0x0C0D0E0F, 0x08090A0B, 0x04050607, 0x00010203);
+    __m128i v[2], words[4], added;
+    memcpy(v, halves, 32);
+    memcpy(words, block, 64);
+#pragma GCC unroll 16
+    for (int step = 0; step < 16; step++) {
+        __m128i *next = &words[step & 3], last = words[(step + 3) & 3];
+        if (step < 4) {
+            *next = _mm_shuffle_epi8(*next, big_endian);
+        } else {
+            added = _mm_add_epi32(_mm_sha256msg1_epu32(*next, words[(step + 1) & 3]),
+                                  _mm_alignr_epi8(last, words[(step + 2) & 3], 4));
+            *next = _mm_sha256msg2_epu32(added, last);
+        }
+        memcpy(&added, cube_roots + 4 * step, 16);
+        added = _mm_add_epi32(added, *next);
+        v[1] = _mm_sha256rnds2_epu32(v[1], v[0], added);
+        v[0] = _mm_sha256rnds2_epu32(v[0], v[1], _mm_srli_si128(added, 8));
+    }
+    memcpy(halves, v, 32);
+    for (int at = 0; at < 8; at++) state[at] += halves[at >> 1 & 1][3 - (at & 1) - (at >> 2) * 2];
+}
+#else
+#define has_instructions() false
+#define add_block_quickly add_block
+#endif
+
 Sha256 sha256_start(void) {
-    return (Sha256){.state = {0x6A09E667, 0xBB67AE85, 0x3C6EF372, 0xA54FF53A, 0x510E527F,
+    return (Sha256){.has_instructions = has_instructions(),
+                    .state = {0x6A09E667, 0xBB67AE85, 0x3C6EF372, 0xA54FF53A, 0x510E527F,
                               0x9B05688C, 0x1F83D9AB, 0x5BE0CD19}};
 }
 
@@ -48,7 +90,8 @@ void sha256_add(Sha256 *hash, const void *bytes, size_t size) {
         step = MIN(64 - waiting, size - done);
         hash->size += step;
         if (step == 64) {
-            add_block(hash->state, (const uint8_t *)bytes + done);
+            (hash->has_instructions ? add_block_quickly : add_block)(hash->state,
+                                                                     (const uint8_t *)bytes + done);
             continue;
         }
         memcpy(hash->pending + waiting, (const uint8_t *)bytes + done, step);

@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t state[8];
     uint64_t size;
+    bool has_instructions; /* whether the processor does SHA-256 itself */
     uint8_t pending[64];
 } Sha256;
 

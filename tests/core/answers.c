@@ -16,8 +16,8 @@ int main(int count, char **arguments) {
             : textcnn_open(file, fread(file, 1, sizeof file, fopen(arguments[1], "rb")), &error);
     if (!model) return fprintf(stderr, "%s\n", error);
     for (int32_t length; scanf("%d", &length) == 1; puts("")) {
-        int32_t labels[100];
-        double probabilities[100];
+        int32_t labels[200];
+        double probabilities[200];
         textcnn_answer answer;
         textcnn_explanation why;
         for (int32_t at = 0; at < length; at++)

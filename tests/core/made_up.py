@@ -38,7 +38,7 @@ _TREE = (
     "C##",
     '"😀\\',
 )
-_MANY = tuple(f"class {number}" for number in range(19))
+_MANY = tuple(f"class {number}" for number in range(131))  # too many to expand listings
 _PIECES = (
     *(
         "😀",

@@ -10,7 +10,7 @@ import pytest
 
 from core import build
 from tests.core import made_up, reference
-from tests.support import contents, need
+from tests.support import agrees, contents, need
 from textcnn import Classifier
 from textcnn.labels.decision import REASONS, Scores
 from textcnn.labels.rules import Ruling
@@ -47,14 +47,6 @@ def expected_answer(model, text):
         "prediction": model.predict([text])[0].as_dict(),
         "why": explained(model.explain(text).as_dict(), text),
     }
-
-
-def agrees(a, b):
-    if isinstance(a, dict):
-        return a.keys() == b.keys() and all(agrees(a[key], b[key]) for key in a)
-    if isinstance(a, list):
-        return len(a) == len(b) and all(map(agrees, a, b))
-    return abs(a - b) <= 1e-5 if isinstance(a, float) else a == b
 
 
 @pytest.fixture(scope="module", params=list(FILES))

@@ -69,7 +69,7 @@ def test_the_stages_validate_on_the_newest_training_rows(tickets, tmp_path):
     stages.train_stage(prepared, settings, tmp_path / "checkpoint")
     training = stages.read_prepared(prepared, stages.TRAIN)
     validation = Checkpoint.read(tmp_path / "checkpoint").validation_rows
-    assert [training.texts[row] for row in validation][-70:] == tickets.texts[120:190]
+    assert [training.texts[row] for row in validation][:70] == tickets.texts[120:190]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])

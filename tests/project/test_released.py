@@ -7,7 +7,7 @@ import shutil
 import httpx
 import pytest
 
-from tests.support import ROOT, contents, need, running
+from tests.support import ROOT, agrees, contents, need, running
 from textcnn import Classifier
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
@@ -127,3 +127,13 @@ def test_the_review_workbook_merges(cli, tmp_path):
 def test_the_params_file_loads():
     assert load_settings(RELEASED / "params.yaml") == Settings()
     assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
+
+
+def test_format_2_files_keep_their_versions_and_answers(cli):
+    folder = ROOT / "tests/fixtures/format-2"
+    for recorded in map(json.loads, (folder / "answers.jsonl").read_text("utf-8").splitlines()):
+        path, text = folder / f"{recorded['model']}.textcnn", recorded["text"]
+        model = Classifier.load(path)
+        assert cli("info", path, "--json").json["version"] == recorded["version"]
+        assert agrees(recorded["prediction"], model.predict([text])[0].as_dict())
+        assert agrees(recorded["explanation"], model.explain(text).as_dict())

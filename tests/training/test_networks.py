@@ -11,7 +11,8 @@ from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import TrainSettings
 from textcnn.text.vocabulary import UNK
 from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
-from textcnn.training.loop import Trainer
+from textcnn.training.corpus import Fold
+from textcnn.training.loop import Trainer, fit_together
 from textcnn.training.network import TextCNN
 from textcnn.training.pruning import prune
 
@@ -77,7 +78,7 @@ def test_training_stops_early_and_restores_the_best_weights():
         [],
         np.arange(200, 300),
     )
-    best = trainer.fit(np.arange(200), held, "", epochs.append)
+    best = fit_together([trainer], [Fold(np.arange(200), held)], "", epochs.append)
     loss = torch.nn.functional.cross_entropy(trainer.logits(held), trainer.batches.targets[held])
     assert len(epochs) == best + 2 < 50
     assert loss.item() == pytest.approx(min(epoch.validation_loss for epoch in epochs), abs=1e-4)

@@ -21,7 +21,8 @@ def test_an_export_gives_the_native_answers(classifier, tmp_path, form, head):
     vocabulary, _ = portable.export_portable(classifier, form, path := tmp_path / "model")
     fed = feeds(classifier, TEXTS)
     if form == "onnx":
-        answers = onnxruntime.InferenceSession(path).run(None, fed)[0]
+        answers, logits = onnxruntime.InferenceSession(path).run(["probabilities", "logits"], fed)
+        np.testing.assert_allclose(logits, classifier.logits(TEXTS), atol=1e-4)
         assert str(ROOT).encode() not in path.read_bytes()
     else:
         answers = torch.jit.load(path)(*map(torch.tensor, fed.values())).numpy()

@@ -1,6 +1,5 @@
 """How a result describes itself. The command line prints the description, and Jupyter shows it."""
 
-import html
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,7 +62,7 @@ def _as_html(block: Block) -> str:
     # The classes keep MathJax from reading a user's dollar signs as a formula.
     start = '<div class="tex2jax_ignore mathjax_ignore" style="margin:.5em 0;'
     if isinstance(block, Line):
-        return f'{start}{_STYLES[block.style]}">{html.escape(block.text)}</div>'
+        return f'{start}{_STYLES[block.style]}">{_escaped(block.text)}</div>'
     if isinstance(block, Highlighted):
         return f'{start}white-space:pre-wrap">{"".join(_mark(*x) for x in block.pieces)}</div>'
     header = _row("th", block.header, block.numbers) if any(block.header) else ""
@@ -72,14 +71,20 @@ def _as_html(block: Block) -> str:
 
 
 def _mark(text: str, strength: float) -> str:
-    colour, escaped = highlight_colour(strength), html.escape(text)
+    colour, escaped = highlight_colour(strength), _escaped(text)
     return f'<mark style="background:{colour};color:#000">{escaped}</mark>' if colour else escaped
 
 
 def _row(tag: str, cells: Sequence[object], numbers: Sequence[int]) -> str:
     sides = ("right" if column in numbers else "left" for column in range(len(cells)))
     inner = (
-        f'<{tag} style="text-align:{side}">{html.escape(str(cell))}</{tag}>'
+        f'<{tag} style="text-align:{side}">{_escaped(str(cell))}</{tag}>'
         for cell, side in zip(cells, sides, strict=True)
     )
     return f"<tr>{''.join(inner)}</tr>"
+
+
+def _escaped(text: str) -> str:
+    import html  # Only a notebook needs it, and every first answer would wait for it.
+
+    return html.escape(text)

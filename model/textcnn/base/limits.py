@@ -1,6 +1,5 @@
 """How much input is accepted. docs/data.md and docs/serving.md list the same figures."""
 
-import json
 from typing import Any
 
 FILE_BYTES = 4_000_000_000  # a file that is read a line at a time
@@ -32,6 +31,8 @@ class TooDeepError(ValueError):
 
 def parse_json(source: str) -> Any:
     """`json.loads`, raising ValueError for any bad input, deep nesting included."""
+    import json  # The first answer needs only the figures above, and comes sooner without this.
+
     try:
         value = json.loads(source)
     except RecursionError:

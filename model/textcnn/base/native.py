@@ -22,14 +22,13 @@ try:
     core: Any = ctypes.CDLL(f"{BUILT}/libtextcnn{_SUFFIX}")
 except OSError as error:
     raise ImportError(
-        "textcnn's core is not compiled. Install the package again, or run: python core/build.py "
-        "python"
+        "The core is not compiled. Install textcnn again, or run: python core/build.py python"
     ) from error
 core.tools_load.restype = core.textcnn_name.restype = ctypes.c_void_p
 core.textcnn_close.restype = None
 
 # A pointer to a writable, contiguous array. This is several times as fast as `array.ctypes`.
-pointer = (ctypes.c_char * 0).from_buffer
+pointer: Any = (ctypes.c_char * 0).from_buffer
 
 
 def check(result: int) -> int:

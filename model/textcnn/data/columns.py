@@ -249,4 +249,9 @@ def _unclear(table: Table, source: Source, role: Role, cause: str) -> DataError:
         offer = f"Its columns are {listed}: choose one, by name or number,"
     else:
         offer = f"It has no header and {len(table.columns)} column(s): choose one, by number,"
-    return DataError(f"In {source.name}, {cause}. {offer} with --{role}.")
+    several = {
+        "text": " For a title and a body, give --text for each.",
+        "label": " For levels, or a 0/1 column for each label, give --label for each.",
+    }
+    further = several.get(role, "") if len(table.columns) > 2 else ""
+    return DataError(f"In {source.name}, {cause}. {offer} with --{role}.{further}")

@@ -53,19 +53,20 @@ def has_chinese(scan: Scan) -> bool:
     return share_of_chinese(scan) >= 0.05
 
 
-@cache
-def dictionary() -> Lexicon:
-    """The commonest first. Only jieba's file is read: none of its code runs."""
+def dictionary_words() -> tuple[list[str], Ints1d]:
+    """The words and how often each occurs. Only jieba's file is read: none of its code runs."""
     package = importlib.util.find_spec("jieba")
     assert package
     assert package.origin
-    cells = (
-        Path(package.origin).with_name("dict.txt").read_text("utf-8").split()
-    )  # word, count, tag
-    counts, (keys, usable) = (
-        np.array(cells[1::3], np.int64),
-        word_keys(default_tokenizer().scan(cells[::3])),
-    )
+    cells = Path(package.origin).with_name("dict.txt").read_text("utf-8").split()
+    return cells[::3], np.array(cells[1::3], np.int64)  # The third cell of a line is a tag.
+
+
+@cache
+def dictionary() -> Lexicon:
+    """The commonest first."""
+    words, counts = dictionary_words()
+    keys, usable = word_keys(default_tokenizer().scan(words))
     keys, place = np.unique(keys[usable], return_inverse=True)  # Traditional spellings fold.
     shares = np.bincount(place, counts[usable]) / counts.sum()
     order = np.argsort(-shares, kind="stable")

@@ -26,7 +26,7 @@ class Teacher:
         self._has_bfloat16 = (  # which is then about twice as fast
             torch.cuda.is_bf16_supported(including_emulation=False)
             if device.type == "cuda"
-            else bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+            else bool(vars(torch.cpu).get("get_capabilities", dict)().get("avx512_bf16"))
         )
         self._longest = min(_LONGEST, getattr(self._model.config, "max_position_embeddings", 512))
 

@@ -14,10 +14,11 @@ from textcnn.text.scripts import main_scripts, share_of_chinese
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import RESERVED, Vocabulary
 from textcnn.text.words import word_keys
-from textcnn.training.lexicon import Lexicon
+from textcnn.training.lexicon import Lexicon, dictionary_words, has_chinese
 from textcnn.training.vectors import downloads, sources
 
 AUTO = "auto"
+_COMPOSED_WORDS = 30_000
 _ENGLISH = "the a an of to in is and for i my it what how you was on not with this"
 
 
@@ -60,6 +61,8 @@ def load_vectors(name: str, scan: Scan, on_progress: OnProgress) -> WordVectors:
         listed = sources.from_transformer(
             name, [x for x in counted if x not in SHAPE_NAMES.values()], is_useful
         )
+    if has_chinese(scan) and not any(len(x) > 1 and _is_han(x) for x in listed.words):
+        listed = _with_words_of_characters(listed)
     useful = np.flatnonzero(is_useful(listed.words))
     keys = word_keys(default_tokenizer().scan(listed.words))[0]
     first = useful[np.sort(np.unique(keys[useful], return_index=True)[1])]
@@ -70,3 +73,21 @@ def load_vectors(name: str, scan: Scan, on_progress: OnProgress) -> WordVectors:
             "Choose vectors of the data's language."
         )
     return WordVectors(keys[first], listed.rows[first], listed.vectors)
+
+
+def _is_han(word: str) -> bool:
+    return all("\u3400" <= character <= "\u9fff" for character in word)
+
+
+def _with_words_of_characters(listed: sources.Listed) -> sources.Listed:
+    """Add common words, each as the mean of its characters, so that explanations have words."""
+    rows, (words, counts) = dict(zip(listed.words, listed.rows, strict=True)), dictionary_words()
+    commonest = (words[at] for at in np.argsort(-counts, kind="stable"))
+    known = [x for x in commonest if len(x) > 1 and all(map(rows.__contains__, x))]
+    added = known[:_COMPOSED_WORDS]
+    means = [listed.vectors[[rows[character] for character in x]].mean(0) for x in added]
+    return sources.Listed(
+        [*listed.words, *added],
+        np.append(listed.rows, len(listed.vectors) + np.arange(len(added))),
+        np.vstack([listed.vectors, *means]),
+    )
