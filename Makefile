@@ -24,6 +24,7 @@ lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+	"$(BIN)/python" core/build.py python
 	"$(BIN)/clang-format" --dry-run --Werror $(C_FILES) core/java/textcnn/*.java
 	cd core/js && npm install --silent --no-package-lock && npm run --silent lint
 

@@ -22,6 +22,8 @@ SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 # Without contraction, every processor rounds alike.
 _FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden")
 _WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes", "-Werror")
+# Zig would use all that this machine's processor has, and the result might not run on another.
+_PORTABLE_ZIG = (*ZIG, "-mcpu=baseline")
 _SHARED = ("-shared", "-fPIC", "-s")
 _WASM = (
     "--target=wasm32-wasi", "-msimd128", "-mexec-model=reactor", "-s", "-rdynamic",
@@ -43,7 +45,7 @@ def compile_core(output: Path, *arguments: str | Path, compiler: Sequence[str] =
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         Path(scratch, "unicode_data.h").write_text(_unicode_data())
         made, sources = Path(scratch, output.name), sorted(CORE.glob("src/*.c"))
-        command = [*(compiler or own_compiler() or ZIG), *_FLAGS, *_WARNINGS, f"-I{scratch}"]
+        command = [*(compiler or own_compiler() or _PORTABLE_ZIG), *_FLAGS, *_WARNINGS, f"-I{scratch}"]
         subprocess.run([*command, *sources, *arguments, "-lm", "-o", made], check=True)
         made.replace(output)
     return output
@@ -76,14 +78,15 @@ def source_hash() -> str:
     return hashlib.sha256("".join(x.read_text("utf-8") for x in files).encode()).hexdigest()
 
 
-def build_python() -> None:
-    compile_core(BUILT / f"libtextcnn{SUFFIX}", *_SHARED, *sorted(CORE.glob("python/*.c")))
+def build_python(*options: str) -> None:
+    compile_core(BUILT / f"libtextcnn{SUFFIX}", *_SHARED, *options, *sorted(CORE.glob("python/*.c")))
     for name in ("textcnn.js", "textcnn.wasm"):  # for the HTML export
         shutil.copyfile(CORE / "js" / name, BUILT / name)
 
 
 def build_js() -> None:
     compile_core(CORE / "js/textcnn.wasm", *_WASM, compiler=ZIG).chmod(0o644)
+    shutil.copy(CORE / "third_party/NOTICE", CORE / "js")
     (CORE / "js/source.sha256").write_text(source_hash() + "\n")
 
 
@@ -99,6 +102,7 @@ def build_java(jar: Path = CORE.parent / "build/textcnn.jar") -> Path:
     with tempfile.TemporaryDirectory() as classes:
         library = Path(classes, "textcnn", processor + SUFFIX)
         compile_core(library, *_SHARED, *includes, CORE / "java/jni.c")
+        shutil.copy(CORE / "third_party/NOTICE", library.parent)
         options = ["--release", "11", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-d", classes]
         subprocess.run([javac, *options, *CORE.glob("java/textcnn/*.java")], check=True)
         subprocess.run([home / "bin/jar", "cf", jar, "-C", classes, "."], check=True)

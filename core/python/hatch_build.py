@@ -15,7 +15,7 @@ class CompileCore(BuildHookInterface[Any]):
         return [] if _BUILD["own_compiler"]() else ["ziglang>=0.14"]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        _BUILD["build_python"]()
+        _BUILD["build_python"]("-Wno-error")  # A new compiler's warning must not stop an install.
         # The library has nothing of Python in it, so one wheel serves every Python version.
         system = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(pure_python=False, tag=f"py3-none-{system}")

@@ -137,7 +137,9 @@ bool load_network(Model *model, Container *file, const char *prefix, Json widths
     network->filters = ROUND_UP(count, FILTER_BLOCK);
     const int64_t features = (int64_t)model->fields * network->branches * network->filters;
     const int64_t size = (int64_t)tokens * slabs * network->filters;
-    if (!require(file, MAX(size, 2 * features * ROUND_UP(classes, 4)) <= LARGEST_TABLE,
+    const int64_t matrix_bytes = (int64_t)2 * dim * slabs * network->filters;
+    if (!require(file,
+                 MAX(MAX(size, matrix_bytes), 2 * features * ROUND_UP(classes, 4)) <= LARGEST_TABLE,
                  "its look-up table would pass the limit of 1000 MB"))
         return false;
     network->features = (int32_t)features;
