@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import peers
+from benchmarks import accuracy, peers
 from benchmarks.harness import Bench, arguments, bench_from, best_seconds, class_numbers, sample
 from benchmarks.serving import started_server
 from benchmarks.speed import peak_mb
@@ -39,7 +39,9 @@ def _fastest(works: dict[str, Any], rounds: int) -> dict[str, float]:
     return dict(zip(works, np.min(times, axis=0).tolist(), strict=True))
 
 
-def _speed(model: Classifier, fasttext: Any, texts: list[str]) -> dict[str, float]:
+def _speed(
+    model: Classifier, with_words: Classifier, fasttext: Any, texts: list[str]
+) -> dict[str, float]:
     def rival(some: list[str]) -> Any:
         return fasttext.predict(list(map(peers.fasttext_line, some)))
 
@@ -51,6 +53,7 @@ def _speed(model: Classifier, fasttext: Any, texts: list[str]) -> dict[str, floa
                 "single": lambda: [model.predict_proba([text]) for text in texts],
                 "their single": lambda: [rival([text]) for text in texts],
                 "batch": lambda: [model.predict_proba(texts) for _ in range(3)],
+                "words": lambda: [with_words.predict_proba(texts) for _ in range(3)],
                 "their batch": lambda: [rival(texts) for _ in range(3)],
                 "explain": lambda: [model.explain(text) for text in texts[:500]],
                 "one": lambda: pool.submit(model.predict_proba, many).result(),
@@ -63,6 +66,7 @@ def _speed(model: Classifier, fasttext: Any, texts: list[str]) -> dict[str, floa
         "one text, times as fast as fastText": seconds["their single"] / seconds["single"],
         "batch, µs a text": 1e6 * seconds["batch"] / len(texts) / 3,
         "batch, times as fast as fastText": seconds["their batch"] / seconds["batch"],
+        "with word vectors, times as fast": seconds["their batch"] / seconds["words"],
         "two threads, times one": seconds["one"] / seconds["two"],
         "an explanation, µs": 1e6 * seconds["explain"] / 500,
     }
@@ -128,6 +132,8 @@ def _bandwidth(model: Classifier, texts: list[str], folder: Path) -> dict[str, f
 
 def measure(bench: Bench, name: str) -> dict[str, float]:
     rows, model = bench.rows(name), bench.default_model(name)
+    accuracy.measure(bench, "pretrained", name, 0)
+    with_words = Classifier.load(bench.model_path("pretrained", name, 0))
     texts = [" ".join(x.split()) for x in sample(bench.rows(name, "test"), 3_000, 0).texts]
     fasttext = peers.fit_fasttext(
         rows.texts, class_numbers(rows.labels, rows.classes), 0, tune=False
@@ -136,7 +142,7 @@ def measure(bench: Bench, name: str) -> dict[str, float]:
         paths = {"ours": bench.model_path("default", name, 0), "fasttext": Path(temporary, "rival")}
         fasttext.save_model(str(paths["fasttext"]))
         return (
-            _speed(model, fasttext, texts)
+            _speed(model, with_words, fasttext, texts)
             | _start(paths, peers.fasttext_line(texts[0]))
             | _server_start(paths["ours"])
             | _bindings(paths["ours"], texts, Path(temporary))

@@ -1,7 +1,7 @@
 """Eight of the worst legal requests at once, in each runtime, against its manifest's memory limit.
 
-Each server starts as a new pod does: with the traffic log on, and with no compiled kernels. Its
-memory is the sum of its processes' peaks, which is at least the peak of their sum. Needs Linux.
+Each server starts as a pod does, with the traffic log on. Its memory is the sum of its processes'
+peaks, which is at least the peak of their sum. Needs Linux.
 """
 
 import functools

@@ -45,7 +45,12 @@ def compile_core(output: Path, *arguments: str | Path, compiler: Sequence[str] =
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         Path(scratch, "unicode_data.h").write_text(_unicode_data())
         made, sources = Path(scratch, output.name), sorted(CORE.glob("src/*.c"))
-        command = [*(compiler or own_compiler() or _PORTABLE_ZIG), *_FLAGS, *_WARNINGS, f"-I{scratch}"]
+        command = [
+            *(compiler or own_compiler() or _PORTABLE_ZIG),
+            *_FLAGS,
+            *_WARNINGS,
+            f"-I{scratch}",
+        ]
         subprocess.run([*command, *sources, *arguments, "-lm", "-o", made], check=True)
         made.replace(output)
     return output
@@ -79,7 +84,9 @@ def source_hash() -> str:
 
 
 def build_python(*options: str) -> None:
-    compile_core(BUILT / f"libtextcnn{SUFFIX}", *_SHARED, *options, *sorted(CORE.glob("python/*.c")))
+    compile_core(
+        BUILT / f"libtextcnn{SUFFIX}", *_SHARED, *options, *sorted(CORE.glob("python/*.c"))
+    )
     for name in ("textcnn.js", "textcnn.wasm"):  # for the HTML export
         shutil.copyfile(CORE / "js" / name, BUILT / name)
 

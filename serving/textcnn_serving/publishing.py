@@ -47,6 +47,7 @@ class Publication:
 
 
 def publish(registry: Registry, classifier: Classifier, gate: Gate | None) -> Publication:
+    _ = classifier.record  # Refuses a slim model, which no later model could be gated against.
     current, comparison, warnings = registry.current(), None, []
     if gate and current != classifier.version:
         comparison = gate(registry.load(current) if current else None)

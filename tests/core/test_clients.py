@@ -22,6 +22,8 @@ def test_a_slim_file_answers_the_same_and_holds_nothing_of_the_rows(cli, tmp_pat
     assert cli("predict", "s.textcnn", "快递没到").status == cli("info", "s.textcnn").status == 0
     assert cli("policy", "s.textcnn", "--precision", 0.9, "-o", "p.textcnn").refused("record")
 
+    assert cli("registry", "publish", "s.textcnn", "--registry", "r").refused("record")
+
     whole.save("own.textcnn")
     assert cli("export", "own.textcnn", "--format", "slim", "-o", "own.textcnn").refused("lost")
 
