@@ -108,6 +108,12 @@ def test_quantising_may_change_one_row_but_not_many():
         quantisation_loss(SingleLabel(), truth, exact, np.vstack([flipped[:2], exact[2:]]), 0.5)
 
 
+def test_near_ties_that_fall_the_other_way_do_not_stop_an_export():
+    truth, exact = np.arange(40) % 2, 0.01 * np.eye(2)[np.arange(40) % 2]
+    flipped = np.vstack([exact[:4, ::-1], exact[4:]])
+    assert quantisation_loss(SingleLabel(), truth, exact, flipped, 0.5) == pytest.approx(10)
+
+
 def test_export_fails_when_int8_ruins_the_weights():
     checkpoint = train(data := planted(600), train_settings(QUICK | {"ngram_head": False}))
     weights = checkpoint.validated[0].weights.network

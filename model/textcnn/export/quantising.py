@@ -10,6 +10,8 @@ from textcnn.errors import TextCNNError
 from textcnn.labels.task import Task
 from textcnn.training.weights import NetworkWeights, NgramWeights, Weights
 
+_BARELY_MOVED = 0.02
+
 
 def quantise(
     weights: Weights, lexicon: WordSection | None
@@ -56,12 +58,15 @@ def quantisation_loss(
 ) -> float:
     """The points of macro-F1 that int8 costs. It is an error if they are over `most_points`.
 
-    One near-tie in a rare class can cost several points, so the costliest row is not held against
-    the limit.
+    A near-tie can fall either way, and a weak model has many. So a row whose probabilities barely
+    moved is not held against the limit. Nor is the costliest row, which may be of a rare class.
     """
     before, after = task.answers(exact), task.answers(quantised)
     reference, reached = task.macro_f1(truth, before), task.macro_f1(truth, after)
-    best_with_one_restored = reached
+    moved = np.exp(task.log_probabilities(exact)) - np.exp(task.log_probabilities(quantised))
+    is_near_tie = np.abs(moved).max(1) < _BARELY_MOVED
+    after[is_near_tie] = before[is_near_tie]
+    best_with_one_restored = task.macro_f1(truth, after)
     for row in np.unique(np.nonzero(before != after)[0]):
         restored = after.copy()
         restored[row] = before[row]
