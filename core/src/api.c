@@ -29,10 +29,9 @@ int32_t textcnn_probabilities(const Model *model, const void *units, int32_t uni
     STACK_ARENA(arena);
     Text text = {units, unit_size, 0};
     for (int32_t at = 0; at < count; at++, probabilities += model->classes) {
-        Signals signals;
         text = text_part(text, text.length, lengths[at]);
         double *shown = TAKE(&arena, double, model->classes + model->lists[TEXTCNN_PARENTS].count);
-        compute_logits(model, text, &arena, probabilities, &signals);
+        compute_logits(model, text, &arena, probabilities, NULL);
         if (arena.failed) break;
         apply_link(model, probabilities, NULL);
         if (model->tree.has_inner_classes) {
@@ -74,8 +73,7 @@ int32_t textcnn_explain(const Model *model, const void *units, int32_t unit_size
     STACK_ARENA(arena);
     const Text text = {units, unit_size, length};
     double *values = TAKE(&arena, double, model->classes);
-    Signals signals;
-    compute_logits(model, text, &arena, values, &signals);
+    compute_logits(model, text, &arena, values, NULL);
     if (arena.failed) return finish(&arena, 0);
     if (label < 0) label = most_probable(values, model->classes);
     explanation->logit = values[label];

@@ -98,7 +98,7 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
         field->in_known_word = NULL;
         prefetch_rows(network, field->ids, field->ids ? field->scan.count : 0);
         tokens += field->scan.count;
-        const uint32_t matched = first_phrase(&model->rule_phrases, &field->scan);
+        const uint32_t matched = signals ? first_phrase(&model->rule_phrases, &field->scan) : rule;
         rule = MIN(rule, matched);
         if (of_words->tokens)
             pool_words(model, field, arena,
@@ -121,5 +121,6 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
     model->kernels->add_output(network, pooled, logits);
     if (of_words->tokens) model->kernels->add_output(of_words, pooled + network->features, logits);
     add_ngram_logits(model, &all, arena, logits);
-    *signals = (Signals){(double)tokens, (double)unknown, 0, rule == UINT32_MAX ? -1. : rule};
+    if (signals)
+        *signals = (Signals){(double)tokens, (double)unknown, 0, rule == UINT32_MAX ? -1. : rule};
 }

@@ -20,8 +20,7 @@ static bool splits_the_same(const Model *model, const Characters *plain, Text te
 static bool answers_the_same(const Model *model, Text text, Array recorded, int32_t row,
                              Arena *arena) {
     double *values = TAKE(arena, double, model->classes);
-    Signals signals;
-    compute_logits(model, text, arena, values, &signals);
+    compute_logits(model, text, arena, values, NULL);
     if (arena->failed) return false;
     apply_link(model, values, NULL);
     bool is_close = true;
