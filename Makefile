@@ -64,7 +64,7 @@ $(VENV)/pyvenv.cfg:
 
 # pip builds the core when it installs. This builds it again after an edit.
 $(LIBRARY): $(C_FILES) $(wildcard core/js/textcnn.*) | $(VENV)/pyvenv.cfg
-	@command -v cc >/dev/null || $(PIP) ziglang
+	@echo '#include <stdlib.h>' | cc -fsyntax-only -x c - 2>/dev/null || $(PIP) ziglang
 	"$(BIN)/python" core/build.py python
 
 $(VENV)/.zig: | $(VENV)/pyvenv.cfg

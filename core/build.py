@@ -35,8 +35,12 @@ def own_compiler() -> Sequence[str] | None:
     """MSVC does not count: it has no vector extensions."""
     if named := os.environ.get("CC"):
         return shlex.split(named)
-    found = None if sys.platform == "win32" else shutil.which("cc")
-    return [found] if found else None
+    if sys.platform == "win32" or not (program := shutil.which("cc")):
+        return None
+    # A Mac without developer tools has a `cc` that only offers them, and Linux may lack headers.
+    trial = [program, "-fsyntax-only", "-x", "c", "-"]
+    tried = subprocess.run(trial, input=b"#include <stdlib.h>\n", capture_output=True, check=False)
+    return None if tried.returncode else [program]
 
 
 def compile_core(output: Path, *arguments: str | Path, compiler: Sequence[str] = ()) -> Path:
@@ -102,7 +106,9 @@ def build_java(jar: Path = CORE.parent / "build/textcnn.jar") -> Path:
     javac = shutil.which("javac")
     if not javac:
         sys.exit("Building the jar needs a JDK of version 11 or newer, with javac on the PATH.")
-    home = Path(os.environ.get("JAVA_HOME") or Path(javac).resolve().parents[1])
+    about = [javac, "-J-XshowSettings:properties", "-version"]
+    printed = subprocess.run(about, capture_output=True, text=True, check=True).stderr
+    home = Path(printed.partition("java.home = ")[2].splitlines()[0])
     includes = [f"-I{x.parent}" for x in home.glob("include/**/jni*.h")]
     processor = "arm" if platform.machine().lower() in ("arm64", "aarch64") else "x86"
     jar.parent.mkdir(parents=True, exist_ok=True)

@@ -13,13 +13,20 @@ let compiled;
 
 async function compileBundled() {
   const url = new URL("textcnn.wasm", import.meta.url);
-  if (url.protocol !== "file:") return WebAssembly.compile(await (await fetch(url)).arrayBuffer());
+  if (url.protocol !== "file:") {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`Cannot fetch ${url}: status ${response.status}.`);
+    return WebAssembly.compile(await response.arrayBuffer());
+  }
   const files = "node:fs/promises"; // In a variable, so that bundlers leave it alone.
   return WebAssembly.compile(await (await import(/* webpackIgnore: true */ files)).readFile(url));
 }
 
 function bundled() {
-  compiled ??= compileBundled();
+  compiled ??= compileBundled().catch((error) => {
+    compiled = undefined; // The next load tries again.
+    throw error;
+  });
   return compiled;
 }
 
@@ -119,12 +126,12 @@ export class Classifier {
 
   /** @param {Text} text @param {{label?: string, method?: string}} [options] */
   explain(text, { label, method = "exact" } = {}) {
-    if (label !== undefined && !this.labels.includes(label))
+    if (label != null && !this.labels.includes(label))
       throw new RangeError(`There is no class '${label}'.`);
     if (method !== "exact" && method !== "gradcam")
       throw new RangeError("method is 'exact' or 'gradcam'.");
     const [{ labels, rule }] = this.predict([text]);
-    const names = label !== undefined ? [label] : labels.length ? labels : [null];
+    const names = label != null ? [label] : labels.length ? labels : [null];
     const [first, ...others] = names.map((name) => this.#explained(text, name, method));
     return others.length ? { ...first, rule, others } : { ...first, rule };
   }

@@ -1,5 +1,6 @@
 """Compiles the core when pip builds or installs the package."""
 
+import platform
 import runpy
 import sysconfig
 from pathlib import Path
@@ -18,4 +19,5 @@ class CompileCore(BuildHookInterface[Any]):
         _BUILD["build_python"]("-Wno-error")  # A new compiler's warning must not stop an install.
         # The library has nothing of Python in it, so one wheel serves every Python version.
         system = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        system = system.replace("universal2", platform.machine())  # It is built for one processor.
         build_data.update(pure_python=False, tag=f"py3-none-{system}")

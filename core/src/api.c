@@ -73,12 +73,14 @@ int32_t textcnn_explain(const Model *model, const void *units, int32_t unit_size
     STACK_ARENA(arena);
     const Text text = {units, unit_size, length};
     double *values = TAKE(&arena, double, model->classes);
+    double *shown = TAKE(&arena, double, model->classes + model->lists[TEXTCNN_PARENTS].count);
     compute_logits(model, text, &arena, values, NULL);
     if (arena.failed) return finish(&arena, 0);
     if (label < 0) label = most_probable(values, model->classes);
     explanation->logit = values[label];
     apply_link(model, values, NULL);
-    explanation->probability = values[label];
+    show_probabilities(model, values, shown);
+    explanation->probability = shown[label];
     explanation->baseline = model->network.bias[label];
     if (model->word_network.tokens) explanation->baseline += model->word_network.bias[label];
     arena_clear(&arena);

@@ -106,7 +106,8 @@ ALWAYS_INLINE void append(Folded *out, uint32_t *previous, uint32_t folded, int3
     if (kind_of(folded) == INVISIBLE || (folded ^ ' ') + (uint64_t)(*previous ^ ' ') == 0) return;
     uint32_t code = folded & CODE_MASK, order = folded >> CLASS_SHIFT;
     static const bool begins_at_sign[128] = {
-        ['@'] = true, ['%'] = true, ['&'] = true, ['\\'] = true, ['['] = true, ['('] = true,
+        ['@'] = true,  ['#'] = true, ['%'] = true, ['&'] = true,
+        ['\\'] = true, ['['] = true, ['('] = true,
     };
     out->may_have_at_sign |= begins_at_sign[MIN(code, 127u)];
     int32_t at = out->size;

@@ -35,9 +35,10 @@ void show_probabilities(const Model *model, const double *probabilities, double 
     for (int32_t label = 0; parents && label < model->classes; label++) {
         for (int32_t at = tree->starts[label]; at < tree->starts[label + 1]; at++) {
             if (tree->parents[at] < 0) continue;
-            double *any = &of_parents[tree->parents[at]], own = probabilities[label];
+            double *any = &of_parents[tree->parents[at]], of_class = probabilities[label];
             /* Written so that rounding cannot put a parent below a child. */
-            *any = model->is_exclusive ? *any + own : fmax(*any + own * (1 - *any), own);
+            *any = model->is_exclusive ? *any + of_class
+                                       : fmax(*any + of_class * (1 - *any), of_class);
         }
     }
     for (int32_t at = 0; at < model->classes; at++)

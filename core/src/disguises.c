@@ -6,6 +6,7 @@
 #include "shapes.h"
 
 enum { LONGEST_GAP = 3, MOST_GROUPS = 4, FEWEST_CODE_DIGITS = 7, MOST_CODE_DIGITS = 8 };
+enum { MOBILE_DIGITS = 11 };
 enum { NO_BREAK_SPACE = 0xA0, MIDDLE_DOT = 0xB7, EM_DASH = 0x2014 };
 enum { CHINESE_COMMA = 0x3001, CHINESE_FULL_STOP = 0x3002 };
 
@@ -45,9 +46,9 @@ static Read unescaped(Line line, int32_t at) {
     return (Read){code, at + 1};
 }
 
-/* @, an escape for it, [at] or (at). Spaces count if they are on both sides. 0 for none. */
+/* @, an escape for it, [at], (at) or #. Spaces count if they are on both sides. 0 for none. */
 static int32_t at_sign_end(Line line, int32_t at) {
-    static const char *const spellings[] = {"[at]", "(at)", "&commat;"};
+    static const char *const spellings[] = {"[at]", "(at)", "&commat;", "#"};
     bool spaced = code_at(line, at) == ' ';
     at += spaced;
     Read sign = unescaped(line, at);
@@ -73,6 +74,10 @@ int32_t disguised_email_end(Line line, int32_t at) {
         else if (!is_address_letter(code_at(line, end))) break;
         end = next.end;
     }
+    /* After a #, only the usual endings tell an address from `index#part.two`. */
+    if (last_dot && code_at(line, start - 1) == '#' && word_end(line, last_dot, "com") != end &&
+        word_end(line, last_dot, "cn") != end && word_end(line, last_dot, "net") != end)
+        return at;
     /* A domain ends in letters, which `3 @ 2.50` does not. */
     return last_dot && code_at(line, last_dot) > '9' ? end : at;
 }
@@ -108,13 +113,26 @@ static Shape grouped_shape(Line line, int32_t at) {
         bool has_check_letter = digits == 17 && code_at(line, end) == 'x';
         if ((first == 6 || first == 14) && (digits == 18 || has_check_letter))
             return (Shape){end + has_check_letter, ID_NUMBER};
-        bool mobile = digits == 11 && lead == '1' && second >= '3';
+        bool mobile = digits == MOBILE_DIGITS && lead == '1' && second >= '3';
         bool landline = lead == '0' && first <= 4 && digits - first >= 7 && digits - first <= 8;
         bool american = groups == 3 && first == 3 && size == 4 && digits == 10;
         bool local = groups == 2 && first <= 4 && size == 4 && may_be_local;
         if (mobile || landline || american || local) shape = (Shape){end, PHONE};
     }
     return shape;
+}
+
+static bool is_spoken_digit(uint32_t code) {
+    static const uint32_t digits[] = U"零〇一幺二三四五六七八九";
+    for (int32_t at = 0; at < LENGTH(digits) - 1; at++)
+        if (code == digits[at]) return true;
+    return false;
+}
+
+Shape spoken_number_shape(Line line, int32_t at) {
+    int32_t end = at;
+    while (is_spoken_digit(code_at(line, end))) end++;
+    return (Shape){end - at < MOBILE_DIGITS ? at : end, PHONE};
 }
 
 static bool is_code(Line line, int32_t at, const ShapeRules *rules) {
@@ -130,14 +148,14 @@ static bool is_code(Line line, int32_t at, const ShapeRules *rules) {
     return rules->codes[0] == EVERY_CODE || rules->codes[low] == value;
 }
 
-/* `first` is what the first version matched. */
-Shape revised_number_shape(Line line, int32_t at, Shape first, const ShapeRules *rules) {
+Shape revised_number_shape(Line line, int32_t at, const ShapeRules *rules, Refused *refused) {
     Shape grouped = grouped_shape(line, at);
+    if (grouped.end == at && is_code(line, at, rules)) return grouped;
+    Shape first = number_shape(line, 0, at, refused); /* what the first version matches */
     if (grouped.end > at) return grouped.end > first.end ? grouped : first;
-    if (is_code(line, at, rules)) return (Shape){at, 0};
     /* In `line 12 80070005` the first version takes both numbers for one. */
     for (int32_t place = at + 1; first.kind == PHONE && place < first.end; place++)
         if (code_at(line, place) == ' ' && is_code(line, place + 1, rules))
-            return number_shape((Line){line.chars, place}, at, at);
+            return number_shape((Line){line.chars, place}, at, at, &(Refused){0});
     return first;
 }

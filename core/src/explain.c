@@ -54,8 +54,8 @@ static void add_exact_block(Reading reading, int32_t branch, int32_t slab, int32
         const int32_t low = MAX(start, 0), high = MIN(start + width, reading.length);
         double drives[WIDEST], drive = 0;
         for (int32_t at = low; at < high; at++) {
-            const int8_t own = response(reading, at, slab + at - start)[block + f];
-            drive += drives[at - low] = MAX(own, 0) + 0.01;
+            const int8_t of_token = response(reading, at, slab + at - start)[block + f];
+            drive += drives[at - low] = MAX(of_token, 0) + 0.01;
         }
         const double score = (double)pooled * reading.weights[first + f] * (reading.unit / drive);
         for (int32_t at = low; at < high; at++) scores[at] += score * drives[at - low];

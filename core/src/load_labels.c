@@ -70,12 +70,15 @@ bool load_tree(Model *model, Container *file) {
     const Names classes = model->lists[TEXTCNN_LABELS];
     Names *parents = &model->lists[TEXTCNN_PARENTS];
     Tree *tree = &model->tree;
+    const bool is_flat =
+        file->format == 1 || json_bool(json_member(json_member(file->header, "labels"), "is_flat"));
     Path *paths = TAKE(&file->scratch, Path, classes.count);
     tree->starts = ZEROS(&model->memory, int32_t, classes.count + 1);
     tree->as_parent = TAKE(&model->memory, int32_t, classes.count);
     for (int32_t at = 0; at < classes.count && is_sound(model, file); at++) {
         if (!(paths[at].codes = TAKE(&model->memory, uint32_t, classes.names[at].length))) continue;
         read_path(classes.names[at], &paths[at]);
+        if (is_flat) paths[at].steps = 1;
         tree->starts[at + 1] = tree->starts[at] + paths[at].steps;
     }
     if (!is_sound(model, file)) return false;

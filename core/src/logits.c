@@ -113,10 +113,10 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
         model->kernels->pool(network, field->ids, field->scan.count,
                              pooled + at * network->branches * network->filters);
         if (!model->lists[TEXTCNN_FIELDS].count) continue;
-        Tally own = tally_start(&model->ngrams, field->scan.count, 1, arena);
+        Tally of_field = tally_start(&model->ngrams, field->scan.count, 1, arena);
         if (arena->failed) return;
-        tally_field(model, field, field_salt(at), &own);
-        add_ngram_logits(model, &own, arena, logits);
+        tally_field(model, field, field_salt(at), &of_field);
+        add_ngram_logits(model, &of_field, arena, logits);
     }
     model->kernels->add_output(network, pooled, logits);
     if (of_words->tokens) model->kernels->add_output(of_words, pooled + network->features, logits);

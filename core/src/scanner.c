@@ -25,11 +25,11 @@ static Shape address_at(Line line, int32_t at, const ShapeRules *rules) {
     return (Shape){end == at && rules->version >= 2 ? disguised_email_end(line, at) : end, EMAIL};
 }
 
-/* Digits before `*plain_until` are known not to begin a shape. */
-static Shape number_at(Line line, int32_t at, const ShapeRules *rules, int32_t *plain_until) {
-    if (at < *plain_until || (*plain_until = date_end(line, at)) > at) return (Shape){at, 0};
-    Shape shape = number_shape(line, 0, at);
-    return rules->version >= 2 ? revised_number_shape(line, at, shape, rules) : shape;
+static Shape number_at(Line line, int32_t at, const ShapeRules *rules, Refused *refused) {
+    if (at < refused->date_until || (refused->date_until = date_end(line, at)) > at)
+        return (Shape){at, 0};
+    return rules->version >= 2 ? revised_number_shape(line, at, rules, refused)
+                               : number_shape(line, 0, at, refused);
 }
 
 Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Arena *arena) {
@@ -41,7 +41,8 @@ Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Aren
     int32_t *first = TAKE(arena, int32_t, stop), *last = TAKE(arena, int32_t, stop);
     if (arena->failed) return (Scan){0};
     const Line line = {chars, stop};
-    int32_t count = 0, plain_until = 0;
+    Refused refused = {0};
+    int32_t count = 0;
     for (int32_t at = 0; at < stop;) {
         const int32_t start = at;
         int kind = kind_of(chars[at]);
@@ -53,8 +54,9 @@ Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Aren
         Shape shape = {start, 0};
         if (folded.may_have_at_sign && in_word) shape = address_at(line, start, rules);
         else if ((chars[at] & CODE_MASK) == '<') shape = mask_shape(line, start);
-        if (kind == DIGIT && shape.end == start)
-            shape = number_at(line, start, rules, &plain_until);
+        else if (may_start_spoken_number(chars[at] & CODE_MASK) && rules->version >= 2)
+            shape = spoken_number_shape(line, start);
+        if (kind == DIGIT && shape.end == start) shape = number_at(line, start, rules, &refused);
 
         uint64_t hash;
         if (shape.end > start) {
@@ -66,7 +68,7 @@ Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Aren
             hash = extend(SEED, chars[at++] & CODE_MASK);
             for (; at < stop && joining >> kind_of(chars[at]) & 1; at++) {
                 if (kind_of(chars[at]) == DIGIT && kind_of(chars[at - 1]) != DIGIT &&
-                    number_at(line, at, rules, &plain_until).end > at)
+                    number_at(line, at, rules, &refused).end > at)
                     break;
                 hash = extend(hash, chars[at] & CODE_MASK);
             }

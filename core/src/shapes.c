@@ -36,8 +36,10 @@ int32_t date_end(Line line, int32_t at) {
 
 /* Seven or more digits, alone or in groups: +86 138-0000-0000, (555) 010.0000. Fractions and IP
  * addresses don't match. Nothing before `begin` is looked at. */
-Shape number_shape(Line line, int32_t begin, int32_t at) {
+Shape number_shape(Line line, int32_t begin, int32_t at, Refused *refused) {
+    if (at < refused->groups_until) return (Shape){at, 0};
     int32_t end = digits_end(line, at), digits = end - at, group = digits, dots = 0;
+    int32_t first_dot = at;
     while (group <= LONGEST_GROUP) {
         int32_t start = end;
         while (start - end < 3 && is_one_of(code_at(line, start), " ()-")) start++;
@@ -48,11 +50,14 @@ Shape number_shape(Line line, int32_t begin, int32_t at) {
         if (size == 0 || (size > LONGEST_GROUP && digits > 4) || (dots && !dotted)) break;
         if (dotted && !(group >= 2 && group <= 4 && size >= 2 && size <= 4)) break;
         if (digits != 6 && date_end(line, start) == start + 10) break; /* An ID has one there. */
+        if (dotted && !dots) first_dot = end;
         end = following;
         digits += size;
         group = size;
         dots += dotted;
     }
+    /* From any later group before the dots, the chain would end in the same IP address. */
+    if (dots == 3) refused->groups_until = first_dot;
     if (digits < FEWEST_DIGITS || (dots && (digits < 10 || dots == 3))) return (Shape){at, 0};
     /* the tail of 3.14159265 or 0x00000001 */
     if (at - begin >= 2 && is_digit(code_at(line, at - 2)) && digits < 11 &&

@@ -1,7 +1,7 @@
 /* Finding phone numbers, ID numbers and e-mail addresses among folded characters.
  *
  * Each function reads from `at`, and gives the end of its match, or `at` for none. Each looks ahead
- * a bounded distance or consumes what it reads, so tokenising stays linear.
+ * a bounded distance, consumes what it reads, or notes it in `Refused`, so tokenising stays linear.
  */
 #pragma once
 
@@ -17,6 +17,12 @@ typedef struct {
 typedef struct {
     int32_t end, kind;
 } Shape;
+
+/* What a scan has already read in vain. */
+typedef struct {
+    int32_t date_until;   /* No shape begins before this place. */
+    int32_t groups_until; /* `number_shape` matches nothing that begins before this place. */
+} Refused;
 
 typedef struct {
     int32_t version; /* 1 is shapes.c alone, and 2 adds disguises.c */
@@ -45,10 +51,15 @@ int32_t digits_end(Line line, int32_t at);
 int32_t word_end(Line line, int32_t at, const char *word);
 bool is_year(Line line, int32_t start, int32_t end);
 int32_t date_end(Line line, int32_t at);
-Shape number_shape(Line line, int32_t begin, int32_t at);
+Shape number_shape(Line line, int32_t begin, int32_t at, Refused *refused);
 int32_t email_end(Line line, int32_t at);
 Shape mask_shape(Line line, int32_t at);
 const char *shape_name(int kind);
 
 int32_t disguised_email_end(Line line, int32_t at);
-Shape revised_number_shape(Line line, int32_t at, Shape first, const ShapeRules *rules);
+/* A number as a transcript has it: 一三八零零... It starts as Chinese phone numbers do. */
+ALWAYS_INLINE bool may_start_spoken_number(uint32_t code) {
+    return code == U'一' || code == U'幺' || code == U'零';
+}
+Shape spoken_number_shape(Line line, int32_t at);
+Shape revised_number_shape(Line line, int32_t at, const ShapeRules *rules, Refused *refused);

@@ -12,12 +12,12 @@ bool table_make(Table *table, Arena *arena, int64_t keys) {
 bool table_add(Table *table, uint32_t key, uint32_t value) {
     Bucket *bucket = table_bucket(table, key);
     for (int tries = 0; tries < LONGEST_OVERFLOW; tries++, bucket++) {
-        int used = 0, found = 0;
+        int used = 0, is_stored = 0;
         for (int at = 0; at < BUCKET_SIZE; at++) {
             used += bucket->values[at] != 0;
-            found |= (bucket->values[at] != 0) & (bucket->keys[at] == key);
+            is_stored |= (bucket->values[at] != 0) & (bucket->keys[at] == key);
         }
-        if (found) return true;
+        if (is_stored) return true;
         if (used < BUCKET_SIZE) {
             bucket->keys[used] = key;
             bucket->values[used] = value;

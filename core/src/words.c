@@ -40,24 +40,24 @@ Words segment(const Lexicon *lexicon, const Kernels *kernels, const Scan *scan, 
     int32_t *ends = TAKE(arena, int32_t, scan->count + 1);
     int32_t *entries = TAKE(arena, int32_t, scan->count);
     if (arena->failed) return (Words){0};
-    uint32_t found[LONGEST_WORD * TOKENS_AT_ONCE];
+    uint32_t matches[LONGEST_WORD * TOKENS_AT_ONCE];
     int32_t firsts[TOKENS_AT_ONCE + 1];
     int64_t cheapest[LONGEST_WORD] = {0}; /* from each of the next tokens to the end */
     for (int32_t stop = scan->count; stop > 0; stop -= TOKENS_AT_ONCE) {
         int32_t begin = MAX(stop - TOKENS_AT_ONCE, 0);
-        kernels->find(&lexicon->entries, found, list_candidates(scan, begin, stop, found, firsts),
-                      0, found);
+        kernels->find(&lexicon->entries, matches,
+                      list_candidates(scan, begin, stop, matches, firsts), 0, matches);
         for (int32_t start = stop - 1; start >= begin; start--) {
             const int32_t *first = &firsts[start - begin];
-            const uint32_t *candidates = found + *first;
+            const uint32_t *candidates = matches + *first;
             int64_t best = INT64_MAX;
             int32_t longest = 0;
-            for (int32_t more = 0; more < first[1] - first[0]; more++) {
-                int64_t cost =
-                    cheapest[(start + 1 + more) % LONGEST_WORD] + lexicon->costs[candidates[more]];
-                bool is_better = ((more == 0) | (candidates[more] != 0)) & (cost <= best);
+            for (int32_t extra = 0; extra < first[1] - first[0]; extra++) {
+                int64_t cost = cheapest[(start + 1 + extra) % LONGEST_WORD] +
+                               lexicon->costs[candidates[extra]];
+                bool is_better = ((extra == 0) | (candidates[extra] != 0)) & (cost <= best);
                 best = is_better ? cost : best;
-                longest = is_better ? more : longest;
+                longest = is_better ? extra : longest;
             }
             cheapest[start % LONGEST_WORD] = best;
             ends[start] = start + 1 + longest;

@@ -180,6 +180,7 @@ def model_files():
     several = Policy({}, dict.fromkeys(_TREE, 0.05), -1.0, accept_parent=0.7)
     return {
         "released": RELEASED.read_bytes(),
+        "trained": (ROOT / "tests/fixtures/format-2/single.textcnn").read_bytes(),
         "many": _model(1, LabelSpace(_MANY), Policy(doubts_rules=True), widths=(2, 5), filters=70),
         "tree": _model(2, LabelSpace(_TREE), unsure, words="lexicon"),
         "several": _model(

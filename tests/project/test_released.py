@@ -6,9 +6,12 @@ import shutil
 
 import httpx
 import pytest
+import safetensors.numpy
 
 from tests.support import ROOT, agrees, contents, need, running
 from textcnn import Classifier
+from textcnn.artifact import container, format_1
+from textcnn.labels.rules import Rule
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
 from textcnn_monitoring.history import History, project_id
@@ -137,3 +140,18 @@ def test_format_2_files_keep_their_versions_and_answers(cli):
         assert cli("info", path, "--json").json["version"] == recorded["version"]
         assert agrees(recorded["prediction"], model.predict([text])[0].as_dict())
         assert agrees(recorded["explanation"], model.explain(text).as_dict())
+
+
+def test_names_like_paths_in_a_format_1_file_are_no_tree():
+    content = (ROOT / "tests/fixtures/format-1.textcnn").read_bytes()
+    plain = Classifier.from_bytes(content)
+    arrays, header = container.read_arrays(content), container.read_header("textcnn", content)
+    header["labels"][0] = header["labels"][1] + "##a"
+    stored = {key: header[key] for key in header.keys() - {"checksum", "format_version"}}
+    header["checksum"] = format_1._checksum(stored, arrays)
+    document = json.dumps(header, ensure_ascii=False, separators=(",", ":"))
+    renamed = Classifier.from_bytes(safetensors.numpy.save(arrays, {"textcnn": document}))
+    texts = list(plain.probe_texts)
+    for model in (renamed, renamed.with_policy(renamed.policy, (Rule("起火", False, None, True),))):
+        assert (model.predict_proba(texts) == plain.predict_proba(texts)).all()
+        assert model.label_space.tree is None

@@ -1,5 +1,8 @@
 """Long numbers that are evidence, and those that are people's."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.support import ROOT, fit, planted
@@ -72,6 +75,10 @@ def test_a_code_takes_many_different_rows():
         ("电话是", "61234567"),
         ("手機號碼：", "61234567"),
         (" call me on ", "61234567"),
+        ("请联系陈生 ", "61234567"),
+        (" my mobile no. is: ", "51234567"),
+        ("热线", "31234567"),
+        ("", "91234567是我的手机号"),
     ],
 )
 def test_phone_and_id_numbers_are_never_codes_however_often_they_occur(before, number):
@@ -79,3 +86,17 @@ def test_phone_and_id_numbers_are_never_codes_however_often_they_occur(before, n
     tokenizer = tokenizer_for(texts)
     assert tokenizer.rules.codes == ()
     assert not any(map(str.isdigit, tokenizer.mask(number)))
+
+
+def test_numbers_and_addresses_as_they_are_spoken_or_disguised_are_masked():
+    mask = tokenizer_for([]).mask
+    assert mask("打幺三八零零一三八零零零或 zhang#qq.com") == "打<phone>或 <email>"
+    assert mask("二零二六年一二三 index#part.two") == "二零二六年一二三 index#part.two"
+
+
+@pytest.mark.parametrize(("unit", "tail"), [("1 ", "11.11.11.11"), ("80070005 ", ""), ("1-", "2")])
+def test_a_long_chain_of_numbers_is_not_read_again_from_each_of_them(saved, unit, tail):
+    """It would then take many minutes, and not a fraction of a second."""
+    text = f"{unit!r} * 900_000 + {tail!r}"
+    script = f"import textcnn; textcnn.Classifier.load({str(saved)!r}).explain({text})"
+    assert subprocess.run([sys.executable, "-c", script], timeout=100).returncode == 0

@@ -64,6 +64,7 @@ def _as_sections(stored: dict[str, Any]) -> dict[str, Any]:
             "task_name": "single",
             "may_be_empty": False,
             "cutoffs": [],
+            "is_flat": True,
         },
         "network": {"widths": stored["widths"]},
         "ngrams": {"counts": False},

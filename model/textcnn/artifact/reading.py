@@ -7,6 +7,11 @@ from textcnn.errors import ModelFileError
 
 
 def read_model_bytes(path: str | os.PathLike[str]) -> bytes:
+    if os.path.isdir(path):  # noqa: PTH112
+        raise ModelFileError(
+            f"{path} is a folder. Name a model's file. A registry has each one at "
+            "versions/VERSION/model.textcnn, and `textcnn registry list` shows the versions."
+        )
     if not os.path.isfile(path):  # noqa: PTH113
         raise ModelFileError(f"There is no file {path}. Make one with: textcnn train DATA -o MODEL")
     with open(path, "rb") as file:  # noqa: PTH123

@@ -23,6 +23,10 @@ class Supervisor:
     """A private folder, and the programs started in its care. All end when the block does."""
 
     def __enter__(self) -> Self:
+        from textcnn.errors import TextCNNError  # The watchdog runs without the package.
+
+        if not hasattr(os, "killpg"):
+            raise TextCNNError("This needs process groups, which Windows lacks. Run it in WSL.")
         self.folder = Path(tempfile.mkdtemp(prefix="textcnn-"))
         self._started: list[subprocess.Popen[bytes]] = []
         self._watchdog = subprocess.Popen(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -179,29 +179,29 @@ class Classifier(Displayable):
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
         answers = self._engine.predict([text])
-        facts = answers.facts[0].tolist()
+        decisions = answers.decisions[0].tolist()
         if label is None:
-            numbers = answers.labels[0, : facts[LABEL_COUNT]].tolist()
+            numbers = answers.labels[0, : decisions[LABEL_COUNT]].tolist()
         else:
             numbers = [self.label_space.number_of(label)]
         first, *others = [self._explained(text, number, method) for number in numbers or [-1]]
-        rule = self._engine.rules[facts[RULE_NUMBER]] if facts[RULE_NUMBER] >= 0 else None
+        rule = self._engine.rules[decisions[RULE_NUMBER]] if decisions[RULE_NUMBER] >= 0 else None
         return (
             dataclasses.replace(first, others=tuple(others), rule=rule) if others or rule else first
         )
 
     def _explained(self, text: str, number: int, method: str) -> Explanation:
         """With a `number` of -1, the scores are for the most probable class."""
-        figures, found = self._engine.explain(text, number, gradcam=method == "gradcam")
+        figures, placed = self._engine.explain(text, number, gradcam=method == "gradcam")
         spans: list[Span | FieldSpan]
         if self._fields:
             parts = split_fields(text, len(self._fields))
             spans = [
                 FieldSpan(parts[field][start:end], start, end, score, self._fields[field])
-                for score, field, start, end in found
+                for score, field, start, end in placed
             ]
         else:
-            spans = [Span(text[start:end], start, end, score) for score, _, start, end in found]
+            spans = [Span(text[start:end], start, end, score) for score, _, start, end in placed]
         probability, logit, baseline = figures
         label = self._names[number] if number >= 0 else None
         return Explanation(label, probability, logit, baseline, spans, method)
@@ -283,14 +283,17 @@ class Classifier(Displayable):
             return as_text_list(texts)
         frame: Any = texts
         if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-            frame = frame.filter(self._fields).astype(object).fillna("").to_dict("records")
+            records = frame.filter(self._fields).astype(object).fillna("").to_dict("records")
+            frame = records or [{}] * len(frame)  # Without columns, pandas gives no rows.
+        elif isinstance(frame, Mapping) and all(isinstance(x, str) for x in frame.values()):
+            raise TypeError("Expected a list of texts, not the fields of one: write [fields].")
         return [from_caller(x, self._fields, at) for at, x in enumerate(as_text_list(frame))]
 
     def decide(self, scores: Scores) -> Decisions:
         from textcnn.labels.decision import LOW_CONFIDENCE, Decisions
 
-        facts, labels, _ = self._engine.decide(*scores)
-        reasons = np.where(facts[:, SURE_PARENT] < 0, facts[:, REASON], LOW_CONFIDENCE)
+        decisions, labels, _ = self._engine.decide(*scores)
+        reasons = np.where(decisions[:, SURE_PARENT] < 0, decisions[:, REASON], LOW_CONFIDENCE)
         return Decisions(self.label_space.task.from_ranking(labels), reasons.astype(np.int64))
 
     def predictions(self, scores: Scores) -> list[Prediction]:

@@ -20,7 +20,7 @@ REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, TOKEN_COUNT, UNKNOWN_COUNT = rang
 class Answers(NamedTuple):
     """The outputs of `textcnn_predict`, with a row for each text."""
 
-    facts: Ints2d  # the columns from REASON to UNKNOWN_COUNT
+    decisions: Ints2d  # the columns from REASON to UNKNOWN_COUNT
     labels: Ints2d  # class numbers, the most probable first, and then -1
     probabilities: Floats2d  # of the classes, and then of the parents
 
@@ -59,6 +59,7 @@ class Engine:
             ):
                 check(status)
             return result
+        texts = texts[:]  # If another thread added to it, the core would write past `result`.
         result = np.empty((len(texts), len(self.labels)))
         for part, (codes, *sizes) in _encoded(texts):
             call(_probabilities, self.model, codes, 4, *sizes, result[part])

@@ -23,11 +23,11 @@ def input_ids(model: Model, tokenizer: Tokenizer, texts: Sequence[str]) -> dict[
     if fields:
         salts = np.array([field_salt(field) for field in range(fields)])
         salted = find_rows(keys, grams.keys ^ salts[owners(grams.offsets) % fields])
-        own = np.split(salted, grams.offsets[1:-1])
+        of_fields = np.split(salted, grams.offsets[1:-1])
         views = [
             view
             for at in range(0, scan.texts, fields)
-            for view in (np.concatenate(views[at : at + fields]), *own[at : at + fields])
+            for view in (np.concatenate(views[at : at + fields]), *of_fields[at : at + fields])
         ]
     ids = {
         "token_ids": np.split(Vocabulary(model.text.vocabulary).ids(scan), scan.offsets[1:-1]),

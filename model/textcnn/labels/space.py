@@ -31,6 +31,7 @@ class LabelSpace:
     task_name: str = SingleLabel.name
     may_be_empty: bool = False  # whether "no label applies" is an answer
     cutoffs: tuple[float, ...] = ()  # from `Task.cutoffs`
+    is_flat: bool = False  # whether ## in a name is mere text, as it is in model format 1
 
     def __post_init__(self) -> None:
         if self.task_name not in TASKS:
@@ -47,7 +48,8 @@ class LabelSpace:
 
     @cached_property
     def tree(self) -> Tree | None:
-        return Tree(self.names) if any(map(ancestors_of, self.names)) else None
+        has_paths = not self.is_flat and any(map(ancestors_of, self.names))
+        return Tree(self.names) if has_paths else None
 
     def number_of(self, name: str) -> int:
         """The number of a class that the user typed."""

@@ -20,6 +20,14 @@ _PERSONAL_CUE = re.compile(
     r"(\+|\b00?)\d{1,3})"
     r"([号號码碼是为為我:：.,，)）\s-]|\b(no|number|is|on|at)\b){0,6}$",
     re.IGNORECASE | re.ASCII,
+)  # Such words count from further away, on either side, unless a word for a code is there too.
+_NEARBY_CUE = re.compile(
+    r"手[机機][号號]|[电電][话話]|[号號][码碼]|[热熱][线線]|[联聯][系繫絡络]|[致回][电電]|[拨撥]打|微信|"
+    r"\b(tel|phone|mobile|contact|hotline|whatsapp)\b",
+    re.IGNORECASE | re.ASCII,
+)
+_CODE_CUE = re.compile(
+    r"[错錯][误誤]|[报報][错錯]|代[码碼]|故障|[异異]常|失[败敗]|err|code|fail|0x", re.IGNORECASE
 )
 
 
@@ -34,6 +42,13 @@ def exact_tokenizer() -> Tokenizer:
     return default_tokenizer().with_rules(ShapeRules(codes=None))
 
 
+def _is_called_personal(text: str, start: int) -> bool:
+    """Of the number that begins at `start`."""
+    before, after = text[max(start - 24, 0) : start], text[start : start + 28]
+    is_near = _NEARBY_CUE.search(before + after) and not _CODE_CUE.search(before + after)
+    return bool(is_near or _PERSONAL_CUE.search(before))
+
+
 def recurring_codes(texts: Sequence[str]) -> list[str]:
     """Numbers of 7 or 8 digits that many different rows have, and don't call a phone number."""
     distinct = [text for text in dict.fromkeys(texts) if _NUMBER.search(text)]
@@ -46,7 +61,7 @@ def recurring_codes(texts: Sequence[str]) -> list[str]:
         for number in _NUMBER.finditer(spelling):
             row, start = int(row_of[token]), starts[token] + number.start()
             rows[number[0]].add(row)
-            if _PERSONAL_CUE.search(distinct[row][max(start - 24, 0) : start]):
+            if _is_called_personal(distinct[row], start):
                 cued[number[0]].add(row)
     codes = [
         code

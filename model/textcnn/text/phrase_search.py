@@ -14,7 +14,7 @@ def first_phrases(phrases: Scan, equals: Sequence[bool], texts: Scan) -> Ints1d:
 
     A phrase whose entry in `equals` is true must be the whole text.
     """
-    found = np.empty(texts.texts, np.int32)
+    numbers = np.empty(texts.texts, np.int32)
     wanted = phrases.pointers(), np.array(equals, np.bool_), phrases.texts
-    call(core.tools_first_phrases, *wanted, texts.pointers(), texts.texts, found)
-    return found
+    call(core.tools_first_phrases, *wanted, texts.pointers(), texts.texts, numbers)
+    return numbers
