@@ -230,3 +230,16 @@ def test_planted_rows_are_named_as_the_teachers_of_a_wrong_answer(cli, tmp_path)
     assert "冰箱快递来了".encode() not in (tmp_path / "m").read_bytes()
     planted(50, 29).save(tmp_path / "other.jsonl")
     assert cli("explain", "m", "冰箱快递", "--data", "other.jsonl").refused("trained on no row")
+
+
+def test_merge_writes_into_numbered_label_columns(cli, from_log, tmp_path):
+    rows = planted(60, 5)
+    lines = (
+        f"{text},{label},{'退款' if at % 3 and label != '退款' else ''}"
+        for at, (text, label) in enumerate(zip(rows.texts, rows.labels, strict=True))
+    )
+    (tmp_path / "two.csv").write_text("\n".join(["text,label1,label2", *lines]), "utf-8")
+    resave(tmp_path / "r.xlsx", [row | {"answer": "物流"} for row in from_log])
+    assert cli("merge", "two.csv", "r.xlsx", "-o", "out.csv", "--task", "multi").status == 0
+    merged = read_dataset(Source(tmp_path / "out.csv", label=["label1", "label2"], task="multi"))
+    assert (len(merged), merged.labels[-1]) == (60 + len(from_log), ("物流",))

@@ -71,6 +71,18 @@ SEVERAL_FORMS = {
         json.dumps([{"text": t, "labels": x} for t, x in zip(TEXTS, SEVERAL, strict=True)]),
         {},
     ),
+    "trailing": (in_cells(lambda labels: ";".join(labels) + ";"), {}),
+    "surrounding": (in_cells(lambda labels: f"|{'|'.join(labels)}|"), {}),
+    "doubled": (in_cells("||".join), {}),
+    "questionnaire": (in_cells("┋".join), {}),
+    "postgres": (in_cells(lambda labels: "{" + ",".join(labels) + "}"), {}),
+    "label studio csv": (in_cells(lambda labels: json.dumps({"choices": labels})), {}),
+    "label studio through pandas": (in_cells(lambda labels: str({"choices": labels})), {}),
+    "fasttext in a column": (in_cells(lambda x: ",".join(f"__label__{name}" for name in x)), {}),
+    "numbered columns": (
+        table(["text", "label1", "label2"], [[*x, ""][:2] for x in SEVERAL]),
+        {"label": ["label1", "label2"], "task": "multi"},
+    ),
     "fasttext": (marked(" "), {}),
     "fasttext with commas": (marked(","), {}),
     "0 and 1": (flags(1, 0), {}),
@@ -94,6 +106,7 @@ TREE_FORMS = {
         {"label": ["l2", "l1"]},
     ),
     "chosen levels": (table(["text", "大类", "小类"], LEVELS), {"label": ["大类", "小类"]}),
+    "taxonomy in csv": (in_cells(lambda path: json.dumps([{"taxonomy": [path]}]), PATHS), {}),
     "taxonomy": (studio("taxonomy", [[path] for path in PATHS]), {}),
 }
 
@@ -154,11 +167,46 @@ def test_a_name_is_split_only_on_evidence(read, cells, options, expected):
             "--task",
         ),
         (in_cells(str), {"text": ["text", "1"]}, "twice"),
+        (flags("x", ""), {"label": NAMES}, "row 2.*物流.*Write 1"),
+        (flags(1, 0).replace('"1"', '"11"', 1), {"label": NAMES}, "row 2.*物流.*neither 0 nor 1"),
+        (in_cells(lambda labels: [int(x in labels) for x in NAMES]), {}, "lists of 0 and 1"),
+        (
+            table(["text", "客户类型", *"abc"], [["新", 1, 0, 1], ["老", 0, 1, 0]]),
+            {},
+            "either 客户类型 or the 0/1 columns",
+        ),
     ],
 )
 def test_what_cannot_be_told_is_asked(read, content, options, message):
     with pytest.raises(DataError, match=message):
         read(content, **options)
+
+
+def test_columns_that_each_hold_a_label_are_no_tree_if_the_task_is_multi(read):
+    content = table(["text", "a", "b"], [["物流", "紧急"], ["质量", "退款"], ["物流", ""]] * 2)
+    assert read(content, label=["a", "b"], task="multi").labels[0] == ("物流", "紧急")
+    assert read(content, label=["a", "b"]).labels[0] == "物流##紧急"
+
+
+def test_levels_of_something_else_yield_to_the_label(read):
+    rows = [["物流", "运营", "仓储"], ["质量", "产品", "品控"]]
+    assert read(table(["text", "问题分类", "一级部门", "二级部门"], rows)).labels == [
+        "物流",
+        "质量",
+    ]
+
+
+def test_each_question_of_a_label_studio_project_is_a_column(read):
+    def task(text, **answers):
+        results = [{"from_name": x, "value": {"choices": [answers[x]]}} for x in answers]
+        return {"data": {"text": text}, "annotations": [{"result": results}]}
+
+    content = json.dumps(
+        [task("慢", topic="物流", sentiment="差"), task("好", topic="质量", sentiment="好")]
+    )
+    assert read(content, "export.json", label="topic").labels == ["物流", "质量"]
+    with pytest.raises(DataError, match="topic and sentiment could each be the label"):
+        read(content, "export.json")
 
 
 def test_zeros_mean_no_label_and_blanks_mean_not_labelled(read):

@@ -320,3 +320,8 @@ def test_limits_apply_after_unpacking(read, monkeypatch, tmp_path, pack, limit, 
     with pytest.raises(DataError, match="limit"):
         read(packed)
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_a_comment_among_rasa_examples_is_no_row(read):
+    content = "nlu:\n- intent: a\n  examples: |\n    # old ones\n    - one\n    - two\n"
+    assert read(content, "nlu.yml").texts == ["one", "two"]

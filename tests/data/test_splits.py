@@ -11,6 +11,7 @@ from textcnn.data.splits import hold_out_groups, hold_out_newest
 from textcnn.errors import DataError
 from textcnn.settings import load_settings
 from textcnn.text.tokenizer import default_tokenizer
+from textcnn.training.corpus import split_corpus
 from textcnn.workflows.stages import TEST, TRAIN, prepare_stage, read_prepared
 
 
@@ -96,3 +97,24 @@ def test_audit_names_the_rows_of_each_finding():
         16,
         5,
     )
+
+
+@pytest.mark.parametrize("count", [600, 4_000])
+def test_rows_without_a_date_are_on_both_sides_and_the_others_by_time(tmp_path, count):
+    rows = planted(count)
+    lines = (
+        f"{text},新话题," if at % 5 == 0 else f"{text},{label},2026-03-{1 + 28 * at // count:02}"
+        for at, (text, label) in enumerate(zip(rows.texts, rows.labels, strict=True))
+    )
+    (path := tmp_path / "rows.csv").write_text("\n".join(["text,label,day", *lines]), "utf-8")
+    settings = load_settings(None, ["data.time=day"])
+    prepare_stage(path, settings, tmp_path)
+    training, test = (read_prepared(tmp_path, side) for side in (TRAIN, TEST))
+    assert 0.1 < test.counts["新话题"] / (count / 5) < 0.3
+    assert training.times.max() < test.times[np.isfinite(test.times)].min()
+    corpus = split_corpus(training, settings.train, None)
+    assert "新话题" in training.take(corpus.validation).labels
+    for fit, held in corpus.folds:
+        times = training.times[held]
+        assert training.times[fit].max() < times[np.isfinite(times)].min()
+        assert not set(fit) & set(corpus.folds[0].held)

@@ -7,6 +7,7 @@ import os
 import resource
 import subprocess
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -265,3 +266,46 @@ def test_a_command_replaces_its_own_kind_of_file_and_no_other(cli, model_path, t
             assert run(kind, made[other]).refused("would be replaced"), (kind, other)
     assert cli("train", FEEDBACK, "-o", "b.csv").refused("b.csv is a table")
     assert {path: path.read_bytes() for path in made.values()} == before
+
+
+def test_a_row_of_totals_is_not_data_and_a_whole_column_filter_stays(cli, model_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "label"], ["快递", "物流"], ["掉色", "质量"], ["合计", 2]):
+        book.active.append(row)
+    book.active.auto_filter.ref = "A:B"
+    book.save("in.xlsx")
+    assert read_dataset(Source(Path("in.xlsx"))).labels == ["物流", "质量"]
+    assert cli("predict", model_path, "--file", "in.xlsx", "-o", "out.xlsx").status == 0
+    copy = openpyxl.load_workbook("out.xlsx").active
+    assert copy.auto_filter.ref == f"A1:{copy.cell(1, copy.max_column).column_letter}1048576"
+    assert [copy["C3"].value, copy["A4"].value, copy["B4"].value] == ["质量", "合计", 2]
+
+
+def test_formulas_that_were_never_calculated_are_named(cli, model_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "text"], ["快递", "=A2&A2"]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert "no stored result" in cli("predict", model_path, "--file", "in.xlsx", "-o", "o.csv").err
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("index.html", "<html><p>Home</p></html>"),
+        ("export.html", f"<html><style>{' ' * 30_000}</style><table>"),
+        ("package.json", '{\n  "name": "site"\n}\n'),
+    ],
+    ids=["page", "table", "json"],
+)
+def test_a_file_with_our_ending_that_is_not_ours_is_not_replaced(cli, model_path, name, content):
+    Path(name).write_text(content)
+    planted(40).save(Path("rows.jsonl"))
+    arguments = (
+        ["predict", "--file", "rows.jsonl", "-o"]
+        if "json" in name
+        else ["evaluate", "rows.jsonl", "--report"]
+    )
+    assert cli(arguments[0], model_path, *arguments[1:], name).refused("would be replaced")
+    Path(name).unlink()
+    assert [cli(arguments[0], model_path, *arguments[1:], name).status for _ in range(2)] == [0, 0]

@@ -186,3 +186,46 @@ def test_a_rule_gives_its_label(kind, cli, tmp_path):
     typed = json.dumps(kind.text("包裹")) if kind.fields else "包裹"
     taught = cli("explain", "ruled", typed, "--data", kind.data, "--json").json["examples"]
     assert kind.named("物流")[0] in taught[0]["label"]
+
+
+def test_a_frame_that_has_none_of_the_fields_is_refused(kind):
+    with pytest.raises((textcnn.TextCNNError, TypeError), match=r"lacks the field|Pass one column"):
+        kind.model.predict(pd.DataFrame({"title": ["a"], "body": ["b"]}))
+
+
+def test_an_explanation_has_the_probability_of_its_prediction(kind):
+    text = kind.text("包裹")
+    row = kind.model.predict_proba([text])[0]
+    assert [
+        kind.model.explain(text, label=x).probability for x in kind.model.labels
+    ] == pytest.approx(row)
+
+
+def test_drift_measures_accuracy_as_evaluate_does(kind, cli):
+    extra = kind.named("投诉") * (kind.task == "multi")
+    rows = [(text, sorted({*labels, *extra})) for text, labels in kind.rows(300, 4)]
+    path = kind.write("later.csv", rows)
+    measured = cli("drift", kind.path, path, "--no-snapshot", "--json").json["signals"]["accuracy"]
+    assert measured["value"] == pytest.approx(textcnn.evaluate(kind.model, path).accuracy)
+    assert measured["alarm"] == bool(extra)
+
+
+@pytest.mark.parametrize("label", ["售后##{}", "{},共同"])
+def test_a_parent_or_a_label_that_every_row_has_is_learnt(label):
+    rows = planted(200)
+    model = textcnn.train(rows.texts, list(map(label.format, rows.labels)), task="multi", **QUICK)
+    assert sorted(model.predict(["快递包裹"])[0].labels) == sorted(label.format("物流").split(","))
+
+
+def test_the_estimator_reads_cells_and_frames_of_labels_as_a_file_would_be():
+    first, second = planted(300), planted(300, 9)
+    texts = list(map(str.__add__, first.texts, second.texts))
+    pairs = [sorted({*pair}) for pair in zip(first.labels, second.labels, strict=True)]
+    flags = pd.DataFrame(
+        {name: [int(name in x) for x in pairs] for name in ("质量", "物流", "退款", "投诉")}
+    )
+    for y in (list(map(",".join, pairs)), flags):
+        estimator = TextCNNClassifier(settings=QUICK | {"refit": False}).fit(texts, y)
+        said = estimator.classes_[estimator.predict(["快递包裹开裂掉色"])[0] > 0]
+        assert sorted(said) == ["物流", "质量"]
+        assert estimator.score(texts, pairs) == estimator.score(texts, y) > 0.8

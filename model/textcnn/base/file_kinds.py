@@ -38,6 +38,7 @@ _ZIP_MEMBERS = {
     FileKind.TORCHSCRIPT: "/constants.pkl",
     FileKind.TABLE: "xl/workbook.xml",
 }
+_JSON_RECORDS = rb"(\xef\xbb\xbf)?\s*(\[\s*[\[\]{]|\{.*\}\s*\n\s*\{)"  # an array, or lines
 _ENDINGS = {
     FileKind.TABLE: (".csv", ".tsv", ".json", ".jsonl"),
     FileKind.MODEL: (".textcnn",),  # A damaged model is replaced by training again.
@@ -59,8 +60,8 @@ def kind_of(path: Path) -> FileKind | None:
         rb"(?is)\s*<(!doctype|html).*Content-Security-Policy.{0,20}default-src 'none'", start
     ):
         return FileKind.REPORT
-    if path.suffix.lower() in (".html", ".htm"):
-        return None if b"<table" in start.lower() else FileKind.REPORT
+    if path.suffix.lower() == ".json" and not re.match(_JSON_RECORDS, start):
+        return None
     return next((kind for kind, ends in _ENDINGS.items() if path.suffix.lower() in ends), None)
 
 

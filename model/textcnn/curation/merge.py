@@ -45,7 +45,8 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
     with open_table(source, need_label=False) as opened:
         if len(opened.texts) != max(len(review.fields), 1):
             raise DataError(
-                f"{workbook} has {len(review.fields) or 1} text column(s). Give --text for each."
+                f"{workbook} has {len(review.fields) or 1} text column(s), and {source.name} is "
+                f"read with {len(opened.texts)}. Give the same --text to `review` and to `merge`."
             )
         typed = (
             x

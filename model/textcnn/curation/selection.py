@@ -20,6 +20,7 @@ from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
+from textcnn.text.fields import SEPARATOR, join_fields, split_fields
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.reading import is_log, read_log
@@ -57,7 +58,12 @@ def read_candidates(
     source: Source, classifier: Classifier | None, notes: list[str]
 ) -> Iterator[Candidate]:
     if is_log(source.path):
-        yield from (Candidate(r.text) for r in read_log(source.path, notes) if r.text)
+        fields = len(classifier.fields if classifier else source.asked("text")) or 1
+        for text in (record.text for record in read_log(source.path, notes) if record.text):
+            if fields == 1:
+                yield Candidate(text.replace(SEPARATOR, " "))
+            else:
+                yield Candidate(join_fields(split_fields(text, fields)))
         return
     with open_table(source.for_model(classifier), need_label=False) as opened:
         opened = opened.with_any_label(classifier.labels) if classifier else opened

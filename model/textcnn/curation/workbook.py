@@ -72,7 +72,7 @@ def check_review_output(path: Path, *inputs: Path) -> None:
 
 
 def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
-    several, say = form.task == "multi", functools.partial(in_language, language=form.language)
+    several, say = form.task != "single", functools.partial(in_language, language=form.language)
     texts = [say("text") + _OF_FIELD + name for name in form.fields] or [say("text")]
     choices, answer = [*form.classes, *[say(NO_LABEL)] * several], 1 + len(texts)
     others = (

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from textcnn.data.label_columns import flag_columns, level_columns
+from textcnn.data.label_columns import flag_columns, level_columns, without_level
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
@@ -35,6 +35,7 @@ _LONGEST_NAME = 30
 _BOOKKEEPING = re.compile(
     r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE
 )
+_YES_OR_NO = re.compile(r"是否|有[无無]|已|(?i:is|has)[ _A-Z]")
 _IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
@@ -101,6 +102,8 @@ def choose_columns(
         if len(only_flags) < 2 or len(others) > (not texts):
             only_flags = []
         labels = _label_by_name(table, source, {*texts, *times}, only_flags)
+        if not only_flags:
+            _refuse_rival_flags(table, source, labels, [i for i in flags if i in free])
         free = (
             others if only_flags and labels == only_flags else [i for i in free if i not in labels]
         )
@@ -130,9 +133,40 @@ def _label_by_name(table: Table, source: Source, taken: set[int], flags: list[in
     """A column with a label's name comes before 0/1 columns and the levels of a tree."""
     names = [name for at, name in enumerate(table.columns) if at not in taken]
     if not any(_rank(name, "label", whole=True) in (0, 1) for name in names):
-        if several := columns_of_classes(table, source) or level_columns(table) or flags:
+        if several := columns_of_classes(table, source) or _levels(table, source, taken) or flags:
             return several
     return _listed(_by_name(table, source, "label", taken)) or flags
+
+
+def _levels(table: Table, source: Source, taken: set[int]) -> list[int]:
+    """Levels of something else, such as 一级部门, yield to a column with a label's name."""
+    if not (levels := level_columns(table)):
+        return []
+    of_what = without_level(table.columns[levels[0]])
+    if not of_what or _rank(of_what, "label", whole=False) is not None:
+        return levels
+    return _listed(_by_name(table, source, "label", {*taken, *levels})) or levels
+
+
+def _refuse_rival_flags(table: Table, source: Source, labels: list[int], flags: list[int]) -> None:
+    """A name such as 客户类型 is too weak to be chosen over 0/1 columns that may be classes."""
+    names = [table.columns[at] for at in flags if at not in labels]
+    rivals = [x for x in names if not (_YES_OR_NO.match(x) or _BOOKKEEPING.search(x))]
+    is_weak = len(labels) == 1 and _rank(table.columns[labels[0]], "label", whole=False) == 2
+    if is_weak and len(rivals) > 2:
+        cause = f"either {table.columns[labels[0]]} or the 0/1 columns could be the label"
+        raise _unclear(table, source, "label", cause)
+
+
+def numbered_label_columns(table: Table) -> list[int]:
+    """Columns such as label1 and label2."""
+    stems = {at: name.rstrip("123456789一二三四五 _-") for at, name in enumerate(table.columns)}
+    places = [
+        at
+        for at, stem in stems.items()
+        if stem != table.columns[at] and _rank(stem, "label", whole=False) is not None
+    ]
+    return places if len(places) > 1 and len({stems[at] for at in places}) == 1 else []
 
 
 def columns_of_classes(table: Table, source: Source) -> list[int]:

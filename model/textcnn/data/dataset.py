@@ -149,6 +149,8 @@ def _notes_on(data: Dataset) -> Iterator[str]:
     if data.task == "multi":
         several, none = sum(len(label) > 1 for label in data.labels), data.labels.count(())
         yield f"The task is multi: {several:,} row(s) have several labels, and {none:,} have none."
+        if not several and not none:
+            yield "If a cell holds several labels, say what parts them with --label-separator."
     if tree := data.label_space.tree:
         yield f"The labels are a tree of {tree.depth} levels, with {len(tree.parents)} parent(s)."
     for label, others in data.merged_labels.items():
@@ -159,7 +161,7 @@ def _notes_on(data: Dataset) -> Iterator[str]:
     if data.times is not None and (
         undated := [data.rows[at] for at in np.flatnonzero(np.isinf(data.times))]
     ):
-        yield f"{len(undated)} row(s) have no time, and count as oldest: {list_rows(undated)}."
+        yield f"{len(undated)} row(s) have no time, and are split by chance: {list_rows(undated)}."
 
 
 def list_rows(rows: Sequence[int], most: int = 8) -> str:

@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.data.dataset import Dataset, dataset_of
+from textcnn.data.grid import SAMPLE_ROWS
+from textcnn.data.label_columns import label_columns
+from textcnn.data.labelling import Labelling
 from textcnn.data.reader import OpenTable, open_table, with_columns
 from textcnn.data.table import DataOptions, ModelShape, Row, Source, Table
 from textcnn.data.unlabelled import texts_alone
@@ -65,6 +68,15 @@ def as_dataset_or_texts(data: Data, labels: Iterable[Any] | None, reading: DataO
         return texts
 
 
+def read_labels(labels: Iterable[Any], task: str | None) -> Labelling:
+    """Labels without their texts: a list, or a DataFrame of levels or of 0/1 columns."""
+    table, source = _table(*_label_columns(labels)), Source(Path(), task=task, title="the labels")
+    rows = list(table.rows)
+    columns = label_columns(table, rows[:SAMPLE_ROWS], range(len(table.columns)), source)
+    opened = OpenTable(source, table, (), columns)
+    return opened.labelling(list(map(opened.written_of, rows)), range(len(rows)))
+
+
 def _opener(
     data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None
 ) -> Callable[..., AbstractContextManager[OpenTable]]:
@@ -76,13 +88,20 @@ def _opener(
         if labels is not None:
             raise TypeError("A file has its own labels: name their column, as in label='分类'.")
         return functools.partial(open_table, _source(Path(data), reading).for_model(model))
+    if isinstance(labels, str):
+        raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
     source = dataclasses.replace(_source(Path(), reading), title="the data")
-    names, columns = _columns(data) if labels is None else _pair(data, labels)
+    # Unless they are named, the columns of a frame are not all taken: one might be the label.
+    is_named = _has_several_columns(data) and bool(source.text or (model and model.fields))
+    names, columns = _columns(data) if labels is None or is_named else _text_columns(data)
     if labels is not None:
-        texts = source.text or (None if model and model.fields else names[:-1])
+        texts = source.text or (None if model and model.fields else names)
+        label_names, label_cells = _label_columns(labels)
+        places = [str(len(names) + number) for number, _ in enumerate(label_names, 1)]
         source = dataclasses.replace(
-            source, text=texts if len(names) > 2 else "text", label=str(len(names)), time=None
+            source, text=texts if len(names) > 1 else "text", label=places, time=None
         )
+        names, columns = names + label_names, columns + label_cells
     source = source.for_model(model)
     if len(set(map(len, columns))) > 1:
         sizes = ", ".join(f"{len(x):,} in '{n}'" for n, x in zip(names, columns, strict=True))
@@ -90,10 +109,7 @@ def _opener(
     if not columns or not columns[0]:
         raise DataError("The data has no rows.")
 
-    def table() -> Table:
-        rows = enumerate(zip(*columns, strict=True))
-        return Table(names, (Row(number, list(cells)) for number, cells in rows))
-
+    table = functools.partial(_table, names, columns)
     return lambda need_label: nullcontext(with_columns(table, source, need_label=need_label))
 
 
@@ -110,13 +126,23 @@ def _source(path: Path, reading: DataOptions) -> Source:
     return Source(path, **stated)
 
 
-def _pair(texts: Data, labels: Iterable[Any]) -> tuple[list[str], list[list[Any]]]:
-    if isinstance(labels, str):
-        raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
+def _table(names: list[str], columns: list[list[Any]]) -> Table:
+    rows = enumerate(zip(*columns, strict=True))
+    return Table(names, (Row(number, list(cells)) for number, cells in rows))
+
+
+def _has_several_columns(data: Any) -> bool:
+    return len(getattr(data, "columns", ())) > 1
+
+
+def _text_columns(texts: Data) -> tuple[list[str], list[list[Any]]]:
     cells = _cells(texts)
     has_fields = bool(cells) and isinstance(cells[0], Mapping) and len(cells[0]) > 1
-    names, columns = _columns(cells) if has_fields else (["text"], [cells])
-    return [*names, "label"], [*columns, _cells(labels)]
+    return _columns(cells) if has_fields else (["text"], [cells])
+
+
+def _label_columns(labels: Iterable[Any]) -> tuple[list[str], list[list[Any]]]:
+    return _columns(labels) if _has_several_columns(labels) else (["label"], [_cells(labels)])
 
 
 def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:

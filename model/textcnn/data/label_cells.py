@@ -1,5 +1,8 @@
 """What one label cell holds: a text, a list, or a labelling tool's object."""
 
+import ast
+import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from textcnn.base import limits
@@ -9,6 +12,8 @@ from textcnn.labels.tree import LEVEL
 
 DISPUTED = "disputed"  # the key of a cell that holds several annotations which differ
 _CELL_CHARACTERS = 20 * limits.LABEL_CHARACTERS
+_OBJECT_OR_NESTED_LIST = re.compile(r"""\s*(\[?\s*\{\s*["'][^"']*["']\s*:|\[\s*\[\s*["'\d])""")
+_FASTTEXT_MARK = "__label__"
 
 
 class Written(NamedTuple):
@@ -27,7 +32,21 @@ def chosen_in(value: dict[str, Any]) -> list[Any] | None:
     return [LEVEL.join(map(cell_text, x)) if isinstance(x, list) else x for x in chosen]
 
 
+def _structure_in(cell: str) -> Any:
+    """What a tool wrote into a CSV cell: an object, in JSON or Python, or fastText's marks."""
+    if cell.lstrip().startswith(_FASTTEXT_MARK):
+        names = [part.strip().rstrip(",，;|").strip() for part in cell.split(_FASTTEXT_MARK)[1:]]
+        return names if len(names) > 1 else names[0]
+    if _OBJECT_OR_NESTED_LIST.match(cell):
+        for parse in (limits.parse_json, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return parse(cell.strip())
+    return cell
+
+
 def written_in(value: Any, row: int, name: str) -> Written:
+    if isinstance(value, str) and len(value) <= _CELL_CHARACTERS:
+        value = _structure_in(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
     if isinstance(value, dict) and DISPUTED in value:

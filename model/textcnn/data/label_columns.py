@@ -81,7 +81,8 @@ class FlagColumns(LabelColumns):
         keys = [_flag_key(row.cells[at]) for at in self.places]
         if odd := [name for name, key in zip(self.names, keys, strict=True) if key not in _FLAGS]:
             raise DataError(
-                f"In row {row.number} of {file}, '{odd[0]}' is neither 0 nor 1. Correct it."
+                f"In row {row.number} of {file}, '{odd[0]}' is neither 0 nor 1. Write 1 where the "
+                "label applies, and 0 or nothing where it does not."
             )
         chosen = (name for name, key in zip(self.names, keys, strict=True) if _FLAGS[key])
         return Written(tuple(chosen), any(keys))
@@ -97,14 +98,17 @@ def _flag_key(cell: Any) -> str:
     return unicodedata.normalize("NFKC", cell_text(cell)[:20]).strip().casefold()
 
 
+def _holds_flags(sample: Sequence[Row], places: Sequence[int]) -> bool:
+    """Also with a few slips, or with x, which may mean yes or no. Reading then names the cell."""
+    keys = [_flag_key(row.cells[at]) for row in sample for at in places]
+    slips = sum(key not in _FLAGS and key != "x" for key in keys)
+    return any(keys) and slips <= sum(map(bool, keys)) / 20
+
+
 def flag_columns(table: Table, sample: Sequence[Row]) -> list[int]:
-    """The named columns that hold nothing but 0 and 1, or the like."""
-    return [
-        at
-        for at in range(len(table.columns) if table.has_header else 0)
-        if all(_flag_key(row.cells[at]) in _FLAGS for row in sample)
-        and any(_flag_key(row.cells[at]) for row in sample)
-    ]
+    """The named columns that hold 0 and 1, or the like."""
+    places = range(len(table.columns) if table.has_header else 0)
+    return [at for at in places if _holds_flags(sample, [at])]
 
 
 def level_columns(table: Table) -> list[int]:
@@ -116,6 +120,11 @@ def level_columns(table: Table) -> list[int]:
     )
     is_complete = [depth for depth, _ in levels] == list(range(1, len(levels) + 1))
     return [at for _, at in levels] if len(levels) > 1 and is_complete else []
+
+
+def without_level(name: str) -> str:
+    """分类, for 一级分类."""
+    return _LEVEL_NAME.sub("", name[:60].casefold()).strip()
 
 
 def label_columns(
@@ -133,9 +142,7 @@ def label_columns(
 def _kind_of(
     table: Table, sample: Sequence[Row], places: Sequence[int], source: Source
 ) -> type[LabelColumns]:
-    if table.has_header and all(
-        _flag_key(row.cells[at]) in _FLAGS for row in sample for at in places
-    ):
+    if table.has_header and _holds_flags(sample, places):
         return FlagColumns
     if source.model:
         return LevelColumns if source.model.label_space.tree else LabelColumns
@@ -149,10 +156,13 @@ def _kind_of(
     nested = sum(max(counts.values()) for counts in parents.values())
     if source.task != "single" and shared > rows / 2:
         return LabelColumns
+    if source.task == "multi":  # A tree gives a row several labels only if a lowest cell has them.
+        cells = (row.cells[places[-1]] for row in sample)
+        split = LabelSyntax.knowing(()).split
+        has_several = any(len(split(cell_text(cell)[:200])) > 1 for cell in cells)
+        return LevelColumns if has_several and nested >= 0.8 * rows else LabelColumns
     if source.task == "single" or nested >= 0.8 * rows:
         return LevelColumns
-    if source.task == "multi":
-        return LabelColumns
     first, second = (table.columns[at] for at in places[:2])
     raise DataError(
         f"In {source.name}, the labels of '{second}' do not each belong under one of '{first}'. "

@@ -18,10 +18,10 @@ from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 from textcnn.labels.tree import LEVEL, deepest
 
-USUAL = (",，", ";；", "|｜", "、", "\n")  # each in its spellings
+USUAL = (",，", ";；", "|｜┋", "、", "\n")  # each in its spellings
 _UNUSUAL = ("/／", "+＋", "&", "#", " \u3000")  # Names hold these too often to split unasked.
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-_AT_USUAL = re.compile(f"([{''.join(USUAL)}] ?)")
+_AT_USUAL = re.compile(f"([{''.join(USUAL)}]+ ?)")
 _LONGEST_RUN = 8  # of parts that together may be one known name
 
 
@@ -31,7 +31,7 @@ class LabelSyntax:
 
     separators: tuple[str, ...] = ()
     whole: frozenset[str] = frozenset()  # the keys of names that are never split
-    has_bare_lists: bool = False  # as in [a, b]
+    has_bare_lists: bool = False  # as in [a, b], or PostgreSQL's {a,b}
 
     @classmethod
     def knowing(
@@ -91,8 +91,9 @@ def _listed(cell: str, bare: bool) -> list[str] | None:
         with suppress(ValueError):
             return list(map(cell_text, json.loads(f"[{inside}]")))
         return [single or double for single, double in _QUOTED.findall(inside) if single or double]
-    if cell[0] == "[" and (bare or not inside.strip()):
-        return [part.strip() for part in re.split("[,，]", inside) if part.strip()]
+    if (cell[0] != "(" and bare) or (cell[0] == "[" and not inside.strip()):
+        gaps = " " if re.fullmatch(r"[\d ]*", inside) else "[,，]"  # NumPy prints no commas.
+        return [part.strip().strip('"') for part in re.split(gaps, inside) if part.strip()]
     return None
 
 
@@ -104,7 +105,7 @@ def syntax_of(first_rows: Mapping[Written, int], source: Source) -> LabelSyntax:
         for cell in (*written.cells, *written.above)
         if not written.is_list
     }
-    is_bracketed = all(re.fullmatch(r"\s*\[.*\]\s*", cell) for cell in rows)
+    is_bracketed = all(re.fullmatch(r"\s*(\[.*\]|\{.*\})\s*", cell) for cell in rows)
     bare = is_bracketed and any(re.search(r"[,，]|\[[\s\d]*\]", cell) for cell in rows)
     known = source.model.label_space.names if source.model else ()
     whole = frozenset(map(label_key, known))
@@ -142,10 +143,13 @@ def _separators(
         gaps += (
             x for x in map(_Gap, repeat(cell), keys, pieces[1::2], keys[1:]) if x.left and x.right
         )
-        together = frozenset(keys)
+        together = frozenset(keys) - {""}
         for key in keys:
             company[key].add(together)
-    alone = {*map(label_key, rows), *map(label_key, other_names)}
+    alone = {
+        *(label_key(cell.strip("".join(USUAL))) for cell in rows),
+        *map(label_key, other_names),
+    }
     paths = [
         gap for gap in gaps if len(deepest([gap.left, gap.right])) == 1 and gap.left != gap.right
     ]
@@ -160,7 +164,7 @@ def _separators(
         used = sure + [gap for gap in likely if {gap.left, gap.right} & alone] or likely or gaps
         spellings = {gap.mark for gap in used}
         split = {gap.cell for gap in gaps if gap.mark in spellings} | {gap.cell for gap in likely}
-        return _marks_of(used), list(rows.keys() - split)
+        return _marks_of(used), list({gap.cell for gap in gaps} - split)
     if likely and task is None:
         raise _unclear(min((gap.cell for gap in likely), key=rows.__getitem__), rows, source)
     return _unusual_separator(rows, alone, task, source), []

@@ -43,6 +43,7 @@ def read_labelling(
     for cells, row in zip(written, rows, strict=True):
         first_rows.setdefault(cells, row)
     syntax = syntax_of(first_rows, source)
+    _refuse_lists_of_flags(first_rows, syntax, source)
     names = {
         cells: _names(cells, row, syntax, source, label_names) for cells, row in first_rows.items()
     }
@@ -61,6 +62,23 @@ def read_labelling(
 
     labels = {cells: label(typed) for cells, typed in names.items()}
     return Labelling([labels[cells] for cells in written], task, syntax, merged)
+
+
+def _refuse_lists_of_flags(
+    first_rows: Mapping[Written, int], syntax: LabelSyntax, source: Source
+) -> None:
+    """[0, 1, 0] means the second class, and would be read as the classes 0 and 1."""
+    lists = [
+        cells.cells if cells.is_list else syntax.split(cells.cells[0])
+        for cells in first_rows
+        if cells.cells
+    ]
+    values, sizes = {x for items in lists for x in items}, set(map(len, lists))
+    if len(lists) > 1 and len(sizes) == 1 and min(sizes) > 1 and values <= {"0", "1", "0.0", "1.0"}:
+        raise DataError(
+            f"The labels of {source.name} are lists of 0 and 1, which do not name their classes. "
+            "List the names that apply, or give each class a 0/1 column with its name."
+        )
 
 
 def is_visible(text: str) -> bool:
@@ -98,7 +116,7 @@ def _task(
         raise DataError(
             f"Row {rows[several]} of {source.name} has several labels "
             f"({', '.join(names[several] or ())[:80]}), but {asker} gives each text one. Keep the "
-            "main one, or train a model with --task multi."
+            "main one, or train a new model with --task multi."
         )
     return stated or ("multi" if several else "single")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from textcnn.base import limits
-from textcnn.data.columns import choose_columns, label_if_any
+from textcnn.data.columns import choose_columns, label_if_any, numbered_label_columns
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
 from textcnn.data.label_cells import Written
@@ -83,7 +83,8 @@ class OpenTable:
             if len(flags) > 1 and any(label_key(table.columns[at]) in keys for at in flags)
             else []
         )
-        levels, tops = level_columns(table), {label_key(steps_of(name)[0]) for name in known}
+        levels = level_columns(table) or numbered_label_columns(table)
+        tops = {label_key(steps_of(name)[0]) for name in known}
         if levels and tops.isdisjoint(label_key(cell_text(row.cells[levels[0]])) for row in sample):
             levels = []
         single = label_if_any(table, sample, self.texts, known)
@@ -102,7 +103,8 @@ class OpenTable:
             raise DataError(
                 f"Row {row.number} of {self.source.name} has a list or an object in column "
                 f"'{self.table.columns[place]}', where a text should be. Write one record for each "
-                "text or, if the text is in another column, choose that with --text."
+                "text, and join a list of words into one string. If the text is in another column, "
+                "choose that with --text."
             )
         text = cell_text(value)
         if len(text) > limits.TEXT_CHARACTERS:

@@ -83,3 +83,15 @@ def hold_out_newest(times: Floats1d, share: float, name: str) -> Bools1d:
     newer = len(times) - np.cumsum(counts)[:-1]
     held: Bools1d = times > moments[np.abs(newer - share * len(times)).argmin()]
     return held
+
+
+def hold_out_undated(groups: Hashes1d, data: Dataset, share: float, salt: str) -> Bools1d:
+    """Rows without a time, such as those that `merge` adds, are split as if there were no times.
+
+    Were they all trained on, no test would show what they taught.
+    """
+    assert data.times is not None
+    held, undated = np.zeros(len(data), np.bool_), np.flatnonzero(np.isinf(data.times))
+    if len(undated) * share >= 1:
+        held[undated] = hold_out_groups(groups[undated], data.take(undated), share, salt)
+    return held

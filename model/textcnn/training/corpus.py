@@ -7,10 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
+from textcnn.base.arrays import Floats1d, Floats2d, Hashes1d, Ints1d, Keys1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.groups import exact_groups, near_groups
-from textcnn.data.splits import Fold, deal_groups, hold_out_groups, hold_out_newest
+from textcnn.data.splits import (
+    Fold,
+    deal_groups,
+    hold_out_groups,
+    hold_out_newest,
+    hold_out_undated,
+)
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
@@ -119,6 +125,8 @@ def _folds(
         _FOLDS if is_small else 1,
     )
     if data.times is not None and (folds := _folds_by_time(data, data.times, share, count)):
+        if np.isinf(data.times).any():
+            folds = _with_undated(folds, near_groups(scan), data, share, salt)
         return folds, "time"
     # Where each class is a single template, only exact copies can be kept together.
     for grouping in (near_groups, exact_groups):
@@ -139,17 +147,29 @@ def _folds(
 
 def _folds_by_time(data: Dataset, times: Floats1d, share: float, count: int) -> list[Fold]:
     """The newest stretches of time, each scored by a model of the rows before it."""
-    folds, rows, members = [], np.arange(len(data)), data.members()
+    folds, rows, members = [], np.flatnonzero(np.isfinite(times)), data.members()
+    dated = len(rows)
     for _ in range(count):
-        newest = hold_out_newest(times[rows], share * len(data) / len(rows), data.name)
+        newest = hold_out_newest(times[rows], share * dated / len(rows), data.name)
         # A class that only the newest rows have is trained on.
         held = newest & ~members[rows][:, ~members[rows[~newest]].any(0)].any(1)
         if held.any():
             folds.append(Fold(rows[~held], rows[held]))
         rows = rows[~newest]
-        if len(rows) < len(data) / 2 or len(np.unique(times[rows])) < 2:
+        if len(rows) < dated / 2 or len(np.unique(times[rows])) < 2:
             break
     return folds
+
+
+def _with_undated(
+    folds: list[Fold], groups: Hashes1d, data: Dataset, share: float, salt: str
+) -> list[Fold]:
+    """Every fold fits the rows that have no time, except a share that the first is scored on."""
+    assert data.times is not None
+    held = hold_out_undated(groups, data, min(share * len(folds), 0.3), salt)
+    fitted, (first, *others) = np.flatnonzero(np.isinf(data.times) & ~held), folds
+    folds = [first._replace(held=np.union1d(first.held, np.flatnonzero(held))), *others]
+    return [fold._replace(fit=np.union1d(fold.fit, fitted)) for fold in folds]
 
 
 def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from textcnn.base.arrays import AnyArray, Floats2d
 from textcnn.data.dataset import Dataset
+from textcnn.data.given import read_labels
 from textcnn.export.fitting import fit
-from textcnn.labels.names import Label
+from textcnn.labels.names import Label, names_of
 from textcnn.settings import Settings, train_settings
 from textcnn.text.fields import Text, from_caller
 from textcnn.text.text_lists import as_text_list
@@ -21,8 +22,8 @@ from textcnn.text.text_lists import as_text_list
 class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Takes raw texts. A parameter left at None has the default of `params.yaml`.
 
-    `settings` holds any other `train` setting by name. After `fit`, `classifier_` is the model.
-
+    `settings` holds any other `train` setting by name. `task` is `single` or `multi`, where `y`
+    leaves that in doubt. After `fit`, `classifier_` is the model.
     Example:
         >>> estimator = TextCNNClassifier(max_epochs=2).fit(texts, labels)
         >>> estimator.predict(["快递三天了还没到"]).tolist()
@@ -42,7 +43,9 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_epochs: int | None = None,
         ngram_head: bool | None = None,
         settings: Mapping[str, Any] | None = None,
+        task: str | None = None,
     ) -> None:
+        self.task = task
         self.preset, self.seed, self.widths, self.filters = preset, seed, widths, filters
         self.embedding_dim, self.dropout, self.learning_rate = embedding_dim, dropout, learning_rate
         self.max_epochs, self.ngram_head, self.settings = max_epochs, ngram_head, settings
@@ -51,8 +54,9 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`y` has a label or a list of labels for each text, or a 0/1 column for each class."""
         texts, fields = _texts_and_fields(X)
         check_consistent_length(texts, y)
-        self.classes_, labels = _classes_and_labels(y)
+        self.classes_, labels = _classes_and_labels(y, self.task)
         stated = {name: value for name, value in self.get_params().items() if value is not None}
+        stated.pop("task", None)
         chosen = train_settings({**stated.pop("settings", {}), **stated})
         self.classifier_ = fit(Dataset.of(texts, labels, fields), Settings(train=chosen))
         known = {name: at for at, name in enumerate(self.classifier_.labels)}
@@ -71,6 +75,14 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if model.label_space.task.is_exclusive:
             return np.asarray(self.classes_[self._in_order(scores.probabilities).argmax(1)])
         return self._in_order(model.decide(scores).labels).astype(np.int64)
+
+    def score(self, X: Iterable[Text], y: Any, sample_weight: Any = None) -> float:  # noqa: N803
+        """The share of texts that get all of their labels, and no other."""
+        said = [self.classes_[row > 0] if np.ndim(row) else [row] for row in self.predict(X)]
+        _, truth = _classes_and_labels(y, self.classifier_.task)
+        pairs = zip(said, truth, strict=True)
+        right = [set(map(str, answer)) == set(names_of(label)) for answer, label in pairs]
+        return float(np.average(right, weights=sample_weight))
 
     def _in_order(self, columns: AnyArray) -> AnyArray:
         return np.pad(columns, ((0, 0), (0, 1)))[:, self._columns]
@@ -100,7 +112,25 @@ def _texts_and_fields(values: Any) -> tuple[list[str], list[str]]:
     return [from_caller(row, fields, at) for at, row in enumerate(rows)] if fields else rows, fields
 
 
-def _classes_and_labels(y: Any) -> tuple[AnyArray, list[Label]]:
+def _read_as_a_file_would_be(y: Any, task: str | None) -> tuple[AnyArray, list[Label]] | None:
+    """For a DataFrame of levels or of 0/1 columns, and for strings that hold several labels."""
+    columns = list(map(str, getattr(y, "columns", ())))
+    cells = y if len(columns) > 1 else _one_column_as_list(y)
+    if sparse.issparse(y) or not (len(columns) > 1 or all(isinstance(x, str) for x in cells)):
+        return None
+    labelling = read_labels(cells, task)
+    if len(columns) < 2 and labelling.task == "single":
+        return None
+    labels = [label for label in labelling.labels if label is not None]
+    if len(labels) < len(labelling.labels):
+        raise ValueError(f"Row {labelling.labels.index(None)} of y is blank. Leave it out.")
+    is_flags = labelling.task == "multi" and set(labelling.names) <= set(columns)
+    return np.array(columns if is_flags else sorted(labelling.names)), labels
+
+
+def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]]:
+    if read := _read_as_a_file_would_be(y, task):
+        return read
     given = y.toarray() if sparse.issparse(y) else y
     rows = list(np.asarray(given) if len(getattr(given, "shape", ())) > 1 else given)
     if (

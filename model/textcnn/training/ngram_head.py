@@ -213,7 +213,7 @@ def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2
     """
     counts, classes = present.T @ targets, targets.shape[1]  # (features, classes)
     totals = np.asarray(present.sum(0)).T
-    share = np.clip(counts.sum(0) / totals.sum(), 1e-9, 1 - 1e-9)
+    share = np.clip(counts.sum(0, np.float64) / totals.sum(dtype=np.float64), 1e-9, 1 - 1e-9)
     inside, outside = counts / share, np.maximum(totals - counts, 0) / (1 - share)
     light, heavy = _BAYES_SMOOTHING * classes, _RATIO_SMOOTHING * classes
     return np.log((inside + light) / (totals + light)), np.log((inside + heavy) / (outside + heavy))

@@ -64,13 +64,13 @@ class WordKnowledge:
             Lexicon(words.keys[kept][order], words.costs[kept][order]),
             rows[order] + len(RESERVED),
         )
-        found = words.segment(corpus.parts)
+        in_rows = words.segment(corpus.parts)
         shape = {"embedding_dim": _DIM, "widths": _WIDTHS, "filters": filters, "dropout": _DROPOUT}
         return cls(
             WordSection(words.keys, words.costs, ids.astype(np.uint16)),
             np.pad(_on_principal_axes(vectors), ((len(RESERVED), 0), (0, 0))),
-            np.append(ids, UNK).astype(np.int32)[found.entries],
-            found.offsets,
+            np.append(ids, UNK).astype(np.int32)[in_rows.entries],
+            in_rows.offsets,
             corpus,
             settings.model_copy(update=shape),
         )

@@ -75,7 +75,10 @@ def write_predictions(
 ) -> ScoredFile:
     """Write the user's columns and then ours."""
     scored, nested = ScoredFile(), "json" in output.suffix.lower()
-    several, has_tree = classifier.task == "multi", bool(classifier.label_space.tree)
+    several, has_tree = (
+        not classifier.label_space.task.is_exclusive,
+        bool(classifier.label_space.tree),
+    )
     tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
     tail = (
         ["predicted_labels"] * several

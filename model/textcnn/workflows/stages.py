@@ -14,7 +14,7 @@ from textcnn.base.progress import OnProgress, ignore
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.groups import near_groups
-from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.data.splits import hold_out_groups, hold_out_newest, hold_out_undated
 from textcnn.data.stored import load_rows, save_rows
 from textcnn.data.table import Source
 from textcnn.errors import DataError
@@ -67,7 +67,8 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
     if rows.times is None:
         held = hold_out_groups(groups, rows, share, "test")
     else:
-        held = hold_out_newest(rows.times, share, rows.name)
+        held, is_dated = hold_out_undated(groups, rows, share, "test"), np.isfinite(rows.times)
+        held[is_dated] = hold_out_newest(rows.times[is_dated], share, rows.name)
     if not held.any():
         raise DataError(
             f"In {rows.name}, each class is one text or one template, so any test row would have "
@@ -81,7 +82,10 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
             notes.append(f"The {name} rows have no {', '.join(absent[:10])}.")
     if echoes := int(np.isin(groups[held], groups[~held]).sum()):
         notes.append(f"{echoes:,} test rows have a near-copy among the older, training rows.")
-    if training.times is not None and len(np.unique(training.times)) == 1:
+    if (
+        training.times is not None
+        and len(np.unique(training.times[np.isfinite(training.times)])) == 1
+    ):
         training = dataclasses.replace(training, times=None)
         notes.append("The training rows all have one time, so validation cannot be by time.")
     save_rows(training, prepared / TRAIN)

@@ -42,7 +42,7 @@ def read_any_form(path: Path, source: Source, *, need_label: bool) -> Table:
     refuse_foreign_text(start, source.name)
     if is_json(start, ending):
         return read_json(file, source)
-    if is_fasttext(start):
+    if is_fasttext(start, source):
         return read_fasttext(file)
     maybe_plain = not need_label and not source.text and ending not in (".csv", ".tsv")
     return read_delimited(file, source, maybe_plain=maybe_plain) or read_plain(file)

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from textcnn.data.columns import names_a_column
 from textcnn.data.formats.decoding import TextFile
-from textcnn.data.table import Row, Table
+from textcnn.data.table import Row, Source, Table
 
 _FASTTEXT_LABEL = re.compile(
     r"(?<![^\s,])__label__(\S+?)(?:,(?=__label__)|,?(?:\s+,(?=\s))?(?!\S))"
 )
 
 
-def is_fasttext(start: str) -> bool:
+def is_fasttext(start: str, source: Source) -> bool:
+    """Not if it is a table, with a header, whose label column has the marks."""
     lines = [line for line in start.split("\n") if line.strip()]
+    header = re.split("[,;\t]", lines[0]) if lines and "__label__" not in lines[0] else []
+    if len(header) > 1 and any(names_a_column(name.strip('"'), source) for name in header):
+        return False
     return sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2
 
 

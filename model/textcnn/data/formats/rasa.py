@@ -53,8 +53,8 @@ def _yaml_examples(entries: Any) -> Iterator[tuple[str, Any]]:
     for entry in (entry for entry in _mappings(entries) if "intent" in entry):
         examples = entry.get("examples")
         if isinstance(examples, str):
-            lines = filter(str.strip, examples.split("\n"))
-            examples = [line.strip().removeprefix("-") for line in lines]
+            lines = filter(None, map(str.strip, examples.split("\n")))
+            examples = [line.removeprefix("-") for line in lines if not line.startswith("#")]
         for example in examples if isinstance(examples, list) else ():
             text = example.get("text", "") if isinstance(example, dict) else example
             yield _without_marks(text) if isinstance(text, str) else text, entry["intent"]

@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from textcnn.base import limits
 from textcnn.data.formats.decoding import TextFile
 from textcnn.data.formats.json_layouts import records_in
+from textcnn.data.formats.label_studio import is_task, questions_in, task_cells
 from textcnn.data.formats.rasa import rasa_table
 from textcnn.data.grid import table_from_grid
-from textcnn.data.label_cells import DISPUTED, chosen_in
-from textcnn.data.table import Row, Source, Table, cell_text
+from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -84,27 +84,10 @@ def _flattened(records: Records) -> Records:
             yield count if nested else number, record
 
 
-def _flat(record: Any) -> dict[str, Any]:
+def _flat(record: Any, questions: Sequence[str]) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {"text": record}
-    if not (isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)):
-        return record
-    # Label Studio. A task that nobody has annotated is not labelled, which differs from no label.
-    annotations = [x for x in _objects(record["annotations"]) if not x.get("was_cancelled")]
-    answers = sorted({tuple(sorted(set(_chosen(annotation)))) for annotation in annotations})
-    answers = [answer for answer in answers if answer] or answers
-    label = {DISPUTED: answers} if len(answers) > 1 else list(answers[0]) if answers else None
-    return {"id": record.get("id"), **record["data"], "label": label}
-
-
-def _chosen(annotation: dict[str, Any]) -> Iterator[str]:
-    for result in _objects(annotation.get("result")):
-        for value in _objects([result.get("value")]):
-            yield from map(cell_text, chosen_in(value) or ())
-
-
-def _objects(values: Any) -> list[dict[str, Any]]:
-    return [value for value in values if isinstance(value, dict)] if type(values) is list else []
+    return task_cells(record, questions) if is_task(record) else record
 
 
 def _table(records: Callable[[], Records], source: Source) -> Table:
@@ -115,8 +98,10 @@ def _table(records: Callable[[], Records], source: Source) -> Table:
         return table
     columns: list[str] = []
     places: dict[str, int] = {}
+    has_tasks = is_task(next(records(), (0, None))[1])
+    questions = questions_in(record for _, record in records()) if has_tasks else []
     for _, record in records():  # A first pass, since a key may first appear in the last record.
-        flat = _flat(record)
+        flat = _flat(record, questions)
         for key in (key for key in flat if key not in places):
             alike = (places[c] for c in columns if label_key(c) == label_key(key) and c not in flat)
             places[key] = next(alike, len(columns))
@@ -132,7 +117,7 @@ def _table(records: Callable[[], Records], source: Source) -> Table:
 
     def cells(record: Any) -> list[Any]:
         row = [None] * len(columns)
-        for key, value in _flat(record).items():
+        for key, value in _flat(record, questions).items():
             row[places[key]] = value
         return row
 

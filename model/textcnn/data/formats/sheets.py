@@ -10,6 +10,19 @@ from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
+_TOTALS = {
+    "汇总",
+    "合计",
+    "总计",
+    "小计",
+    "匯總",
+    "合計",
+    "總計",
+    "total",
+    "grand total",
+    "subtotal",
+}
+
 
 class Sheet(NamedTuple):
     name: str
@@ -53,10 +66,20 @@ def table_from_sheets(
     else:
         name = asked_name(names, source, noun)
         rows = sheets[names.index(name)].read()
-    table = table_from_grid(iter(rows), source)
+    totals = {row.number for row in rows if _is_totals(row)}
+    table = table_from_grid((row for row in rows if row.number not in totals), source)
+    if totals:
+        table.notes.append(f"Row {min(totals)} holds totals, and is not data.")
     if len(sheets) > 1:
         table.notes.insert(0, f"Read the {noun} '{name}'.")
     return name, table
+
+
+def _is_totals(row: Row) -> bool:
+    """A word such as 合计, and then only numbers."""
+    name, *figures = [cell for cell in row.cells if cell not in ("", None)] or [""]
+    are_numbers = bool(figures) and all(type(figure) in (int, float) for figure in figures)
+    return are_numbers and isinstance(name, str) and name.strip(" :：").casefold() in _TOTALS
 
 
 def _likeliest(sheets: Sequence[Sheet], source: Source, noun: str) -> tuple[str, list[Row]]:

@@ -15,7 +15,10 @@ from textcnn.data.grid import filled
 from textcnn.data.table import Row, SheetOrigin, Source, Table, as_shown
 from textcnn.errors import DataError
 
-_CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,8})"[^<>/]{0,200}>')
+_CELL_WITH_VALUE = re.compile(
+    rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,8})"[^<>/]{0,200}>'
+)  # A formula with no result after it. An empty text as its result is marked t="str".
+_UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 def read_workbook(path: Path, source: Source) -> Table:
@@ -37,6 +40,11 @@ def read_workbook(path: Path, source: Source) -> Table:
             f"{source.name} cannot be opened as a workbook ({error}). If it is damaged or has a "
             "password, open it in Excel and save it again without one."
         ) from error
+    if _has_uncalculated_formulas(path):
+        table.notes.append(
+            "Some formulas have no stored result, and are read as empty. Open the workbook in "
+            "Excel and save it, which stores them."
+        )
     table.origin = SheetOrigin(path, name)
     return table
 
@@ -60,6 +68,14 @@ def _check_size(path: Path, name: str) -> None:
                 letters = max(letters, cell[1].rjust(3))
             columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(letters.strip())))
             check_sheet_size(rows, columns, name)
+
+
+def _has_uncalculated_formulas(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        sheets = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
+        return any(b"</f>" in sheet and _UNCALCULATED.search(sheet) for sheet in sheets)
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[Row]:

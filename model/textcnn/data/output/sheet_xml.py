@@ -32,7 +32,9 @@ class Area(NamedTuple):
 
     @classmethod
     def of(cls, reference: str) -> "Area":
-        corners = [xl_cell_to_rowcol(corner) for corner in reference.upper().split(":")]
+        reference = re.sub(r"^([A-Z]+):([A-Z]+)$", r"\g<1>1:\g<2>1048576", reference.upper())
+        reference = re.sub(r"^(\d+):(\d+)$", r"A\1:XFD\2", reference)  # whole columns, or rows
+        corners = [xl_cell_to_rowcol(corner) for corner in reference.split(":")]
         return cls(corners[0][0] + 1, corners[0][1], corners[-1][0] + 1, corners[-1][1])
 
     def __str__(self) -> str:

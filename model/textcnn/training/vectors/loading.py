@@ -66,11 +66,11 @@ def load_vectors(name: str, scan: Scan, on_progress: OnProgress) -> WordVectors:
     useful = np.flatnonzero(is_useful(listed.words))
     keys = word_keys(default_tokenizer().scan(listed.words))[0]
     first = useful[np.sort(np.unique(keys[useful], return_index=True)[1])]
-    found = Lexicon.of(keys[first], scan).segment(scan).entries >= 0
-    if len(first) < 2 or found.sum() < 0.05 * len(found):
+    has_vector = Lexicon.of(keys[first], scan).segment(scan).entries >= 0
+    if len(first) < 2 or has_vector.sum() < 0.05 * len(has_vector):
         raise SettingsError(
-            f"'{name}' has vectors for {found.sum():,} of the {len(found):,} words in the data. "
-            "Choose vectors of the data's language."
+            f"'{name}' has vectors for {has_vector.sum():,} of the {len(has_vector):,} words in "
+            "the data. Choose vectors of the data's language."
         )
     return WordVectors(keys[first], listed.rows[first], listed.vectors)
 
