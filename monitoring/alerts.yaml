@@ -39,6 +39,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.model }} is not logging traffic. Its disk may be full, or its registry empty."
+      - alert: TextcnnCollectorLacksTheModel
+        expr: increase(textcnn_collector_events_total{outcome="unknown_version"}[15m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The collector's registry lacks the version that answers. Check its REGISTRY.
       - alert: TextcnnIsDown
         expr: absent(textcnn_model_info)
         for: 5m

@@ -9,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Bools2d, Ints1d, Numbers1d, Records1d
+from textcnn.base.arrays import Bools1d, Numbers1d, Records1d
 from textcnn.inference.classifier import Classifier
+from textcnn.traffic.features import plain_answers
 from textcnn_monitoring.advice import advice
 from textcnn_monitoring.examples import fault_examples, phrase_examples
 from textcnn_monitoring.faults import fault_tests
@@ -156,16 +157,15 @@ def _content_signals(
     labels = classifier.label_space
     truth = labels.numbers(list(given.values()))
     if len(truth) >= _FEWEST_LABELS and labels.matrix(truth).any():
-        usual_truth = labels.task.unpacked(classifier.record.held_out.labels, len(labels))
-        was_right = _has_top_class(labels.matrix(usual_truth), held_out["predicted"])
-        right = _has_top_class(labels.matrix(truth), window.features["predicted"][list(given)])
-        signals["accuracy"] = signal(right, [Reference(was_right)], down=0.05)
+        right = np.array([window.right[at] for at in given])
+        signals["accuracy"] = signal(right, [Reference(_held_out_right(classifier))], down=0.05)
     return signals, phrases
 
 
-def _has_top_class(truth: Bools2d, predicted: Ints1d) -> Bools1d:
-    """Whether each row's most probable class is its label, or one of them."""
-    return np.asarray(truth[np.arange(len(truth)), predicted] & (predicted >= 0))
+def _held_out_right(classifier: Classifier) -> Bools1d:
+    labels, held_out = classifier.label_space, classifier.record.held_out
+    answers = plain_answers(labels, np.exp(held_out.log_probabilities.astype(np.float64)))
+    return labels.task.right(labels.task.unpacked(held_out.labels, len(labels)), answers)
 
 
 def _content_causes(

@@ -11,7 +11,7 @@ from typing import Any
 from textcnn_monitoring.drift import CLASS_SIGNAL, KINDS, Cause, Finding
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.signals import Reading
-from textcnn_monitoring.windows import Span
+from textcnn_monitoring.stints import Span
 
 FORMAT_VERSION = 1
 # Faults that are looked for in whichever script, opening or length is commonest. Healthy texts have
@@ -34,6 +34,9 @@ class Entry:
     causes: list[Cause]  # without their examples
     signals: dict[str, Reading]
     verdict_in_chinese: str = ""
+    # For a version that another one interrupted, each time that it answered
+    stints: dict[str, list[Span]] = dataclasses.field(default_factory=dict)
+    is_dated: bool = True  # If not, its times are those of the run.
 
     @classmethod
     def of(cls, finding: Finding, calendar: Calendar, version: str) -> "Entry":
@@ -56,6 +59,8 @@ class Entry:
             [dataclasses.replace(cause, examples=[]) for cause in finding.causes],
             {name: signal.reading for name, signal in finding.signals.items()},
             finding.said.zh,
+            window.stints,
+            window.start is not None,
         )
 
     @property
@@ -85,6 +90,8 @@ class Entry:
         fewer = self.rows - self.unmeasured < stored.rows - stored.unmeasured
         if stored.drift and not self.drift and (fewer or self.first > stored.first):
             return True
+        if self.drift and not stored.drift and self.last > stored.last:
+            return False  # Newer texts show an incident, which the stored ones must not hide.
         return fewer and (self.end <= time.time() or self.last <= stored.last)
 
     def kept_signals(self) -> dict[str, Reading]:
@@ -104,6 +111,7 @@ class Entry:
         parts: dict[str, Any] = {
             "calendar": Calendar(**document["calendar"]),
             "versions": {name: tuple(span) for name, span in document["versions"].items()},
+            "stints": {name: list(map(tuple, x)) for name, x in document.get("stints", {}).items()},
             "causes": [Cause(**cause) for cause in document["causes"]],
             "signals": {name: Reading(**x) for name, x in document["signals"].items()},
         }

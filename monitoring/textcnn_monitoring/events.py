@@ -17,7 +17,7 @@ from textcnn.traffic.reading import read_log, segments
 from textcnn.traffic.writing import LogSettings, LogWriter
 
 REQUEST, RESPONSE = (f"org.kubeflow.serving.inference.{side}" for side in ("request", "response"))
-OUTCOMES = ("joined", "repeated", "ignored", "unmatched", "unmeasured")
+OUTCOMES = ("joined", "repeated", "ignored", "unmatched", "unmeasured", "unknown_version")
 _MOST_REMEMBERED = 200_000
 _MOST_WAITING_BYTES, _BYTES_A_TEXT = 200_000_000, 200
 
@@ -135,7 +135,7 @@ class Joiner:
                 for record, (labels, decision) in zip(records, answers, strict=True)
             ]
         )
-        return "joined"
+        return "joined" if response.version in (None, classifier.version) else "unknown_version"
 
     def _remember(self, event: str) -> None:
         self._done[event] = None

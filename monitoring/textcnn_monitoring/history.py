@@ -83,6 +83,12 @@ class History:
     def snapshot_path(self, entry: Entry) -> Path:
         return self.folder / "snapshots" / f"{entry.id}.json"
 
+    def has_snapshot(self, entry: Entry) -> bool:
+        """One that is whole."""
+        with suppress(*DAMAGED):
+            return bool(json.loads(self.snapshot_path(entry).read_bytes()))
+        return False
+
     def note_check(self, zone_name: str | None) -> None:
         write_json(
             self.folder / "checked.json", {"time": time.time(), "zone": zone_name or self.zone_name}

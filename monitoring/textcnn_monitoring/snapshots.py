@@ -119,6 +119,14 @@ def without_plots(snapshot: dict[str, Any]) -> dict[str, Any]:
     return snapshot | {"widgets": counters}
 
 
+def page_without_plots(snapshot: Snapshot) -> str:
+    """Evidently draws a signal that is always 0 as one large red bar, which looks like an alarm."""
+    from evidently.core.report import Snapshot as EvidentlySnapshot
+
+    plain = without_plots(_as_json(snapshot.to_snapshot_model()))
+    return str(EvidentlySnapshot.load_dict(plain).get_html_str(as_iframe=False))
+
+
 def write_project(history: History, name: str) -> None:
     """Evidently's own files, but written whole, since its dashboard may be reading them."""
     identity = history.folder.name

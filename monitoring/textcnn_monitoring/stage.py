@@ -48,7 +48,7 @@ def run_drift(
         stored = history.stored(entry) if history else None
         if stored and entry.is_outweighed_by(stored):
             windows.append(
-                Judged(stored, stored.causes, [], min(stored.rows, SAMPLE_ROWS), True, True)
+                Judged(stored, stored.causes, [], min(stored.rows, SAMPLE_ROWS), is_kept=True)
             )
             continue
         if target and window.rows and (not stored or _has_news(entry, stored, target)):
@@ -57,9 +57,8 @@ def run_drift(
         if target and classifier:
             target.keep_model(classifier)
         recent.append(finding)
-        is_dated = window.start is not None
         windows.append(
-            Judged(entry, finding.causes, finding.emerging_phrases, len(window.features), is_dated)
+            Judged(entry, finding.causes, finding.emerging_phrases, len(window.features))
         )
     windows.sort(key=lambda judged: judged.entry.last)
     entries = [judged.entry for judged in windows]
@@ -90,7 +89,7 @@ def _language(asked: str, classifier: Classifier) -> str:
 
 def _has_news(entry: Entry, stored: Entry, history: History) -> bool:
     """Evidently takes most of a run's time, so a window that has not changed is left alone."""
-    lacks_snapshot = entry.drift is not None and not history.snapshot_path(stored).exists()
+    lacks_snapshot = entry.drift is not None and not history.has_snapshot(stored)
     before, now = ((x.rows, x.verdict, x.versions, x.kept_signals()) for x in (stored, entry))
     return lacks_snapshot or before != now
 

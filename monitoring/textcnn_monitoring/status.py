@@ -23,7 +23,8 @@ class Status:
         """By default, of the calendar that has the newest rows. Days go before weeks."""
         calendars = ranked_calendars(history)
         chosen = calendar if calendar in calendars else next(iter(calendars), None)
-        if not (entries := [entry for entry in history.entries if entry.calendar == chosen]):
+        entries = [entry for entry in _of_traffic(history) if entry.calendar == chosen]
+        if not (entries := entries or [x for x in history.entries if x.calendar == chosen]):
             return None
         present = headline(entries)
         return cls(entries, present, same_since(entries, present))
@@ -37,9 +38,20 @@ class Status:
         return time.time() - self.newest.end > _STALE_SECONDS
 
 
+def _of_traffic(history: History) -> list[Entry]:
+    """A file without dates does not speak for the present while there are recent dated rows."""
+    dated = [entry for entry in history.entries if entry.is_dated]
+    is_recent = dated and history.entries[-1].last - dated[-1].end <= _STALE_SECONDS
+    return dated if is_recent else history.entries
+
+
 def ranked_calendars(history: History) -> list[Calendar]:
-    newest = {entry.calendar: entry.last for entry in history.entries}
-    return sorted(newest, key=lambda x: (-newest[x], ("day", "week", None).index(x.period)))
+    newest = {entry.calendar: 0.0 for entry in history.entries}
+    newest |= {entry.calendar: entry.last for entry in _of_traffic(history)}
+    periods, zone_name = ("day", "week", None), history.zone_name
+    return sorted(
+        newest, key=lambda x: (-newest[x], periods.index(x.period), x.zone_name != zone_name)
+    )
 
 
 def metrics_page(histories: Sequence[History]) -> bytes:
@@ -65,7 +77,7 @@ def metrics_page(histories: Sequence[History]) -> bytes:
             for named in status.present.causes:
                 cause.labels(history.name, named.kind).set(1)
         # With no verdict yet, the wait counts from the first text.
-        judged = [entry.last for entry in history.entries if entry.drift is not None]
+        judged = [entry.last for entry in _of_traffic(history) if entry.drift is not None]
         if times := judged or [entry.first for entry in history.entries[:1]]:
             verdict_time.labels(history.name).set(time.time() - max(times))
     return generate_latest(registry)

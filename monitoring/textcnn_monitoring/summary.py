@@ -1,6 +1,7 @@
 """What a drift run reports: each window that it read, and the one that speaks for the present."""
 
 import dataclasses
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,12 +24,15 @@ class Judged:
     causes: list[Cause]
     phrases: list[Phrase]
     sampled: int
-    is_dated: bool
     is_kept: bool = False  # from the history, because the log no longer has all its rows
 
     @property
     def time(self) -> str | None:
-        return self.entry.calendar.moment(self.entry.start).isoformat() if self.is_dated else None
+        return (
+            self.entry.calendar.moment(self.entry.start).isoformat()
+            if self.entry.is_dated
+            else None
+        )
 
     def as_dict(self) -> dict[str, Any]:
         entry = self.entry
@@ -71,6 +75,10 @@ class DriftSummary(Displayable):
         entry = self.newest.entry
         blocks = self._history() if len(self.windows) > 1 else []
         blocks.append(Line(entry.verdict, "bad" if entry.drift else "heading"))
+        if self.newest.is_kept:
+            blocks.append(Line("This is the saved verdict: the log no longer has all those rows."))
+        if entry.is_dated and (days := int((time.time() - entry.last) // 86_400)) >= 2:
+            blocks.append(Line(f"The newest of these texts is {days:,} days old.", "bad"))
         for cause in self.newest.causes:
             phrases = f" {self.newest.new_phrases.en}" if cause.kind == "vocabulary" else ""
             blocks.append(Line(f"- {cause.kind}: {cause.detail}{phrases}"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textcnn_monitoring.entries import Entry
+from textcnn_monitoring.stints import Stint, joined
 
 _TOGETHER_SECONDS = 600  # Models that answer this close to the end, side by side, are a canary.
 
@@ -45,15 +46,12 @@ def same_since(entries: Sequence[Entry], present: Entry) -> Entry:
 
 def changes(entries: Sequence[Entry]) -> list[Change]:
     """Each time that another version began to answer, or was left answering alone."""
-    runs: list[tuple[float, float, str]] = []  # of one version through consecutive periods
-    open_runs: dict[str, tuple[int, float]] = {}  # version: its latest run, and that period's end
-    for entry in sorted(entries, key=lambda entry: entry.start):
-        for version, (first, last) in entry.versions.items():
-            place, end = open_runs.get(version, (-1, 0.0))
-            if place < 0 or (end < entry.start and runs[-1][2] != version):
-                place, runs = len(runs), [*runs, (first, last, version)]
-            runs[place] = min(first, runs[place][0]), max(last, runs[place][1]), version
-            open_runs[version] = place, entry.end
+    runs = joined(
+        Stint(*piece, version)
+        for entry in entries
+        for version, span in entry.versions.items()
+        for piece in entry.stints.get(version, [span])
+    )
     events, serving = list[Change](), ""
     for moment in sorted({time for run in runs for time in run[:2]}):
         live = [run for run in runs if run[0] <= moment and (moment < run[1] or moment == run[0])]

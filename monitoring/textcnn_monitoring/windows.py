@@ -2,8 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +18,16 @@ from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label
-from textcnn.traffic.features import text_features
+from textcnn.traffic.features import plain_answers, text_features
 from textcnn.traffic.reading import is_log, read_log
 from textcnn.traffic.record import STORED_CHARACTERS
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.stints import Span, Turns
 
 SAMPLE_ROWS = 10_000  # Enough to see any shift that is large enough to act on.
 _FIELDS = TEXT_FEATURES.names or ()
 _ROWS_AT_ONCE = 500
-Span = tuple[float, float]  # the times of a first and a last row
 
 
 class _Item(NamedTuple):
@@ -36,6 +37,7 @@ class _Item(NamedTuple):
     features: tuple[float, ...] | None  # if the model that served it measured them
     model: str  # the base version of that model
     version: str
+    may_share: bool = False  # whether another version may answer at the same time, as a canary does
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,14 @@ class Window:
     model: str = ""  # the base version, which models share if only their thresholds differ
     start: float | None = None  # of its period; without periods, the time of its newest row
     versions: dict[str, Span] = field(default_factory=dict)  # when each answered
+    stints: dict[str, list[Span]] = field(default_factory=dict)  # the same, around interruptions
     unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
+    right: dict[int, bool] = field(default_factory=dict)  # by the place of each row with a label
 
     @classmethod
-    def of(cls, classifier: Classifier, texts: list[str]) -> "Window":
-        model = classifier.base_version, classifier.version
-        return _measured(classifier, [_Item(None, text, None, None, *model) for text in texts])
+    def of(cls, classifier: Classifier, texts: list[str], labels: Sequence[Label] = ()) -> "Window":
+        model, pairs = (classifier.base_version, classifier.version), zip_longest(texts, labels)
+        return _measured(classifier, [_Item(None, *pair, None, *model) for pair in pairs])
 
 
 class _Gathering:
@@ -62,7 +66,8 @@ class _Gathering:
         self.sample, self.unmeasured = Reservoir[_Item](SAMPLE_ROWS), 0
         self.versions: dict[str, Span] = {}
 
-    def add(self, item: _Item) -> None:
+    def add(self, item: _Item, turns: Turns) -> None:
+        """`turns` is shared by the windows of one period."""
         if item.features or item.text is not None:
             self.sample.add(item)
         else:
@@ -70,6 +75,7 @@ class _Gathering:
         if (moment := item.time) is not None and moment > -np.inf:
             first, last = self.versions.get(item.version, (moment, moment))
             self.versions[item.version] = min(first, moment), max(last, moment)
+            turns.add(item.version, moment, may_share=item.may_share)
 
     @property
     def newest(self) -> float | None:
@@ -91,6 +97,7 @@ def read_windows(
     since = time.time() - 86_400 * last_days if last_days else np.finfo(float).min
     since = calendar.start(since) if by and last_days else since
     gathered: dict[tuple[float, str], _Gathering] = defaultdict(_Gathering)
+    turns: dict[float, Turns] = defaultdict(Turns)
     start = end = 0.0
     items = (
         _from_log(models, source, notes)
@@ -102,7 +109,7 @@ def read_windows(
             continue
         if by and item.time is not None and not start <= item.time < end:
             end = calendar.end(start := calendar.start(item.time))
-        gathered[start, item.model].add(item)
+        gathered[start, item.model].add(item, turns[start])
     if not gathered:
         yield Window.of(models.main, [])
     for key in sorted(gathered, key=lambda key: gathered[key].newest or 0):
@@ -119,6 +126,11 @@ def read_windows(
             model=model,
             start=start if by else gathering.newest,
             versions=gathering.versions,
+            stints={
+                name: x
+                for name, x in turns[start].interrupted().items()
+                if name in gathering.versions
+            },
             unmeasured=gathering.unmeasured + (0 if classifier else gathering.sample.offered),
         )
 
@@ -135,7 +147,9 @@ def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Ite
             if record.measured_by == model
             else None
         )
-        yield _Item(record.time, record.text, None, measured, model, version)
+        yield _Item(
+            record.time, record.text, None, measured, model, version, record.event is not None
+        )
 
 
 def _from_file(
@@ -167,10 +181,19 @@ def _measured(classifier: Classifier, items: list[_Item]) -> Window:
         [item.text or "" for item in items],
         classifier.record.drift_reference.seen_ngrams,
     )
+    labels, right = classifier.label_space, dict[int, bool]()
     for start in range(0, len(raw), _ROWS_AT_ONCE):
         part = raw[start : start + _ROWS_AT_ONCE]
         batch = [texts[at] for at in part]
-        features[part] = text_features(classifier, batch, classifier.scores(batch), seen_ngrams)
+        features[part] = text_features(
+            classifier, batch, scores := classifier.scores(batch), seen_ngrams
+        )
+        given = {at: label for at in part if (label := items[at].label) is not None}
+        answers = plain_answers(labels, scores.probabilities[np.isin(part, list(given))])
+        agrees = labels.task.right(labels.numbers(list(given.values())), answers)
+        right |= zip(given, agrees.tolist(), strict=True)
         for at, text in zip(part, batch, strict=True):
             texts[at] = classifier.mask(text, STORED_CHARACTERS)
-    return Window(features, texts, [x.label for x in items], len(items), classifier.base_version)
+    return Window(
+        features, texts, [x.label for x in items], len(items), classifier.base_version, right=right
+    )

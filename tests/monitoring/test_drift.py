@@ -84,7 +84,7 @@ def test_class_mix_confidence_and_accuracy(classifier):
         True,
     )
     assert ("confidence", "confidence") in names(finding(classifier, planted(500, 42, 0.4).texts))
-    mislabelled = dataclasses.replace(Window.of(classifier, TEXTS), labels=["物流"] * 500)
+    mislabelled = Window.of(classifier, TEXTS, ["物流"] * 500)
     assert names(diagnose(classifier, mislabelled)) == [("confidence", "accuracy")]
 
 
@@ -130,7 +130,7 @@ def test_examples_show_their_fault_wherever_in_the_text_it_is(classifier):
 
 def test_advice_fits_what_the_rows_hold(classifier):
     window = Window.of(classifier, [text + " zzz" * (at % 3) for at, text in enumerate(TEXTS)])
-    labelled = dataclasses.replace(window, labels=planted(500, 41, 0.1).labels)
+    labelled = Window.of(classifier, window.texts, planted(500, 41, 0.1).labels)
     silent = dataclasses.replace(window, texts=[""] * 500)
     plain, with_labels, without_text = (
         diagnose(classifier, x).verdict for x in (window, labelled, silent)

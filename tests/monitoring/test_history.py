@@ -1,6 +1,8 @@
 """The history stays true through retraining, expiry, and windows of different kinds."""
 
 import datetime as dt
+import json
+import shutil
 import time
 import urllib.parse
 
@@ -15,6 +17,7 @@ from textcnn_monitoring import windows
 from textcnn_monitoring.history import History
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.status import Status
 from textcnn_serving.registry import Registry
 
 TEXTS = planted(500, 41, 0.1).texts
@@ -214,3 +217,46 @@ def test_check_passes_only_on_a_verdict_of_no_drift(
 ):
     write_log(tmp_path / "log", classifier, TEXTS[:count])
     assert cli("drift", model_path, "log", "--check", "--no-snapshot").status == status
+
+
+def test_every_change_of_model_is_an_event_at_the_time_of_its_first_answer(
+    drift, classifier, successor, tmp_path
+):
+    turns = [(0, classifier), (2, successor), (9, classifier), (26, classifier), (30, successor)]
+    for hour, model in turns:
+        for minute in (0, 30):
+            write_log(tmp_path / "log", model, TEXTS[:5], when=MONDAY + hour * HOUR + 60 * minute)
+    Registry("registry").publish(successor, None)
+    events = drift("registry")["events"]
+    assert [(x["time"][8:16], x["version"]) for x in events] == [
+        ("02T02:00", successor.version),
+        ("02T09:00", classifier.version),
+        ("03T06:00", successor.version),
+    ]
+
+
+def test_a_file_without_dates_does_not_hide_an_incident(
+    cli, drift, classifier, model_path, tmp_path
+):
+    write_log(tmp_path / "log", classifier, GARBLED, when=time.time() - 5)
+    drift()
+    (tmp_path / "old.csv").write_text("\n".join(["text", *TEXTS]), "utf-8")
+    assert cli("drift", model_path, "old.csv", "--json").json["drift"] is False
+    assert Status.of(History.of(tmp_path / "drift-workspace", "textcnn")).present.drift is True
+
+
+def test_a_saved_window_does_not_hide_newer_damage(drift, classifier, tmp_path):
+    write_log(tmp_path / "log", classifier, TEXTS, when=MONDAY + HOUR)
+    drift()
+    shutil.rmtree(tmp_path / "log")
+    write_log(tmp_path / "log", classifier, GARBLED[:200], when=MONDAY + 9 * HOUR)
+    assert drift()["drift"] is True
+
+
+def test_a_truncated_snapshot_is_written_again(drift, classifier, tmp_path):
+    write_log(tmp_path / "log", classifier, TEXTS, when=MONDAY)
+    drift()
+    (snapshot,) = tmp_path.glob("drift-workspace/*/snapshots/*.json")
+    snapshot.write_text(snapshot.read_text()[:500])
+    drift()
+    assert json.loads(snapshot.read_text())["metric_results"]

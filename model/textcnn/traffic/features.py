@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from textcnn.artifact.sections import TEXT_FEATURES
-from textcnn.base.arrays import Bytes1d, Ints1d, Ints2d, Records1d
+from textcnn.base.arrays import Bytes1d, Floats2d, Ints1d, Ints2d, Records1d
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import in_bloom_filter
-from textcnn.labels.decision import Scores
+from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.policy import Policy
+from textcnn.labels.space import LabelSpace
 from textcnn.text.damage import damage_flags
 from textcnn.text.ngrams import PAIR, Ngrams, ngrams
 from textcnn.text.scanner import Scan
@@ -35,15 +36,16 @@ def text_features(
     features["oov_rate"] = scores.oov_rates
     features["damage"] = [damage_flags(text) for text in abridged]
     labels, readable = classifier.label_space, scores.unknown_tokens < scores.tokens
-    # Without the policy, so that models that differ only by theirs give the same measurements.
-    answers = (
-        Policy()
-        .decide(labels, Scores(scores.probabilities, _READABLE.repeat(len(texts), 0)))
-        .labels
-    )
+    answers = plain_answers(labels, scores.probabilities)
     features["confidence"] = labels.task.confidence(scores.probabilities, answers)
     features["predicted"] = np.where(readable, scores.probabilities.argmax(1), -1)
     return features
+
+
+def plain_answers(labels: LabelSpace, probabilities: Floats2d) -> Answers:
+    """Without the policy, so that models that differ only by theirs give the same measurements."""
+    scores = Scores(probabilities, _READABLE.repeat(len(probabilities), 0))
+    return Policy().decide(labels, scores).labels
 
 
 def _abridged(text: str) -> str:

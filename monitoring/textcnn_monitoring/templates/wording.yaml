@@ -7,8 +7,8 @@ unmeasured:
   en: "No verdict: {unmeasured:,} of {rows:,} rows could not be measured. The collector had another model than {version}, and with --no-text there is no text to measure again. Let the collector follow the registry."
   zh: "无法判断：{rows:,} 条中有 {unmeasured:,} 条无法测量。收集器用的不是模型 {version}，又因 --no-text 没有保留文本。请让收集器跟随模型仓库。"
 too_few:
-  en: "No verdict: {rows} rows, where it takes {least}."
-  zh: "无法判断：只有 {rows} 条文本，至少需要 {least} 条。"
+  en: "No verdict: {rows} rows, where it takes {least}. With little traffic, use --by week."
+  zh: "无法判断：只有 {rows} 条文本，至少需要 {least} 条。流量较小时，请使用 --by week。"
 
 fix_caller:
   en: "Fix the caller: texts are changed before they reach the model, and retraining won't help."
@@ -96,5 +96,26 @@ kind_vocabulary: {en: vocabulary, zh: 新词}
 kind_class_mix: {en: class_mix, zh: 类别比例}
 kind_confidence: {en: confidence, zh: 把握}
 details:
-  en: "Evidently's figures for each signal follow."
-  zh: 以下是 Evidently 给出的各项指标明细，供工程师查看，其界面只有英文。
+  en: "Evidently's figures and tests follow."
+  zh: 以下是 Evidently 的指标和检验，供工程师查看，其界面只有英文。
+
+column_signal: {en: Signal, zh: 指标}
+column_now: {en: Now, zh: 当前}
+column_usually: {en: Usually, zh: 平时}
+in_range: {en: normal, zh: 正常}
+out_of_range: {en: out of range, zh: 异常}
+signal_class: {en: "Share of {label}", zh: "“{label}”的占比"}
+signal_mojibake: {en: Garbled texts, zh: 乱码}
+signal_html: {en: Texts with HTML, zh: 含 HTML}
+signal_url_escapes: {en: Texts with URL escapes, zh: 含 URL 转义}
+signal_backslash_escapes: {en: Texts with backslash escapes, zh: 含反斜杠转义}
+signal_empty: {en: Empty texts, zh: 空文本}
+signal_script: {en: Texts in one script, zh: 使用同一种文字}
+signal_template: {en: Texts with the same start or end, zh: 开头或结尾相同}
+signal_truncation: {en: Texts that stop at one length, zh: 在同一长度结束}
+signal_oov_rate: {en: Unknown tokens, zh: 不认识的字词}
+signal_unseen_bigram_rate: {en: Unseen pairs of tokens, zh: 没见过的相邻组合}
+signal_emerging_phrases: {en: Texts with a new phrase, zh: 含新词语}
+signal_log2_length: {en: Typical length in tokens, zh: 典型长度（字词数）}
+signal_confidence: {en: Confidence, zh: 把握}
+signal_accuracy: {en: Accuracy, zh: 正确率}
