@@ -29,9 +29,16 @@ RUN --mount=type=secret,id=ca scripts/image_pip.sh extras torchserve
 FROM cpu-torch AS pipeline-packages
 RUN --mount=type=secret,id=ca scripts/image_pip.sh extras pipelines,monitor,pretrained,s3
 
-FROM wheel AS cuda-packages
+# The environment is made on the base that will run it, whose Python may be another.
+FROM ${CUDA_BASE_IMAGE} AS cuda-packages
+ARG PIP_INDEX_URL
+ARG PIP_FIND_LINKS
 ARG TORCH_INDEX_URL
-RUN --mount=type=secret,id=ca scripts/image_pip.sh torch \
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/venv/bin:$PATH
+WORKDIR /src
+COPY . .
+COPY --from=wheel /wheel /wheel
+RUN --mount=type=secret,id=ca python3 -m venv /opt/venv && scripts/image_pip.sh torch \
     && scripts/image_pip.sh extras pipelines,pretrained,s3
 
 FROM ${BASE_IMAGE} AS runtime

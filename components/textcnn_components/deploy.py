@@ -16,6 +16,7 @@ def deploy(
     canary_percent: int,
     s3_secret: str,
     collector_url: str,
+    service_url: str,
 ) -> str:
     from textcnn_components.events import note, step
     from textcnn_serving.kubernetes import rollout
@@ -23,7 +24,9 @@ def deploy(
     from textcnn_serving.registry import Registry
 
     with step("deploy"):
-        plan = Rollout(service_name, namespace, runtime, canary_percent, s3_secret, collector_url)
+        plan = Rollout(
+            service_name, namespace, runtime, canary_percent, s3_secret, collector_url, service_url
+        )
         previous = comparison.metadata["old_version"] or None
         deployed = rollout.deploy(Registry(registry_uri), version, previous, plan)
         note([deployed.sentence])

@@ -21,12 +21,12 @@ def watch(
     from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import drift_stage
     from textcnn_serving.catalogue import load_model
-    from textcnn_serving.storage import mounted
+    from textcnn_serving.storage import local_folder
 
     with step("watch"):
         classifier, registry = load_model(model_uri)
         models = Models(classifier, *([registry.find] if registry else []))
-        traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))
+        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)
         summary = drift_stage(
             models, traffic, settings_from_json(settings), Path(report.path), workspace
         )

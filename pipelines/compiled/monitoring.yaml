@@ -62,10 +62,10 @@ deploymentSpec:
           \ settings_from_json\n    from textcnn_components.events import step\n \
           \   from textcnn_monitoring.models import Models\n    from textcnn_monitoring.stage\
           \ import drift_stage\n    from textcnn_serving.catalogue import load_model\n\
-          \    from textcnn_serving.storage import mounted\n\n    with step(\"watch\"\
-          ):\n        classifier, registry = load_model(model_uri)\n        models\
-          \ = Models(classifier, *([registry.find] if registry else []))\n       \
-          \ traffic, workspace = Path(mounted(traffic_uri)), Path(mounted(workspace_uri))\n\
+          \    from textcnn_serving.storage import local_folder\n\n    with step(\"\
+          watch\"):\n        classifier, registry = load_model(model_uri)\n      \
+          \  models = Models(classifier, *([registry.find] if registry else []))\n\
+          \        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)\n\
           \        summary = drift_stage(\n            models, traffic, settings_from_json(settings),\
           \ Path(report.path), workspace\n        )\n        for name, reading in\
           \ summary.newest.entry.signals.items():\n            metrics.log_metric(name,\

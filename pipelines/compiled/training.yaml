@@ -9,12 +9,14 @@
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'operator': 'Exists', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'effect': 'NoSchedule', 'key': 'nvidia.com/gpu'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
 #    runtime: str [Default: '']
+#    s3_secret: str [Default: '']
 #    service_name: str [Default: 'textcnn']
+#    service_url: str [Default: '']
 #    settings: str [Default: '{}']
 # Outputs:
 #    comparison: system.Artifact
@@ -79,8 +81,12 @@ components:
                 componentInputParameter: pipelinechannel--registry_uri
               pipelinechannel--runtime:
                 componentInputParameter: pipelinechannel--runtime
+              pipelinechannel--s3_secret:
+                componentInputParameter: pipelinechannel--s3_secret
               pipelinechannel--service_name:
                 componentInputParameter: pipelinechannel--service_name
+              pipelinechannel--service_url:
+                componentInputParameter: pipelinechannel--service_url
           taskInfo:
             name: deploying
           triggerPolicy:
@@ -128,7 +134,11 @@ components:
           parameterType: STRING
         pipelinechannel--runtime:
           parameterType: STRING
+        pipelinechannel--s3_secret:
+          parameterType: STRING
         pipelinechannel--service_name:
+          parameterType: STRING
+        pipelinechannel--service_url:
           parameterType: STRING
   comp-condition-2:
     dag:
@@ -153,10 +163,11 @@ components:
               runtime:
                 componentInputParameter: pipelinechannel--runtime
               s3_secret:
-                runtimeValue:
-                  constant: ''
+                componentInputParameter: pipelinechannel--s3_secret
               service_name:
                 componentInputParameter: pipelinechannel--service_name
+              service_url:
+                componentInputParameter: pipelinechannel--service_url
               version:
                 componentInputParameter: pipelinechannel--publish-Output
           taskInfo:
@@ -184,7 +195,11 @@ components:
           parameterType: STRING
         pipelinechannel--runtime:
           parameterType: STRING
+        pipelinechannel--s3_secret:
+          parameterType: STRING
         pipelinechannel--service_name:
+          parameterType: STRING
+        pipelinechannel--service_url:
           parameterType: STRING
   comp-deploy:
     executorLabel: exec-deploy
@@ -208,6 +223,8 @@ components:
         s3_secret:
           parameterType: STRING
         service_name:
+          parameterType: STRING
+        service_url:
           parameterType: STRING
         version:
           parameterType: STRING
@@ -437,12 +454,13 @@ deploymentSpec:
           \ *\n\ndef deploy(\n    version: str,\n    comparison: Input[Artifact],\n\
           \    registry_uri: str,\n    service_name: str,\n    namespace: str,\n \
           \   runtime: str,\n    canary_percent: int,\n    s3_secret: str,\n    collector_url:\
-          \ str,\n) -> str:\n    from textcnn_components.events import note, step\n\
-          \    from textcnn_serving.kubernetes import rollout\n    from textcnn_serving.kubernetes.plan\
-          \ import Rollout\n    from textcnn_serving.registry import Registry\n\n\
-          \    with step(\"deploy\"):\n        plan = Rollout(service_name, namespace,\
-          \ runtime, canary_percent, s3_secret, collector_url)\n        previous =\
-          \ comparison.metadata[\"old_version\"] or None\n        deployed = rollout.deploy(Registry(registry_uri),\
+          \ str,\n    service_url: str,\n) -> str:\n    from textcnn_components.events\
+          \ import note, step\n    from textcnn_serving.kubernetes import rollout\n\
+          \    from textcnn_serving.kubernetes.plan import Rollout\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"deploy\"):\n        plan = Rollout(\n\
+          \            service_name, namespace, runtime, canary_percent, s3_secret,\
+          \ collector_url, service_url\n        )\n        previous = comparison.metadata[\"\
+          old_version\"] or None\n        deployed = rollout.deploy(Registry(registry_uri),\
           \ version, previous, plan)\n        note([deployed.sentence])\n        return\
           \ deployed.action\n\n"
         image: textcnn-pipeline:0.2.0
@@ -804,8 +822,12 @@ root:
               componentInputParameter: registry_uri
             pipelinechannel--runtime:
               componentInputParameter: runtime
+            pipelinechannel--s3_secret:
+              componentInputParameter: s3_secret
             pipelinechannel--service_name:
               componentInputParameter: service_name
+            pipelinechannel--service_url:
+              componentInputParameter: service_url
         taskInfo:
           name: promoted
         triggerPolicy:
@@ -1009,8 +1031,16 @@ root:
         defaultValue: ''
         isOptional: true
         parameterType: STRING
+      s3_secret:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       service_name:
         defaultValue: textcnn
+        isOptional: true
+        parameterType: STRING
+      service_url:
+        defaultValue: ''
         isOptional: true
         parameterType: STRING
       settings:

@@ -22,7 +22,7 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts]
     resourceNames: [textcnn-storage]
-    verbs: [update]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -92,6 +92,8 @@ class Job:
             "runtime": self.rollout.runtime,
             "canary_percent": self.rollout.canary_percent,
             "collector_url": self.rollout.collector,
+            "s3_secret": self.rollout.s3_secret,
+            "service_url": self.rollout.url,
         }
 
     def _stated_data(self) -> str:
@@ -119,6 +121,9 @@ class Job:
 
     def _monitoring(self) -> Arguments:
         drift = self.settings.drift
+        for uri in filter(None, (self.data, self.output)):
+            if "://" in uri and not uri.startswith(("pvc://", "file://")):
+                raise TextCNNError(f"{uri} must be a folder, or pvc://CLAIM/PATH.")
         daily = {"by": "day", "last_days": 1} if self.on_cluster else {}
         return {
             "traffic_uri": self.data or self._place("traffic", drift.path),

@@ -42,6 +42,8 @@ def build(cluster: Cluster) -> Any:
         runtime: str = "",  # empty keeps that of the service
         canary_percent: int = 0,
         collector_url: str = COLLECTOR,
+        s3_secret: str = cluster.s3_secret or "",  # for the model's pods
+        service_url: str = "",  # empty for the address that KServe gives it
     ) -> Outputs:
         """Train, evaluate and compare; publish and deploy a model that is promoted."""
         source = {
@@ -88,8 +90,9 @@ def build(cluster: Cluster) -> Any:
                         namespace=namespace,
                         runtime=runtime,
                         canary_percent=canary_percent,
-                        s3_secret=cluster.s3_secret or "",
+                        s3_secret=s3_secret,
                         collector_url=collector_url,
+                        service_url=service_url,
                     )
                 )
         return Outputs(model, measured.outputs["metrics"], measured.outputs["report"], comparison)

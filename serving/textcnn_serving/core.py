@@ -137,7 +137,9 @@ class Core:
             Tensor("oov_rate", "FP64", count, [answer.oov_rate for answer in answers]),
             Tensor("classes", "BYTES", [len(self.classifier.labels)], self.classifier.labels),
         ]
-        if self.classifier.task == "multi":  # Tensors are not ragged, so each text has a JSON list.
+        if (
+            self.classifier.task != "single"
+        ):  # Tensors are not ragged, so each text has a JSON list.
             outputs.append(
                 Tensor("labels", "BYTES", count, [orjson.dumps(x.labels).decode() for x in answers])
             )

@@ -5,6 +5,7 @@ The moves are in the same file as the pointer, so that one write changes both.
 
 import datetime as dt
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -50,11 +51,13 @@ class Pointer:
         return json.dumps(document, indent=2).encode() + b"\n"
 
     def moved_to(self, version: str, action: Action) -> "Pointer":
+        """A rollback withdraws what it leaves, unless it only undoes an earlier rollback."""
         if version == self.version:
             return self
         moves = (*self.moves, Move(now(), action, self.version, version))
         moved = Pointer(version, moves, tuple(x for x in self.withdrawn if x != version))
-        return moved.withdrawing(self.version) if action == "rollback" and self.version else moved
+        goes_back = action == "rollback" and _goes_back(self.moves, version)
+        return moved.withdrawing(self.version) if goes_back and self.version else moved
 
     def withdrawing(self, version: str) -> "Pointer":
         return Pointer(self.version, self.moves, tuple(dict.fromkeys([*self.withdrawn, version])))
@@ -62,12 +65,28 @@ class Pointer:
     @property
     def previous(self) -> str | None:
         """Where a rollback goes. A second one goes further back, and does not undo the first."""
-        line: list[str] = []
-        for move in self.moves:
-            if move.action == "rollback":
-                line = line[: line.index(move.version) if move.version in line else -1]
-            line.append(move.version)
+        line = _line(self.moves)
         return line[-2] if len(line) > 1 else None
+
+    def descends_from(self, version: str) -> bool:
+        """Whether going to `version` is going back."""
+        return version in _line(self.moves)
+
+
+def _line(moves: Sequence[Move]) -> list[str]:
+    """The current version, after those that it replaced and that were not rolled back."""
+    line: list[str] = []
+    for at, move in enumerate(moves):
+        if move.action == "rollback" and move.version in line:
+            del line[line.index(move.version) :]
+        elif move.action == "rollback" and all(x.version != move.version for x in moves[:at]):
+            del line[-1:]  # to one from before moves were recorded
+        line.append(move.version)
+    return line
+
+
+def _goes_back(moves: Sequence[Move], version: str) -> bool:
+    return version in _line(moves) or all(move.version != version for move in moves)
 
 
 def now() -> str:

@@ -49,6 +49,8 @@ class Publication:
 def publish(registry: Registry, classifier: Classifier, gate: Gate | None) -> Publication:
     _ = classifier.record  # Refuses a slim model, which no later model could be gated against.
     current, comparison, warnings = registry.current(), None, []
+    if current == classifier.version and not registry.find(classifier.version):
+        warnings.append("The registry's copy was damaged, and has been written again.")
     if gate and current != classifier.version:
         comparison = gate(registry.load(current) if current else None)
     elif current != classifier.version:

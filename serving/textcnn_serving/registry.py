@@ -49,11 +49,16 @@ class Registry:
         uri = f"{self.version_uri(version)}/{MODEL_FILE}"
         if (content := storage.read(uri)) is None:
             raise self._lacks(version)
-        classifier = Classifier.from_bytes(content, uri)
+        remedy = (
+            f"To repair it, publish {version} again from its own file. To leave it: textcnn "
+            f"registry rollback --registry {self.uri}"
+        )
+        try:
+            classifier = Classifier.from_bytes(content, uri)
+        except ModelFileError as error:
+            raise ModelFileError(f"{str(error).partition('. ')[0]}. {remedy}") from error
         if classifier.version != version:
-            raise ModelFileError(
-                f"{uri} is the model {classifier.version}. Publish {version} again."
-            )
+            raise ModelFileError(f"{uri} is the model {classifier.version}. {remedy}")
         return classifier
 
     def current_legacy(self) -> Legacy:

@@ -48,7 +48,7 @@ class Release:
             )
         if not gate:
             return release
-        tested = {} if gate.new_macro_f1 is None else {"gate_macro_f1": gate.new_macro_f1}
+        tested = {} if gate.tested_macro_f1 is None else {"gate_macro_f1": gate.tested_macro_f1}
         return dataclasses.replace(
             release, scores={**release.scores, **tested}, verdict=gate.verdict, reasons=gate.reasons
         )

@@ -30,6 +30,13 @@ def mounted(uri: str) -> str:
     return f"{PVC_ROOT}/{uri.removeprefix('pvc://')}"
 
 
+def local_folder(uri: str) -> Path:
+    """For a traffic log or a workspace, which cannot be kept in an object store."""
+    if "://" in (path := mounted(uri)):
+        raise StorageError(f"{uri} must be a folder, or pvc://CLAIM/PATH.")
+    return Path(path)
+
+
 def absolute(uri: str) -> str:
     """The same place, for a process that runs in another folder."""
     return uri if "://" in uri else str(Path(uri).resolve())

@@ -6,6 +6,7 @@ import textcnn
 from tests.support import QUICK, fit, planted, with_targets
 from textcnn.errors import SettingsError
 from textcnn.labels.policy import Policy, Targets
+from textcnn.labels.rules import Rule
 from textcnn.settings import load_settings
 
 TEST = planted(1_500, 11, 0.1)
@@ -45,9 +46,24 @@ def test_the_gate_promotes_only_a_model_that_keeps_and_meets_them(classifier, pr
         (with_targets(classifier, precision=0.97), "recall of 0.7 for '投诉'"),
         (
             classifier.with_policy(Policy(targets=keeping.policy.targets)),
-            "below the old model's target",
+            "below the target",
         ),
     ):
         outcome, reasons = verdict(new)
         assert (outcome, words in reasons) == ("reject", True)
         assert verdict(new, "gate.allow_dropped_targets=true")[0] == "promote"
+
+
+def test_the_same_model_with_a_new_target_is_promoted_if_it_meets_it(classifier):
+    result = textcnn.compare(classifier, with_targets(classifier, precision=0.97), TEST)
+    assert (result.verdict, result.old_accepted) == ("promote", 1)
+    assert 0.7 < result.new_accepted < 0.95
+    boasting = classifier.with_policy(Policy(targets=Targets(0.99)))
+    assert textcnn.compare(classifier, boasting, TEST).verdict == "reject"
+    assert textcnn.compare(classifier, classifier, TEST).verdict == "inconclusive"
+
+
+def test_the_gate_names_the_rules_that_are_gone(classifier):
+    fire, smoke = (Rule(phrase, False, None, True) for phrase in ("起火", "冒烟"))
+    old, new = (classifier.with_policy(Policy(), rules) for rules in ((fire, smoke), (smoke,)))
+    assert textcnn.compare(old, new, TEST).rules_removed == ["起火"]

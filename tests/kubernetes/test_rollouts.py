@@ -13,7 +13,9 @@ from tests.support import FEEDBACK, ROOT, another_version, command, eventually, 
 from textcnn.errors import TextCNNError
 from textcnn_serving import storage
 from textcnn_serving.kubernetes.plan import COLLECTOR, Rollout
+from textcnn_serving.kubernetes.progress import failure
 from textcnn_serving.kubernetes.rollout import deploy
+from textcnn_serving.kubernetes.service import State
 from textcnn_serving.registry import Registry
 
 
@@ -68,6 +70,39 @@ def test_a_rollout_and_a_rollback_keep_the_runtime_and_what_the_owner_set(cli, c
         9,
     )
     assert [move.action for move in registry.pointer().moves] == ["deploy", "deploy", "rollback"]
+    deploy(registry, second, first, Rollout())
+    assert (registry.pointer().previous, registry.pointer().withdrawn) == (first, ())
+
+
+def test_a_failed_rollout_gives_the_previous_version_its_secret_back(cluster, bucket, models):
+    registry, (first, second, _) = stocked(f"{bucket}/registry", models)
+    deploy(registry, first, None, Rollout(s3_secret="aws"))
+    cluster.broken.add(second)
+    with pytest.raises(TextCNNError, match="previous version is back"):
+        deploy(registry, second, first, Rollout(s3_secret="typo", timeout_seconds=2))
+    account = cluster.core.read_namespaced_service_account("textcnn-storage", "default")
+    assert [secret.name for secret in account.secrets] == ["aws"]
+
+
+def test_a_failure_puts_back_the_current_version_and_not_what_a_killed_run_left(cluster, published):
+    registry, (first, second, third) = published
+    deploy(registry, first, None, Rollout())
+    cluster.broken |= {second, third}
+    left = {"spec": {"predictor": {"model": {"storageUri": registry.version_uri(second)}}}}
+    cluster.custom.patch_namespaced_custom_object(*SERVICES, "textcnn", left)
+    with pytest.raises(TextCNNError, match="previous version is back"):
+        deploy(registry, third, first, Rollout(timeout_seconds=2))
+    assert cluster.predictor["model"]["storageUri"] == registry.version_uri(first)
+
+
+def test_an_old_failed_load_does_not_fail_the_rollout_that_repairs_it():
+    def blocked(revision, copies):
+        cause = {"message": "exit 1", "failedModelRevisionName": revision}
+        status = {"transitionStatus": "BlockedByFailedLoad", "lastFailureInfo": cause}
+        return State({"status": {"modelStatus": status | {"copies": copies}}}, None)
+
+    assert failure(blocked("a", 0), blocked("a", 1), could_be_stale=False) is None
+    assert "exit 1" in failure(blocked("a", 0), blocked("b", 1), could_be_stale=True)
 
 
 def test_a_broken_model_is_not_deployed_though_ready_stays_true_and_the_autoscaler_moves(

@@ -177,3 +177,21 @@ def test_serving_takes_a_model_or_a_registry_that_has_one(cli, model_path):
     assert cli("serve").refused("MODEL or --registry")
     assert cli("serve", model_path, "--registry", "registry").refused("MODEL or --registry")
     assert cli("serve", "--registry", "registry").refused("no model yet")
+
+
+def test_undoing_a_rollback_withdraws_nothing_and_skips_no_version(tmp_path, classifier):
+    registry, models = Registry(str(tmp_path)), [another_version(classifier, n) for n in range(3)]
+    for model in models:
+        registry.publish(model, registry.current())
+    registry.roll_back()
+    registry.roll_back(models[2].version)
+    assert registry.pointer().withdrawn == ()
+    assert registry.roll_back() == (models[2].version, models[1].version)
+
+
+def test_a_damaged_current_version_says_how_to_repair_it(cli, model_path, classifier):
+    Registry("registry").publish(classifier, None)
+    damage(Registry("registry"), classifier.version)
+    assert cli("drift", "registry", "log").refused("registry rollback", "again from its own file")
+    assert "written again" in cli("registry", "publish", model_path).out
+    assert Registry("registry").load().version == classifier.version

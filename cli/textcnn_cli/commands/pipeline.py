@@ -16,6 +16,7 @@ from textcnn_cli.commands.rollout import (
     RuntimeChoice,
     Secret,
     Service,
+    Url,
 )
 from textcnn_cli.options import in_panel
 from textcnn_cli.output import answer, err, out, print_json
@@ -116,6 +117,7 @@ def run(
     runtime: RuntimeChoice = None,
     canary: CanaryPercent = 0,
     collector: Collector = COLLECTOR,
+    url: Url = "",
     as_json: options.Json = False,
 ) -> None:
     """Run a pipeline on this machine, or submit it. params.yaml is read if it is here.
@@ -145,7 +147,7 @@ def run(
         gpus=gpus,
         gpu_type=gpu_type,
         deploy=deploy,
-        rollout=rollout.plan(service, namespace, runtime, canary, s3_secret, collector),
+        rollout=rollout.plan(service, namespace, runtime, canary, s3_secret, collector, url),
     )
     arguments = job.arguments()
     if host and image:

@@ -1,7 +1,6 @@
 """pipeline deploy and pipeline canary."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -97,12 +96,12 @@ def canary(
     from textcnn.traffic.side_by_side import SideBySide
     from textcnn_serving.kubernetes.canary import Canary
     from textcnn_serving.registry import Registry
-    from textcnn_serving.storage import mounted
+    from textcnn_serving.storage import local_folder
 
     running = Canary.running(
         Registry(registry), plan(service, namespace, None, 0, None, "none", url, timeout)
     )
-    traffic = SideBySide.read(Path(mounted(log)), running.current, running.candidate)
+    traffic = SideBySide.read(local_folder(log), running.current, running.candidate)
     if not as_json:
         show(traffic.blocks())
     deployed = (

@@ -12,7 +12,12 @@ from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.policy import HeldOut
-from textcnn.evaluation.promises import dropped_rules, dropped_targets, missed_targets
+from textcnn.evaluation.promises import (
+    dropped_rules,
+    dropped_targets,
+    missed_targets,
+    removed_rules,
+)
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
 from textcnn.labels.names import same_label, written
@@ -73,6 +78,10 @@ def compare(
         labels.number_of(name)
     if old:
         _check_classes(old, new, gate, result, objections)
+        result.rules_removed = removed_rules(old.rules, new.rules)
+    is_same_model = bool(
+        old and old.base_version == new.base_version and old.version != new.version
+    )
     promised = old.policy.targets if old and not gate.allow_dropped_targets else Targets()
     if dropped := dropped_targets(promised, new.policy.targets):
         objections.faults += [*dropped, _TARGETS_REMEDY]
@@ -89,9 +98,16 @@ def compare(
             rows, labels, labels.numbers(rows.labels), _answers(new, rows, labels), groups
         )
         _check_floors(trial, gate, objections, first=old is None)
+        # Other thresholds are worth having only if they keep their own promises.
+        promised = new.policy.targets if is_same_model else promised
         if promised and not dropped:
             _check_promises(promised, new, trial, objections)
+        result.tested_macro_f1 = labels.task.macro_f1(trial.truth, trial.answers)
         if old:
+            result.old_accepted, result.new_accepted = (
+                float(model.decide(model.scores(rows.texts)).accepted.mean())
+                for model in (old, new)
+            )
             before = _answers(old, rows, labels)
             result.changed = _changes(new, trial, before)
             _weigh(result, labels.task, trial.truth, before, trial.answers, groups)
@@ -99,8 +115,7 @@ def compare(
             if not training and seen.sum() >= 0.9 * new.record.provenance.origin.rows:
                 training = data.take(np.flatnonzero(seen))
             _weigh_against_baseline(result, new, training, trial)
-        only_rules = bool(old and old.base_version == new.base_version and old.rules != new.rules)
-        _judge(result, objections, first=old is None, only_rules=only_rules)
+        _judge(result, objections, first=old is None, is_same_model=is_same_model)
     faults, doubts = objections.faults, objections.doubts
     result.verdict = "reject" if faults else "inconclusive" if doubts else "promote"
     result.reasons = faults + doubts + result.reasons
@@ -194,7 +209,9 @@ def _weigh(
     result.difference, result.interval = result.new_macro_f1 - result.old_macro_f1, (low, high)
 
 
-def _judge(result: Comparison, objections: _Objections, *, first: bool, only_rules: bool) -> None:
+def _judge(
+    result: Comparison, objections: _Objections, *, first: bool, is_same_model: bool
+) -> None:
     assert result.interval
     assert result.difference is not None
     low, high = result.interval
@@ -206,8 +223,10 @@ def _judge(result: Comparison, objections: _Objections, *, first: bool, only_rul
         objections.faults.append(f"Worse than {result.rival}: {figures}")
     elif low > 0:
         result.reasons.append(f"Better than {result.rival}: {figures}")
-    elif only_rules and result.difference >= 0:
-        result.reasons.append(f"The same model with other rules, and no worse: {figures}")
+    elif is_same_model and result.difference >= 0:
+        result.reasons.append(
+            f"The same model with other rules or thresholds, and no worse: {figures}"
+        )
     elif first and result.difference >= -max(BASELINE_TOLERANCE, (high - low) / 4):
         result.reasons.append(f"Level with {result.rival}: {figures}")
     else:

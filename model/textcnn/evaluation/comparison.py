@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from textcnn.base.display import Block, Displayable, Grid, Line
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.labels.metrics import Interval
 
 Verdict = Literal["promote", "reject", "inconclusive"]
@@ -45,6 +45,10 @@ class Comparison(Displayable):
     labels_added: list[str] = field(default_factory=list)
     labels_removed: list[str] = field(default_factory=list)
     changed: Changes | None = None
+    tested_macro_f1: float | None = None  # of the new model on `rows`, whatever the rival
+    old_accepted: float | None = None  # the share of `rows` that skips a person
+    new_accepted: float | None = None
+    rules_removed: list[str] = field(default_factory=list)  # their phrases
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}. {' '.join(self.reasons)}>"
@@ -58,10 +62,16 @@ class Comparison(Displayable):
             Line(f"Verdict: {self.verdict}", "good" if self.verdict == "promote" else "bad"),
             *(Line(f"- {reason}") for reason in self.reasons),
             Line(
-                f"Compared on {self.rows:,} rows; {self.rows_trained_on:,} were left out as "
+                f"Tested on {self.rows:,} rows; {self.rows_trained_on:,} were left out as "
                 "trained on."
             ),
         ]
+        if self.old_accepted is not None and self.old_accepted != self.new_accepted:
+            shares = f"{percent(self.old_accepted)} to {percent(self.new_accepted)}"
+            blocks.append(Line(f"The share of rows that skip a person goes from {shares}."))
+        if removed := self.rules_removed:
+            phrases = ", ".join(removed[:_CHANGES_SHOWN])
+            blocks.append(Line(f"{len(removed):,} rule(s) are gone or changed: {phrases}.", "bad"))
         if self.labels_added:
             blocks.append(Line(f"New classes: {', '.join(self.labels_added)}."))
         if changed := self.changed:

@@ -30,7 +30,8 @@ class MixUp:
     predicted: str
     rows: int
     share: float  # of the true class's rows
-    examples: list[list[Piece]]
+    examples: list[list[Piece]]  # of the model's own mistakes
+    ruled: int  # the rows that a rule gave this label
 
 
 def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
@@ -65,15 +66,20 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
         rows = np.flatnonzero(
             truth[:, true] & ~predicted[:, true] & predicted[:, said] & ~truth[:, said]
         )
+        giving = [at for at, x in enumerate(evaluation.classifier.rules) if x.label == labels[said]]
+        unruled = rows[~np.isin(evaluation.matched_rules[rows], giving)]
         surest = dict.fromkeys(
-            evaluation.data.texts[row] for row in rows[np.argsort(-evaluation.confidence[rows])]
+            evaluation.data.texts[row]
+            for row in unruled[np.argsort(-evaluation.confidence[unruled])]
         )
         examples = [
             highlighted(evaluation.classifier, t, labels[said])
             for t in list(surest)[: 3 * (len(commonest) < _WITH_EXAMPLES)]
         ]
         share = len(rows) / int(truth[:, true].sum())
-        commonest.append(MixUp(labels[true], labels[said], len(rows), share, examples))
+        commonest.append(
+            MixUp(labels[true], labels[said], len(rows), share, examples, len(rows) - len(unruled))
+        )
     return commonest
 
 

@@ -55,12 +55,10 @@ def missed_targets(old: Targets, right_if_accepted: Bools1d, metrics: Metrics) -
 
 def _miss(what: str, target: float, hits: int, rows: int) -> Iterator[Miss]:
     if not rows:
-        yield Miss(
-            f"There are no rows on which to check the old model's {what} of {target:g}.", False
-        )
+        yield Miss(f"There are no rows on which to check the target {what} of {target:g}.", False)
     elif hits / rows < target:
         yield Miss(
-            f"The new model's {what} is {hits / rows:.3f} on {rows:,} rows, below the old model's "
+            f"The new model's {what} is {hits / rows:.3f} on {rows:,} rows, below the "
             f"target of {target:g}.",
             wilson_interval(hits, rows, _ONE_SIDED_95)[1] < target,
         )
@@ -68,6 +66,12 @@ def _miss(what: str, target: float, hits: int, rows: int) -> Iterator[Miss]:
 
 def _by_key(shares: Mapping[str, float]) -> dict[str, float]:
     return {label_key(name): share for name, share in shares.items()}
+
+
+def removed_rules(old: Sequence[Rule], new: Sequence[Rule]) -> list[str]:
+    """The phrases of the rules that `new` lacks."""
+    kept = set(new)
+    return [rule.phrase for rule in old if rule not in kept]
 
 
 def dropped_rules(old: Sequence[Rule], new: Sequence[Rule]) -> list[str]:

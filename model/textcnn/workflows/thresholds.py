@@ -8,6 +8,7 @@ from textcnn.data.table import Source
 from textcnn.errors import SettingsError
 from textcnn.evaluation.policy import HeldOut, doubts_untried_rules, fit_policy
 from textcnn.evaluation.policy_outcome import PolicyOutcome
+from textcnn.evaluation.promises import removed_rules
 from textcnn.export.ruling import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
@@ -42,6 +43,12 @@ def set_rules(
     """They replace any that it had. Also gives a sentence on each rule that can never apply."""
     rules, faults = rules_in(table, classifier)
     tell(on_progress, faults)
+    if removed := removed_rules(classifier.rules, rules):
+        on_progress(
+            Note(
+                f"{len(removed):,} earlier rule(s) are gone or changed: {', '.join(removed[:10])}."
+            )
+        )
     policy, targets = classifier.policy, classifier.policy.targets
     ruled = classifier.with_policy(policy, rules)
     # Thresholds that were fitted with other rules in force cannot be kept.

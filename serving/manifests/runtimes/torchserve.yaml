@@ -17,7 +17,6 @@ spec:
       args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --runtime=torchserve]
       ports:
         - {containerPort: 8080, protocol: TCP}
-      # The first start on a node's processor compiles the kernels into /tmp.
       startupProbe:
         httpGet: {path: "/predictions/{{.Name}}/1.0/ready", port: 8080}
         periodSeconds: 3
@@ -42,7 +41,6 @@ spec:
         allowPrivilegeEscalation: false
         capabilities: {drop: [ALL]}
         seccompProfile: {type: RuntimeDefault}
-      env:
       volumeMounts:
         - {name: scratch, mountPath: /tmp}
   volumes:

@@ -15,7 +15,9 @@ _SCALING = ("canaryTrafficPercent", "minReplicas", "maxReplicas")
 def failure(before: State | None, now: State, *, could_be_stale: bool) -> str | None:
     """Why the rollout will not succeed. At first, KServe may still show an old failure."""
     model = now.status.get("modelStatus", {})
-    is_old = could_be_stale and before is not None and before.status.get("modelStatus") == model
+    # KServe keeps a failed load on show until a new pod has started, however long that takes.
+    may_linger = could_be_stale or model.get("transitionStatus") == "BlockedByFailedLoad"
+    is_old = may_linger and before is not None and _failure_of(before) == _failure_of(now)
     if model.get("transitionStatus") in _FAILED and not is_old:
         cause = model.get("lastFailureInfo", {}).get("message", "KServe gives no cause")
         return f"{model['transitionStatus']}: {cause}"
@@ -24,6 +26,11 @@ def failure(before: State | None, now: State, *, could_be_stale: bool) -> str | 
             if (condition["type"], condition["status"]) == ("Progressing", "False"):
                 return str(condition["message"])
     return None
+
+
+def _failure_of(state: State) -> tuple[object, object]:
+    model = state.status.get("modelStatus", {})
+    return model.get("transitionStatus"), model.get("lastFailureInfo")
 
 
 def awaited(before: State | None, now: State) -> str | None:

@@ -60,16 +60,18 @@ def deploy(registry: Registry, version: str, replacing: str | None, plan: Rollou
         if before := service.state():
             plan = _checked_against(before, classifier, plan, pointer.version)
             service = Service(plan)
-            service.change(before, storage_uri)
-        else:
-            service.create(storage_uri)
         try:
+            if before:
+                service.change(before, storage_uri)
+            else:
+                service.create(storage_uri)
             now = _wait(service, before, classifier, plan)
             if now.canary_percent is None:
-                was_current = version in (move.version for move in pointer.moves)
-                registry.move(version, replacing, "rollback" if was_current else "deploy")
+                registry.move(
+                    version, replacing, "rollback" if pointer.descends_from(version) else "deploy"
+                )
         except BaseException as error:
-            undone = _undo(service, before, version)
+            undone = _undo(service, before and _last_verified(before, registry), version)
             if isinstance(error, TextCNNError):
                 raise TextCNNError(
                     f"The rollout of '{plan.name}' failed: {error} {undone}"
@@ -145,8 +147,25 @@ def _is_ready(state: State) -> bool:
     )
 
 
+def _last_verified(before: State, registry: Registry) -> State:
+    """A rollout that was killed leaves a version on the service that nothing has checked."""
+    try:
+        current = registry.current()
+    except TextCNNError:
+        return before
+    home = str(before.predictor.get("model", {}).get("storageUri", "")).rpartition("/")[0]
+    if not current or before.canary_percent or registry.version_uri(current) != f"{home}/{current}":
+        return before
+    return before.with_storage_uri(registry.version_uri(current))
+
+
 def _undo(service: Service, before: State | None, version: str) -> str:
-    if (now := service.state()) is None or now.version != version:
-        return "It was left as it is."
-    service.restore(before)
+    try:
+        with explained_errors():
+            service.restore_account()
+            if (now := service.state()) is None or now.version != version:
+                return "It was left as it is."
+            service.restore(before)
+    except TextCNNError as error:
+        return f"It could not be undone, so the service still names {version}. {error}"
     return "The previous version is back." if before else "The new service is removed."

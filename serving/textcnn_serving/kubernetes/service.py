@@ -1,5 +1,6 @@
 """An InferenceService, and the objects around it, through the Kubernetes API."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,15 @@ MODE = "serving.kserve.io/deploymentMode"
 Object = dict[str, Any]  # as the API gives it
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _PATIENCE = {"_request_timeout": 30}
+# A passing fault of the API server must not undo a rollout. A merge patch is safe to repeat.
+_RETRIES = urllib3.Retry(
+    5,
+    connect=2,
+    backoff_factor=0.5,
+    status_forcelist=(429, 500, 502, 503, 504),
+    allowed_methods=("GET", "PUT", "PATCH", "DELETE"),
+    raise_on_status=False,
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,11 @@ class State:
             .rstrip("/")
             .rpartition("/")[2]
         )
+
+    def with_storage_uri(self, uri: str) -> "State":
+        service = copy.deepcopy(self.service)
+        service["spec"]["predictor"]["model"]["storageUri"] = uri
+        return State(service, self.deployment)
 
     @property
     def canary_percent(self) -> int | None:
@@ -78,6 +93,9 @@ class Service:
         self._custom, self._core = client.CustomObjectsApi(connection), client.CoreV1Api(connection)
         self._kind = "serving.kserve.io", "v1beta1", self.namespace, "inferenceservices"
         self._account = f"{plan.name}-storage"
+        self._former_secrets: list[str] | None = (
+            None  # of the account, if this rollout changed them
+        )
 
     def state(self) -> State | None:
         get, name = self._custom.get_namespaced_custom_object, self._plan.name
@@ -129,6 +147,11 @@ class Service:
             }
         )
 
+    def restore_account(self) -> None:
+        """The previous version's pods need its Secret whenever one of them starts."""
+        if self._former_secrets is not None:
+            self._give_account(self._former_secrets)
+
     def _patch(self, predictor: Object) -> None:
         body = {"spec": {"predictor": predictor}}
         self._custom.patch_namespaced_custom_object(*self._kind, self._plan.name, body, **_PATIENCE)
@@ -139,15 +162,18 @@ class Service:
         if plan.collector and "logger" not in predictor:
             additions["logger"] = {"mode": "all", "url": plan.collector}
         if plan.s3_secret and predictor.get("serviceAccountName") in (None, self._account):
-            self._give_account_the_secret()
+            read = self._core.read_namespaced_service_account
+            if account := _unless_missing(read, self._account, self.namespace):
+                self._former_secrets = [secret.name for secret in account.secrets or ()]
+            self._give_account([plan.s3_secret])
             additions["serviceAccountName"] = self._account
         return additions
 
-    def _give_account_the_secret(self) -> None:
+    def _give_account(self, secrets: list[str]) -> None:
         """KServe's storage initialiser takes its keys from a Secret on the pod's account."""
         body = {
             "metadata": {"name": self._account},
-            "secrets": [{"name": self._plan.s3_secret}],
+            "secrets": [{"name": name} for name in secrets],
             "automountServiceAccountToken": False,
         }
         if (
@@ -161,12 +187,15 @@ class Service:
 
 def _connect() -> tuple[Any, str]:
     """A client, and the namespace that it is at home in."""
-    file = os.environ.get("KUBECONFIG")
+    file, settings = os.environ.get("KUBECONFIG"), client.Configuration()
     if not file and _POD_NAMESPACE.exists():
-        config.load_incluster_config()
-        return client.ApiClient(), _POD_NAMESPACE.read_text().strip()
-    _, active = config.list_kube_config_contexts(file)
-    return config.new_client_from_config(file), active["context"].get("namespace", "default")
+        config.load_incluster_config(settings)
+        home = _POD_NAMESPACE.read_text().strip()
+    else:
+        config.load_kube_config(file, client_configuration=settings)
+        home = config.list_kube_config_contexts(file)[1]["context"].get("namespace", "default")
+    settings.retries = _RETRIES
+    return client.ApiClient(settings), home
 
 
 def _runtime(name: str) -> Object:

@@ -98,6 +98,7 @@ mix_up:
   en: "“{true}” taken for “{predicted}”"
   zh: "“{true}”被判为“{predicted}”"
 mix_up_count: {en: "{rows:,} texts, {share:.0%} of the class", zh: "{rows:,} 条，占该类的 {share:.0%}"}
+mix_up_ruled: {en: "A rule gave {rows:,} of them this label.", zh: "其中 {rows:,} 条是规则给出的。"}
 mix_ups_help:
   en: "Orange words pushed the model towards its wrong answer, and blue words against it. Sometimes it is the label that is wrong."
   zh: "橙色词语促使模型给出这个错误答案，蓝色词语起相反作用。有时错的其实是标注。"
