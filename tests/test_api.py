@@ -116,3 +116,27 @@ def test_the_defaults_stay_accurate_on_the_shipped_example():
         scores.append((result.macro_f1, result.baseline.macro_f1))
     ours, baseline = np.mean(scores, axis=0)
     assert ours > max(0.7, baseline - 0.03), scores
+
+
+def test_a_model_reads_the_column_that_it_was_trained_on(tmp_path, monkeypatch):
+    rows, replies = planted(300), planted(300, 5).texts
+    frame = pandas.DataFrame({"用户原话": rows.texts, "回复内容": replies, "分类": rows.labels})
+    monkeypatch.setenv("HOME", str(tmp_path))
+    textcnn.train(frame, text=frame.columns[:1], refit=False, **QUICK).save("~/m.textcnn")
+    model = textcnn.Classifier.load(tmp_path / "m.textcnn")
+    assert textcnn.evaluate(model, frame).accuracy > 0.9
+    assert textcnn.evaluate(model, frame, text="回复内容").accuracy < 0.5
+
+
+def test_a_column_of_texts_alone_is_audited():
+    assert textcnn.audit(pandas.Series([*ROWS.texts, None])).as_dict()["rows"] == len(ROWS)
+
+
+def test_a_few_rows_with_no_times_give_a_wide_interval():
+    frame = pandas.DataFrame(
+        {"text": ["快递慢", "快递丢", "掉色了", "掉色啊"], "label": [*"aabb"], "day": None}
+    )
+    low, high = textcnn.train(
+        frame, time="day", **QUICK
+    ).record.provenance.validation.macro_f1_interval
+    assert high - low > 0.4

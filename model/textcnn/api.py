@@ -114,7 +114,7 @@ def evaluate(
         raise SettingsError("--learning-curve needs --report, and the training rows with --train.")
     if training is not None:
         require_extra("train")
-    if report:
+    if report := report and Path(report).expanduser():
         check_output(Path(report), FileKind.REPORT, *_paths(model, data, training))
     classifier = _loaded(model)
     rows = _read(data, labels, reading, classifier, on_progress)

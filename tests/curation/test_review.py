@@ -243,3 +243,10 @@ def test_merge_writes_into_numbered_label_columns(cli, from_log, tmp_path):
     assert cli("merge", "two.csv", "r.xlsx", "-o", "out.csv", "--task", "multi").status == 0
     merged = read_dataset(Source(tmp_path / "out.csv", label=["label1", "label2"], task="multi"))
     assert (len(merged), merged.labels[-1]) == (60 + len(from_log), ("物流",))
+
+
+def test_an_answer_may_name_a_class_in_a_tree_by_its_last_step(cli, from_log, tmp_path):
+    (tmp_path / "tree.csv").write_text("text,label\n退钱,售后##退货\n慢,配送##延误\n", "utf-8")
+    resave(tmp_path / "r.xlsx", [from_log[0] | {"answer": "延误"}, *from_log[1:]])
+    assert cli("merge", "tree.csv", "r.xlsx", "-o", "out.csv", "--json").json["new_labels"] == []
+    assert read_dataset(Source(tmp_path / "out.csv")).labels[-1] == "配送##延误"

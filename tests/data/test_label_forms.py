@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from textcnn.data.dataset import Dataset
 from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.reader import open_table
 from textcnn.data.splits import hold_out_groups
+from textcnn.data.table import Source
 from textcnn.errors import DataError
 
 TEXTS = ["快递没到", "杯子裂了", "太慢，要投诉", "太差，要投诉", "没到，退款吧", "衣服掉色"]
@@ -133,6 +135,13 @@ def test_every_form_of_a_tree_gives_the_same_rows(read, form):
         (["Arts, Culture", "Sports"], {}, ["Arts, Culture", "Sports"]),
         (["农、林、牧、渔业", "制造业"], {}, ["农、林、牧、渔业", "制造业"]),
         (["[ERROR]", "[WARN]", "C##"], {}, ["[ERROR]", "[WARN]", "C##"]),
+        (
+            ["$1,000", "$5,000", "A &amp; B", "A &amp; C"],
+            {},
+            ["$1,000", "$5,000", "A &amp; B", "A &amp; C"],
+        ),
+        (["[1]", "[2]", "__label__a"], {}, ["[1]", "[2]", "__label__a"]),
+        (["[1,2]", "[3,4]"], {"task": "single"}, ["[1,2]", "[3,4]"]),
         (["Arts, Culture", "Arts"], {"task": "single"}, ["Arts, Culture", "Arts"]),
         (["Arts, Culture", "Arts"], {"task": "multi"}, [("Arts", "Culture"), ("Arts",)]),
         (
@@ -170,11 +179,7 @@ def test_a_name_is_split_only_on_evidence(read, cells, options, expected):
         (flags("x", ""), {"label": NAMES}, "row 2.*物流.*Write 1"),
         (flags(1, 0).replace('"1"', '"11"', 1), {"label": NAMES}, "row 2.*物流.*neither 0 nor 1"),
         (in_cells(lambda labels: [int(x in labels) for x in NAMES]), {}, "lists of 0 and 1"),
-        (
-            table(["text", "客户类型", *"abc"], [["新", 1, 0, 1], ["老", 0, 1, 0]]),
-            {},
-            "either 客户类型 or the 0/1 columns",
-        ),
+        (in_cells(str, ["售后|退货", "售后|其他", "物流|延误", "物流|其他"]), {}, "row 2.*--task"),
     ],
 )
 def test_what_cannot_be_told_is_asked(read, content, options, message):
@@ -188,12 +193,42 @@ def test_columns_that_each_hold_a_label_are_no_tree_if_the_task_is_multi(read):
     assert read(content, label=["a", "b"]).labels[0] == "物流##紧急"
 
 
-def test_levels_of_something_else_yield_to_the_label(read):
-    rows = [["物流", "运营", "仓储"], ["质量", "产品", "品控"]]
-    assert read(table(["text", "问题分类", "一级部门", "二级部门"], rows)).labels == [
-        "物流",
-        "质量",
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["问题分类", "一级部门", "二级部门"],
+        ["问题分类", "一级", "二级"],
+        ["sentiment_label", "category_l1", "category_l2"],
+        ["情感倾向", "是否追评", "已审核"],
+        ["y", "is_test", "checked"],
+        ["type", "escalated", "resolved"],
+    ],
+)
+def test_a_column_with_the_name_of_a_label_comes_before_levels_and_flags(read, header):
+    assert read(table(["text", *header], [[1, 1, 0], [0, 1, 1], [0, 0, 1]])).labels == [
+        "1",
+        "0",
+        "0",
     ]
+
+
+@pytest.mark.parametrize(
+    ("known", "header", "rows", "expected"),
+    [
+        (NAMES, ["分类", "一级部门", "二级部门"], [["质量", "物流", "一组"]], ["分类"]),
+        (NAMES, ["一级分类", "二级分类"], [["质量", "破损"]], ["一级分类"]),
+        (NAMES, [*NAMES, "是否加急"], [[1, 0, 0, 1, "是"]], NAMES),
+        (NAMES, ["投诉", "加急"], [[1, 1]], None),
+        (list(map("##".join, PATHS)), ["大类", "小类"], LEVELS, ["大类", "小类"]),
+    ],
+)
+def test_labels_that_are_not_required_must_be_known_classes(
+    tmp_path, known, header, rows, expected
+):
+    (path := tmp_path / "rows.csv").write_text(table(["text", *header], rows), "utf-8")
+    with open_table(Source(path), need_label=False) as opened:
+        labels = opened.with_any_label(known).labels
+    assert (labels and list(labels.names)) == expected
 
 
 def test_each_question_of_a_label_studio_project_is_a_column(read):

@@ -325,3 +325,8 @@ def test_limits_apply_after_unpacking(read, monkeypatch, tmp_path, pack, limit, 
 def test_a_comment_among_rasa_examples_is_no_row(read):
     content = "nlu:\n- intent: a\n  examples: |\n    # old ones\n    - one\n    - two\n"
     assert read(content, "nlu.yml").texts == ["one", "two"]
+
+
+def test_bars_inside_the_texts_of_a_csv_are_not_its_separator(read):
+    content = "".join(f"{n % 2},parcel {n} is late || ok\n" for n in range(20))
+    assert read(content).classes == ["0", "1"]

@@ -138,7 +138,9 @@ def test_any_text_reads_back_from_a_copied_workbook(tmp_path_factory, middle):
         workbook(one=[["text"], ["好"]]).save(original)
     with open_table(Source(original), need_label=False) as opened:
         write_copy(opened.table, [], [], folder / "copy.xlsx", [{0: text}])
-    sheet = CalamineWorkbook.from_path(folder / "copy.xlsx").get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(folder / "copy.xlsx").get_sheet_by_index(
+        0, load_merged_cells=True
+    )
     assert sheet.to_python()[2] == [text]
 
 

@@ -135,3 +135,23 @@ def test_a_pipeline_takes_its_table_and_then_keeps_the_registrys_rules(cli):
         assert ran.status == 0, ran.err
     versions = list(Path("registry/versions").glob("*/model.textcnn"))
     assert [len(textcnn.Classifier.load(path).rules) for path in versions] == [5, 5], ran.out
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("contains,label,review\n起火,质量,yes\n", "'review' of rules.csv would be ignored"),
+        ("包含,分类,动作\n起火,质量,复核\n", "'动作' of rules.csv would be ignored"),
+        ("包含,不包含,分类\n起火,没有,质量\n", "'不包含' of rules.csv would be ignored"),
+        ("包含,包含,分类\n起火,冒烟,质量\n", "would be ignored"),
+        ("包含,分类\n起火、冒烟,质量\n", "one on each row"),
+        ("包含,分类,处理\n起火,质量,加急\n", "the decision '加急'"),
+    ],
+)
+def test_a_table_that_would_not_do_what_its_author_meant_is_refused(ruled, table, message):
+    assert ruled(table)[0].refused(message)
+
+
+def test_a_table_may_have_remarks(ruled):
+    _, model = ruled("包含,分类,处理方式,备注\n起火,质量,转人工,安全问题\n")
+    assert model.predict(["快递起火"])[0].decision == "review"

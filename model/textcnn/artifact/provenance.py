@@ -19,6 +19,7 @@ class Origin:
     parameters: Mapping[str, Parameter]  # the `train` settings
     device: str
     parent: str | None  # the version of the model that it continued from
+    text_column: str | None = None  # if the user had to name it
 
 
 @dataclass(frozen=True)

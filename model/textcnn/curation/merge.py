@@ -1,6 +1,7 @@
 """Bringing reviewed labels back into a data file, written the way that the file writes them."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import BETWEEN, Answer, Review, read_review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_columns import FlagColumns, LabelColumns
-from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.label_syntax import USUAL, LabelSyntax
 from textcnn.data.labelling import Labelling
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
@@ -48,29 +49,27 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
                 f"{workbook} has {len(review.fields) or 1} text column(s), and {source.name} is "
                 f"read with {len(opened.texts)}. Give the same --text to `review` and to `merge`."
             )
-        typed = (
-            x
-            for answer in review.answers
-            for x in (answer.label, *answer.suggestion.split(BETWEEN))
-        )
         opened = opened.with_any_label(
-            [
-                x
-                for cell in filter(None, typed)
-                for x in (cell, *LabelSyntax.knowing(()).split(cell))
-            ]
+            review.classes or _names_in(review), knows_all=bool(review.classes)
         )
         result = _merged(opened, review, workbook, output)
         result.notes[:0] = opened.notes
     return result
 
 
+def _names_in(review: Review) -> list[str]:
+    """What may be classes, in a workbook that offered none."""
+    cells = (x for one in review.answers for x in (one.label, *one.suggestion.split(BETWEEN)))
+    split = LabelSyntax.knowing(()).split
+    return distinct_labels(name for cell in filter(None, cells) for name in split(cell))
+
+
 def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> Merge:
     table, rows = opened.table, list(opened.table.rows_in_step())
     current = opened.labelling(list(map(opened.written_of, rows)), [row.number for row in rows])
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
-    known = distinct_labels([*current.names, *(x for x in suggested if x)])
-    reviewed = _understood(review.answers, known, current.task, workbook)
+    known = distinct_labels([*current.names, *review.classes, *(x for x in suggested if x)])
+    reviewed = _understood(review.answers, known, current, workbook)
     given, labels = (
         _by_id(reviewed, workbook),
         distinct_labels([*known, *(x for one in reviewed for x in one.names)]),
@@ -118,11 +117,11 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
 
 
 def _understood(
-    answers: list[Answer], known: list[str], task: str, workbook: Path
+    answers: list[Answer], known: list[str], current: Labelling, workbook: Path
 ) -> list[_Reviewed]:
     """The answers that were given, each as the names of its classes."""
-    syntax, spelling = LabelSyntax.knowing(known), {label_key(name): name for name in known}
-    reviewed = []
+    syntax = LabelSyntax.knowing(known, [*current.syntax.separators, *"".join(USUAL)])
+    task, spelling, reviewed = current.task, _spellings(known), []
     for answer in (answer for answer in answers if answer.label):
         parts = deepest(syntax.split(answer.label))
         if task == "single" and len(parts) > 1 and all(label_key(x) in spelling for x in parts):
@@ -138,6 +137,14 @@ def _understood(
             _Reviewed(answer, tuple(spelling.setdefault(label_key(x), x) for x in parts))
         )
     return reviewed
+
+
+def _spellings(known: list[str]) -> dict[str, str]:
+    """By their keys. A class in a tree also goes by its last step, if no other step is the same."""
+    uses = Counter(label_key(step) for name in known for step in set(steps_of(name)))
+    leaves = {label_key(steps_of(name)[-1]): name for name in known}
+    unique = {key: name for key, name in leaves.items() if uses[key] == 1}
+    return unique | {label_key(name): name for name in known}
 
 
 def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from python_calamine import CalamineWorkbook
+
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.files import check_output
 from textcnn.curation.selection import RANDOM, Pick, row_ids
@@ -58,6 +60,7 @@ class Review:
     answers: list[Answer]
     fields: tuple[str, ...]
     task: str
+    classes: list[str]  # the choices that it offered; empty if it was saved without its guide
 
 
 def check_review_output(path: Path, *inputs: Path) -> None:
@@ -167,7 +170,17 @@ def read_review(path: Path) -> Review:
         _with_checked_ids(answers, path),
         tuple(fields),
         "multi" if "answers" in places else "single",
+        _offered_classes(path) if sheet else [],
     )
+
+
+def _offered_classes(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        guide = CalamineWorkbook.from_filelike(file).get_sheet_by_name(
+            "guide", load_merged_cells=False
+        )
+    names = (cell_text(row[0]).strip() for row in guide.to_python()[1:])
+    return [name for name in names if name and in_english(name) != NO_LABEL]
 
 
 def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from textcnn.data.label_columns import flag_columns, level_columns, without_level
-from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.label_columns import flag_columns, level_columns
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
@@ -35,11 +34,10 @@ _LONGEST_NAME = 30
 _BOOKKEEPING = re.compile(
     r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE
 )
-_YES_OR_NO = re.compile(r"是否|有[无無]|已|(?i:is|has)[ _A-Z]")
 _IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
-def _rank(name: str, role: str, *, whole: bool) -> int | None:
+def name_rank(name: str, role: str, *, whole: bool) -> int | None:
     """0, 1 or 2 by `_NAMES`, for the whole name or, as in `review_text` or 反馈内容, its end."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     words = re.findall(r"[^\W_]+", re.sub(r"\(.*?\)", "", spaced[: 2 * _LONGEST_NAME]).casefold())
@@ -63,9 +61,10 @@ def _rank(name: str, role: str, *, whole: bool) -> int | None:
 def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
     """Whether a cell reads as a header: a usual name, or one that the user asked for."""
     asked = [name for role in ("text", "label", "time") for name in source.asked(role)]
+    asked += filter(None, [source.model.text_column if source.model else None])
     if label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]:
         return True
-    return any(_rank(cell, role, whole=whole) is not None for role in _NAMES)
+    return any(name_rank(cell, role, whole=whole) is not None for role in _NAMES)
 
 
 def text_column_among(names: Sequence[str], source: Source) -> int | None:
@@ -91,6 +90,8 @@ def choose_columns(
     theirs = range(_first_added_column(table))
     used = [i for i in theirs if any(row.cells[i] != "" for row in sample)]
     flags = [i for i in flag_columns(table, sample) if i in theirs]
+    if not texts and source.model and (trained_on := source.model.text_column):
+        texts = [at for at in theirs if label_key(table.columns[at]) == label_key(trained_on)][:1]
     if not texts:
         texts = _listed(
             _by_name(table, source, "text", {*labels, *times, *(flags if len(flags) > 1 else ())})
@@ -102,8 +103,6 @@ def choose_columns(
         if len(only_flags) < 2 or len(others) > (not texts):
             only_flags = []
         labels = _label_by_name(table, source, {*texts, *times}, only_flags)
-        if not only_flags:
-            _refuse_rival_flags(table, source, labels, [i for i in flags if i in free])
         free = (
             others if only_flags and labels == only_flags else [i for i in free if i not in labels]
         )
@@ -131,42 +130,15 @@ def _listed(place: int | None) -> list[int]:
 
 def _label_by_name(table: Table, source: Source, taken: set[int], flags: list[int]) -> list[int]:
     """A column with a label's name comes before 0/1 columns and the levels of a tree."""
-    names = [name for at, name in enumerate(table.columns) if at not in taken]
-    if not any(_rank(name, "label", whole=True) in (0, 1) for name in names):
-        if several := columns_of_classes(table, source) or _levels(table, source, taken) or flags:
-            return several
-    return _listed(_by_name(table, source, "label", taken)) or flags
-
-
-def _levels(table: Table, source: Source, taken: set[int]) -> list[int]:
-    """Levels of something else, such as 一级部门, yield to a column with a label's name."""
-    if not (levels := level_columns(table)):
-        return []
-    of_what = without_level(table.columns[levels[0]])
-    if not of_what or _rank(of_what, "label", whole=False) is not None:
+    named, levels = best_named(table, "label", taken), level_columns(table)
+    is_sure = any(name_rank(table.columns[at], "label", whole=True) in (0, 1) for at in named)
+    if not is_sure and (of_classes := columns_of_classes(table, source)):
+        return of_classes
+    if levels and set(named) <= set(levels):
         return levels
-    return _listed(_by_name(table, source, "label", {*taken, *levels})) or levels
-
-
-def _refuse_rival_flags(table: Table, source: Source, labels: list[int], flags: list[int]) -> None:
-    """A name such as 客户类型 is too weak to be chosen over 0/1 columns that may be classes."""
-    names = [table.columns[at] for at in flags if at not in labels]
-    rivals = [x for x in names if not (_YES_OR_NO.match(x) or _BOOKKEEPING.search(x))]
-    is_weak = len(labels) == 1 and _rank(table.columns[labels[0]], "label", whole=False) == 2
-    if is_weak and len(rivals) > 2:
-        cause = f"either {table.columns[labels[0]]} or the 0/1 columns could be the label"
-        raise _unclear(table, source, "label", cause)
-
-
-def numbered_label_columns(table: Table) -> list[int]:
-    """Columns such as label1 and label2."""
-    stems = {at: name.rstrip("123456789一二三四五 _-") for at, name in enumerate(table.columns)}
-    places = [
-        at
-        for at, stem in stems.items()
-        if stem != table.columns[at] and _rank(stem, "label", whole=False) is not None
-    ]
-    return places if len(places) > 1 and len({stems[at] for at in places}) == 1 else []
+    if flags and len(named) != 1 and set(named) <= set(flags):
+        return flags
+    return _listed(_by_name(table, source, "label", taken))
 
 
 def columns_of_classes(table: Table, source: Source) -> list[int]:
@@ -198,26 +170,6 @@ def _first_added_column(table: Table) -> int:
     return names.index(PREDICTED_LABEL, 1) if PREDICTED_LABEL in names[1:] else len(names)
 
 
-def label_if_any(
-    table: Table, sample: Sequence[Row], texts: Sequence[int], known: Sequence[str]
-) -> int | None:
-    """The label column of a file that need not have one. Its values must bear its name out."""
-    keys, syntax, fits = set(map(label_key, known)), LabelSyntax.knowing(known), {}
-    for at, name in enumerate(table.columns):
-        rank = _rank(name, "label", whole=False) if table.has_header else 2
-        if at in texts or rank is None:
-            continue
-        cells = (row.cells[at] for row in sample)
-        values = [cell_text(c[0] if isinstance(c, list) and c else c)[:200] for c in cells]
-        matches = [
-            not keys.isdisjoint(map(label_key, syntax.split(x))) for x in values if x.strip()
-        ]
-        share = sum(matches) / max(len(matches), 1)
-        if rank == 0 or share > (0 if rank == 1 else 0.5):
-            fits[at] = rank == 0, share
-    return max(fits, key=fits.__getitem__, default=None)
-
-
 def may_hold_labels(table: Table, sample: Sequence[Row], place: int) -> bool:
     """Whether a column has values, and either a label's name or values that repeat."""
     name, values = (
@@ -225,7 +177,7 @@ def may_hold_labels(table: Table, sample: Sequence[Row], place: int) -> bool:
         list(filter(None, (cell_text(row.cells[place]).strip() for row in sample))),
     )
     repeats = len(set(values)) < max(0.8 * len(values), 10) and not _BOOKKEEPING.search(name)
-    return bool(values) and (repeats or _rank(name, "label", whole=False) is not None)
+    return bool(values) and (repeats or name_rank(name, "label", whole=False) is not None)
 
 
 def _asked(table: Table, source: Source, role: Role) -> list[int]:
@@ -248,10 +200,14 @@ def _place_of(name: str, table: Table, source: Source, role: Role) -> int:
     raise _unclear(table, source, role, f"there is no column '{name}'")
 
 
-def _by_name(table: Table, source: Source, role: Role, taken: set[int]) -> int | None:
-    ranks = {i: _rank(name, role, whole=False) for i, name in enumerate(table.columns)}
+def best_named(table: Table, role: Role, taken: set[int]) -> list[int]:
+    ranks = {i: name_rank(name, role, whole=False) for i, name in enumerate(table.columns)}
     known = {i: rank for i, rank in ranks.items() if rank is not None and i not in taken}
-    best = [i for i, rank in known.items() if rank == min(known.values())]
+    return [i for i, rank in known.items() if rank == min(known.values())]
+
+
+def _by_name(table: Table, source: Source, role: Role, taken: set[int]) -> int | None:
+    best = best_named(table, role, taken)
     if len(best) > 1:
         names = " and ".join(table.columns[i] for i in best)
         raise _unclear(table, source, role, f"{names} could each be the {role}")

@@ -38,6 +38,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     task: str = "single"  # Then a label is a name. With `multi`, it is a tuple of names.
     fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
+    text_column: str | None = None  # if its name alone would not have made it the text
 
     @classmethod
     def of(
@@ -137,12 +138,21 @@ def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
         texts, [label for label in labelling.labels if label is not None], rows,
         None if opened.time is None else read_times(times, rows, source.name),
         source.name, opened.choice, without_text, without_label, labelling.merged,
-        task=labelling.task, fields=opened.fields,
+        task=labelling.task, fields=opened.fields, text_column=opened.chosen_text_column,
     )  # fmt: skip
     known = source.model.label_space.names if source.model else ()
     column = f"Column '{opened.choice['label']}' of {source.name}"
     _check_classes(data.counts, column, data.classes if checked else known)
-    return dataclasses.replace(data, notes=[*opened.notes, *_notes_on(data)])
+    notes = opened.notes
+    if data.times is not None and _has_too_few_times(data.times):
+        notes.append("Too few rows have a time, so the rows are not split by time.")
+        data = dataclasses.replace(data, times=None)
+    return dataclasses.replace(data, notes=[*notes, *_notes_on(data)])
+
+
+def _has_too_few_times(times: Floats1d) -> bool:
+    dated = times[np.isfinite(times)]
+    return len(dated) < len(times) and (len(dated) < len(times) / 5 or len(np.unique(dated)) < 2)
 
 
 def _notes_on(data: Dataset) -> Iterator[str]:

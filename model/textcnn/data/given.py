@@ -41,7 +41,8 @@ def as_dataset_or_texts(data: Data, labels: Iterable[Any] | None, reading: DataO
     """As `as_dataset`, but rows that have no labels at all are taken too."""
     if labels is not None or isinstance(data, Dataset):
         return as_dataset(data, labels, reading)
-    if isinstance(data, list | tuple) and all(isinstance(text, str) for text in data):
+    is_column = isinstance(data, list | tuple) or len(getattr(data, "shape", ())) == 1
+    if is_column and not any(isinstance(cell, Mapping) for cell in _cells(data)):
         data = {"text": data}
     if isinstance(data, str | PathLike) and str(data) == "-":  # It may have to be read twice.
         with ExitStack() as stack:
@@ -87,7 +88,9 @@ def _opener(
     if isinstance(data, str | PathLike):
         if labels is not None:
             raise TypeError("A file has its own labels: name their column, as in label='分类'.")
-        return functools.partial(open_table, _source(Path(data), reading).for_model(model))
+        return functools.partial(
+            open_table, _source(Path(data).expanduser(), reading).for_model(model)
+        )
     if isinstance(labels, str):
         raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
     source = dataclasses.replace(_source(Path(), reading), title="the data")
@@ -118,7 +121,7 @@ def _source(path: Path, reading: DataOptions) -> Source:
         name: Path(str(value))
         if name == "label_names"
         else list(map(str, value))
-        if isinstance(value, list | tuple)
+        if isinstance(value, Iterable) and not isinstance(value, str)
         else str(value)
         for name, value in reading.items()
         if value is not None

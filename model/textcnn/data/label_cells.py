@@ -13,7 +13,6 @@ from textcnn.labels.tree import LEVEL
 DISPUTED = "disputed"  # the key of a cell that holds several annotations which differ
 _CELL_CHARACTERS = 20 * limits.LABEL_CHARACTERS
 _OBJECT_OR_NESTED_LIST = re.compile(r"""\s*(\[?\s*\{\s*["'][^"']*["']\s*:|\[\s*\[\s*["'\d])""")
-_FASTTEXT_MARK = "__label__"
 
 
 class Written(NamedTuple):
@@ -33,10 +32,7 @@ def chosen_in(value: dict[str, Any]) -> list[Any] | None:
 
 
 def _structure_in(cell: str) -> Any:
-    """What a tool wrote into a CSV cell: an object, in JSON or Python, or fastText's marks."""
-    if cell.lstrip().startswith(_FASTTEXT_MARK):
-        names = [part.strip().rstrip(",，;|").strip() for part in cell.split(_FASTTEXT_MARK)[1:]]
-        return names if len(names) > 1 else names[0]
+    """An object that a tool wrote into a CSV cell, as JSON or as Python prints it."""
     if _OBJECT_OR_NESTED_LIST.match(cell):
         for parse in (limits.parse_json, ast.literal_eval):
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

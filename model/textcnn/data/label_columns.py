@@ -122,11 +122,6 @@ def level_columns(table: Table) -> list[int]:
     return [at for _, at in levels] if len(levels) > 1 and is_complete else []
 
 
-def without_level(name: str) -> str:
-    """分类, for 一级分类."""
-    return _LEVEL_NAME.sub("", name[:60].casefold()).strip()
-
-
 def label_columns(
     table: Table, sample: Sequence[Row], places: Sequence[int], source: Source
 ) -> LabelColumns:

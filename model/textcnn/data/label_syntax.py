@@ -22,6 +22,8 @@ USUAL = (",，", ";；", "|｜┋", "、", "\n")  # each in its spellings
 _UNUSUAL = ("/／", "+＋", "&", "#", " \u3000")  # Names hold these too often to split unasked.
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _AT_USUAL = re.compile(f"([{''.join(USUAL)}]+ ?)")
+_FASTTEXT_MARK = "__label__"
+_ONLY_PUNCTUATION = re.compile(r"&#?\w+;|[$€£¥￥]\d{1,3}(,\d{3})+")  # as in &amp; and $1,000
 _LONGEST_RUN = 8  # of parts that together may be one known name
 
 
@@ -32,12 +34,13 @@ class LabelSyntax:
     separators: tuple[str, ...] = ()
     whole: frozenset[str] = frozenset()  # the keys of names that are never split
     has_bare_lists: bool = False  # as in [a, b], or PostgreSQL's {a,b}
+    has_marks: bool = False  # as in __label__a __label__b
 
     @classmethod
     def knowing(
         cls, names: Iterable[str], separators: Iterable[str] = "".join(USUAL)
     ) -> "LabelSyntax":
-        return cls(tuple(separators), frozenset(map(label_key, names)))
+        return cls(tuple(separators), frozenset(map(label_key, names)), has_marks=True)
 
     def names(self, written: Written) -> tuple[str, ...] | None:
         """None if the row is not labelled, and () if it says that no label applies."""
@@ -53,6 +56,8 @@ class LabelSyntax:
     def split(self, cell: str) -> list[str]:
         if label_key(cell) in self.whole:
             return [cell]
+        if self.has_marks and cell.lstrip().startswith(_FASTTEXT_MARK):
+            return [part.strip().rstrip(",，;|").strip() for part in cell.split(_FASTTEXT_MARK)[1:]]
         if (listed := _listed(cell, self.has_bare_lists)) is not None:
             return listed
         if not self.separators:
@@ -106,9 +111,13 @@ def syntax_of(first_rows: Mapping[Written, int], source: Source) -> LabelSyntax:
         if not written.is_list
     }
     is_bracketed = all(re.fullmatch(r"\s*(\[.*\]|\{.*\})\s*", cell) for cell in rows)
-    bare = is_bracketed and any(re.search(r"[,，]|\[[\s\d]*\]", cell) for cell in rows)
     known = source.model.label_space.names if source.model else ()
     whole = frozenset(map(label_key, known))
+    # [1] or __label__a is a name like any other, unless some cell lists several, or none.
+    lists_several = any(re.search(r"[,，]|\d \d|\[\s*\]", cell) for cell in rows)
+    bare = is_bracketed and source.task != "single" and (lists_several or _are_numbers(known))
+    if any(cell.count(_FASTTEXT_MARK) > (not known) for cell in rows):
+        return LabelSyntax((), whole, has_marks=True)
     if source.label_separator:
         stated = {"\\t": "\t", "\\n": "\n"}.get(source.label_separator, source.label_separator)
         return LabelSyntax(
@@ -121,6 +130,10 @@ def syntax_of(first_rows: Mapping[Written, int], source: Source) -> LabelSyntax:
     task = source.task or (source.model.label_space.task_name if source.model else None)
     separators, names = _separators(plain, [*known, *listed], task, source)
     return LabelSyntax(tuple(separators), whole | set(map(label_key, names)), bare)
+
+
+def _are_numbers(names: Collection[str]) -> bool:
+    return bool(names) and all(map(str.isdecimal, names))
 
 
 class _Gap(NamedTuple):
@@ -138,7 +151,8 @@ def _separators(
     """The separators in use, and the cells that hold one and yet are a single name."""
     gaps, company = list[_Gap](), defaultdict[str, set[frozenset[str]]](set)
     for cell in (*rows, *other_names):
-        pieces = _AT_USUAL.split(cell.strip()) if cell in rows else [cell]
+        is_name = cell not in rows or not _AT_USUAL.search(_ONLY_PUNCTUATION.sub("", cell))
+        pieces = [cell] if is_name else _AT_USUAL.split(cell.strip())
         keys = list(map(label_key, pieces[::2]))
         gaps += (
             x for x in map(_Gap, repeat(cell), keys, pieces[1::2], keys[1:]) if x.left and x.right
@@ -160,11 +174,16 @@ def _separators(
     sure = paths + [
         gap for gap in likely if min(len(company[gap.left]), len(company[gap.right])) > 1
     ]
+    # Where every cell has two parts, as in 售后|退货, they may as well be the halves of a name.
+    if task is None and not paths and not other_names and len(gaps) == len(rows):
+        sure = sure if len({gap.cell for gap in gaps}) < len(rows) else []
     if sure or (task == "multi" and gaps):
         used = sure + [gap for gap in likely if {gap.left, gap.right} & alone] or likely or gaps
         spellings = {gap.mark for gap in used}
         split = {gap.cell for gap in gaps if gap.mark in spellings} | {gap.cell for gap in likely}
-        return _marks_of(used), list({gap.cell for gap in gaps} - split)
+        return _marks_of(used), [
+            x for x in rows.keys() - split if _AT_USUAL.search(x.strip("".join(USUAL)))
+        ]
     if likely and task is None:
         raise _unclear(min((gap.cell for gap in likely), key=rows.__getitem__), rows, source)
     return _unusual_separator(rows, alone, task, source), []

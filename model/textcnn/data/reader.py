@@ -8,23 +8,22 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from textcnn.base import limits
-from textcnn.data.columns import choose_columns, label_if_any, numbered_label_columns
+from textcnn.data.columns import best_named, choose_columns
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
 from textcnn.data.label_cells import Written
 from textcnn.data.label_columns import (
     FlagColumns,
     LabelColumns,
-    flag_columns,
     label_columns,
-    level_columns,
 )
 from textcnn.data.label_names import read_label_names
 from textcnn.data.labelling import Labelling, read_labelling
+from textcnn.data.optional_labels import LabelSearch
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
-from textcnn.labels.names import Label, label_key
+from textcnn.labels.names import Label
 from textcnn.labels.tree import steps_of
 from textcnn.text.fields import join_fields
 
@@ -46,6 +45,15 @@ class OpenTable:
         if self.source.model:
             return tuple(self.source.model.fields)
         return tuple(self.table.columns[at] for at in self.texts) if len(self.texts) > 1 else ()
+
+    @property
+    def chosen_text_column(self) -> str | None:
+        """The name of the one text column, if it had to be asked for."""
+        is_plain = len(self.texts) > 1 or not self.table.has_header
+        if is_plain or best_named(self.table, "text", set()) == list(self.texts):
+            return None
+        is_asked = self.source.text or (self.source.model and self.source.model.text_column)
+        return self.table.columns[self.texts[0]] if is_asked else None
 
     @property
     def choice(self) -> dict[str, str]:
@@ -71,26 +79,20 @@ class OpenTable:
         }
         return {role: [self.table.columns[at] for at in x] for role, x in places.items() if x}
 
-    def with_any_label(self, known: Sequence[str]) -> "OpenTable":
+    def with_any_label(self, known: Sequence[str], *, knows_all: bool = True) -> "OpenTable":
         """With the label columns, if the user named them or some hold `known` labels."""
         if self.labels:
             return self
-        table, sample = self.table, self.table.sample(SAMPLE_ROWS)
-        keys = set(map(label_key, known))
-        flags = flag_columns(table, sample)
-        flags = (
-            flags
-            if len(flags) > 1 and any(label_key(table.columns[at]) in keys for at in flags)
-            else []
-        )
-        levels = level_columns(table) or numbered_label_columns(table)
-        tops = {label_key(steps_of(name)[0]) for name in known}
-        if levels and tops.isdisjoint(label_key(cell_text(row.cells[levels[0]])) for row in sample):
-            levels = []
-        single = label_if_any(table, sample, self.texts, known)
-        places = levels or ([single] if single is not None else flags)
-        labels = label_columns(table, sample, places, self.source) if places else None
-        return dataclasses.replace(self, labels=labels)
+        table, sample, source = self.table, self.table.sample(SAMPLE_ROWS), self.source
+        search = LabelSearch(table, sample, self.texts, known)
+        if not (places := search.columns() or ([] if knows_all else search.columns_by_name())):
+            return self
+        if source.model and source.model.label_space.task.is_exclusive:
+            source = dataclasses.replace(
+                source, task="single"
+            )  # A guess must not stop the command.
+        labels = label_columns(table, sample, places, source)
+        return dataclasses.replace(self, source=source, labels=labels)
 
     def text_of(self, row: Row) -> str:
         if len(self.texts) == 1:

@@ -1,6 +1,7 @@
 """Reading a table of rules, in any form of file that data may have."""
 
 import dataclasses
+import re
 
 from textcnn.base import limits
 from textcnn.data.reader import open_rows
@@ -13,9 +14,15 @@ _COLUMNS = {
     "contains": ("contains", "包含"),
     "equals": ("equals", "等于"),
     "label": ("label", "类别", "分类", "标签"),
-    "decision": ("decision", "决定", "处理"),
+    "decision": ("decision", "决定", "处理", "处理方式"),
 }
-_REVIEWS = {"": False, "accept": False, "通过": False, "review": True, "复核": True, "人工": True}
+_REVIEWS = {
+    **dict.fromkeys(("review", "复核", "人工", "人工复核", "需人工复核", "转人工"), True),
+    **dict.fromkeys(("", "accept", "通过", "自动通过"), False),
+}
+_LIKE_A_COLUMN = re.compile(
+    r"contain|equal|label|decision|\breview\b|包含|等于|类别|分类|标签|复核"
+)
 
 
 def read_rules(source: Source) -> dict[int, Rule]:
@@ -34,8 +41,10 @@ def read_rules(source: Source) -> dict[int, Rule]:
                 f"{source.name} has the columns {', '.join(table.columns[:10])}. A table of rules "
                 "needs one called contains or equals, and one called label or decision."
             )
-        rules = {}
+        rules, others = {}, set(range(len(keys))) - set(places.values())
         for row in table.rows:
+            for at in others:
+                _check_unused(table.columns[at], cell_text(row.cells[at]).strip(), source)
             cells = dict.fromkeys(_COLUMNS, "") | {
                 role: cell_text(row.cells[at]).strip() for role, at in places.items()
             }
@@ -44,6 +53,16 @@ def read_rules(source: Source) -> dict[int, Rule]:
             if len(rules) > limits.RULES:
                 raise DataError(f"{source.name} is past the limit of {limits.RULES:,} rules.")
     return rules
+
+
+def _check_unused(column: str, cell: str, source: Source) -> None:
+    """Other columns may hold remarks. One that looks meant to count must not be passed over."""
+    is_meant = _LIKE_A_COLUMN.search(column.casefold()) or _REVIEWS.get(label_key(cell[:20]))
+    if cell and is_meant:
+        raise DataError(
+            f"The column '{column}' of {source.name} would be ignored. A table of rules has at "
+            "most one column each of contains, equals, label and decision. Rename it, or delete it."
+        )
 
 
 def _rule(cells: dict[str, str], place: str) -> Rule:
@@ -57,7 +76,14 @@ def _rule(cells: dict[str, str], place: str) -> Rule:
         raise DataError(
             f"{place} has a phrase of over {limits.RULE_CHARACTERS} characters. Shorten it."
         )
-    if review is None or not (review or cells["label"]):
+    if re.search(r"\S\s*[、\n]\s*\S", cells["contains"]):
+        raise DataError(f"{place} seems to list several phrases. Write one on each row.")
+    if review is None:
+        raise DataError(
+            f"{place} has the decision '{cells['decision'][:40]}'. Write review or 复核, or leave "
+            "it empty."
+        )
+    if not (review or cells["label"]):
         raise DataError(f"{place} must have a label, or the decision review, or both.")
     return Rule(
         phrase.encode("utf-8", "replace").decode(),

@@ -32,6 +32,9 @@ class ModelShape(Protocol):
     @property
     def label_space(self) -> LabelSpace: ...
 
+    @property
+    def text_column(self) -> str | None: ...
+
 
 class DataOptions(TypedDict, total=False):
     """What a user may say about a file. `Source` takes these by name."""

@@ -1,5 +1,6 @@
 """What a model's thresholds do to held-out rows, as `textcnn policy` reports it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,8 @@ from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.evaluation.policy import HeldOut, lower_bound
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.metrics import Interval, wilson_interval
+
+_CLASSES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,9 @@ class PolicyOutcome(Displayable):
             [name, *(percent(x.get(name)) for x in (policy.claim, policy.accept, self.recall))]
             for name in self.classifier.labels
         ]
+        if len(classes) > _CLASSES_LISTED:  # Those without a threshold of their own are all alike.
+            usual = Counter(tuple(row[1:]) for row in classes).most_common(1)[0][0]
+            classes = [*(x for x in classes if tuple(x[1:]) != usual), ["(all others)", *usual]]
         low, high = map(percent, self.share_accepted_interval)
         return [
             Grid(

@@ -93,7 +93,7 @@ def _rules(
     model: Classifier, settings: ExportSettings, inherited: Legacy, on_progress: OnProgress
 ) -> tuple[Rule, ...]:
     if settings.rules:
-        rules, faults = rules_in(Source(Path(settings.rules)), model)
+        rules, faults = rules_in(Source(Path(settings.rules)), model, on_progress)
     elif settings.keep_rules and inherited.rules:
         rules, faults = checked_rules(
             {f"Rule {at}": x for at, x in enumerate(inherited.rules, 1)}, model

@@ -14,6 +14,7 @@ from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
+from textcnn.labels.metrics import wilson_interval
 from textcnn.traffic.features import text_features
 from textcnn.training.checkpoint import Checkpoint, Validated
 
@@ -43,10 +44,12 @@ def training_record(
     rows = data.take(checkpoint.validation_rows)
     truth = labels.numbers(rows.labels)
     metrics = task.measure(truth, held.answers, labels.names)
-    resamples = resampled_weights(near_groups(models[0].scan(rows.texts)), _RESAMPLES)
-    interval = np.quantile(
-        [task.macro_f1(truth, held.answers, x) for x in resamples], [0.025, 0.975]
-    )
+    groups = near_groups(models[0].scan(rows.texts))
+    resamples = resampled_weights(groups, _RESAMPLES)
+    drawn = np.quantile([task.macro_f1(truth, held.answers, x) for x in resamples], [0.025, 0.975])
+    # Where a few rows are all right, every resample agrees. The interval of a share is the least.
+    count = len(np.unique(groups))
+    least = wilson_interval(round(metrics.macro_f1 * count), count)
     validation = Validation(
         len(truth),
         metrics.accuracy,
@@ -55,7 +58,7 @@ def training_record(
         quantisation_loss,
         len(models),
         len(first.fitted_rows),
-        tuple(interval.tolist()),
+        (min(float(drawn[0]), least[0]), max(float(drawn[1]), least[1])),
     )
     kept = stored_rows(checkpoint)
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts

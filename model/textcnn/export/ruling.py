@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from textcnn.base.progress import Note, OnProgress
 from textcnn.data.rule_table import read_rules
 from textcnn.data.table import Source
 from textcnn.errors import DataError
@@ -12,11 +13,16 @@ from textcnn.labels.space import LabelSpace
 from textcnn.text.phrase_search import first_phrases
 
 
-def rules_in(source: Source, model: Classifier) -> tuple[tuple[Rule, ...], list[str]]:
+def rules_in(
+    source: Source, model: Classifier, on_progress: OnProgress
+) -> tuple[tuple[Rule, ...], list[str]]:
     """The rules of a table that can apply, and a sentence on each that cannot."""
-    return checked_rules(
-        {f"Row {row} of {source.name}": x for row, x in read_rules(source).items()}, model
-    )
+    rules = {f"Row {row} of {source.name}": x for row, x in read_rules(source).items()}
+    if place := next((place for place, x in rules.items() if set(x.phrase) & set("|｜*＊")), None):
+        on_progress(
+            Note(f"{place} has | or *, which match only themselves. There are no patterns.")
+        )
+    return checked_rules(rules, model)
 
 
 def checked_rules(
@@ -44,7 +50,7 @@ def _with_class_name(rule: Rule, place: str, labels: LabelSpace) -> Rule:
     if rule.label and labels.lacking([rule.label]):
         raise DataError(
             f"{place} gives the label '{rule.label}', which the model does not have. Its classes "
-            f"are {', '.join(labels.names[:30])}. Correct the table of rules."
+            f"are {', '.join(labels.names[:30])}. A rule gives one of them."
         )
     return dataclasses.replace(
         rule, label=rule.label and labels.names[labels.number_of(rule.label)]

@@ -75,7 +75,7 @@ class Classifier(Displayable):
             >>> Classifier.load("feedback.textcnn").task
             'single'
         """
-        return cls.from_bytes(read_model_bytes(path), str(path))
+        return cls.from_bytes(read_model_bytes(os.path.expanduser(path)), str(path))  # noqa: PTH111
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str = "The model") -> Classifier:
@@ -101,7 +101,7 @@ class Classifier(Displayable):
         """
         from pathlib import Path
 
-        self._file.save(Path(path))
+        self._file.save(Path(path).expanduser())
 
     @property
     def labels(self) -> list[str]:
@@ -173,7 +173,8 @@ class Classifier(Displayable):
             True
         """
         if self._fields:
-            text = from_caller(text, self._fields, 0)
+            row: Any = text
+            text = from_caller(dict(row) if hasattr(row, "iloc") else text, self._fields, 0)
         if not isinstance(text, str):
             raise TypeError(f"explain takes one text, not {type(text).__name__}. Call it for each.")
         if method not in ("exact", "gradcam"):
@@ -246,6 +247,12 @@ class Classifier(Displayable):
     @property
     def record(self) -> TrainingRecord:
         return self._file.record
+
+    @property
+    def text_column(self) -> str | None:
+        """The column that it was trained on, if that had to be named. Files are read by it."""
+        record = self._file.model.record
+        return record.provenance.origin.text_column if record else None
 
     @property
     def probe_texts(self) -> tuple[str, ...]:

@@ -112,5 +112,7 @@ def _encoded(texts: list[str]) -> Iterator[tuple[slice, tuple[Any, ...]]]:
     except TypeError:
         for position, text in enumerate(texts):
             if not isinstance(text, str):
-                raise TypeError(f"Text {position} is {type(text).__name__}, not str.") from None
+                remedy = ' For blank cells, pass column.fillna("").' * isinstance(text, float)
+                kind = type(text).__name__
+                raise TypeError(f"Text {position} is {kind}, not str.{remedy}") from None
         raise

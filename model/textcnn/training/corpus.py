@@ -140,7 +140,7 @@ def _folds(
         ]:
             return folds, "groups"
     raise DataError(
-        f"{data.name} has one different text for each class, which leaves none to validate "
+        f"{data.name} has at most one different text for each class, which leaves none to validate "
         "on. Add rows: twenty or more for each class is a fair start."
     )
 

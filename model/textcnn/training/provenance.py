@@ -67,4 +67,5 @@ def describe_origin(
         parameters,
         device,
         parent.version if parent else None,
+        data.text_column,
     )

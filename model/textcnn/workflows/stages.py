@@ -44,19 +44,17 @@ def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
     """The first half of `prepare_stage`: store the chosen columns, and none of the others."""
     rows = read_dataset(source)
     save_rows(rows, folder / ROWS)
-    write_json(
-        folder / SOURCE, {"revision": revision or None, "name": rows.name, "rows": rows.rows}
-    )
+    about = {"name": rows.name, "rows": rows.rows, "text_column": rows.text_column}
+    write_json(folder / SOURCE, {"revision": revision or None, **about})
     return rows.notes
 
 
 def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str]:
     """The second half of `prepare_stage`."""
     origin = json.loads((extracted / SOURCE).read_bytes())
-    rows = dataclasses.replace(
-        load_rows(extracted / ROWS), name=origin["name"], rows=origin["rows"]
-    )
-    return _split(rows, origin["revision"], settings, prepared)
+    revision = origin.pop("revision")
+    rows = dataclasses.replace(load_rows(extracted / ROWS), **origin)
+    return _split(rows, revision, settings, prepared)
 
 
 def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
@@ -90,7 +88,7 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
         notes.append("The training rows all have one time, so validation cannot be by time.")
     save_rows(training, prepared / TRAIN)
     save_rows(test, prepared / TEST)
-    write_json(prepared / SOURCE, {"revision": revision})
+    write_json(prepared / SOURCE, {"revision": revision, "text_column": rows.text_column})
     return notes
 
 
@@ -99,9 +97,9 @@ def train_stage(
 ) -> None:
     from textcnn.training.recipe import train
 
-    revision = json.loads((prepared / SOURCE).read_bytes())["revision"]
-    rows = read_prepared(prepared, TRAIN)
-    train(rows, settings.train, on_progress, data_revision=revision).save(checkpoint)
+    origin = json.loads((prepared / SOURCE).read_bytes())
+    rows = dataclasses.replace(read_prepared(prepared, TRAIN), text_column=origin["text_column"])
+    train(rows, settings.train, on_progress, data_revision=origin["revision"]).save(checkpoint)
 
 
 def export_stage(

@@ -32,6 +32,13 @@ def set_thresholds(
         on_progress(
             Note(f"{len(held_out.truth):,} of these {len(data):,} rows are new to the model.")
         )
+    elif len(held_out.truth) < (rows := classifier.record.provenance.validation.rows):
+        on_progress(
+            Note(
+                f"The model had room for {len(held_out.truth):,} of its {rows:,} held-out rows. "
+                "For more, give --data, or train with a larger --max-size."
+            )
+        )
     policy = fit_policy(classifier.label_space, held_out, targets, classifier.rules)
     tell(on_progress, [_UNTRIED] * policy.doubts_rules)
     return PolicyOutcome.of(classifier.with_policy(policy), held_out)
@@ -41,7 +48,7 @@ def set_rules(
     classifier: Classifier, table: Source, data: Dataset | None, on_progress: OnProgress
 ) -> tuple[Classifier, list[str]]:
     """They replace any that it had. Also gives a sentence on each rule that can never apply."""
-    rules, faults = rules_in(table, classifier)
+    rules, faults = rules_in(table, classifier, on_progress)
     tell(on_progress, faults)
     if removed := removed_rules(classifier.rules, rules):
         on_progress(

@@ -33,10 +33,10 @@ def possible_separators(lines: Sequence[str]) -> list[str]:
         if _could_separate(run, lines)
     ]
     known = [run for run in WELL_KNOWN if any(run in line for line in lines)]
-    with_usual = [run for run in runs if set(run) & set(USUAL)]
+    usual = [x for mark in USUAL[:4] for x in (*(run for run in runs if mark in run), mark)]
     # A title that is padded with `|` must not make that win over `|,|`.
     beaten = set("".join(run for run in known if sum(run in x for x in lines) > len(lines) / 2))
-    ordered = dict.fromkeys([*known, *with_usual, *USUAL[:4], *runs, *USUAL[4:]])
+    ordered = dict.fromkeys([*known, *usual, *runs, *USUAL[4:]])
     return [separator for separator in ordered if separator in known or separator not in beaten]
 
 

@@ -66,7 +66,7 @@ def table_from_sheets(
     else:
         name = asked_name(names, source, noun)
         rows = sheets[names.index(name)].read()
-    totals = {row.number for row in rows if _is_totals(row)}
+    totals = {row.number for row in rows if _is_totals(row, rows)}
     table = table_from_grid((row for row in rows if row.number not in totals), source)
     if totals:
         table.notes.append(f"Row {min(totals)} holds totals, and is not data.")
@@ -75,11 +75,16 @@ def table_from_sheets(
     return name, table
 
 
-def _is_totals(row: Row) -> bool:
-    """A word such as 合计, and then only numbers."""
-    name, *figures = [cell for cell in row.cells if cell not in ("", None)] or [""]
-    are_numbers = bool(figures) and all(type(figure) in (int, float) for figure in figures)
-    return are_numbers and isinstance(name, str) and name.strip(" :：").casefold() in _TOTALS
+def _is_totals(row: Row, rows: Sequence[Row]) -> bool:
+    """A word such as 合计, and then only numbers. A number that other rows have is a label."""
+    (_, name), *figures = [x for x in enumerate(row.cells) if x[1] not in ("", None)] or [(0, "")]
+    if not (figures and isinstance(name, str) and name.strip(" :：").casefold() in _TOTALS):
+        return False
+    others = [other.cells for other in rows[:SAMPLE_ROWS] if other is not row]
+    return all(
+        type(figure) in (int, float) and not any(cells[at : at + 1] == [figure] for cells in others)
+        for at, figure in figures
+    )
 
 
 def _likeliest(sheets: Sequence[Sheet], source: Source, noun: str) -> tuple[str, list[Row]]:

@@ -1,5 +1,6 @@
 """From what `--pretrained` names to vectors for the words of the data's scripts."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from textcnn.training.vectors import downloads, sources
 
 AUTO = "auto"
 _COMPOSED_WORDS = 30_000
+_FILE_NAME = re.compile(r"^[./~]|\.(txt|vec|bin|word|gz|bz2|zip)$")  # and no model's name
 _ENGLISH = "the a an of to in is and for i my it what how you was on not with this"
 
 
@@ -52,6 +54,8 @@ def load_vectors(name: str, scan: Scan, on_progress: OnProgress) -> WordVectors:
         keys, usable = word_keys(scanned := default_tokenizer().scan(words))
         return usable & (np.isin(main_scripts(scanned), used) | np.isin(keys, tokens))
 
+    if _FILE_NAME.search(name) and not Path(name).exists():
+        raise SettingsError(f"There is no file {name}. Check the path given to --pretrained.")
     if Path(name).is_file():
         listed = sources.from_word2vec(Path(name), is_useful)
     elif folder := sources.spacy_vocabulary(Path(name)):

@@ -63,6 +63,8 @@ def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Liste
 
 
 def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
+    if path.suffix.lower() in (".bin", ".bz2", ".gz", ".xz", ".zip"):
+        raise DataError(f"{path} is packed or binary. Give the vectors in word2vec's text format.")
     table, size, lines = dict[str, Floats1d](), 0, enumerate(TextFile(path, str(path)).lines(), 1)
     while len(table) < _MOST_WORDS and (chunk := list(itertools.islice(lines, 5_000))):
         words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
