@@ -60,11 +60,13 @@ def deploy(registry: Registry, version: str, replacing: str | None, plan: Rollou
         if before := service.state():
             plan = _checked_against(before, classifier, plan, pointer.version)
             service = Service(plan)
+        else:
+            service.create(
+                storage_uri
+            )  # If this fails, a service of that name is not ours to undo.
         try:
             if before:
                 service.change(before, storage_uri)
-            else:
-                service.create(storage_uri)
             now = _wait(service, before, classifier, plan)
             if now.canary_percent is None:
                 registry.move(
