@@ -41,7 +41,19 @@ def ours(bench: Bench, name: str, seed: int) -> dict[str, Any]:
 
 
 def svm(bench: Bench, name: str) -> dict[str, float]:
-    rows, test = bench.rows(name), bench.rows(name, "test")
+    """As `evaluate` fits it. With one label for each text, it balances all classes together."""
+    return _svm_scores(bench.rows(name), bench.rows(name, "test"))
+
+
+def one_against_rest(bench: Bench, name: str) -> dict[str, float]:
+    """Each class is balanced against the rest, and a text gets every class that passes."""
+    sides = bench.rows(name), bench.rows(name, "test")
+    return _svm_scores(
+        *(dataclasses.replace(x, task="multi", labels=list(map(names_of, x.labels))) for x in sides)
+    )
+
+
+def _svm_scores(rows: Dataset, test: Dataset) -> dict[str, float]:
     labels = rows.label_space.extended(test.labels)
     answers = baseline_answers(rows, labels, test.texts)
     metrics = labels.task.measure(labels.numbers(test.labels), answers, labels.names)
@@ -91,14 +103,16 @@ def stored(bench: Bench, work: Any, *task: Any) -> Any:
 
 
 def _labels_row(bench: Bench, name: str, seeds: range) -> list[str]:
-    runs, rival = [stored(bench, ours, name, seed) for seed in seeds], stored(bench, svm, name)
+    runs = [stored(bench, ours, name, seed) for seed in seeds]
+    is_single = bench.rows(name).task == "single"
+    rivals = [stored(bench, work, name) for work in (one_against_rest, svm)[not is_single :]]
     promised = [run for run in runs if run.get("precision") is not None]
     held = sum(run["precision"] >= 0.95 for run in promised)
     share = f", accepting {np.mean([run['share'] for run in promised]):.0%}" if promised else ""
     return [
         name,
-        " / ".join(f"{100 * np.mean([run[key] for run in runs]):.1f}" for key in rival),
-        " / ".join(f"{100 * figure:.1f}" for figure in rival.values()),
+        " / ".join(f"{100 * np.mean([run[key] for run in runs]):.1f}" for key in rivals[0]),
+        ", ".join(" / ".join(f"{100 * x:.1f}" for x in rival.values()) for rival in rivals),
         f"{max(run['bytes'] for run in runs) / 1e6:.2f}",
         f"{held} of the {len(promised)} that promised it{share}",
     ]
