@@ -51,7 +51,10 @@ export class Classifier {
   predict(texts: Text[]): Prediction[];
   /** The fastest call: for each text, a probability for each of `labels`. */
   predictProba(texts: Text[]): Float64Array[];
-  explain(text: Text, options?: { label?: string | null; method?: "exact" | "gradcam" }): Explanation;
+  explain(
+    text: Text,
+    options?: { label?: string | null; method?: "exact" | "gradcam" },
+  ): Explanation;
   /** Tokens that the model cannot tell apart have the same `key`. */
   tokenize(text: Text): { start: number; end: number; key: number }[];
 }
