@@ -50,7 +50,9 @@ def main() -> None:
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
     source, weekly = Source(traffic, time="day"), DriftSettings(by="week")
     for window in run_drift(Models(model), source, weekly, outputs, []).windows:
-        print((window.time or "")[:10], window.entry.verdict.partition(":")[0], window.new_phrases)
+        print(
+            (window.time or "")[:10], window.entry.verdict.partition(":")[0], window.new_phrases.en
+        )
 
 
 if __name__ == "__main__":
