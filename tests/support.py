@@ -224,3 +224,10 @@ def agrees(a, b):
     if isinstance(a, list):
         return len(a) == len(b) and all(map(agrees, a, b))
     return abs(a - b) <= 1e-5 if isinstance(a, float) else a == b
+
+
+def holds(document, recorded):
+    """Whether `document` has all of `recorded`. Keys may have been added, at any depth."""
+    if not isinstance(recorded, dict):
+        return document == recorded
+    return all(key in document and holds(document[key], x) for key, x in recorded.items())

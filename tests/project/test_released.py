@@ -8,7 +8,7 @@ import httpx
 import pytest
 import safetensors.numpy
 
-from tests.support import ROOT, agrees, contents, need, running
+from tests.support import ROOT, agrees, contents, holds, need, running
 from textcnn import Classifier
 from textcnn.artifact import container, format_1
 from textcnn.labels.rules import Rule
@@ -26,14 +26,7 @@ ANSWERS = list(map(json.loads, (RELEASED / "answers.jsonl").read_bytes().splitli
 def test_the_model_keeps_its_versions_and_what_info_says(cli):
     model = Classifier.load(MODEL)
     assert (model.version, model.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
-    assert _holds(cli("info", MODEL, "--json").json, RECORDED["info"])
-
-
-def _holds(document, recorded):
-    """Keys may have been added, at any depth."""
-    if not isinstance(recorded, dict):
-        return document == recorded
-    return all(key in document and _holds(document[key], x) for key, x in recorded.items())
+    assert holds(cli("info", MODEL, "--json").json, RECORDED["info"])
 
 
 def test_the_model_keeps_its_tokens_answers_and_explanations():

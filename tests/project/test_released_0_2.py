@@ -1,0 +1,55 @@
+"""A project as version 0.2.0 left it opens whole."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support import ROOT, holds
+from textcnn.settings import DataSettings, Settings, load_settings
+from textcnn_monitoring.history import History
+
+RELEASED = ROOT / "tests/fixtures/released-0.2.0"
+CURRENT = "f3401ab4b5cd1cfa"
+
+
+@pytest.fixture
+def project(cli, tmp_path, monkeypatch):
+    shutil.unpack_archive(RELEASED / "project.tar.xz", tmp_path)
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "project"
+
+
+def test_the_model_keeps_what_info_says(cli, project):
+    recorded = json.loads((project / "info.json").read_bytes())
+    assert holds(cli("info", "live.textcnn", "--json").json, recorded)
+
+
+def test_the_registry_keeps_its_versions_and_moves(cli, project):
+    recorded = json.loads((project / "listing.json").read_bytes())
+    listing = cli("registry", "list", "--json").json
+    assert (listing["current"], listing["moves"]) == (CURRENT, recorded["moves"])
+    for key in ("version", "published", "targets", "scores", "verdict"):
+        assert [x[key] for x in listing["versions"]] == [x[key] for x in recorded["versions"]]
+    assert cli("registry", "rollback", "--json").json["current"] == "f1ad6362f5f8b054"
+
+
+def test_the_workspace_keeps_its_windows_through_another_run(cli, project):
+    def windows():
+        entries = History.of(project / "drift-workspace", "textcnn").entries
+        return [(entry.drift, entry.rows) for entry in entries]
+
+    assert windows() == [(False, 110), (True, 110)]
+    assert cli("drift", "registry", "traffic", "--by", "day").status == 0
+    assert windows() == [(False, 110), (True, 110)]
+
+
+def test_the_review_workbook_merges(cli, project):
+    merged = cli("merge", "data/rows.csv", "review.xlsx", "-o", "out.csv", "--json").json
+    assert (merged["answered"], merged["added"]) == (7, 7)
+
+
+def test_the_params_file_loads():
+    settings = load_settings(RELEASED / "params.yaml")
+    assert settings == Settings(data=DataSettings(path="data/rows.csv"))
+    assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
