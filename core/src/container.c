@@ -3,7 +3,7 @@
 #include "sha256.h"
 
 enum { LARGEST_FILE = 2000000000, LARGEST_HEADER = 100000000, MOST_ARRAYS = 256 };
-enum { LATEST_FORMAT = 2 };
+enum { LATEST_FORMAT = 3 };
 
 typedef struct {
     const char *name, *numpy_name;

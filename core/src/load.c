@@ -1,4 +1,4 @@
-/* Opening a model file. docs/model-file.md describes both formats. */
+/* Opening a model file. docs/model-file.md describes the formats. */
 #include <stdlib.h>
 
 #include "model.h"

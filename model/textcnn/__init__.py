@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from textcnn.inference.explanation import Explanation, Span
     from textcnn.inference.prediction import Prediction
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Audit", "Classifier", "Comparison", "Evaluation", "Explanation", "Prediction", "Span",
     "TextCNNError", "audit", "compare", "evaluate", "train",

@@ -15,7 +15,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: collector
-          image: textcnn-monitor:0.2.0
+          image: textcnn-monitor:0.3.0
           args: [collect, "--registry=$(REGISTRY)", --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
           envFrom:
             - configMapRef: {name: textcnn}

@@ -15,7 +15,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: dashboard
-          image: textcnn-monitor:0.2.0
+          image: textcnn-monitor:0.3.0
           args: [dashboard, --workspace=/mnt/pvc/textcnn/workspace, --host=0.0.0.0, --port=8000]
           ports:
             - {containerPort: 8000}

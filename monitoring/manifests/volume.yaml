@@ -23,7 +23,7 @@ spec:
       securityContext: {runAsUser: 0, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: prepare
-          image: textcnn-monitor:0.2.0
+          image: textcnn-monitor:0.3.0
           workingDir: /mnt/pvc/textcnn
           command: [install, --directory, --owner=10001, --group=10001, --mode=0775, ., registry, traffic, workspace]
           securityContext:

@@ -200,7 +200,7 @@ deploymentSpec:
           \ for part in scored]\n            joined = join_shards(Path(model.path),\
           \ source, Path(shards.path), folders, output)\n        note(joined.notes)\n\
           \        return joined.rows\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -230,7 +230,7 @@ deploymentSpec:
           \  from textcnn_components.events import step\n    from textcnn_serving.catalogue\
           \ import load_model\n\n    with step(\"pin-model\"):\n        load_model(model_uri)[0].save(model.path)\n\
           \n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -261,7 +261,7 @@ deploymentSpec:
           \  from textcnn.workflows.sharding import score_shard\n    from textcnn_components.events\
           \ import step\n\n    with step(\"score\"):\n        score_shard(Path(model.path),\
           \ Path(shards.path, name), Path(scored.path))\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -299,7 +299,7 @@ deploymentSpec:
           \ Origin(repository, revision), reading) as (source, _):\n            return\
           \ write_shards(Path(model.path), source, shard_rows, Path(shards.path))\n\
           \n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648

@@ -70,7 +70,7 @@ deploymentSpec:
           \ Path(report.path), workspace\n        )\n        for name, reading in\
           \ summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
           \ reading.value)\n        return summary.newest.entry.verdict\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648

@@ -425,7 +425,7 @@ deploymentSpec:
           \            macro_f1=result.new_macro_f1 or 0.0,\n            reasons=result.reasons,\n\
           \            old_version=current or \"\",\n        )\n        return result.verdict\n\
           \n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -463,7 +463,7 @@ deploymentSpec:
           old_version\"] or None\n        deployed = rollout.deploy(Registry(registry_uri),\
           \ version, previous, plan)\n        note([deployed.sentence])\n        return\
           \ deployed.action\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -505,7 +505,7 @@ deploymentSpec:
           \ dict):\n                metrics.log_metric(name, value)\n        labels,\
           \ matrix = result.metrics.labels, result.metrics.confusion\n        confusion.log_confusion_matrix([*labels,\
           \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)])\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -544,7 +544,7 @@ deploymentSpec:
           \            chosen,\n            Legacy.from_dict(json.loads(legacy)),\n\
           \            Path(model.path),\n            tell_of,\n        )\n      \
           \  model.metadata[\"version\"] = exported.version\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -581,7 +581,7 @@ deploymentSpec:
           , fetched):  # The cache would file these rows under other ones.\n     \
           \       raise DataError(f\"{uri} changed while the run was starting. Run\
           \ it again.\")\n        note(notes)\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -613,7 +613,7 @@ deploymentSpec:
           \    from textcnn_components.events import note, step\n\n    with step(\"\
           preprocess\"):\n        note(split_stage(Path(data.path), settings_from_json(settings),\
           \ Path(prepared.path)))\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -649,7 +649,7 @@ deploymentSpec:
           \ := Registry(registry_uri)).add(classifier, gate)\n        if not deploy_model:\n\
           \            registry.move(classifier.version, judged[\"old_version\"] or\
           \ None, \"publish\")\n        return classifier.version\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -693,7 +693,7 @@ deploymentSpec:
           \ tuple(read_rules(Source(table, title=table.name)).values())\n        \
           \    )\n        return fingerprint, json.dumps(legacy.as_dict(), ensure_ascii=False)\n\
           \n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
           memoryRequest: 2.147483648
@@ -731,7 +731,7 @@ deploymentSpec:
           \           update={\"train\": chosen.train.model_copy(update={\"device\"\
           : \"cuda\"})}\n            )\n        train_stage(Path(prepared.path), chosen,\
           \ Path(checkpoint.path), print)\n\n"
-        image: textcnn-pipeline:0.2.0
+        image: textcnn-pipeline:0.3.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'

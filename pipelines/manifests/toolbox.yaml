@@ -22,7 +22,7 @@ spec:
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: toolbox
-          image: textcnn-pipeline:0.2.0
+          image: textcnn-pipeline:0.3.0
           command: [sleep, infinity]
           envFrom:
             - secretRef: {name: textcnn-s3, optional: true}

@@ -7,7 +7,7 @@ import random
 import numpy as np
 
 from tests.support import FEEDBACK, ROOT
-from textcnn.artifact import format_2
+from textcnn.artifact import format_3
 from textcnn.artifact.sections import (
     Calibration,
     Model,
@@ -167,7 +167,7 @@ def _model(seed, labels, policy, fields=(), words=None, widths=(1, 2, 3), filter
         policy,
         rules,
     )
-    return format_2.write(
+    return format_3.write(
         dataclasses.replace(model, probes=answer_probes(model, probe_texts(model.text)))
     )
 

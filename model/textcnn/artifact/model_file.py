@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from textcnn.artifact import container, format_1, format_2
+from textcnn.artifact import container, format_1, format_3
 from textcnn.artifact.reading import read_model_bytes
 from textcnn.artifact.sections import Model, TrainingRecord
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes
 from textcnn.errors import ModelFileError
 
-_READERS = {1: format_1.read, 2: format_2.read}
+_READERS = {1: format_1.read, 2: format_3.read, 3: format_3.read}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class ModelFile:
 
     @classmethod
     def of(cls, model: Model, base_version: str | None = None) -> "ModelFile":
-        return cls.from_bytes(format_2.write(model, base_version), "The new model")
+        return cls.from_bytes(format_3.write(model, base_version), "The new model")
 
     @classmethod
     def read(cls, path: Path) -> "ModelFile":
@@ -35,7 +35,7 @@ class ModelFile:
     def from_bytes(cls, content: bytes, name: str) -> "ModelFile":
         """`name` is what error messages call the file."""
         try:
-            header = container.read_header(format_2.KEY, content)
+            header = container.read_header(format_3.KEY, content)
             number = header.get("format_version")
             if type(number) is not int or number < 1:
                 raise ValueError("it states no format")

@@ -6,7 +6,7 @@ import json
 from importlib import resources
 from pathlib import Path
 
-from textcnn.artifact import format_2
+from textcnn.artifact import format_3
 from textcnn.artifact.model_file import ModelFile
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes, write_text
@@ -34,7 +34,7 @@ globalThis.offlineSource = {
 def slim(classifier: Classifier) -> bytes:
     """Without held-out scores, row hashes, the drift reference and where the data came from."""
     file = ModelFile.from_bytes(classifier.to_bytes(), "The model")
-    return format_2.write(dataclasses.replace(file.model, record=None), file.base_version)
+    return format_3.write(dataclasses.replace(file.model, record=None), file.base_version)
 
 
 def export_slim(classifier: Classifier, path: Path, source: Path) -> None:

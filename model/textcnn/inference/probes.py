@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.artifact import format_2
+from textcnn.artifact import format_3
 from textcnn.artifact.sections import Model, Probes, TextSection
 from textcnn.inference.engine import Engine
 from textcnn.text.fields import join_fields
@@ -37,7 +37,7 @@ def probe_texts(text: TextSection) -> list[str]:
 
 
 def answer_probes(model: Model, texts: Sequence[str]) -> Probes:
-    probabilities, _ = Engine(format_2.write(model)).scores(list(texts))
+    probabilities, _ = Engine(format_3.write(model)).scores(list(texts))
     tokenizer = model.text.tokenizer()
     tokens = (tuple(token.text for token in tokenizer.tokenize(text)) for text in texts)
     return Probes(tuple(texts), tuple(tokens), probabilities.astype(np.float32))

@@ -13,7 +13,7 @@ spec:
   protocolVersions: [v1, v2]
   containers:
     - name: kserve-container
-      image: textcnn-torchserve:0.2.0
+      image: textcnn-torchserve:0.3.0
       args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --runtime=torchserve]
       ports:
         - {containerPort: 8080, protocol: TCP}

@@ -1,4 +1,7 @@
-"""Reading and writing model format 2, the current one. The sections are stored as they are."""
+"""Reading and writing model format 3, the current one. The sections are stored as they are.
+
+Format 2 has the same layout, without some parts that may be None, so this reads it too.
+"""
 
 import dataclasses
 from typing import Any
@@ -19,7 +22,7 @@ def write(model: Model, base_version: str | None = None) -> bytes:
     arrays: Arrays = {}
     sections = encode(model, arrays)
     return container.pack(
-        KEY, {"format_version": 2, "base_version": base_version, **sections}, arrays
+        KEY, {"format_version": 3, "base_version": base_version, **sections}, arrays
     )
 
 
