@@ -12,7 +12,7 @@ static bool load_shape_rules(Model *model, Container *file, Json rules) {
     int32_t *codes = TAKE(&model->memory, int32_t, json_length(written)), count = 0;
     int32_t version = json_count(json_member(rules, "version"));
     if (!is_sound(model, file)) return false;
-    bool is_known = version == 1 || version == 2;
+    bool is_known = version >= 1 && version <= LATEST_SHAPE_RULES;
     EACH_ITEM(item, written) {
         Bytes digits = json_raw(item);
         is_known &= digits.size == 7 || digits.size == 8;

@@ -26,6 +26,8 @@ static Shape address_at(Line line, int32_t at, const ShapeRules *rules) {
 }
 
 static Shape number_at(Line line, int32_t at, const ShapeRules *rules, Refused *refused) {
+    const Shape decimal = rules->version >= 3 ? decimal_shape(line, at) : (Shape){at, 0};
+    if (decimal.end > at) return decimal;
     if (at < refused->date_until || (refused->date_until = date_end(line, at)) > at)
         return (Shape){at, 0};
     return rules->version >= 2 ? revised_number_shape(line, at, rules, refused)

@@ -7,7 +7,7 @@
 
 #include "characters.h"
 
-enum { LONGEST_MAILBOX = 64, LONGEST_DOMAIN = 255, EVERY_CODE = -1 };
+enum { LONGEST_MAILBOX = 64, LONGEST_DOMAIN = 255, EVERY_CODE = -1, LATEST_SHAPE_RULES = 3 };
 
 typedef struct {
     const uint32_t *chars;
@@ -25,7 +25,7 @@ typedef struct {
 } Refused;
 
 typedef struct {
-    int32_t version; /* 1 is shapes.c alone, and 2 adds disguises.c */
+    int32_t version; /* 1 is shapes.c alone, 2 adds disguises.c, and 3 adds decimals.c */
     int32_t code_count;
     /* Numbers that stay tokens: sorted, and each after a 1 to keep its zeros. Or EVERY_CODE. */
     const int32_t *codes;
@@ -63,3 +63,4 @@ ALWAYS_INLINE bool may_start_spoken_number(uint32_t code) {
 }
 Shape spoken_number_shape(Line line, int32_t at);
 Shape revised_number_shape(Line line, int32_t at, const ShapeRules *rules, Refused *refused);
+Shape decimal_shape(Line line, int32_t at);

@@ -186,8 +186,11 @@ def _offered_classes(path: Path) -> list[str]:
 def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:
     texts = [answer.text for answer in answers]
     actual_ids = row_ids(texts)
-    # Version 0.1.0 made its ids by the first shape rules.
-    renamed = dict(zip(row_ids(texts, ShapeRules(version=1)), actual_ids, strict=True))
+    renamed = {  # An earlier textcnn made its ids by earlier shape rules.
+        old: actual
+        for rules in (ShapeRules(version=1), ShapeRules(version=2, codes=None))
+        for old, actual in zip(row_ids(texts, rules), actual_ids, strict=True)
+    }
     answers = [
         answer if answer.id == actual else replace(answer, id=renamed.get(answer.id, answer.id))
         for answer, actual in zip(answers, actual_ids, strict=True)

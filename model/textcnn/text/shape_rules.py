@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.base.arrays import Ints1d
 
-LATEST_VERSION = 2
+LATEST_VERSION = 3
 # Longer numbers may be mobile numbers or ID numbers somewhere, so they are never codes.
 FEWEST_CODE_DIGITS, MOST_CODE_DIGITS = 7, 8
 EVERY_CODE = -1
@@ -16,7 +16,7 @@ CODE = re.compile(rf"[0-9]{{{FEWEST_CODE_DIGITS},{MOST_CODE_DIGITS}}}")
 
 @dataclass(frozen=True)
 class ShapeRules:
-    version: int = LATEST_VERSION  # 1 is `shapes` alone, and 2 adds `disguises`
+    version: int = LATEST_VERSION  # core/src/shapes.h says what each one finds
     # Numbers such as 80070005 that stay tokens. None spares every number of their length, which
     # tells rows apart but must not be used for anything that is stored or shown.
     codes: tuple[str, ...] | None = ()
