@@ -20,31 +20,33 @@ train:
   validation_share: 0.15
   min_freq: 2
   max_vocabulary: 50000
-  context_dim: 256
-  embedding_dim: 64
-  widths: [1, 2, 3]
-  filters: 128
-  dropout: 0.0
   token_dropout: 0.0
-  label_smoothing: 0.05
-  adversarial: 0.1
-  average_epochs: 1.0
   imbalance: weights
   batch_size: 64
-  learning_rate: 0.003
-  weight_decay: 0.3
   warmup_steps: 100
   clip_norm: 1.0
   max_epochs: 50
-  patience: 3
-  min_delta: 0.002
-  ngram_head: true
-  refit: true
-  max_size: 3MB
   pretrained: null
   teacher: null
   unlabelled: null
   start_from: null
+  codes: []  # long numbers that are not personal, and so are not masked
+  # Where these are null, the preset decides. The comments give default's value, then classic's.
+  context_dim: null  # 256, or 0
+  embedding_dim: null  # 64, or 128
+  widths: null  # [1, 2, 3], or [3, 4, 5]
+  filters: null  # 128, or 256
+  dropout: null  # 0.0, or 0.5
+  label_smoothing: null  # 0.05, or 0
+  adversarial: null  # 0.1, or 0
+  average_epochs: null  # 1.0, or 0
+  learning_rate: null  # 0.003, or 0.001
+  weight_decay: null  # 0.3, or 0
+  patience: null  # 3, or 5
+  min_delta: null  # 0.002, or 0.0001
+  ngram_head: null  # true, or false
+  refit: null  # true, or false
+  max_size: null  # 3MB, or 20MB
 
 export:
   max_quantisation_loss: 0.5

@@ -71,7 +71,7 @@ def train(
     earlier = start_from or settings.train.start_from
     parent = _loaded(earlier) if earlier else None
     rows = _read(data, labels, settings.data.reading(reading), parent, on_progress)
-    tell(on_progress, auditing.audit(rows).summary())
+    tell(on_progress, auditing.audit(rows, settings.train.codes).summary())
     revision = tracked_revision(Path(data)) if isinstance(data, str | PathLike) else None
     return fit(rows, settings, on_progress, parent=parent, data_revision=revision)
 

@@ -8,23 +8,32 @@ from typing import Annotated, Any, Literal, cast
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ByteSize,
     ConfigDict,
     Field,
     ValidationError,
+    model_validator,
 )
 
 from textcnn.data.table import DataOptions, Source
 from textcnn.errors import SettingsError
 from textcnn.labels.policy import Targets
+from textcnn.text.shape_rules import CODE
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Target = Annotated[float, Field(gt=0, lt=1)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 # YAML reads a column number or a label such as 1 as a number.
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+def _checked_code(code: str) -> str:
+    if not CODE.fullmatch(code):
+        raise ValueError("a code has seven or eight digits. Quote one that starts with 0")
+    return code
 
 
 class Section(BaseModel):
@@ -89,6 +98,14 @@ class TrainSettings(Section):
     teacher: str | None = None
     unlabelled: str | None = None
     start_from: str | None = None
+    codes: tuple[Annotated[Name, AfterValidator(_checked_code)], ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_nulls_to_the_preset(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        return {name: x for name, x in values.items() if x is not None or name not in CLASSIC}
 
 
 class ExportSettings(Section):
@@ -165,13 +182,11 @@ def load_settings(
     """Start from the defaults, and apply the preset, the file, `overrides` and `sections` in turn.
 
     An override is written as `train.seed=1`, and a section as `train={"seed": 1}`.
-
-    params.yaml lists every `train` setting, so `preset: classic` there would be overruled by all
-    the others. In such a file, only the values that differ from their defaults count as stated.
     """
     in_file = _validate(_read(path) if path else {}, str(path))
-    complete = in_file.train.model_fields_set == set(TrainSettings.model_fields)
-    stated = in_file.model_dump(exclude_unset=True, exclude_defaults=complete)
+    # Up to version 0.2.0, params.yaml spelled out every default. Nobody chose those values.
+    is_spelled_out = in_file.train.model_fields_set == TrainSettings.model_fields.keys() - {"codes"}
+    stated = in_file.model_dump(exclude_unset=True, exclude_defaults=is_spelled_out)
     for override in overrides:
         key, equals, value = override.partition("=")
         section, dot, name = key.strip().partition(".")
@@ -211,7 +226,8 @@ def train_settings(stated: Mapping[str, Any]) -> TrainSettings:
 
 def _with_preset(stated: dict[str, Any]) -> Settings:
     if stated.get("train", {}).get("preset") == "classic":
-        stated = {**stated, "train": {**CLASSIC, **stated["train"]}}
+        chosen = {name: x for name, x in stated["train"].items() if x is not None}
+        stated = {**stated, "train": {**CLASSIC, **chosen}}
     return _validate(stated, "The settings")
 
 

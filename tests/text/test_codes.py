@@ -9,7 +9,10 @@ from tests.support import ROOT, fit, planted
 from textcnn import Classifier
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset
-from textcnn.text.codes import FEWEST_ROWS, recurring_codes, tokenizer_for
+from textcnn.errors import SettingsError
+from textcnn.settings import load_settings
+from textcnn.text.codes import FEWEST_TEXTS
+from textcnn.text.tokenizer import default_tokenizer
 
 FILLERS = planted(240, 61, 1.0).texts
 CODES = {"80070005": "权限", "80070057": "参数", "0000701": "网络"}
@@ -27,7 +30,7 @@ def logs():
 
 @pytest.fixture(scope="module")
 def saved(logs, tmp_path_factory):
-    fit(logs).save(path := tmp_path_factory.mktemp("codes") / "logs.textcnn")
+    fit(logs, codes=list(CODES)).save(path := tmp_path_factory.mktemp("codes") / "logs.textcnn")
     return path
 
 
@@ -36,7 +39,7 @@ def test_lines_that_differ_only_by_a_code_are_told_apart(logs, saved):
     answers = classifier.predict([f"第 12 {code} 今天" for code in CODES])
     assert [answer.label for answer in answers] == list(CODES.values())
     assert classifier.explain("今天 80070057").top(1)[0].text.endswith("80070057")
-    assert audit(logs).conflicts == []
+    assert audit(logs, CODES).conflicts == []
     assert b"13912345678" not in saved.read_bytes()
 
 
@@ -53,43 +56,41 @@ def test_a_model_that_continues_from_another_keeps_its_codes(logs, saved):
     assert fit(few, start_from=str(saved)).mask("80070057") == "80070057"
 
 
-def test_a_code_takes_many_different_rows():
-    assert recurring_codes(rows_with("80070005", FEWEST_ROWS)) == ["80070005"]
-    assert recurring_codes(rows_with("80070005", FEWEST_ROWS - 1) * 50) == []
-    assert recurring_codes(rows_with("E80070005", before="手机报错")) == ["80070005"]
+def test_a_regular_customers_landline_stays_out_of_the_model():
+    rows = planted(200)
+    texts = [text + "62318874" * (at % 5 == 0) for at, text in enumerate(rows.texts)]
+    model = fit(Dataset.of(texts, rows.labels), max_epochs=1)
+    assert b"62318874" not in model.to_bytes()
+    assert model.mask("报错62318874") == "报错<phone>"
 
 
-@pytest.mark.parametrize(
-    ("before", "number"),
-    [
-        ("", "13800138000"),
-        ("", "138 00138000"),
-        ("", "138.00138000"),
-        ("", "5550100199"),
-        ("", "123456789"),
-        ("", "11010519491231002X"),
-        ("", "110105 19491231 002X"),
-        ("", "110105/19491231/0021"),
-        ("", "010-87654321"),
-        (" +852 ", "61234567"),
-        ("电话是", "61234567"),
-        ("手機號碼：", "61234567"),
-        (" call me on ", "61234567"),
-        ("请联系陈生 ", "61234567"),
-        (" my mobile no. is: ", "51234567"),
-        ("热线", "31234567"),
-        ("", "91234567是我的手机号"),
-    ],
-)
-def test_phone_and_id_numbers_are_never_codes_however_often_they_occur(before, number):
-    texts = rows_with(number, 200, before)
-    tokenizer = tokenizer_for(texts)
-    assert tokenizer.rules.codes == ()
-    assert not any(map(str.isdigit, tokenizer.mask(number)))
+def test_the_codes_that_an_earlier_version_guessed_are_masked_in_logs_and_reports():
+    released = Classifier.load(ROOT / "tests/fixtures/format-2/everything.textcnn")
+    assert released.info().codes == ["80070005"]
+    assert "80070005" not in released.mask("80070005")
+
+
+def test_the_audit_points_to_numbers_that_may_be_codes_and_does_not_quote_them():
+    def audited(texts, codes=()):
+        return audit(Dataset.of(texts, ["a"] * len(texts)), codes)
+
+    found = audited(rows_with("80070005", FEWEST_TEXTS))
+    assert found.recurring_numbers == [list(range(1, FEWEST_TEXTS + 1))]
+    assert "train.codes" in found.summary()[-1]
+    assert "80070005" not in str(found.summary())
+    assert audited(rows_with("80070005"), ["80070005"]).recurring_numbers == []
+    assert audited(rows_with("80070005", FEWEST_TEXTS - 1) * 50).recurring_numbers == []
+    assert audited(rows_with("13800138000")).recurring_numbers == []
+
+
+def test_a_mobile_number_cannot_be_listed_as_a_code():
+    assert load_settings(None, ["train.codes=[80070005]"]).train.codes == ("80070005",)
+    with pytest.raises(SettingsError, match="seven or eight digits"):
+        load_settings(None, ["train.codes=[13800138000]"])
 
 
 def test_numbers_and_addresses_as_they_are_spoken_or_disguised_are_masked():
-    mask = tokenizer_for([]).mask
+    mask = default_tokenizer().mask
     assert mask("打幺三八零零一三八零零零或 zhang#qq.com") == "打<phone>或 <email>"
     assert mask("二零二六年一二三 index#part.two") == "二零二六年一二三 index#part.two"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-Parameter = bool | int | float | str | tuple[int, ...] | None
+Parameter = bool | int | float | str | tuple[int | str, ...] | None
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,9 @@ from threadpoolctl import threadpool_limits
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.data.groups import near_groups
 from textcnn.text.characters import LETTER, UNSPACED
-from textcnn.text.codes import tokenizer_for
 from textcnn.text.ngrams import PAIR, TOKEN, ngrams
 from textcnn.text.scanner import Scan
-from textcnn.text.tokenizer import owners, spans
+from textcnn.text.tokenizer import default_tokenizer, owners, spans
 from textcnn.training.lexicon import dictionary
 
 _MOST_TEXTS = 20_000
@@ -35,7 +34,7 @@ class FirstPick(NamedTuple):
 
 def first_batch(texts: Sequence[str], rows: int, seed: int) -> list[FirstPick]:
     """Up to `rows` texts, group by group. No two are near-duplicates."""
-    tokenizer, random = tokenizer_for(texts), np.random.default_rng(seed)
+    tokenizer, random = default_tokenizer(), np.random.default_rng(seed)
     scan = tokenizer.scan(texts)
     distinct = np.unique(near_groups(scan), return_index=True)[1]
     distinct = np.sort(

@@ -9,8 +9,9 @@ from textcnn.data.groups import exact_groups
 from textcnn.data.splits import positions
 from textcnn.errors import DataError
 from textcnn.labels.names import NO_LABEL, written
-from textcnn.text.codes import tokenizer_for
+from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import all_parts, readable
+from textcnn.text.tokenizer import default_tokenizer
 from textcnn.training.calibration import fit_mix
 from textcnn.training.ngram_head import NgramMatrix
 
@@ -19,7 +20,7 @@ _FOLDS = 10
 
 def out_of_fold(data: Dataset) -> Floats2d:
     """Probabilities of `data.classes` from the n-gram head, fitted without each row's copies."""
-    labels, tokenizer = data.label_space, tokenizer_for(data.texts)
+    labels, tokenizer = data.label_space, exact_tokenizer()
     targets = labels.targets(labels.numbers(data.labels))
     places = positions(exact_groups(tokenizer.scan(data.texts)), "fold")
     folds = np.unique(places, return_inverse=True)[1] % _FOLDS
@@ -39,7 +40,7 @@ def rank_suspects(data: Dataset) -> list[Suspect]:
     probabilities, labels, tokenizer = (
         out_of_fold(data),
         data.label_space,
-        tokenizer_for(data.texts),
+        default_tokenizer(),
     )
     doubt = labels.task.doubt(probabilities, labels.numbers(data.labels))
     suggested = labels.name_lists(labels.task.answers(probabilities - 0.5))

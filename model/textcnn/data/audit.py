@@ -1,6 +1,7 @@
 """What a person should look at, or fix, before training."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from textcnn.data.dataset import Dataset, list_rows
 from textcnn.data.groups import exact_groups, near_groups
 from textcnn.labels.names import NO_LABEL, names_of, written
 from textcnn.text.characters import SHAPE_NAMES
-from textcnn.text.codes import tokenizer_for
+from textcnn.text.codes import recurring_numbers, tokenizer_sparing
 from textcnn.text.fields import readable
 from textcnn.text.scripts import SCRIPTS, main_scripts
 from textcnn.text.tokenizer import Tokenizer, owners
@@ -58,6 +59,7 @@ class Audit(Displayable):
     longest_row: int
     scripts: dict[str, int]
     personal_data: dict[str, list[int]]
+    recurring_numbers: list[list[int]]  # the rows of each masked number that may be a code
     suspects: list[Suspect] | None = None  # most doubtful first; None unless asked for
 
     def __repr__(self) -> str:
@@ -86,6 +88,7 @@ class Audit(Displayable):
             for kind, rows in self.personal_data.items()
         }
         blocks += [Line(f"{x}: {len(n):,} ({list_rows(n, top)}).") for x, n in listed.items() if n]
+        blocks += map(Line, self._advice_on_codes())
         for groups, heading in (
             (self.conflicts, "text(s) are labelled in more than one way. Choose one for each:"),
             (self.duplicates, "text(s) are repeated. Copies stay on one side of a split:"),
@@ -137,11 +140,22 @@ class Audit(Displayable):
                 f"{len(personal):,} row(s) hold what looks like a phone number, an ID or an e-mail "
                 f"address, which stays out of the model: {list_rows(personal, 4)}."
             )
-        return lines
+        return lines + self._advice_on_codes()
+
+    def _advice_on_codes(self) -> list[str]:
+        if not self.recurring_numbers:
+            return []
+        first_rows = [rows[0] for rows in self.recurring_numbers]
+        return [
+            f"{len(first_rows):,} long number(s) keep recurring, first in {list_rows(first_rows)}. "
+            "They are masked, since they may be people's. If they are codes that the model should "
+            "read, list them in train.codes."
+        ]
 
 
-def audit(data: Dataset) -> Audit:
-    tokenizer = tokenizer_for(data.texts)
+def audit(data: Dataset, codes: Iterable[str] = ()) -> Audit:
+    """`codes` are those of `train.codes`."""
+    tokenizer = tokenizer_sparing(codes)
     scan = tokenizer.scan(data.texts)
     exact = exact_groups(scan)
     repeated = _shared(exact)
@@ -176,6 +190,9 @@ def audit(data: Dataset) -> Audit:
         longest_row=data.rows[lengths.argmax()],
         scripts=dict(Counter(SCRIPTS[i] for i in main_scripts(scan)).most_common()),
         personal_data={name: rows for name, rows in personal.items() if rows},
+        recurring_numbers=[
+            [data.rows[at] for at in places] for places in recurring_numbers(data.texts, tokenizer)
+        ],
     )
 
 

@@ -27,6 +27,11 @@ class ShapeRules:
         ):
             raise ValueError("the tokeniser's rules are unknown")
 
+    @property
+    def allowed_codes(self) -> tuple[str, ...]:
+        """Those that a user listed. Before version 3, they were guessed."""
+        return self.codes if self.codes and self.version >= 3 else ()
+
     def packed(self) -> Ints1d:
         """For the scanner: the version, then the sorted codes, each after a 1 to keep its zeros."""
         codes = [EVERY_CODE] if self.codes is None else sorted(int(f"1{x}") for x in self.codes)

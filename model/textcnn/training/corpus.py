@@ -23,7 +23,7 @@ from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.names import written
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
-from textcnn.text.codes import tokenizer_for
+from textcnn.text.codes import tokenizer_sparing
 from textcnn.text.fields import all_parts
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
@@ -94,7 +94,7 @@ class Corpus:
 
 def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | None) -> Corpus:
     labels = _label_space(data, parent)
-    tokenizer = tokenizer_for(data.texts, parent.info().codes if parent else ())
+    tokenizer = tokenizer_sparing(settings.codes)
     scan, answers = tokenizer.scan(data.texts), labels.numbers(data.labels)
     folds, validated_by = _folds(data, scan, settings)
     seen = parent.trained_on(data.texts) if parent else np.zeros(len(data), np.bool_)

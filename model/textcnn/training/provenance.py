@@ -53,8 +53,10 @@ def describe_origin(
     device: str,
     parent: Classifier | None,
 ) -> Origin:
-    parameters = settings.model_dump(mode="json")
-    parameters["widths"] = settings.widths
+    parameters = settings.model_dump(mode="json") | {
+        "widths": settings.widths,
+        "codes": settings.codes,
+    }
     for name in _PATH_SETTINGS:
         if parameters[name] and Path(parameters[name]).exists():  # A folder can name a person.
             parameters[name] = Path(parameters[name]).name

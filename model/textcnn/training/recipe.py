@@ -51,6 +51,9 @@ def train(
     start = ModelFile.from_bytes(parent.to_bytes(), "The earlier model").model if parent else None
     if parent and parent.info().word_vectors and not settings.pretrained:
         settings = _with_vectors_of(parent, settings, on_progress)
+    if start:
+        codes = (*settings.codes, *start.text.rules.allowed_codes)
+        settings = settings.model_copy(update={"codes": codes})
     device = choose_device(settings.device)
     origin = describe_origin(data, settings, data_revision, device.type, parent)
 

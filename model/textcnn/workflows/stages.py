@@ -25,7 +25,7 @@ from textcnn.evaluation.report import write_report
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.legacy import Legacy
 from textcnn.settings import Settings
-from textcnn.text.codes import tokenizer_for
+from textcnn.text.codes import exact_tokenizer
 from textcnn.training.provenance import file_revision
 
 ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"
@@ -59,7 +59,7 @@ def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str
 
 def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
     groups, share = (
-        near_groups(tokenizer_for(rows.texts).scan(rows.texts)),
+        near_groups(exact_tokenizer().scan(rows.texts)),
         settings.prepare.test_share,
     )
     if rows.times is None:
@@ -73,7 +73,7 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
             "a near-copy in training. Add rows that differ in wording, or split by data.time."
         )
     training, test = rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held))
-    notes = [*rows.notes, *audit(rows).summary()]
+    notes = [*rows.notes, *audit(rows, settings.train.codes).summary()]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
     for side, name in ((training, "training"), (test, "test")):
         if absent := sorted(set(rows.classes) - set(side.classes)):
