@@ -8,9 +8,9 @@ from typing import Any
 from benchmarks.harness import Bench, arguments, bench_from, met
 from textcnn.base.files import write_text
 from textcnn.data.dataset import read_dataset
-from textcnn.data.groups import exact_groups
 from textcnn.data.table import Source
 from textcnn.evaluation.evaluate import evaluate
+from textcnn.text.likeness import exact_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.workflows.demo import fetch_demo
 

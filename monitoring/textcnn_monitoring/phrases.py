@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Ints1d
-from textcnn.data.groups import exact_groups, near_groups
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import in_bloom_filter
 from textcnn.text.characters import DIGIT, LETTER, UNSPACED
+from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.ngrams import PAIR, TOKEN, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners, spans

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from tests.support import planted
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset
-from textcnn.data.groups import near_groups
 from textcnn.data.splits import hold_out_groups, hold_out_newest
 from textcnn.errors import DataError
 from textcnn.settings import load_settings
+from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.training.corpus import split_corpus
 from textcnn.workflows.stages import TEST, TRAIN, prepare_stage, read_prepared

@@ -14,8 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from textcnn.base.arrays import Floats2d, Ints1d
-from textcnn.data.groups import near_groups
 from textcnn.text.characters import LETTER, UNSPACED
+from textcnn.text.likeness import near_groups
 from textcnn.text.ngrams import PAIR, TOKEN, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import default_tokenizer, owners, spans

@@ -11,7 +11,6 @@ from textcnn.base.sampling import Reservoir
 from textcnn.curation.first_batch import first_batch
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
-from textcnn.data.groups import exact_groups, near_groups
 from textcnn.data.labelling import is_visible
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
@@ -21,6 +20,7 @@ from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import SEPARATOR, join_fields, split_fields
+from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.reading import is_log, read_log

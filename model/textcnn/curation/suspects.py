@@ -5,12 +5,12 @@ import numpy as np
 from textcnn.base.arrays import Floats2d
 from textcnn.data.audit import Suspect
 from textcnn.data.dataset import Dataset
-from textcnn.data.groups import exact_groups
 from textcnn.data.splits import positions
 from textcnn.errors import DataError
 from textcnn.labels.names import NO_LABEL, written
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import all_parts, readable
+from textcnn.text.likeness import exact_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.training.calibration import fit_mix
 from textcnn.training.ngram_head import NgramMatrix

@@ -10,11 +10,11 @@ import numpy as np
 from textcnn.base.arrays import Hashes1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, list_rows
-from textcnn.data.groups import exact_groups, near_groups
 from textcnn.labels.names import NO_LABEL, names_of, written
 from textcnn.text.characters import SHAPE_NAMES
 from textcnn.text.codes import recurring_numbers, tokenizer_sparing
 from textcnn.text.fields import readable
+from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.scripts import SCRIPTS, main_scripts
 from textcnn.text.tokenizer import Tokenizer, owners
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from textcnn.base.arrays import Ints1d
 from textcnn.data.dataset import Dataset, check_labels_fit
-from textcnn.data.groups import near_groups
 from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
@@ -26,6 +25,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
 from textcnn.text.fields import readable
+from textcnn.text.likeness import near_groups
 
 FEWEST_ROWS = 30
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.

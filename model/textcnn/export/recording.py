@@ -9,12 +9,12 @@ from textcnn.artifact.provenance import Provenance, Validation
 from textcnn.artifact.sections import DriftReference, HeldOutScores, TrainingRecord
 from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.groups import near_groups
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
 from textcnn.labels.metrics import wilson_interval
+from textcnn.text.likeness import near_groups
 from textcnn.traffic.features import text_features
 from textcnn.training.checkpoint import Checkpoint, Validated
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from textcnn.base.arrays import Floats1d, Floats2d, Hashes1d, Ints1d, Keys1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.groups import exact_groups, near_groups
 from textcnn.data.splits import (
     Fold,
     deal_groups,
@@ -25,6 +24,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.codes import tokenizer_sparing
 from textcnn.text.fields import all_parts
+from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
 

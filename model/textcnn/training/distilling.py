@@ -7,11 +7,11 @@ import numpy as np
 import torch
 
 from textcnn.base.progress import OnProgress
-from textcnn.data.groups import exact_groups
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.settings import TrainSettings
+from textcnn.text.likeness import exact_groups
 from textcnn.training.calibration import fit_mix
 from textcnn.training.corpus import Corpus
 from textcnn.training.ngram_head import NgramMatrix

@@ -13,7 +13,6 @@ from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.groups import near_groups
 from textcnn.data.splits import hold_out_groups, hold_out_newest, hold_out_undated
 from textcnn.data.stored import load_rows, save_rows
 from textcnn.data.table import Source
@@ -26,6 +25,7 @@ from textcnn.inference.classifier import Classifier
 from textcnn.labels.legacy import Legacy
 from textcnn.settings import Settings
 from textcnn.text.codes import exact_tokenizer
+from textcnn.text.likeness import near_groups
 from textcnn.training.provenance import file_revision
 
 ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"

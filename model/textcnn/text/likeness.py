@@ -1,0 +1,64 @@
+"""Finding near-copies: texts that differ only in their values, their punctuation or a few words."""
+
+import numpy as np
+
+from textcnn.base.arrays import Array2d, Bools1d, Hashes1d, Ints1d
+from textcnn.base.native import call, core
+from textcnn.text.hashing import text_hashes
+from textcnn.text.scanner import Scan
+
+Sketches = Array2d[np.uint8]  # (texts, bytes)
+SKETCH_BYTES = 16
+# For a sketch that is cut to so many bytes: in how many bits that of a near-copy may differ. Texts
+# that share 70% differ in 15% of their bits. Shorter sketches are stricter, or chance would match.
+MATCHING_BITS = {SKETCH_BYTES: 21, 8: 7, 4: 0}
+
+
+def exact_groups(scan: Scan) -> Hashes1d:
+    """A key for each row, shared by rows that the tokeniser cannot tell apart."""
+    return text_hashes(scan.offsets, scan.hashes)
+
+
+def near_groups(scan: Scan) -> Hashes1d:
+    """A key for each row, shared by near-copies. It depends only on the group's first row."""
+    offsets, tokens = _templates(scan, keeps_symbols=False)
+    _, first, inverse = np.unique(
+        text_hashes(offsets, tokens), return_index=True, return_inverse=True
+    )
+    order = np.argsort(first)
+    roots = np.empty(len(first), np.int32)
+    call(core.tools_join_similar, offsets, tokens, first[order], len(first), roots)
+    first_of_group = first[order][roots][np.argsort(order)][inverse]
+    # Splits go by these keys, so another way to make them would move every project's test rows.
+    keys: Hashes1d = text_hashes(*_templates(scan, keeps_symbols=True))[first_of_group]
+    return keys
+
+
+def sketches(scan: Scan) -> Sketches:
+    """A few bits for each text, which differ little between near-copies (one-bit MinHash)."""
+    result = np.empty((scan.texts, SKETCH_BYTES), np.uint8)
+    call(core.tools_sketch, *_templates(scan, keeps_symbols=False), scan.texts, result)
+    return result
+
+
+def have_near_copy(asked: Sketches, stored: Sketches) -> Bools1d:
+    """`stored` may be cut short. Only sketches that agree in a whole byte are compared."""
+    width = stored.shape[1]
+    padding = (0, 0), (0, SKETCH_BYTES - width)
+    asked = np.pad(asked[:, :width], padding)
+    stored = np.pad(stored, padding)
+    found = np.zeros(len(asked), np.bool_)
+    for place in range(width):
+        by_byte = stored[np.argsort(stored[:, place], kind="stable")]
+        starts = np.searchsorted(by_byte[:, place], np.arange(257)).astype(np.int64)
+        distance = MATCHING_BITS[width]
+        call(core.tools_find_sketches, by_byte, starts, place, asked, len(asked), distance, found)
+    return found
+
+
+def _templates(scan: Scan, *, keeps_symbols: bool) -> tuple[Ints1d, Hashes1d]:
+    """Offsets, and the tokens of all texts, with each number, path or address made one blank."""
+    offsets = np.empty_like(scan.offsets)
+    tokens = np.empty_like(scan.hashes)
+    call(core.tools_templates, scan.pointers(), scan.texts, int(keeps_symbols), offsets, tokens)
+    return offsets, tokens
