@@ -9,10 +9,9 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Bench, class_numbers, macro_f1, sample, sample_of_each
+from benchmarks.harness import Bench, class_numbers, macro_f1, on_all_rows, sample, sample_of_each
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import fit_baseline
-from textcnn.evaluation.evaluate import evaluate
 
 MAIN = ("default", "classic", "svm", "fasttext", "lstm")
 EXTRA = ("pretrained", "1mb", "svm@2000", "default@2000", "pretrained@2000")
@@ -56,7 +55,7 @@ def _measure(bench: Bench, system: str, name: str, seed: int) -> dict[str, Any]:
     seconds = time.process_time() - start
     if not count:
         classifier.save(bench.model_path(system, name, seed))
-    figures = evaluate(classifier, test).headline()
+    figures = on_all_rows(classifier, test).headline()
     kept = {key: figures[key] for key in ("macro_f1", "accuracy", "calibration_error")}
     return kept | {"seconds": seconds, "bytes": len(classifier.to_bytes()), "device": bench.device}
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Bench, arguments, bench_from
+from benchmarks.harness import Bench, arguments, bench_from, on_all_rows
 from textcnn.data.dataset import Dataset
-from textcnn.evaluation.evaluate import evaluate
 
 _KIMS = {
     "300 dimensions, 100 filters": {"embedding_dim": 300, "filters": 100},
@@ -34,7 +33,7 @@ def _accuracy(bench: Bench, variant: str, seed: int) -> float:
     rows, test = bench.rows("trec"), bench.rows("trec", "test")
     if options.pop("cased", False):
         rows, test = _cased(rows), _cased(test)
-    return evaluate(bench.train(rows, preset="classic", seed=seed, **options), test).accuracy
+    return on_all_rows(bench.train(rows, preset="classic", seed=seed, **options), test).accuracy
 
 
 def accuracy(bench: Bench, variant: str, seed: int) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Bench, arguments, bench_from, met, sample
+from benchmarks.harness import Bench, arguments, bench_from, met, on_all_rows, sample
 from textcnn.base.progress import ignore
 from textcnn.curation.selection import Candidate, select
 from textcnn.curation.suspects import rank_suspects
@@ -13,7 +13,6 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.evaluation.compare import compare
-from textcnn.evaluation.evaluate import evaluate
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 from textcnn.settings import GateSettings
@@ -27,7 +26,7 @@ def _with_targets(classifier: Classifier, **targets: Any) -> Classifier:
 
 
 def precision(bench: Bench, name: str, seed: int) -> dict[str, float]:
-    result = evaluate(
+    result = on_all_rows(
         _with_targets(bench.default_model(name, seed), precision=0.95), bench.rows(name, "test")
     )
     ranked = result.right[np.argsort(-result.confidence, kind="stable")]
@@ -73,9 +72,9 @@ def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
     first = bench.train(rows.take(start), seed=seed)
     picks = select(first, (Candidate(rows.texts[at]) for at in pool), 500, 0, seed)
     place = {rows.texts[at]: at for at in pool}
-    base = evaluate(first, test).macro_f1
+    base = on_all_rows(first, test).macro_f1
     return {
-        way: evaluate(bench.train(rows.take(np.append(start, added)), seed=seed), test).macro_f1
+        way: on_all_rows(bench.train(rows.take(np.append(start, added)), seed=seed), test).macro_f1
         - base
         for way, added in (("chosen", [place[pick.text] for pick in picks]), ("random", pool[:500]))
     }

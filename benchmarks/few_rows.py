@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks import accuracy
-from benchmarks.harness import NINE, Bench, arguments, bench_from, sample
+from benchmarks.harness import NINE, Bench, arguments, bench_from, on_all_rows, sample
 from textcnn.base.progress import ignore
 from textcnn.curation.first_batch import first_batch
 from textcnn.errors import SettingsError
-from textcnn.evaluation.evaluate import evaluate
 from textcnn.labels.policy import Targets
 from textcnn.workflows.thresholds import set_thresholds
 
@@ -25,14 +24,14 @@ def precision(bench: Bench, name: str, seed: int) -> dict[str, Any]:
         strict = set_thresholds(classifier, Targets(0.9), None, ignore).classifier
     except SettingsError:
         return {}
-    return vars(evaluate(strict, bench.rows(name, "test")).automation)
+    return vars(on_all_rows(strict, bench.rows(name, "test")).automation)
 
 
 def first(bench: Bench, name: str, seed: int) -> dict[str, float]:
     rows, test = bench.rows(name), bench.rows(name, "test")
     chosen = rows.take(np.sort([x.position for x in first_batch(rows.texts, 100, seed)]))
     ways = {"chosen": chosen, "random": sample(rows, 100, seed)}
-    return {way: evaluate(bench.train(x, seed=seed), test).macro_f1 for way, x in ways.items()}
+    return {way: on_all_rows(bench.train(x, seed=seed), test).macro_f1 for way, x in ways.items()}
 
 
 def stored(bench: Bench, work: Any, name: str, seed: int) -> Any:

@@ -16,6 +16,8 @@ from textcnn.base.arrays import Ints1d
 from textcnn.base.files import write_json, write_text
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
+from textcnn.evaluation.evaluate import Evaluation, measure
+from textcnn.evaluation.evidence import REASONS, Evidence
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.single_label import SingleLabel
 from textcnn.labels.space import LabelSpace
@@ -126,3 +128,9 @@ def met(passed: object) -> str:
 
 def class_numbers(labels: Sequence[str], classes: Sequence[str]) -> Ints1d:
     return LabelSpace(tuple(classes)).numbers(labels)
+
+
+def on_all_rows(classifier: Classifier, rows: Dataset) -> Evaluation:
+    """Peers and published figures use a whole test file, near-copies of training rows included."""
+    places = np.arange(len(rows))
+    return measure(classifier, rows, Evidence(places, places, dict.fromkeys(REASONS, 0)))

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.harness import Bench, arguments, bench_from, best_seconds, met
+from benchmarks.harness import Bench, arguments, bench_from, best_seconds, met, on_all_rows
 from textcnn.base.progress import ignore
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
 from textcnn.errors import SettingsError
 from textcnn.evaluation.baseline import baseline_answers
-from textcnn.evaluation.evaluate import evaluate
 from textcnn.labels.names import names_of
 from textcnn.labels.policy import Targets
 from textcnn.text.fields import split_fields
@@ -27,7 +26,7 @@ _WAYS = ("first", "second", "joined", "fields")
 
 def ours(bench: Bench, name: str, seed: int) -> dict[str, Any]:
     classifier, test = bench.default_model(name, seed), bench.rows(name, "test")
-    result = evaluate(classifier, test)
+    result = on_all_rows(classifier, test)
     figures = {
         "micro": result.micro_f1,
         "macro": result.macro_f1,
@@ -37,7 +36,7 @@ def ours(bench: Bench, name: str, seed: int) -> dict[str, Any]:
         strict = set_thresholds(classifier, Targets(0.95), None, ignore).classifier
     except SettingsError:  # It refuses to promise that.
         return figures
-    return figures | vars(evaluate(strict, test).automation)
+    return figures | vars(on_all_rows(strict, test).automation)
 
 
 def svm(bench: Bench, name: str) -> dict[str, float]:
@@ -86,7 +85,7 @@ def columns(bench: Bench, name: str, way: str, seed: int, *, tnews: Path | None 
         everything = read_dataset(Source(tnews, ["sentence", "keywords"], "label_desc"))
         is_test = np.random.default_rng(0).permutation(len(everything)) % 5 == seed
         rows, test = (everything.take(np.flatnonzero(side)) for side in (~is_test, is_test))
-    return evaluate(bench.train(_given_as(rows, way), seed=seed), _given_as(test, way)).macro_f1
+    return on_all_rows(bench.train(_given_as(rows, way), seed=seed), _given_as(test, way)).macro_f1
 
 
 def _given_as(rows: Dataset, way: str) -> Dataset:

@@ -5,11 +5,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Bench, arguments, bench_from, met
+from benchmarks.harness import Bench, arguments, bench_from, met, on_all_rows
 from textcnn.base.files import write_text
 from textcnn.data.dataset import read_dataset
 from textcnn.data.table import Source
-from textcnn.evaluation.evaluate import evaluate
 from textcnn.text.likeness import exact_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.workflows.demo import fetch_demo
@@ -35,7 +34,7 @@ def measure(bench: Bench) -> dict[str, Any]:
         student = bench.train(bench.rows("thucnews"), **helped)
     student.save(bench.model_path("teacher", "thucnews", 0))
     return {
-        "macro_f1": evaluate(student, test).macro_f1,
+        "macro_f1": on_all_rows(student, test).macro_f1,
         "teacher_validation_macro_f1": student.record.provenance.outcome.teacher_macro_f1,
         "unlabelled": len(kept),
         "seconds": time.perf_counter() - start,

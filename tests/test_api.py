@@ -124,6 +124,8 @@ def test_a_model_reads_the_column_that_it_was_trained_on(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     textcnn.train(frame, text=frame.columns[:1], refit=False, **QUICK).save("~/m.textcnn")
     model = textcnn.Classifier.load(tmp_path / "m.textcnn")
+    rows, replies = planted(300, 6), planted(300, 7).texts
+    frame = pandas.DataFrame({"用户原话": rows.texts, "回复内容": replies, "分类": rows.labels})
     assert textcnn.evaluate(model, frame).accuracy > 0.9
     assert textcnn.evaluate(model, frame, text="回复内容").accuracy < 0.5
 

@@ -18,9 +18,10 @@ def evaluate(
     from pathlib import Path
 
     from textcnn.base.files import write_bytes
+    from textcnn.evaluation.evaluate import Evaluation
     from textcnn.settings import settings_from_json
     from textcnn.workflows.stages import evaluate_stage
-    from textcnn_components.events import step
+    from textcnn_components.events import note, step
 
     with step("evaluate"):
         chosen = settings_from_json(settings)
@@ -28,9 +29,15 @@ def evaluate(
             result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
             write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())
         figures = result.headline()
-        figures |= {f"baseline_{name}": value for name, value in figures["baseline"].items()}
+        figures |= {
+            f"baseline_{name}": value for name, value in figures.get("baseline", {}).items()
+        }
         for name, value in figures.items():
-            if not isinstance(value, dict):
+            if isinstance(value, int | float):
                 metrics.log_metric(name, value)
-        labels, matrix = result.metrics.labels, result.metrics.confusion
-        confusion.log_confusion_matrix([*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)])
+        note(result.notes)
+        if isinstance(result, Evaluation):
+            labels, matrix = result.metrics.labels, result.metrics.confusion
+            confusion.log_confusion_matrix(
+                [*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)]
+            )

@@ -23,6 +23,7 @@ from textcnn.evaluation import evaluate as evaluating
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate import Evaluation
 from textcnn.evaluation.report import write_report
+from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label
 from textcnn.settings import ExportSettings, Settings, changed_settings
@@ -88,12 +89,13 @@ def evaluate(
     learning_curve: bool = False,
     on_progress: OnProgress = print_notes,
     **reading: Unpack[DataOptions],
-) -> Evaluation:
+) -> Evaluation | Unmeasured:
     """Measure a model on labelled rows.
 
     Args:
         model: A `Classifier`, or the path of one.
-        data: The rows, as for `train`. They should be rows that the model did not train on.
+        data: The rows, as for `train`. Those that cannot measure the model, such as its own
+            training rows, are set aside.
         labels: As for `train`.
         training: The model's training rows. A linear baseline is fitted on them, for comparison.
         training_sheet: Their sheet, if it is not `sheet`.
@@ -104,7 +106,8 @@ def evaluate(
         **reading: How to read the rows, as for `train`.
 
     Returns:
-        An `Evaluation`, with `macro_f1`, `accuracy`, `automation` and `metrics.per_class`.
+        An `Evaluation`, with `macro_f1`, `accuracy`, `automation`, `metrics.per_class` and
+        `set_aside`. If every row is set aside, an `Unmeasured`, whose figures are None.
 
     Example:
         >>> textcnn.evaluate(clf, ["快递一直没到", "请给我退款"], ["物流", "退款"]).accuracy
@@ -121,7 +124,7 @@ def evaluate(
     fitted = _read_training(training, training_sheet, reading, classifier, on_progress)
     result, points = evaluating.evaluate(classifier, rows, fitted), []
     tell(on_progress, result.notes)
-    if learning_curve and fitted:
+    if learning_curve and fitted and isinstance(result, Evaluation):
         from textcnn.curation.learning_curve import learning_curve as measure_curve
 
         points = measure_curve(result, fitted, on_progress)

@@ -9,7 +9,7 @@
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'operator': 'Exists', 'effect': 'NoSchedule', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'operator': 'Exists', 'key': 'nvidia.com/gpu'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -493,18 +493,21 @@ deploymentSpec:
           \    settings: str,\n    metrics: Output[Metrics],\n    confusion: Output[ClassificationMetrics],\n\
           \    report: Output[HTML],\n) -> None:\n    import tempfile\n    from pathlib\
           \ import Path\n\n    from textcnn.base.files import write_bytes\n    from\
-          \ textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
-          \ import evaluate_stage\n    from textcnn_components.events import step\n\
-          \n    with step(\"evaluate\"):\n        chosen = settings_from_json(settings)\n\
-          \        with tempfile.TemporaryDirectory() as folder:\n            result\
-          \ = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))\n\
-          \            write_bytes(Path(report.path), Path(folder, \"report.html\"\
-          ).read_bytes())\n        figures = result.headline()\n        figures |=\
-          \ {f\"baseline_{name}\": value for name, value in figures[\"baseline\"].items()}\n\
-          \        for name, value in figures.items():\n            if not isinstance(value,\
-          \ dict):\n                metrics.log_metric(name, value)\n        labels,\
-          \ matrix = result.metrics.labels, result.metrics.confusion\n        confusion.log_confusion_matrix([*labels,\
-          \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)])\n\n"
+          \ textcnn.evaluation.evaluate import Evaluation\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn.workflows.stages import evaluate_stage\n\
+          \    from textcnn_components.events import note, step\n\n    with step(\"\
+          evaluate\"):\n        chosen = settings_from_json(settings)\n        with\
+          \ tempfile.TemporaryDirectory() as folder:\n            result = evaluate_stage(Path(prepared.path),\
+          \ Path(model.path), chosen, Path(folder))\n            write_bytes(Path(report.path),\
+          \ Path(folder, \"report.html\").read_bytes())\n        figures = result.headline()\n\
+          \        figures |= {\n            f\"baseline_{name}\": value for name,\
+          \ value in figures.get(\"baseline\", {}).items()\n        }\n        for\
+          \ name, value in figures.items():\n            if isinstance(value, int\
+          \ | float):\n                metrics.log_metric(name, value)\n        note(result.notes)\n\
+          \        if isinstance(result, Evaluation):\n            labels, matrix\
+          \ = result.metrics.labels, result.metrics.confusion\n            confusion.log_confusion_matrix(\n\
+          \                [*labels, \"(no label)\"], [*matrix, [0] * (len(labels)\
+          \ + 1)]\n            )\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0

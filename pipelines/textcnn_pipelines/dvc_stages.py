@@ -89,7 +89,7 @@ def export(settings: Settings, on_progress: OnProgress) -> Path:
 def evaluate(settings: Settings, on_progress: OnProgress) -> Path:
     result = stages.evaluate_stage(PREPARED, MODEL, settings, TEST_REPORTS, on_progress)
     figures = f"accuracy {percent(result.accuracy)}, macro-F1 {percent(result.macro_f1)}"
-    summary = f"On {len(result.data):,} test rows: {figures}. The model is {MODEL}."
+    summary = f"On {result.headline()['rows']:,} test rows: {figures}. The model is {MODEL}."
     tell(on_progress, [*result.notes, summary, f"The report is {TEST_REPORTS / 'report.html'}"])
     return TEST_REPORTS
 
@@ -120,8 +120,12 @@ class LastRun:
     def blocks(self) -> list[Block]:
         metrics = self.as_dict()
         ours = f"textcnn ({metrics['model_bytes'] / 1e6:.1f} MB)"
-        rivals = {ours: metrics, "linear baseline (TF-IDF, SVM)": metrics["baseline"]}
-        scores = [(n, percent(x["accuracy"]), percent(x["macro_f1"])) for n, x in rivals.items()]
+        rivals = {ours: metrics, "linear baseline (TF-IDF, SVM)": metrics.get("baseline")}
+        scores = [
+            (name, percent(x["accuracy"]), percent(x["macro_f1"]))
+            for name, x in rivals.items()
+            if x
+        ]
         example = stages.read_prepared(PREPARED, stages.TEST).texts[0]
         suggestions = (
             f"open {TEST_REPORTS}/report.html in a browser",

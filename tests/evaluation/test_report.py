@@ -69,11 +69,11 @@ def test_the_report_says_all_that_the_terminal_says(cli, page, model_path, rows,
     result = cli("evaluate", model_path, "t.jsonl", "--report", "r.html", "--lang", "en", "--json")
     page.goto((tmp_path / "r.html").as_uri())
     caveats = page.locator("#caveats li").all_inner_texts()
-    assert [caveat in result.err for caveat in caveats] == [True] * 4
-    expected = "trained on 1 of", f"{result.json['unseen']['macro_f1']:.1%}", "发票", "2 text(s)"
+    assert [caveat in result.err for caveat in caveats] == [True] * 3
+    expected = "1 row(s) are set aside", "发票", "2 text(s)"
     assert all(words in caveat for words, caveat in zip(expected, caveats, strict=True))
     counts = page.locator(".matrix td").all_inner_texts()
-    assert sum(int(count or 0) for count in counts) == len(texts)
+    assert sum(int(count or 0) for count in counts) == len(texts) - 1 == result.json["rows"]
 
 
 def many_classes(count, seed):

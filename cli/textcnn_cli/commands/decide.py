@@ -150,7 +150,8 @@ def rules(
     rows = as_dataset(data, None, reading, classifier) if data else None
     sheet = rules_sheet or (None if data else reading["sheet"])
     ruled, faults = set_rules(classifier, Source(table, sheet=sheet), rows, show_notes)
-    tried = textcnn.evaluate(ruled, rows, on_progress=show_notes) if rows else None
+    result = textcnn.evaluate(ruled, rows, on_progress=show_notes) if rows else None
+    tried = result if isinstance(result, textcnn.Evaluation) else None
     ruled.save(output)
     if as_json:
         uses = {"uses": list(map(vars, tried.rules))} if tried else {}
@@ -161,6 +162,7 @@ def rules(
                 "rules": len(ruled.rules),
                 "never_apply": faults,
                 **uses,
+                **({"set_aside": result.set_aside} if result else {}),
             }
         )
     else:

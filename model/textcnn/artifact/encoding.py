@@ -66,6 +66,8 @@ def _decode_field(kind: Any, value: Any, arrays: Arrays, place: str) -> Any:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return decode(kind, value, arrays, f"{place}.")
     if origin in (types.UnionType, typing.Union):
+        if get_origin(arguments[0]) is np.ndarray:  # or None
+            return _decode_field(arguments[0], value, arrays, place) if place in arrays else None
         for option in sorted(arguments, key=dataclasses.is_dataclass):
             if dataclasses.is_dataclass(option) or _is_of(option, value):
                 return _decode_field(option, value, arrays, place)

@@ -25,6 +25,7 @@ from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.text.characters import UNICODE_VERSION
+from textcnn.text.likeness import MATCHING_BITS
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import Tokenizer
 from textcnn.text.vocabulary import RESERVED
@@ -187,6 +188,12 @@ class TrainingRecord:
     drift_reference: DriftReference
     row_hashes: Keys1d  # sorted, of every training row
     provenance: Provenance
+    # Sorted, to recognise near-copies of those rows. None before format 3, or without room.
+    row_sketches: Array2d[np.uint8] | None = None
+
+    def check(self) -> None:
+        if self.row_sketches is not None and self.row_sketches.shape[1] not in MATCHING_BITS:
+            raise ValueError("its sketches of rows have an unknown size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,6 +238,8 @@ class Model:
             raise ValueError("the shapes of its parts disagree")
         if not {rule.label for rule in self.rules} <= {None, *self.labels.names}:
             raise ValueError("a rule has a label that is not a class")
+        if self.record:
+            self.record.check()
         if not self.calibration.temperature > 0:
             raise ValueError("the temperature is not positive")
         if text.vocabulary[:2] != RESERVED or len(text.traditional) != len(text.simplified):

@@ -6,7 +6,7 @@ from textcnn.base.progress import OnProgress
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.evaluate import Evaluation, evaluate
+from textcnn.evaluation.evaluate import Evaluation, measure
 from textcnn.export.fitting import fit
 from textcnn.settings import ExportSettings, Settings, train_settings
 
@@ -31,5 +31,7 @@ def learning_curve(
             classifier = fit(sample, settings, on_progress)
         except DataError:  # This share of a small file is too little to train on.
             continue
-        points.append((float(len(sample)), evaluate(classifier, evaluation.data).macro_f1))
+        points.append(
+            (float(len(sample)), measure(classifier, evaluation.data, evaluation.evidence).macro_f1)
+        )
     return points if helped else [*points, (float(len(training)), evaluation.macro_f1)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from textcnn.data.label_columns import flag_columns, level_columns
+from textcnn.data.origins import PREDICTED_LABEL, is_origin_column
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
@@ -28,7 +29,6 @@ _NAMES = {
         "type cat y level kind rating choice 类型 倾向 级别 主题 種類 類型 种类",
     ),
 }
-PREDICTED_LABEL = "predicted_label"
 _LONGEST_NAME = 30
 # Never taken for the text or the label just because no other column is left.
 _BOOKKEEPING = re.compile(
@@ -87,7 +87,9 @@ def choose_columns(
     table: Table, sample: Sequence[Row], source: Source, *, need_label: bool
 ) -> Chosen:
     texts, labels, times = (_asked(table, source, role) for role in ("text", "label", "time"))
-    theirs = range(_first_added_column(table))
+    theirs = [
+        i for i in range(_first_added_column(table)) if not is_origin_column(table.columns[i])
+    ]
     used = [i for i in theirs if any(row.cells[i] != "" for row in sample)]
     flags = [i for i in flag_columns(table, sample) if i in theirs]
     if not texts and source.model and (trained_on := source.model.text_column):

@@ -16,6 +16,7 @@ from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
 from textcnn.data.labelling import is_visible
+from textcnn.data.origins import LABELLED_BY, PICKED_FOR
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
@@ -39,6 +40,7 @@ class Dataset:
     task: str = "single"  # Then a label is a name. With `multi`, it is a tuple of names.
     fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
     text_column: str | None = None  # if its name alone would not have made it the text
+    marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
 
     @classmethod
     def of(
@@ -50,6 +52,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @property
+    def origins(self) -> Ints1d:
+        """Each row's `LabelOrigin`."""
+        return np.zeros(len(self), np.int8) if self.marks is None else self.marks
 
     @property
     def classes(self) -> list[str]:
@@ -78,6 +85,7 @@ class Dataset:
             labels=[self.labels[i] for i in chosen],
             rows=[self.rows[i] for i in chosen],
             times=None if self.times is None else self.times[chosen],
+            marks=None if self.marks is None else self.marks[chosen],
         )
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -109,6 +117,7 @@ def read_dataset(source: Source, *, checked: bool = False) -> Dataset:
 def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
     source = opened.source
     texts, written, rows, times, without_text = [], [], [], [], []
+    origins = []
     for row in opened.table.rows:
         text, cells = opened.text_of(row), opened.written_of(row)
         if not is_visible(text):
@@ -116,11 +125,12 @@ def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
             continue
         texts.append(text)
         written.append(cells)
+        origins.append(opened.origin_of(row))
         rows.append(row.number)
         times.append(None if opened.time is None else row.cells[opened.time])
         if len(rows) > limits.LABELLED_ROWS:
             raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
-    if reserved := {"label", "time"} & set(opened.fields):
+    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY} & set(opened.fields):
         raise DataError(f"A text column of {source.name} is called '{reserved.pop()}'. Rename it.")
     labelling = opened.labelling(written, rows)
     kept = [at for at, label in enumerate(labelling.labels) if label is not None]
@@ -139,6 +149,7 @@ def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
         None if opened.time is None else read_times(times, rows, source.name),
         source.name, opened.choice, without_text, without_label, labelling.merged,
         task=labelling.task, fields=opened.fields, text_column=opened.chosen_text_column,
+        marks=np.array(origins, np.int8)[kept] if any(origins) else None,
     )  # fmt: skip
     known = source.model.label_space.names if source.model else ()
     column = f"Column '{opened.choice['label']}' of {source.name}"

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from textcnn.base import limits
 from textcnn.data.columns import best_named, choose_columns
@@ -20,6 +20,7 @@ from textcnn.data.label_columns import (
 from textcnn.data.label_names import read_label_names
 from textcnn.data.labelling import Labelling, read_labelling
 from textcnn.data.optional_labels import LabelSearch
+from textcnn.data.origins import LabelOrigin, OriginColumns
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
@@ -118,6 +119,13 @@ class OpenTable:
 
     def written_of(self, row: Row) -> Written:
         return self.labels.read(row, self.source.name) if self.labels else Written()
+
+    def origin_of(self, row: Row) -> LabelOrigin:
+        return self.origin_columns.read(row)
+
+    @cached_property
+    def origin_columns(self) -> OriginColumns:
+        return OriginColumns.of(self.table, tuple(self.labels.places) if self.labels else ())
 
     def labelled_rows(self) -> Iterator[tuple[Row, Label | None]]:
         """Each row with its label, a few thousand at a time. The model says how to read them."""

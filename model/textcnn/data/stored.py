@@ -9,11 +9,16 @@ import numpy as np
 
 from textcnn.base.files import write_text
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LABELLED_BY, PICKED_FOR, OriginColumns, origin_cells
+from textcnn.data.table import Row
 from textcnn.text.fields import join_fields
+
+_MARKS = (PICKED_FOR, LABELLED_BY)
 
 
 def save_rows(data: Dataset, path: Path) -> None:
-    records = list(data.records())
+    marked = zip(data.records(), data.origins.tolist(), strict=True)
+    records = [record | origin_cells(origin) for record, origin in marked]
     for record, time in zip(
         records, [] if data.times is None else data.times.tolist(), strict=False
     ):
@@ -29,11 +34,18 @@ def load_rows(path: Path) -> Dataset:
         for record in records
         if "time" in record
     ]
-    names = [name for name in records[0] if name not in ("label", "time")]
+    names = [name for name in records[0] if name not in ("label", "time", *_MARKS)]
     fields = names if len(names) > 1 else ()
     data = Dataset.of(
         (join_fields(map(record.get, fields)) if fields else record["text"] for record in records),
         (x if isinstance(x := record["label"], str) else tuple(x) for record in records),
         fields,
     )
-    return dataclasses.replace(data, times=np.array(times) if times else None, name=str(path))
+    columns = OriginColumns(picked_for=0, labelled_by=1, holds_model_answers=False)
+    marks = [columns.read(Row(0, list(map(record.get, _MARKS)))) for record in records]
+    return dataclasses.replace(
+        data,
+        times=np.array(times) if times else None,
+        name=str(path),
+        marks=np.array(marks, np.int8) if any(marks) else None,
+    )

@@ -10,6 +10,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
+from textcnn.evaluation.evidence import FEWEST_GROUPS, evidence_in
 from textcnn.evaluation.policy import HeldOut
 from textcnn.evaluation.promises import (
     dropped_rules,
@@ -25,9 +26,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
 from textcnn.text.fields import readable
-from textcnn.text.likeness import near_groups
 
-FEWEST_ROWS = 30
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
 _RESAMPLES = 1_000
 _EXAMPLES = 20
@@ -45,7 +44,7 @@ class _Objections:
 
 @dataclass(frozen=True)
 class _Trial:
-    """The rows that neither model trained on, and the new model's answers to them."""
+    """The rows that may measure both models, and the new model's answers to them."""
 
     rows: Dataset
     labels: LabelSpace  # the classes of both models and of the rows
@@ -69,10 +68,10 @@ def compare(
         )
     labels = new.label_space.extended(old.labels if old else [])
     check_labels_fit(data, labels)
-    seen = new.trained_on(data.texts)
-    rows = data.take(np.flatnonzero(~(seen | (old.trained_on(data.texts) if old else False))))
+    evidence = evidence_in(data, *filter(None, (new, old)))
+    rows = data.take(evidence.places)
     labels = labels.extended(rows.labels)
-    result = Comparison(rows=len(rows), rows_trained_on=len(data) - len(rows))
+    result = Comparison(rows=len(rows), groups=evidence.group_count, set_aside=evidence.set_aside)
     objections = _Objections(_must_pass(new, gate))
     for name in gate.protect:
         labels.number_of(name)
@@ -87,13 +86,14 @@ def compare(
         objections.faults += [*dropped, _TARGETS_REMEDY]
     if old and not gate.allow_dropped_rules and (lost := dropped_rules(old.rules, new.rules)):
         objections.faults += [*lost, "If they are no longer wanted, set gate.allow_dropped_rules."]
-    if len(rows) < FEWEST_ROWS:
+    if result.groups < FEWEST_GROUPS:
         objections.doubts.append(
-            f"Only {len(rows)} of {len(data):,} rows are new to the model(s), and it takes at "
-            f"least {FEWEST_ROWS}. Give labelled rows that were not used in training."
+            f"Only {result.groups} different texts among the {len(data):,} rows can test the "
+            f"model(s), and it takes at least {FEWEST_GROUPS}. Give ordinary labelled rows that "
+            "were not used in training."
         )
     else:
-        groups = np.unique(near_groups(new.scan(rows.texts)), return_inverse=True)[1]
+        groups = evidence.groups
         trial = _Trial(
             rows, labels, labels.numbers(rows.labels), _answers(new, rows, labels), groups
         )
@@ -112,6 +112,7 @@ def compare(
             result.changed = _changes(new, trial, before)
             _weigh(result, labels.task, trial.truth, before, trial.answers, groups)
         else:
+            seen = new.trained_on(data.texts)
             if not training and seen.sum() >= 0.9 * new.record.provenance.origin.rows:
                 training = data.take(np.flatnonzero(seen))
             _weigh_against_baseline(result, new, training, trial)
@@ -157,9 +158,8 @@ def _check_promises(
     promised: Targets, new: Classifier, trial: _Trial, objections: _Objections
 ) -> None:
     accepted = new.decide(new.scores(trial.rows.texts)).accepted
-    metrics = trial.labels.task.measure(trial.truth, trial.answers, trial.labels.names)
     for miss in missed_targets(
-        promised, trial.labels.task.right(trial.truth, trial.answers)[accepted], metrics
+        promised, trial.labels, trial.truth, trial.answers, accepted, trial.groups
     ):
         (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.evaluation.evidence import SetAside, notes_on
 from textcnn.labels.metrics import Interval
 
 Verdict = Literal["promote", "reject", "inconclusive"]
@@ -36,7 +37,8 @@ class Comparison(Displayable):
     verdict: Verdict = "inconclusive"
     reasons: list[str] = field(default_factory=list)
     rows: int = 0
-    rows_trained_on: int = 0  # by either model, and so left out
+    groups: int = 0  # among those rows; near-copies are one
+    set_aside: SetAside = field(default_factory=dict)
     rival: str = "the old model"
     old_macro_f1: float | None = None
     new_macro_f1: float | None = None
@@ -53,18 +55,22 @@ class Comparison(Displayable):
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}. {' '.join(self.reasons)}>"
 
+    @property
+    def rows_trained_on(self) -> int:
+        """By either model."""
+        return self.set_aside.get("trained_on", 0)
+
     def as_dict(self) -> dict[str, Any]:
         """What `textcnn compare --json` prints."""
-        return asdict(self) | ({} if self.changed else {"changed": {}})
+        document = asdict(self) | {"rows_trained_on": self.rows_trained_on}
+        return document if self.changed else document | {"changed": {}}
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [
             Line(f"Verdict: {self.verdict}", "good" if self.verdict == "promote" else "bad"),
             *(Line(f"- {reason}") for reason in self.reasons),
-            Line(
-                f"Tested on {self.rows:,} rows; {self.rows_trained_on:,} were left out as "
-                "trained on."
-            ),
+            Line(f"Tested on {self.rows:,} rows, with {self.groups:,} different texts."),
+            *map(Line, notes_on(self.set_aside)),
         ]
         if self.old_accepted is not None and self.old_accepted != self.new_accepted:
             shares = f"{percent(self.old_accepted)} to {percent(self.new_accepted)}"

@@ -7,11 +7,20 @@ from typing import Any
 from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.evaluation.evidence import (
+    FEWEST_GROUPS,
+    Evidence,
+    SetAside,
+    evidence_in,
+    reasons_for,
+    share_interval,
+)
 from textcnn.evaluation.reliability import calibration_error
+from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
-from textcnn.labels.metrics import Metrics, measure_sets
+from textcnn.labels.metrics import Interval, Metrics, measure_sets
 from textcnn.labels.space import LabelSpace
 
 _MATRIX_CLASSES = 12
@@ -47,29 +56,19 @@ class RuleUse:
     right: int  # of those rows: that have the rule's label or, if it gives none, the model's answer
 
 
-@dataclass(frozen=True)
-class UnseenFigures:
-    """The figures for the rows that the model did not train on."""
-
-    rows: int
-    accuracy: float
-    macro_f1: float
-    automation: Automation
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Displayable):
-    """A model's figures on some labelled rows. `metrics` has those of each class."""
+    """A model's figures on the rows that may measure it. `metrics` has those of each class."""
 
     classifier: Classifier
-    data: Dataset
+    data: Dataset  # only those rows
+    evidence: Evidence
     labels: LabelSpace  # the model's classes, then any that it lacks
     truth: Answers
     predicted: Answers
     confidence: Floats1d
     accepted: Bools1d
     unreadable: Bools1d  # rows in which the model knows nothing
-    seen: Bools1d  # rows that the model trained on
     metrics: Metrics
     baseline: Metrics | None
     baseline_seen: int  # rows that the baseline was fitted on
@@ -127,15 +126,13 @@ class Evaluation(Displayable):
         return Automation.of(self.accepted, self.right)
 
     @property
-    def unseen(self) -> UnseenFigures | None:
-        """None unless the model trained on some of the rows and not on others."""
-        if self.seen.all() or not self.seen.any():
-            return None
-        new = ~self.seen
-        task = self.classifier.label_space.task
-        metrics = task.measure(self.truth[new], self.predicted[new], self.metrics.labels)
-        automation = Automation.of(self.accepted[new], self.right[new])
-        return UnseenFigures(metrics.rows, metrics.accuracy, metrics.macro_f1, automation)
+    def set_aside(self) -> SetAside:
+        """How many of the given rows are not in these figures, for each reason."""
+        return self.evidence.set_aside
+
+    @property
+    def accuracy_interval(self) -> Interval:
+        return share_interval(self.right, self.evidence.groups)
 
     @property
     def unknown_labels(self) -> list[str]:
@@ -156,12 +153,10 @@ class Evaluation(Displayable):
     @property
     def caveats(self) -> list[Sentence]:
         """What a reader must know about the figures. The terminal and the report both say it."""
-        caveats, rows = [], len(self.seen)
-        if self.seen.any():
-            caveats.append(Sentence("seen", {"seen": int(self.seen.sum()), "rows": rows}))
-        if unseen := self.unseen:
-            caveats.append(Sentence("unseen", vars(unseen) | {"share": unseen.automation.share}))
-        if self.baseline_seen > self.seen.sum():
+        caveats = reasons_for(self.set_aside)
+        if (groups := self.evidence.group_count) < FEWEST_GROUPS:
+            caveats.append(Sentence("few_groups", {"groups": groups}))
+        if self.baseline_seen:
             caveats.append(Sentence("baseline_seen", {"seen": self.baseline_seen}))
         if unknown := self.unknown_labels:
             count = int(self.labels.matrix(self.truth)[:, -len(unknown) :].any(1).sum())
@@ -176,6 +171,7 @@ class Evaluation(Displayable):
         """The JSON of a stage's metrics file."""
         figures: dict[str, Any] = {
             "rows": self.metrics.rows,
+            "groups": self.evidence.group_count,
             "accuracy": self.metrics.accuracy,
             "macro_f1": self.metrics.macro_f1,
             "micro_f1": self.metrics.micro_f1,
@@ -183,12 +179,11 @@ class Evaluation(Displayable):
             "share_accepted": float(self.accepted.mean()),
             "automation": dataclasses.asdict(self.automation),
             "rows_without_answer": self.rows_without_answer,
-            "rows_seen_in_training": int(self.seen.sum()),
+            "rows_seen_in_training": self.set_aside["trained_on"],
+            "set_aside": self.set_aside,
         }
         if self.accepted.any():
             figures["precision_of_accepted"] = float(self.right[self.accepted].mean())
-        if self.unseen:
-            figures["unseen"] = dataclasses.asdict(self.unseen)
         if self.by_parent:
             figures["routed_by_parent"] = dataclasses.asdict(self.by_parent)
         if self.baseline:
@@ -206,6 +201,7 @@ class Evaluation(Displayable):
             dataclasses.asdict(self.metrics)
             | self.headline()
             | version
+            | {"accuracy_interval": self.accuracy_interval}
             | tree
             | {"task": self.classifier.task, "rules": list(map(vars, self.rules))}
         )
@@ -264,13 +260,40 @@ def _confusion_grid(metrics: Metrics) -> Grid:
     return Grid(header, [[name, *row[:width]] for name, row in counts], range(1, width + 1))
 
 
+def _with_intervals(
+    labels: LabelSpace, truth: Answers, predicted: Answers, groups: Ints1d
+) -> Metrics:
+    metrics = labels.task.measure(truth, predicted, labels.names)
+    per_class = {}
+    for name, has, got in zip(
+        labels.names, labels.matrix(truth).T, labels.matrix(predicted).T, strict=True
+    ):
+        per_class[name] = dataclasses.replace(
+            metrics.per_class[name],
+            precision_interval=share_interval(has[got], groups[got]) if got.any() else None,
+            recall_interval=share_interval(got[has], groups[has]) if has.any() else None,
+        )
+    return dataclasses.replace(metrics, per_class=per_class)
+
+
 def _listed(labels: list[str], most: int = 20) -> str:
     return ", ".join(labels[:most]) + ", ..." * (len(labels) > most)
 
 
-def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = None) -> Evaluation:
+def evaluate(
+    classifier: Classifier, data: Dataset, training: Dataset | None = None
+) -> Evaluation | Unmeasured:
     """With `training`, the baseline is fitted on it and measured on the same rows."""
     check_labels_fit(data, classifier.label_space)
+    if not len(evidence := evidence_in(data, classifier)):
+        return Unmeasured(classifier, data, evidence.set_aside)
+    return measure(classifier, data.take(evidence.places), evidence, training)
+
+
+def measure(
+    classifier: Classifier, data: Dataset, evidence: Evidence, training: Dataset | None = None
+) -> Evaluation:
+    """`data` has the rows of `evidence`."""
     labels = classifier.label_space.extended(data.labels)
     task, truth = labels.task, labels.numbers(data.labels)
     scores = classifier.scores(data.texts)
@@ -290,14 +313,14 @@ def evaluate(classifier: Classifier, data: Dataset, training: Dataset | None = N
     return Evaluation(
         classifier,
         data,
+        evidence,
         labels,
         truth,
         predicted,
         task.confidence(scores.probabilities, decisions.labels),
         decisions.accepted,
         scores.unknown_tokens == scores.tokens,
-        classifier.trained_on(data.texts),
-        task.measure(truth, predicted, labels.names),
+        _with_intervals(labels, truth, predicted, evidence.groups),
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
         by_parent,

@@ -3,18 +3,33 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from textcnn.base.arrays import Bools1d
-from textcnn.labels.metrics import Metrics, wilson_interval
+from textcnn.base.arrays import Bools1d, Ints1d
+from textcnn.evaluation.evidence import share_interval
+from textcnn.labels.decision import Answers
 from textcnn.labels.names import label_key
 from textcnn.labels.policy import Targets
 from textcnn.labels.rules import Rule
+from textcnn.labels.space import LabelSpace
 
 _ONE_SIDED_95 = 1.645
 
 
 class Miss(NamedTuple):
-    sentence: str
+    label: str | None  # the class whose recall is meant; None for the precision
+    target: float
+    reached: float | None  # None if there are no rows to check it on
+    rows: int
     is_certain: bool  # False if chance could explain it
+
+    @property
+    def sentence(self) -> str:
+        what = f"recall for '{self.label}'" if self.label else "precision"
+        if self.reached is None:
+            return f"There are no rows on which to check the target {what} of {self.target:g}."
+        return (
+            f"The new model's {what} is {self.reached:.3f} on {self.rows:,} rows, below the "
+            f"target of {self.target:g}."
+        )
 
 
 def dropped_targets(old: Targets, new: Targets) -> list[str]:
@@ -41,27 +56,30 @@ def dropped_targets(old: Targets, new: Targets) -> list[str]:
     ]
 
 
-def missed_targets(old: Targets, right_if_accepted: Bools1d, metrics: Metrics) -> Iterator[Miss]:
-    """The targets of `old` that the new model's answers to some rows fall short of."""
-    if old.precision:
-        right, accepted = int(right_if_accepted.sum()), len(right_if_accepted)
-        yield from _miss("precision", old.precision, right, accepted)
-    classes = {label_key(name): figures for name, figures in metrics.per_class.items()}
-    for name, target in old.recall.items():
-        figures = classes[label_key(name)]
-        caught = round((figures.recall or 0) * figures.support)
-        yield from _miss(f"recall for '{name}'", target, caught, figures.support)
+def missed_targets(
+    targets: Targets,
+    labels: LabelSpace,
+    truth: Answers,
+    answers: Answers,
+    accepted: Bools1d,
+    groups: Ints1d,
+) -> Iterator[Miss]:
+    """The targets that a model's answers to some rows fall short of."""
+    if targets.precision:
+        right = labels.task.right(truth, answers)
+        yield from _miss(None, targets.precision, right[accepted], groups[accepted])
+    has, got = labels.matrix(truth), labels.matrix(answers)
+    for name, target in targets.recall.items():
+        number = labels.number_of(name)
+        yield from _miss(name, target, got[has[:, number], number], groups[has[:, number]])
 
 
-def _miss(what: str, target: float, hits: int, rows: int) -> Iterator[Miss]:
-    if not rows:
-        yield Miss(f"There are no rows on which to check the target {what} of {target:g}.", False)
-    elif hits / rows < target:
-        yield Miss(
-            f"The new model's {what} is {hits / rows:.3f} on {rows:,} rows, below the "
-            f"target of {target:g}.",
-            wilson_interval(hits, rows, _ONE_SIDED_95)[1] < target,
-        )
+def _miss(label: str | None, target: float, hits: Bools1d, groups: Ints1d) -> Iterator[Miss]:
+    if not len(hits):
+        yield Miss(label, target, None, 0, is_certain=False)
+    elif (share := float(hits.mean())) < target:
+        is_certain = share_interval(hits, groups, _ONE_SIDED_95)[1] < target
+        yield Miss(label, target, share, len(hits), is_certain)
 
 
 def _by_key(shares: Mapping[str, float]) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """One self-contained HTML page about a model, for someone who will read nothing else."""
 
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 import jinja2
@@ -19,8 +18,8 @@ from textcnn.evaluation.findings import (
     mix_ups,
 )
 from textcnn.evaluation.reliability import calibration_error, reliability
+from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence, chosen_language
-from textcnn.labels.metrics import wilson_interval
 
 _MATRIX_CLASSES = 12
 _CONFUSIONS = 25
@@ -28,35 +27,50 @@ _USEFUL_PRECISION = 0.95
 
 
 def write_report(
-    path: Path, evaluation: Evaluation, language: str = "auto", learning: Sequence[Point] = ()
+    path: Path,
+    evaluation: Evaluation | Unmeasured,
+    language: str = "auto",
+    learning: Sequence[Point] = (),
 ) -> None:
     """`learning` is macro-F1 against the number of training rows."""
     language = chosen_language(language, evaluation.classifier.scan(evaluation.data.texts[:1000]))
-    folder = resources.files("textcnn.evaluation") / "templates"
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader("textcnn.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.globals.update(
+        say=lambda key, **values: Sentence(key, values).in_language(language),
+        language=language,
+        version=evaluation.classifier.version,
+        caveats=[caveat.in_language(language) for caveat in evaluation.caveats],
+    )
+    if isinstance(evaluation, Unmeasured):
+        write_text(path, environment.get_template("page.html").render())
+    else:
+        write_text(path, _rendered(environment.get_template("report.html"), evaluation, learning))
+
+
+def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Sequence[Point]) -> str:
     metrics, right = evaluation.metrics, evaluation.right
     model, curve = evaluation.classifier, automation_curve(evaluation)
     matrix = np.array(metrics.confusion)
     bins = reliability(evaluation.confidence, right)
     scored = {name: figures for name, figures in metrics.per_class.items() if figures.support}
     can_ask = not model.policy.targets and has_extra("train")
-    page = environment.from_string((folder / "report.html").read_text("utf-8")).render(
-        say=lambda key, **values: Sentence(key, values).in_language(language),
-        language=language,
+    return template.render(
         area=charts,
         metrics=metrics,
         baseline=evaluation.baseline,
         validation=model.record.provenance.validation,
-        version=model.version,
-        caveats=[caveat.in_language(language) for caveat in evaluation.caveats],
         has_unanswered=bool(matrix[:, -1].any()),
         has_several_labels=not evaluation.labels.task.is_exclusive,
         levels=evaluation.levels,
         by_parent=evaluation.by_parent,
-        accuracy_interval=wilson_interval(int(right.sum()), len(right)),
+        accuracy_interval=evaluation.accuracy_interval,
         has_policy=bool(model.policy.targets),
         delivered=evaluation.automation,
         can_ask=can_ask,
@@ -75,4 +89,3 @@ def write_report(
         automation=line_chart(curve, [(0, _USEFUL_PRECISION), (1, _USEFUL_PRECISION)]),
         learning=line_chart(learning, x_most=learning[-1][0]) if learning else None,
     )
-    write_text(path, page)

@@ -73,6 +73,7 @@ def training_record(
         DriftReference(held.features[kept], population, first.seen_ngrams),
         checkpoint.row_hashes,
         Provenance(checkpoint.origin, checkpoint.outcome, validation),
+        checkpoint.row_sketches,
     )
 
 

@@ -1,12 +1,17 @@
 """What a model remembers of its training rows, without their text."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
+from textcnn.artifact.sections import TrainingRecord
 from textcnn.base.arrays import AnyArray, Bools1d, Bytes1d, Keys1d
 from textcnn.text.hashing import text_hashes
+from textcnn.text.likeness import have_near_copy, sketches
 from textcnn.text.ngrams import PAIR, TOKEN, Ngrams
 from textcnn.text.scanner import Scan
 
+_ENDINGS = " \t\r\n。．.！!？?，,；;…~～"
 _SALT = np.uint64(0x7465_7874_636E_6E31)
 _SPREAD = np.uint64(0x9E37_79B9_7F4A_7C15)
 
@@ -15,6 +20,20 @@ def row_hashes(scan: Scan) -> Keys1d:
     """32 salted bits of each text's hash: enough to recognise a row, too few to recover it."""
     salted = (text_hashes(scan.offsets, scan.hashes) ^ _SALT) * _SPREAD
     return (salted >> np.uint64(32)).astype(np.uint32)
+
+
+def are_near_copies(
+    texts: Sequence[str], scan: Callable[[Sequence[str]], Scan], record: TrainingRecord
+) -> Bools1d:
+    """Of rows that the model of `record` trained on. `scan` is that model's."""
+    if record.row_sketches is not None:
+        return have_near_copy(sketches(scan(texts)), record.row_sketches)
+    # With exact hashes alone, the best that can be done is to try other endings.
+    stems = [text.rstrip(_ENDINGS) for text in texts]
+    variants = [[stem + ending for stem in stems] for ending in ("", "。", ".", "!", "?")]
+    variants.append([x[:-1] if x.endswith(tuple(_ENDINGS)) else x for x in texts])
+    found = [np.isin(row_hashes(scan(variant)), record.row_hashes) for variant in variants]
+    return np.asarray(np.any(found, axis=0))
 
 
 def _bit_positions(keys: Keys1d, bits: int) -> tuple[AnyArray, AnyArray]:

@@ -17,8 +17,9 @@ class ClassMetrics:
     precision: float | None  # None if the class was never predicted
     recall: float | None  # None if it has no rows
     f1: float | None
-    precision_interval: Interval | None
-    recall_interval: Interval | None
+    # These need to know which rows are near-copies, and so only an evaluation fills them in.
+    precision_interval: Interval | None = None
+    recall_interval: Interval | None = None
 
     @classmethod
     def of(cls, right: int, support: int, predicted: int) -> "ClassMetrics":
@@ -27,8 +28,6 @@ class ClassMetrics:
             right / predicted if predicted else None,
             right / support if support else None,
             2 * right / (support + predicted) if support else None,
-            wilson_interval(right, predicted) if predicted else None,
-            wilson_interval(right, support) if support else None,
         )
 
 
@@ -43,7 +42,7 @@ class Metrics:
     confusion: list[list[int]]  # [true][predicted], with a last column for no label
 
 
-def wilson_interval(hits: int, rows: int, z: float = 1.96) -> Interval:
+def wilson_interval(hits: float, rows: int, z: float = 1.96) -> Interval:
     """A 95% interval for a share."""
     centre = (hits + z * z / 2) / (rows + z * z)
     half = z * math.sqrt(hits * (rows - hits) / max(rows, 1) + z * z / 4) / (rows + z * z)

@@ -12,13 +12,16 @@ from textcnn.artifact.sections import TEXT_FEATURES
 from textcnn.base.arrays import Ints1d
 from textcnn.errors import SettingsError
 from textcnn.settings import TrainSettings
+from textcnn.text.likeness import MATCHING_BITS
 from textcnn.training.corpus import Corpus
 
 _HEADER_BYTES = 44_000  # the script table, the probes, the provenance and the list of arrays
 _BYTES_A_CLASS = 250  # probe answers, thresholds and the bias
 _BYTES_A_CODE = 13
 _BYTES_A_FIELD = 9_000  # its probes
-_HELD_OUT_SHARE, _BLOOM_SHARE = 0.1, 0.05
+_HELD_OUT_SHARE = 0.1
+_BLOOM_SHARE = 0.05
+_SKETCH_SHARE = 0.15
 _NETWORK_SHARE = 0.4  # of what is left, when there is an n-gram head to take the rest
 _FILTER_SHARE = 0.3  # of the network's bytes, once it has to shrink
 _FEWEST_BYTES = 20_000
@@ -39,6 +42,7 @@ class Budget:
     fields: int
     kept_rows: int
     bloom_bytes: int
+    sketch_bytes: int  # of each row's sketch; 0 if there is no room for any
     weight_bytes: int
 
     @classmethod
@@ -60,14 +64,26 @@ class Budget:
             + sum(_BYTES_A_CLASS + 4 * _stored(x) for x in labels)
         )
         fixed += _BYTES_A_CODE * len(corpus.tokenizer.rules.codes or ())
-        weight_bytes = size - fixed - kept_rows * row_bytes - bloom_bytes
+        sketches, widest = corpus.row_sketches.shape
+        room = min(size * _SKETCH_SHARE / sketches, widest)
+        sketch_bytes = max((width for width in MATCHING_BITS if width <= room), default=0)
+        weight_bytes = size - fixed - kept_rows * row_bytes - bloom_bytes - sketches * sketch_bytes
         if weight_bytes < _FEWEST_BYTES + 40 * classes:
-            least = (fixed + _FEWEST_BYTES + 40 * classes) / (1 - _HELD_OUT_SHARE - _BLOOM_SHARE)
+            reserved = _HELD_OUT_SHARE + _BLOOM_SHARE + _SKETCH_SHARE
+            least = (fixed + _FEWEST_BYTES + 40 * classes) / (1 - reserved)
             raise SettingsError(
                 f"A model of {rows:,} rows and {classes} classes does not fit in {size:,} bytes. "
                 f"Set --max-size (train.max_size) to at least {least // 1000 + 1:.0f}kB."
             )
-        return cls(settings, classes, corpus.field_count, kept_rows, bloom_bytes, weight_bytes)
+        return cls(
+            settings,
+            classes,
+            corpus.field_count,
+            kept_rows,
+            bloom_bytes,
+            sketch_bytes,
+            weight_bytes,
+        )
 
     def after(self, used_bytes: int) -> "Budget":
         return dataclasses.replace(self, weight_bytes=self.weight_bytes - used_bytes)

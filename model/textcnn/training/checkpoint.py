@@ -41,6 +41,7 @@ class Checkpoint:
     validated: tuple[Validated, ...]  # one for each fold
     final: Weights  # trained on every row, unless `train.refit` is off
     row_hashes: Keys1d
+    row_sketches: Array2d[np.uint8] | None
     legacy: Legacy  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for

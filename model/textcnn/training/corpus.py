@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from textcnn.artifact.sections import TrainingRecord
 from textcnn.base.arrays import Floats1d, Floats2d, Hashes1d, Ints1d, Keys1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import (
@@ -24,7 +25,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.codes import tokenizer_sparing
 from textcnn.text.fields import all_parts
-from textcnn.text.likeness import exact_groups, near_groups
+from textcnn.text.likeness import Sketches, exact_groups, near_groups, sketches
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
 
@@ -41,7 +42,7 @@ class Corpus:
     fields: tuple[str, ...]  # empty unless the texts have several
     targets: Floats2d  # (rows, classes)
     folds: list[Fold]  # one, or several for cross-validation
-    inherited_hashes: Keys1d  # of the rows that the parent trained on
+    parent_record: TrainingRecord | None  # for the rows that the parent trained on
     validated_by: Literal["time", "groups"]
     parent_saw_validation: bool
     teacher_macro_f1: float | None = None
@@ -73,7 +74,15 @@ class Corpus:
 
     @property
     def row_hashes(self) -> Keys1d:
-        return np.union1d(row_hashes(self.scan), self.inherited_hashes)
+        own = np.unique(row_hashes(self.scan))
+        return np.union1d(own, self.parent_record.row_hashes) if self.parent_record else own
+
+    @cached_property
+    def row_sketches(self) -> Sketches:
+        own = sketches(self.scan)
+        if self.parent_record and (inherited := self.parent_record.row_sketches) is not None:
+            own = np.vstack([own[:, : inherited.shape[1]], inherited])
+        return np.unique(own, axis=0)
 
     @property
     def row_weights(self) -> Floats1d:
@@ -108,7 +117,7 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
         data.fields,
         labels.targets(answers),
         [fold for fold in folds if len(fold.held)],
-        inherited_hashes=parent.record.row_hashes if parent else np.zeros(0, np.uint32),
+        parent_record=parent.record if parent else None,
         validated_by=validated_by,
         parent_saw_validation=mostly_seen,
     )

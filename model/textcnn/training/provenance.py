@@ -53,10 +53,8 @@ def describe_origin(
     device: str,
     parent: Classifier | None,
 ) -> Origin:
-    parameters = settings.model_dump(mode="json") | {
-        "widths": settings.widths,
-        "codes": settings.codes,
-    }
+    parameters = settings.model_dump(mode="json")
+    parameters.update(widths=settings.widths, codes=settings.codes)  # as tuples
     for name in _PATH_SETTINGS:
         if parameters[name] and Path(parameters[name]).exists():  # A folder can name a person.
             parameters[name] = Path(parameters[name]).name

@@ -166,6 +166,9 @@ def _run_steps(
         validated=validated,
         final=final.finished(budget, mix)[0],
         row_hashes=corpus.row_hashes,
+        row_sketches=np.unique(corpus.row_sketches[:, : budget.sketch_bytes], axis=0)
+        if budget.sketch_bytes
+        else None,
         legacy=Legacy(parent.policy.targets, parent.rules) if parent else Legacy(),
         max_bytes=int(settings.max_size),
         kept_rows=budget.kept_rows,

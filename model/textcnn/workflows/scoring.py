@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from textcnn.base import limits
-from textcnn.data.columns import PREDICTED_LABEL
+from textcnn.data.origins import PREDICTED_LABEL
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Row, Source, Table, is_blank

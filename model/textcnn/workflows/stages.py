@@ -21,6 +21,7 @@ from textcnn.evaluation.charts import Point
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.evaluation.report import write_report
+from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.legacy import Legacy
 from textcnn.settings import Settings
@@ -122,26 +123,31 @@ def export_stage(
 
 def evaluate_stage(
     prepared: Path, model: Path, settings: Settings, folder: Path, on_progress: OnProgress = ignore
-) -> Evaluation:
+) -> Evaluation | Unmeasured:
     """Write metrics.json, per_class.json, confusion.json and report.html."""
     training = read_prepared(prepared, TRAIN)
     result = evaluate(Classifier.load(model), read_prepared(prepared, TEST), training)
     curve: list[Point] = []
-    if settings.evaluate.learning_curve:
+    if settings.evaluate.learning_curve and isinstance(result, Evaluation):
         from textcnn.curation.learning_curve import learning_curve
 
         curve = learning_curve(result, training, on_progress)
     write_report(folder / "report.html", result, settings.evaluate.language, curve)
     write_json(folder / "metrics.json", result.headline() | {"model_bytes": model.stat().st_size})
     write_json(folder / "per_class.json", result.as_dict()["per_class"])
-    pairs = [
+    write_json(folder / "confusion.json", _true_and_predicted(result))
+    return result
+
+
+def _true_and_predicted(result: Evaluation | Unmeasured) -> list[dict[str, str]]:
+    if isinstance(result, Unmeasured):
+        return []
+    return [
         {"actual": actual, "predicted": predicted}
         for actual, counts in zip(result.metrics.labels, result.metrics.confusion, strict=True)
         for predicted, count in zip([*result.metrics.labels, "(no label)"], counts, strict=True)
         for _ in range(count)
     ]
-    write_json(folder / "confusion.json", pairs)
-    return result
 
 
 def compare_stage(

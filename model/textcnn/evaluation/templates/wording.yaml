@@ -2,12 +2,24 @@ title: {en: "How well does the classifier work?", zh: 这个分类器效果如�
 subtitle:
   en: "Measured on {rows:,} labelled texts in {classes} classes · model {version}"
   zh: "在 {rows:,} 条已标注文本、{classes} 个类别上测得 · 模型 {version}"
-seen:
-  en: "The model trained on {seen:,} of these {rows:,} rows, so the figures for all rows are better than new texts will get."
-  zh: "这 {rows:,} 条文本中有 {seen:,} 条参与过训练，因此按全部文本算出的数字会高于模型在新文本上的表现。"
-unseen:
-  en: "On the {rows:,} unseen rows, accuracy is {accuracy:.1%}, macro-F1 is {macro_f1:.1%}, and {share:.1%} are accepted."
-  zh: "在未参与训练的 {rows:,} 条文本上，正确率为 {accuracy:.1%}，宏平均 F1 为 {macro_f1:.1%}，自动处理 {share:.1%}。"
+set_aside_model_labelled:
+  en: "{rows:,} row(s) are set aside because a model gave their labels."
+  zh: "有 {rows:,} 条文本的类别由模型给出，未计入。"
+set_aside_trained_on:
+  en: "{rows:,} row(s) are set aside because a model under test trained on them."
+  zh: "有 {rows:,} 条文本参与过训练，未计入。"
+set_aside_near_copy:
+  en: "{rows:,} row(s) are set aside because they are near-copies of training rows."
+  zh: "有 {rows:,} 条文本与训练文本几乎相同，未计入。"
+set_aside_picked:
+  en: "{rows:,} row(s) are set aside because they were picked for being wrong or doubtful."
+  zh: "有 {rows:,} 条文本是因为判错或存疑而被挑出的，未计入。"
+few_groups:
+  en: "These are only {groups:,} different text(s), so the figures are rough. About 100 give the accuracy within ten points."
+  zh: "不同的文本只有 {groups:,} 条，数字仅供参考。约 100 条才能把正确率的误差控制在十个百分点以内。"
+unmeasured:
+  en: "Nothing was measured. Bring about 100 ordinary rows that people labelled, and that the model has not trained on."
+  zh: "没有可用于测量的文本。请提供约 100 条经人工标注、且未参与训练的普通文本。"
 baseline_seen:
   en: "The linear baseline was fitted on {seen:,} of these rows, so its figures are too good."
   zh: "线性模型训练时用到了其中 {seen:,} 条文本，因此它的数字偏高。"

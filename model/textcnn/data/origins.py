@@ -1,0 +1,72 @@
+"""How each row came by its label, as far as its file says. That decides whether it may measure."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from textcnn.data.table import Row, Table, cell_text
+from textcnn.labels.names import label_key
+
+PICKED_FOR = "picked_for"  # why the row was chosen for labelling
+LABELLED_BY = "labelled_by"
+RANDOM = "random"
+MODEL = "model"
+PREDICTED_LABEL = "predicted_label"
+_NOT_PICKED = ("", "0", "no", "false", "否")
+_AT_RANDOM = (RANDOM, "随机", "随机抽样")
+# The columns of a review workbook that hold the model's answer, and why a row is there
+_OF_REVIEW = (("suggestion", "why"), ("建议", "入选原因"))
+
+
+class LabelOrigin(IntEnum):
+    UNMARKED = 0  # taken to be a person's label for an ordinary row
+    RANDOM = 1  # a person's, for a row that is known to have been drawn by chance
+    PICKED = 2  # a person's, for a row that was chosen for being wrong or doubtful
+    MODEL = 3
+
+
+def is_origin_column(name: str) -> bool:
+    return label_key(name).replace("_", "") in ("pickedfor", "labelledby", "labeledby")
+
+
+@dataclass(frozen=True)
+class OriginColumns:
+    picked_for: int | None
+    labelled_by: int | None
+    holds_model_answers: bool  # whether the label column itself is a model's output
+
+    @classmethod
+    def of(cls, table: Table, label_places: tuple[int, ...]) -> "OriginColumns":
+        places = {label_key(x).replace("_", ""): at for at, x in enumerate(table.columns)}
+        picked_for = places.get("pickedfor")
+        answers = [at for at, x in enumerate(table.columns) if x.startswith(PREDICTED_LABEL)]
+        if "measuredby" in places:  # a traffic log
+            answers += [places[name] for name in ("label", "labels") if name in places]
+        for suggestion, why in _OF_REVIEW:
+            if suggestion in places and why in places:
+                answers.append(places[suggestion])
+                picked_for = places[why]
+        labelled_by = places.get("labelledby", places.get("labeledby"))
+        return cls(picked_for, labelled_by, not set(answers).isdisjoint(label_places))
+
+    def read(self, row: Row) -> LabelOrigin:
+        labeller = _word(row, self.labelled_by).partition(":")[0]
+        if self.holds_model_answers or labeller in (MODEL, "模型"):
+            return LabelOrigin.MODEL
+        reason = _word(row, self.picked_for)
+        if reason in _NOT_PICKED:
+            return LabelOrigin.UNMARKED
+        return LabelOrigin.RANDOM if reason in _AT_RANDOM else LabelOrigin.PICKED
+
+
+def origin_cells(origin: int) -> dict[str, str]:
+    """What a record needs, to be read back with this origin."""
+    marks: dict[int, dict[str, str]] = {
+        LabelOrigin.RANDOM: {PICKED_FOR: RANDOM},
+        LabelOrigin.PICKED: {PICKED_FOR: "review"},
+        LabelOrigin.MODEL: {LABELLED_BY: MODEL},
+    }
+    return marks.get(origin, {})
+
+
+def _word(row: Row, place: int | None) -> str:
+    return "" if place is None else label_key(cell_text(row.cells[place]))
