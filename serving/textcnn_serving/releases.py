@@ -25,7 +25,7 @@ class Release:
     code_revision: str | None = None
     textcnn_version: str | None = None
     targets: Mapping[str, Any] = field(default_factory=dict)
-    scores: Mapping[str, float] = field(default_factory=dict)
+    scores: Mapping[str, float | None] = field(default_factory=dict)
     verdict: str | None = None  # of the gate; None if nothing was checked
     reasons: list[str] = field(default_factory=list)
     fault: str | None = None  # why its model cannot be read

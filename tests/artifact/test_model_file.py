@@ -16,7 +16,7 @@ from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.sections import Calibration
 from textcnn.data.dataset import Dataset
 from textcnn.errors import ModelFileError
-from textcnn.evaluation.policy import HeldOut
+from textcnn.evaluation.held_out import HeldOut
 from textcnn.labels.policy import Policy, Targets
 from textcnn.text.hashing import hash_tokens
 
@@ -53,11 +53,7 @@ def test_a_file_of_format_1_opens_whole_and_keeps_its_version_when_saved(tmp_pat
     assert [(a.label, a.reason) for a in answers] == [("物流", None), (None, "no_known_token")]
     assert classifier.trained_on(["快递三天了还没到", "没见过的话"]).tolist() == [True, False]
     record = classifier.record
-    assert (
-        len(HeldOut.stored_in(record, classifier.label_space).truth)
-        == len(record.drift_reference.population)
-        > 0
-    )
+    assert len(HeldOut.stored_in(classifier).truth) == len(record.drift_reference.population) > 0
     classifier.save(tmp_path / "copy")
     assert Classifier.load(tmp_path / "copy").version == classifier.version
 

@@ -3,10 +3,14 @@ import dataclasses
 import numpy as np
 import pytest
 
-from tests.support import planted
+from benchmarks.promises import WORLDS, simulate
+from tests.support import altered, fit, planted
 from textcnn import Classifier
+from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError
-from textcnn.evaluation.policy import HeldOut, fit_policy, rows_needed
+from textcnn.evaluation.bounds import rows_needed
+from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.policy import fit_policy
 from textcnn.evaluation.policy_outcome import PolicyOutcome
 from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
@@ -24,6 +28,7 @@ def calibrated(rows, seed):
         ),
         truth,
         np.ones(rows, bool),
+        np.arange(rows),
     )
 
 
@@ -97,9 +102,32 @@ def test_data_that_the_model_trained_on_is_left_out(cli, model_path, rows, tmp_p
         "every row"
     )
     planted(500, 7).save(tmp_path / "new.jsonl")
-    assert (
-        cli(
-            "policy", model_path, "--precision", 0.9, "--data", "new.jsonl", "-o", "p", "--json"
-        ).json["rows"]
-        == 500
-    )
+    said = cli("policy", model_path, "--precision", 0.9, "--data", "new.jsonl", "-o", "p", "--json")
+    assert said.json["rows"] == 500 - said.json["set_aside"]["near_copy"] > 495
+
+
+@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_a_promise_is_rarely_missed_with_repeats_or_a_barely_reachable_target(world, repeats):
+    promised, missed = simulate(world, 1_500, repeats, draws=300)
+    assert missed <= 0.06  # 5%, and what so few draws can add
+    assert promised > 0.8 or world != "easy"
+
+
+def test_copies_of_a_few_rows_do_not_make_a_promise_possible(cli, model_path, tmp_path):
+    few = planted(40, 7)
+    Dataset.of(few.texts * 50, few.labels * 50).save(tmp_path / "copies.jsonl")
+    for target in (("--precision", 0.95), ("--recall", "物流=0.9")):
+        result = cli("policy", model_path, *target, "--data", "copies.jsonl", "-o", "p")
+        assert result.refused("too few different")
+
+
+@pytest.mark.parametrize("has_groups", [True, False], ids=["format 3", "an older file"])
+def test_copies_among_the_stored_rows_count_once(has_groups):
+    few = planted(40, 7)
+    model = fit(Dataset.of(few.texts * 10, few.labels * 10))
+    if not has_groups:
+        stored = dataclasses.replace(model.record.held_out, groups=None)
+        model = altered(model, record=dataclasses.replace(model.record, held_out=stored))
+    held_out = HeldOut.stored_in(model)
+    assert (len(held_out.truth), held_out.group_count) == (400, 40)

@@ -1,12 +1,16 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import textcnn
 from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, planted, with_targets
+from textcnn.evaluation.rule_reach import most_matched
+from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule
 from textcnn.text.phrase_search import first_phrases
 from textcnn.text.tokenizer import Tokenizer
 
@@ -155,3 +159,30 @@ def test_a_table_that_would_not_do_what_its_author_meant_is_refused(ruled, table
 def test_a_table_may_have_remarks(ruled):
     _, model = ruled("包含,分类,处理方式,备注\n起火,质量,转人工,安全问题\n")
     assert model.predict(["快递起火"])[0].decision == "review"
+
+
+@pytest.mark.parametrize(
+    "phrases", [["起火"], ["快递", "退钱"], KEYWORDS["物流"], ["天", "快递发货"]]
+)
+def test_the_reach_of_untried_rules_is_never_understated(classifier, rows, phrases):
+    rules = tuple(Rule(phrase, False, None, True) for phrase in phrases)
+    matched = np.mean([any(x in text for x in phrases) for text in rows.texts])
+    assert matched - 0.001 <= most_matched(classifier.with_policy(Policy(), rules)) < matched + 0.03
+
+
+def test_rules_that_only_ask_for_a_review_cannot_break_the_promise(ruled, classifier, cli):
+    with_targets(classifier, precision=0.93).save("strict")
+    planted(3_000, 40, 0.1).save(Path("new.jsonl"))
+    test = planted(15_000, 41, 0.1)
+    phrases = [*KEYWORDS["物流"], *KEYWORDS["质量"]]
+    table = "contains,decision\n" + "".join(f"{phrase},review\n" for phrase in phrases)
+    for options in ([], ["--data", "new.jsonl"]):
+        model = ruled(table, "strict", *options)[1]
+        delivered = textcnn.evaluate(model, test).automation
+        assert delivered.precision >= 0.93
+    said = cli("policy", "ruled.textcnn", "--precision", 0.93, "-o", "again", "--json").json
+    delivered = textcnn.evaluate("again", test).automation
+    assert said["share_accepted"] == pytest.approx(delivered.share, abs=0.07)
+    assert delivered.share < 0.4
+    everything = "".join(f"{x},review\n" for words in KEYWORDS.values() for x in words)
+    assert ruled(f"contains,decision\n{everything}", "strict")[0].refused("untried", "--data")

@@ -41,16 +41,20 @@ class TrainingOutcome:
 
 @dataclass(frozen=True)
 class Validation:
-    """The figures on the held-out rows, from before the model was refitted with them."""
+    """The figures on the held-out rows, from before the model was refitted with them.
+
+    They count only the rows that are evidence, and are None if no row is.
+    """
 
     rows: int
-    accuracy: float
-    macro_f1: float
-    baseline_macro_f1: float
+    accuracy: float | None
+    macro_f1: float | None
+    baseline_macro_f1: float | None
     quantisation_loss: float  # in points of macro-F1
     folds: int  # how many models the rows were held out from, each from one
     fitted_rows: int  # how many rows the first of those learnt from
     macro_f1_interval: tuple[float, ...]  # 95%. Format 1 did not record it.
+    set_aside: Mapping[str, int] | None = None  # rows, for each reason. None before format 3.
 
 
 @dataclass(frozen=True)

@@ -169,6 +169,8 @@ class HeldOutScores:
     familiarity: Array1d[np.float32]
     labels: Array1d[np.int16]  # the true ones, from `Task.packed`
     baseline: Array1d[np.int16]  # what the linear baseline answered
+    # Near-copies share a number, and a row that is no evidence has -1. None before format 3.
+    groups: Array1d[np.int32] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ class FileKind(enum.Enum):
     TORCHSERVE_CONFIG = "a TorchServe configuration"
 
 
+# A file of a traffic log belongs to one writer, and is named for when it was opened.
+LOG_SEGMENT = re.compile(r"traffic-\d{8}T\d{6}-[0-9a-f]{12}\.jsonl")
 _SECTION = rb"(data|prepare|train|export|evaluate|gate|drift)"
 # What each kind starts with. The first that fits counts.
 _STARTS = {

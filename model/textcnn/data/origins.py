@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from textcnn.data.table import Row, Table, cell_text
+from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
 PICKED_FOR = "picked_for"  # why the row was chosen for labelling
@@ -56,6 +57,14 @@ class OriginColumns:
         if reason in _NOT_PICKED:
             return LabelOrigin.UNMARKED
         return LabelOrigin.RANDOM if reason in _AT_RANDOM else LabelOrigin.PICKED
+
+
+def only_model_answers(name: str) -> DataError:
+    return DataError(
+        f"The labels of {name} are a model's own answers, so they cannot show whether it is right. "
+        "Bring rows that people have labelled. To get some from traffic, run `textcnn review`, "
+        "have the workbook answered, and `textcnn merge` it."
+    )
 
 
 def origin_cells(origin: int) -> dict[str, str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from textcnn.base import limits
+from textcnn.base.file_kinds import LOG_SEGMENT
 from textcnn.data.columns import best_named, choose_columns
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
@@ -20,7 +21,7 @@ from textcnn.data.label_columns import (
 from textcnn.data.label_names import read_label_names
 from textcnn.data.labelling import Labelling, read_labelling
 from textcnn.data.optional_labels import LabelSearch
-from textcnn.data.origins import LabelOrigin, OriginColumns
+from textcnn.data.origins import LabelOrigin, OriginColumns, only_model_answers
 from textcnn.data.table import Row, Source, Table, cell_text
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
@@ -151,6 +152,8 @@ class OpenTable:
 def open_table(source: Source, *, need_label: bool) -> Iterator[OpenTable]:
     """Open any supported form. Where no label is needed, plain lines are a form too."""
     need_label = need_label or source.label_names is not None
+    if need_label and any(LOG_SEGMENT.fullmatch(x.name) for x in source.path.glob("traffic-*")):
+        raise only_model_answers(f"the traffic log {source.name}")
     with ExitStack() as stack:
         with _explained(source):
             read = partial(read_any_form, on_disk(source, stack), source, need_label=need_label)

@@ -11,7 +11,7 @@ from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.evidence import FEWEST_GROUPS, evidence_in
-from textcnn.evaluation.policy import HeldOut
+from textcnn.evaluation.held_out import HeldOut, stored_groups
 from textcnn.evaluation.promises import (
     dropped_rules,
     dropped_targets,
@@ -192,10 +192,11 @@ def _weigh_against_baseline(
         _weigh(result, task, trial.truth, rival, trial.answers, trial.groups)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"
-        held_out = HeldOut.stored_in(new.record, new.label_space)
-        answers = Policy().decide(new.label_space, held_out.scores).labels
-        rival = task.unpacked(new.record.held_out.baseline, len(new.labels))
-        _weigh(result, task, held_out.truth, rival, answers, np.arange(len(answers)))
+        held_out, stored = HeldOut.stored_in(new), new.record.held_out
+        if held_out.group_count:
+            answers = Policy().decide(new.label_space, held_out.scores).labels
+            rival = task.unpacked(stored.baseline, len(new.labels))[stored_groups(stored) >= 0]
+            _weigh(result, task, held_out.truth, rival, answers, held_out.groups)
 
 
 def _weigh(
@@ -212,8 +213,11 @@ def _weigh(
 def _judge(
     result: Comparison, objections: _Objections, *, first: bool, is_same_model: bool
 ) -> None:
-    assert result.interval
-    assert result.difference is not None
+    if result.interval is None or result.difference is None:
+        objections.doubts.append(
+            "The baseline has no rows to be fitted on. Give them with --train."
+        )
+        return
     low, high = result.interval
     figures = (
         f"macro-F1 {result.new_macro_f1:.3f} against {result.old_macro_f1:.3f}, a difference of "

@@ -12,8 +12,7 @@ import numpy as np
 
 from textcnn.base.arrays import AnyArray, Bools1d, Ints1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LabelOrigin
-from textcnn.errors import DataError
+from textcnn.data.origins import LabelOrigin, only_model_answers
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import are_near_copies
@@ -71,11 +70,7 @@ def evidence_among(texts: Sequence[str], origins: AnyArray, *models: Classifier)
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
     if len(data) and (data.origins == LabelOrigin.MODEL).all():
-        raise DataError(
-            f"The labels of {data.name} are a model's own answers, so they cannot show whether it "
-            "is right. Bring rows that people have labelled. To get some from traffic, run "
-            "`textcnn review`, have the workbook answered, and `textcnn merge` it."
-        )
+        raise only_model_answers(data.name)
     return evidence_among(data.texts, data.origins, *models)
 
 

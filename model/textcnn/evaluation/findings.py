@@ -8,6 +8,7 @@ import numpy as np
 from textcnn.errors import SettingsError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Automation, Evaluation
+from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 from textcnn.labels.rules import Ruling
@@ -101,13 +102,13 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
 
 def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation | None:
     """What `textcnn policy --precision` would deliver on these rows; None if it would refuse."""
-    from textcnn.evaluation.policy import HeldOut, fit_policy
+    from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
 
     classifier, labels = evaluation.classifier, evaluation.classifier.label_space
     try:
         policy = fit_policy(
             labels,
-            HeldOut.stored_in(classifier.record, labels),
+            HeldOut.stored_in(classifier),
             Targets(precision),
             classifier.rules,
         )

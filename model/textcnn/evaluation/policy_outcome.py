@@ -6,18 +6,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
-from textcnn.evaluation.policy import HeldOut, lower_bound
+from textcnn.evaluation.bounds import RunningTally, lower_bound
+from textcnn.evaluation.evidence import SetAside, notes_on, share_interval
+from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.metrics import Interval, wilson_interval
+from textcnn.labels.metrics import Interval
 
 _CLASSES_LISTED = 20
+_UNTRIED = (
+    "The rules may match up to {:.1%} of the texts, and these figures assume the worst of that. "
+    "To try them on real rows, give --data."
+)
 
 
 @dataclass(frozen=True)
 class PolicyOutcome(Displayable):
     classifier: Classifier
     rows: int
-    share_accepted: float
+    groups: int
+    set_aside: SetAside
+    # The most of the rows that untried rules may match. The figures assume the worst of them.
+    untried_share: float
+    share_accepted: float | None  # None if there are no rows
     share_accepted_interval: Interval
     precision: float | None
     precision_lower_bound: float
@@ -25,24 +35,26 @@ class PolicyOutcome(Displayable):
 
     @classmethod
     def of(cls, classifier: Classifier, held_out: HeldOut) -> "PolicyOutcome":
-        truth, decisions = held_out.truth, classifier.decide(held_out.scores)
-        labels, accepted = classifier.label_space, int(decisions.accepted.sum())
-        right = int((held_out.right(labels, decisions.labels) & decisions.accepted).sum())
-        classes = labels.task.measure(
-            truth[held_out.in_scope], decisions.labels[held_out.in_scope], labels.names
-        ).per_class
+        labels, decisions = classifier.label_space, classifier.decide(held_out.scores)
+        accepted, untried = decisions.accepted, held_out.untried_share
+        right = held_out.right(labels, decisions.labels)[accepted]
+        lost = min(untried * len(accepted), int(right.sum()))
+        tally = RunningTally.of(right, held_out.groups[accepted])
+        tally = tally.without_hits(untried * held_out.group_count)
+        low, high = share_interval(accepted, held_out.groups)
+        has, got = labels.matrix(held_out.truth).T, labels.matrix(decisions.labels).T
+        claimed = {name: labels.number_of(name) for name in classifier.policy.claim}
         return cls(
             classifier,
-            len(truth),
-            accepted / len(truth),
-            wilson_interval(accepted, len(truth)),
-            right / accepted if accepted else None,
-            float(lower_bound(right, accepted)),
-            {
-                x: recall
-                for x in classifier.policy.claim
-                if (recall := classes[x].recall) is not None
-            },
+            len(accepted),
+            held_out.group_count,
+            held_out.set_aside,
+            untried,
+            max(float(accepted.mean()) - untried, 0) if len(accepted) else None,
+            (max(low - untried, 0), high),
+            (int(right.sum()) - lost) / (len(right) - lost) if len(right) > lost else None,
+            float(lower_bound(tally.hits[-1:], tally.groups[-1:]).max(initial=0)),
+            {x: float(got[at, has[at]].mean()) for x, at in claimed.items() if has[at].any()},
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -78,4 +90,6 @@ class PolicyOutcome(Displayable):
                 f"({low} to {high}), with precision {percent(self.precision)} (at least "
                 f"{percent(self.precision_lower_bound)}, with 95% confidence)."
             ),
+            *map(Line, notes_on(self.set_aside)),
+            *[Line(_UNTRIED.format(self.untried_share))] * (self.untried_share >= 0.001),
         ]

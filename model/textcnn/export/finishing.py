@@ -15,16 +15,16 @@ from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
 from textcnn.data.table import Source
 from textcnn.errors import SettingsError, TextCNNError
-from textcnn.evaluation.policy import HeldOut, fit_policy
+from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.policy import fit_policy
 from textcnn.export.quantising import quantisation_loss, quantise
 from textcnn.export.recording import stored_rows, training_record
 from textcnn.export.ruling import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.probes import answer_probes, probe_texts
-from textcnn.labels.decision import RULE
 from textcnn.labels.legacy import Legacy
 from textcnn.labels.policy import Policy, Targets
-from textcnn.labels.rules import Rule, Ruling
+from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import ExportSettings
 from textcnn.training.calibration import fit_temperature
@@ -79,11 +79,8 @@ def export(
     inherited, classifier = (predecessor or Legacy()).on_top_of(checkpoint.legacy), Classifier(file)
     if rules := _rules(classifier, settings, inherited, on_progress):
         classifier = classifier.with_policy(Policy(), rules)
-    held_out = HeldOut.stored_in(record, labels)
-    if rules:  # The texts are at hand, so the thresholds can allow for what the rules do.
-        texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
-        held_out.scores.signals[:, RULE] = classifier.scores(texts).rules
-        held_out = dataclasses.replace(held_out, ruling=Ruling(rules, labels))
+    texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
+    held_out = HeldOut.stored_in(classifier, texts)
     kept = inherited.targets if settings.keep_targets else Targets()
     policy = _policy(labels, held_out, settings.targets, kept, on_progress)
     return classifier.with_policy(policy) if policy.targets else classifier

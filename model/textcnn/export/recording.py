@@ -1,5 +1,6 @@
 """Measuring the validated models on the rows that they have not seen, for the model's record."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,6 @@ from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Answers
 from textcnn.labels.metrics import wilson_interval
-from textcnn.text.likeness import near_groups
 from textcnn.traffic.features import text_features
 from textcnn.training.checkpoint import Checkpoint, Validated
 
@@ -43,23 +43,7 @@ def training_record(
     held = _Measured(*map(np.concatenate, zip(*each, strict=True)))
     rows = data.take(checkpoint.validation_rows)
     truth = labels.numbers(rows.labels)
-    metrics = task.measure(truth, held.answers, labels.names)
-    groups = near_groups(models[0].scan(rows.texts))
-    resamples = resampled_weights(groups, _RESAMPLES)
-    drawn = np.quantile([task.macro_f1(truth, held.answers, x) for x in resamples], [0.025, 0.975])
-    # Where a few rows are all right, every resample agrees. The interval of a share is the least.
-    count = len(np.unique(groups))
-    least = wilson_interval(round(metrics.macro_f1 * count), count)
-    validation = Validation(
-        len(truth),
-        metrics.accuracy,
-        metrics.macro_f1,
-        task.macro_f1(truth, held.baseline),
-        quantisation_loss,
-        len(models),
-        len(first.fitted_rows),
-        (min(float(drawn[0]), least[0]), max(float(drawn[1]), least[1])),
-    )
+    validation = _validation(checkpoint, truth, held, quantisation_loss)
     kept = stored_rows(checkpoint)
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
     population = text_features(models[0], sample, models[0].scores(sample), first.seen_ngrams)
@@ -69,11 +53,46 @@ def training_record(
             held.familiarity[kept].astype(np.float32),
             task.packed(truth[kept]),
             task.packed(held.baseline[kept]),
+            checkpoint.groups[kept],
         ),
         DriftReference(held.features[kept], population, first.seen_ngrams),
         checkpoint.row_hashes,
         Provenance(checkpoint.origin, checkpoint.outcome, validation),
         checkpoint.row_sketches,
+    )
+
+
+def _validation(
+    checkpoint: Checkpoint, truth: Answers, held: _Measured, quantisation_loss: float
+) -> Validation:
+    task, counts = checkpoint.labels.task, checkpoint.groups >= 0
+    unmeasured = Validation(
+        rows=0,
+        accuracy=None,
+        macro_f1=None,
+        baseline_macro_f1=None,
+        quantisation_loss=quantisation_loss,
+        folds=len(checkpoint.validated),
+        fitted_rows=len(checkpoint.validated[0].fitted_rows),
+        macro_f1_interval=(),
+        set_aside=checkpoint.set_aside,
+    )
+    if not counts.any():
+        return unmeasured
+    truth, answers, groups = truth[counts], held.answers[counts], checkpoint.groups[counts]
+    macro_f1 = task.macro_f1(truth, answers)
+    resampled = [task.macro_f1(truth, answers, x) for x in resampled_weights(groups, _RESAMPLES)]
+    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+    # Where a few rows are all right, every resample agrees. The interval of a share is the least.
+    count = len(np.unique(groups))
+    least = wilson_interval(macro_f1 * count, count)
+    return dataclasses.replace(
+        unmeasured,
+        rows=len(truth),
+        accuracy=float(task.right(truth, answers).mean()),
+        macro_f1=macro_f1,
+        baseline_macro_f1=task.macro_f1(truth, held.baseline[counts]),
+        macro_f1_interval=(min(low, least[0]), max(high, least[1])),
     )
 
 

@@ -23,7 +23,7 @@ from textcnn.text.text_lists import as_text_list
 # Predicting needs none of these, and starts sooner without them. Methods import what they use.
 if TYPE_CHECKING:
     from textcnn.artifact.model_file import ModelFile
-    from textcnn.artifact.sections import TrainingRecord
+    from textcnn.artifact.sections import Model, TrainingRecord
     from textcnn.inference.info import ModelInfo
     from textcnn.labels.decision import Decisions, Scores
     from textcnn.labels.legacy import Legacy
@@ -228,8 +228,11 @@ class Classifier(Displayable):
         """Lets a process pool copy it. The core opens the file anew."""
         return Classifier, (self._content,)
 
-    # The rest is what the other parts of textcnn may ask of a model. None of it hands out the
-    # weights, the tables or the tokeniser.
+    # The rest is what the other parts of textcnn may ask of a model.
+
+    @property
+    def sections(self) -> Model:
+        return self._file.model
 
     @property
     def base_version(self) -> str:

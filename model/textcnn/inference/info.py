@@ -1,12 +1,12 @@
 """What a model holds and where it came from."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from textcnn.artifact.model_file import ModelFile
-from textcnn.artifact.provenance import Provenance
+from textcnn.artifact.provenance import Provenance, Validation
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
@@ -86,21 +86,8 @@ class ModelInfo(Displayable):
         lines = [Line(f"Model {self.version}: {size}, {len(self.labels)} classes.", "heading")]
         if not self.provenance:
             return [*lines]
-        right = "accuracy" if self.task == "single" else "all labels right"
-        validation, pruning = self.provenance.validation, self.provenance.outcome.pruning
-        interval = " to ".join(map(percent, validation.macro_f1_interval))
-        interval = interval and f"95% interval {interval}; "
-        how = f", by {validation.folds}-fold cross-validation" if validation.folds > 1 else ""
-        lines.append(
-            Line(
-                f"On {validation.rows:,} held-out rows{how}: "
-                f"{right} {percent(validation.accuracy)}, "
-                f"macro-F1 {percent(validation.macro_f1)} "
-                f"({interval}linear baseline {percent(validation.baseline_macro_f1)})."
-            )
-        )
-        if validation.rows < _FEW_ROWS:
-            lines.append(Line("So few rows give only a rough figure."))
+        pruning = self.provenance.outcome.pruning
+        lines += self._held_out_figures(self.provenance.validation)
         if targets := self.policy.targets.as_dict():
             lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
         if self.rules:
@@ -113,6 +100,27 @@ class ModelInfo(Displayable):
                 Line(f"Pruning to the size budget took macro-F1 from {before} to {after}.")
             )
         return [*lines]
+
+    def _held_out_figures(self, validation: Validation) -> Iterator[Line]:
+        if aside := sum((validation.set_aside or {}).values()):
+            yield Line(
+                f"{aside:,} row(s) were set aside from measuring, as picked, labelled by a model, "
+                "or near-copies of training rows."
+            )
+        if not validation.rows:
+            yield Line("Its accuracy is unmeasured. About 100 ordinary new rows would measure it.")
+            return
+        right = "accuracy" if self.task == "single" else "all labels right"
+        interval = " to ".join(map(percent, validation.macro_f1_interval))
+        interval = interval and f"95% interval {interval}; "
+        how = f", by {validation.folds}-fold cross-validation" if validation.folds > 1 else ""
+        yield Line(
+            f"On {validation.rows:,} held-out rows{how}: {right} {percent(validation.accuracy)}, "
+            f"macro-F1 {percent(validation.macro_f1)} "
+            f"({interval}linear baseline {percent(validation.baseline_macro_f1)})."
+        )
+        if validation.rows < _FEW_ROWS:
+            yield Line("So few rows give only a rough figure.")
 
 
 def _plain(value: object) -> str:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from textcnn.base.file_kinds import LOG_SEGMENT
 from textcnn.errors import DataError
-from textcnn.traffic.record import FORMAT_VERSION, SEGMENT_NAME, Record
+from textcnn.traffic.record import FORMAT_VERSION, Record
 
 
 def segments(path: Path) -> list[Path]:
     """The log's files, oldest first. `path` is its folder, or one of them."""
     inside = path.iterdir() if path.is_dir() else [path]
-    return sorted(file for file in inside if SEGMENT_NAME.fullmatch(file.name))
+    return sorted(file for file in inside if LOG_SEGMENT.fullmatch(file.name))
 
 
 def is_log(path: Path) -> bool:

@@ -1,12 +1,9 @@
 """One line of the log. docs/monitoring.md describes the format."""
 
 import json
-import re
 from typing import NamedTuple
 
 FORMAT_VERSION = 1
-# A segment belongs to one writer, and is named for when it was opened.
-SEGMENT_NAME = re.compile(r"traffic-\d{8}T\d{6}-[0-9a-f]{12}\.jsonl")
 STORED_CHARACTERS = 2_000
 
 

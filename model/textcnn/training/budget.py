@@ -54,7 +54,7 @@ class Budget:
         )
         size, classes = int(settings.max_size), len(labels)
         stored_labels = corpus.labels.task.packed(corpus.labels.numbers([labels[0]])).nbytes
-        row_bytes = 2 * classes + 4 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
+        row_bytes = 2 * classes + 8 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
         bloom_bytes = min(int(size * _BLOOM_SHARE), 2 * len(corpus.scan.hashes) + rows + 64)
         fixed = (

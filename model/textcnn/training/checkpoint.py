@@ -1,5 +1,6 @@
 """What training hands to export: float weights before and after the refit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,8 @@ class Checkpoint:
     origin: Origin
     outcome: TrainingOutcome
     validated: tuple[Validated, ...]  # one for each fold
+    groups: Array1d[np.int32]  # of the validation rows, with -1 for one that is no evidence
+    set_aside: Mapping[str, int]  # how many of those there are, for each reason
     final: Weights  # trained on every row, unless `train.refit` is off
     row_hashes: Keys1d
     row_sketches: Array2d[np.uint8] | None

@@ -18,6 +18,7 @@ from textcnn.data.splits import (
     hold_out_undated,
 )
 from textcnn.errors import DataError
+from textcnn.evaluation.evidence import Evidence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.names import written
@@ -41,6 +42,7 @@ class Corpus:
     texts: list[str]
     fields: tuple[str, ...]  # empty unless the texts have several
     targets: Floats2d  # (rows, classes)
+    origins: Ints1d  # the `LabelOrigin` of each of the user's rows
     folds: list[Fold]  # one, or several for cross-validation
     parent_record: TrainingRecord | None  # for the rows that the parent trained on
     validated_by: Literal["time", "groups"]
@@ -91,6 +93,16 @@ class Corpus:
         weights: Floats1d = shares @ np.maximum(shares.sum(0), 1) ** -_BALANCE / shares.sum(1)
         return weights / float(weights.mean())
 
+    def evidence(self) -> Evidence:
+        """Of the validation rows, those that may measure the model that they were held out from."""
+        exact, near = exact_groups(self.scan), near_groups(self.scan)
+        trained_on, near_copies = (
+            np.concatenate([np.isin(keys[held], keys[fit]) for fit, held in self.folds])
+            for keys in (exact, near)
+        )
+        rows = self.validation
+        return Evidence.sifted(self.origins[rows], near[rows], trained_on, near_copies)
+
     def scan_of(self, rows: Ints1d) -> Scan:
         return self.tokenizer.scan([self.texts[row] for row in rows])
 
@@ -116,6 +128,7 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
         data.texts,
         data.fields,
         labels.targets(answers),
+        data.origins,
         [fold for fold in folds if len(fold.held)],
         parent_record=parent.record if parent else None,
         validated_by=validated_by,

@@ -155,6 +155,9 @@ def _run_steps(
         final = final.with_fewer_ngrams(budget, mix)
 
     pruning = None if before is None else Pruning(before, after)
+    evidence = corpus.evidence()
+    groups = np.full(len(corpus.validation), -1, np.int32)
+    groups[evidence.places] = evidence.groups
     return Checkpoint(
         text=TextSection.of(corpus.tokenizer, final.tokens, corpus.fields),
         labels=corpus.labels,
@@ -164,6 +167,8 @@ def _run_steps(
             best_epoch, mix.weights, corpus.validated_by, pruning, corpus.teacher_macro_f1
         ),
         validated=validated,
+        groups=groups,
+        set_aside=evidence.set_aside,
         final=final.finished(budget, mix)[0],
         row_hashes=corpus.row_hashes,
         row_sketches=np.unique(corpus.row_sketches[:, : budget.sketch_bytes], axis=0)

@@ -6,7 +6,8 @@ from textcnn.base.progress import Note, OnProgress, tell
 from textcnn.data.dataset import Dataset
 from textcnn.data.table import Source
 from textcnn.errors import SettingsError
-from textcnn.evaluation.policy import HeldOut, doubts_untried_rules, fit_policy
+from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.policy import doubts_untried_rules, fit_policy, with_precision_cut
 from textcnn.evaluation.policy_outcome import PolicyOutcome
 from textcnn.evaluation.promises import removed_rules
 from textcnn.export.ruling import rules_in
@@ -26,13 +27,8 @@ def set_thresholds(
     """They replace any that it had. They come from the unseen rows of `data`, if that is given."""
     if not targets:
         raise SettingsError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
-    held_out = HeldOut.stored_in(classifier.record, classifier.label_space)
-    if data:
-        held_out = HeldOut.unseen_rows(classifier, data)
-        on_progress(
-            Note(f"{len(held_out.truth):,} of these {len(data):,} rows are new to the model.")
-        )
-    elif len(held_out.truth) < (rows := classifier.record.provenance.validation.rows):
+    held_out = HeldOut.among(classifier, data) if data else HeldOut.stored_in(classifier)
+    if not data and len(held_out.truth) < (rows := classifier.record.provenance.validation.rows):
         on_progress(
             Note(
                 f"The model had room for {len(held_out.truth):,} of its {rows:,} held-out rows. "
@@ -58,10 +54,18 @@ def set_rules(
         )
     policy, targets = classifier.policy, classifier.policy.targets
     ruled = classifier.with_policy(policy, rules)
-    # Thresholds that were fitted with other rules in force cannot be kept.
-    is_stale = not policy.doubts_rules and any(rule.label for rule in classifier.rules)
-    if targets and (data or is_stale):
+    if not targets:
+        return ruled, faults
+    if data:
         return set_thresholds(ruled, targets, data, on_progress).classifier, faults
-    doubts = doubts_untried_rules(rules, targets, classifier.label_space)
-    tell(on_progress, [_UNTRIED] * doubts)
-    return ruled.with_policy(dataclasses.replace(policy, doubts_rules=doubts)), faults
+    labels, held_out = ruled.label_space, HeldOut.stored_in(ruled)
+    # The cut may have come from rows that show more than the stored ones, so it only ever rises.
+    by_hand = {labels.names[labels.number_of(name)] for name in targets.threshold}
+    cut = max((x for name, x in policy.accept.items() if name not in by_hand), default=0.0)
+    if not policy.doubts_rules and any(rule.label for rule in classifier.rules):
+        policy = fit_policy(labels, held_out, targets, rules)  # The old rules helped to meet them.
+    policy = dataclasses.replace(policy, doubts_rules=doubts_untried_rules(rules, targets, labels))
+    tell(on_progress, [_UNTRIED] * policy.doubts_rules)
+    if held_out.untried_share or classifier.rules:
+        policy = with_precision_cut(labels, held_out, policy, cut)
+    return ruled.with_policy(policy), faults

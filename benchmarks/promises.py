@@ -1,0 +1,61 @@
+"""How often a precision promise is missed, in a simulation where the truth is known."""
+
+import argparse
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from benchmarks.harness import met
+from textcnn.base.arrays import Floats1d
+from textcnn.errors import SettingsError
+from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.policy import fit_policy
+from textcnn.labels.decision import Scores
+from textcnn.labels.policy import Targets
+from textcnn.labels.space import LabelSpace
+
+TARGET = 0.95
+# The chance that an answer is right, by its rank from the surest (0) to the least sure (1)
+WORLDS: dict[str, Callable[[Floats1d], Floats1d]] = {
+    "easy": lambda rank: 1 - 0.45 * rank**3.5,
+    "barely reachable": lambda rank: 0.96 - 0.1 * rank,
+    "just out of reach": lambda rank: 0.949 - 0.002 * rank,
+}
+_LABELS = LabelSpace(("a", "b"))
+
+
+def simulate(world: str, rows: int, repeats: float, draws: int) -> tuple[float, float]:
+    """The shares of draws with a promise, and with a missed one. `repeats` is the mean copies."""
+    random, chance = np.random.default_rng(0), WORLDS[world]
+    everyone = chance(np.linspace(0, 1, 10_001))
+    promised = missed = 0
+    for _ in range(draws):
+        groups = np.repeat(np.arange(rows), random.geometric(1 / repeats, rows))[:rows]
+        sure = chance(random.random(rows))
+        truth = (random.random(rows) > sure).astype(np.int64)
+        signals = np.tile([1.0, 0, 0, -1], (rows, 1))
+        scores = Scores(np.column_stack([sure, 1 - sure])[groups], signals)
+        held_out = HeldOut(scores, truth[groups], np.ones(rows, np.bool_), groups)
+        try:
+            cut = fit_policy(_LABELS, held_out, Targets(TARGET, keep_in_scope=1)).accept["a"]
+        except SettingsError:
+            continue
+        promised += 1
+        missed += everyone[everyone >= cut].mean() < TARGET
+    return promised / draws, missed / draws
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=2_000)
+    draws = parser.parse_args().draws
+    print("| world | rows | copies of a text | promised | missed | at most 5% |")
+    for world, rows, repeats in itertools.product(WORLDS, (300, 1_000, 5_000), (1, 2, 5, 20)):
+        promised, missed = simulate(world, rows, repeats, draws)
+        cells = world, rows, repeats, f"{promised:.1%}", f"{missed:.1%}", met(missed <= 0.05)
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""A model's scores on rows that may measure it, which is all that thresholds are made from."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcnn.artifact.sections import HeldOutScores
+from textcnn.base.arrays import Bools1d, Ints1d
+from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.errors import DataError
+from textcnn.evaluation.evidence import REASONS, SetAside, evidence_in, notes_on
+from textcnn.evaluation.rule_reach import most_matched
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.decision import RULE, Answers, Decisions, Scores
+from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Ruling
+from textcnn.labels.space import LabelSpace
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    scores: Scores
+    truth: Answers
+    in_scope: Bools1d  # False for a row with a class that the model doesn't have
+    groups: Ints1d  # near-copies share a number
+    set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
+    ruling: Ruling | None = None  # the model's rules, if they have been tried on the rows' texts
+    untried_share: float = 0.0  # otherwise, the most of the rows that they may match
+
+    @classmethod
+    def stored_in(cls, classifier: Classifier, texts: Sequence[str] | None = None) -> "HeldOut":
+        """`texts` are those of the stored rows, which only an export has."""
+        record, labels = classifier.record, classifier.label_space
+        stored, features = record.held_out, record.drift_reference.held_out
+        tokens = features["tokens"].astype(np.float64)
+        unknown = np.rint(tokens * features["oov_rate"])
+        signals = np.column_stack([tokens, unknown, stored.familiarity, np.full(len(tokens), -1)])
+        if texts is not None:
+            signals[:, RULE] = classifier.scores(texts).rules
+        groups = stored_groups(stored)
+        counts = groups >= 0
+        return cls(
+            Scores(np.exp(stored.log_probabilities[counts].astype(np.float64)), signals[counts]),
+            labels.task.unpacked(stored.labels, len(labels))[counts],
+            np.ones(counts.sum(), np.bool_),
+            groups[counts],
+            record.provenance.validation.set_aside or dict.fromkeys(REASONS, 0),
+            ruling=None if texts is None else Ruling(classifier.rules, labels),
+            untried_share=most_matched(classifier) if texts is None else 0.0,
+        )
+
+    @classmethod
+    def among(cls, classifier: Classifier, data: Dataset) -> "HeldOut":
+        labels = classifier.label_space
+        check_labels_fit(data, labels)
+        if not len(evidence := evidence_in(data, classifier)):
+            raise DataError(
+                f"The model cannot be measured on {data.name}, since every row is set aside. "
+                f"{' '.join(notes_on(evidence.set_aside))} Give ordinary rows that it has not "
+                "seen, or leave --data out to use the held-out scores in the model."
+            )
+        rows = data.take(evidence.places)
+        is_known = {label: not labels.lacking([label]) for label in set(rows.labels)}
+        return cls(
+            classifier.scores(rows.texts),
+            labels.numbers(rows.labels),
+            np.array([is_known[label] for label in rows.labels]),
+            evidence.groups,
+            evidence.set_aside,
+            Ruling(classifier.rules, labels),
+        )
+
+    @property
+    def group_count(self) -> int:
+        return len(np.unique(self.groups))
+
+    def decided_by(self, policy: Policy, labels: LabelSpace) -> Decisions:
+        return policy.decide(labels, self.scores, self.ruling)
+
+    def right(self, labels: LabelSpace, answers: Answers) -> Bools1d:
+        return labels.task.right(self.truth, answers) & self.in_scope
+
+
+def stored_groups(stored: HeldOutScores) -> Ints1d:
+    """Each row's group, or -1 if it is no evidence. In older files, copies show by equal scores."""
+    if stored.groups is not None:
+        return stored.groups
+    scores = np.column_stack([stored.log_probabilities, stored.familiarity])
+    return np.unique(scores, axis=0, return_inverse=True)[1]
