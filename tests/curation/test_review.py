@@ -10,8 +10,10 @@ from tests.support import KEYWORDS, QUICK_FLAGS, fit, planted
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.table import Source
+from textcnn.settings import Settings
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
+from textcnn.workflows.stages import TEST, prepare_stage, read_prepared
 
 
 def sheet_rows(path):
@@ -88,6 +90,9 @@ def test_corrections_come_back_by_id_and_other_columns_are_kept(cli, model_path,
         20,
     )
     assert read_dataset(Source(tmp_path / "out.csv")).labels == truth.labels
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        marks = [row["picked_for"] for row in csv.DictReader(file)]
+    assert marks == ["suspect_label"] * 10 + [""] * 390
     assert "\n0007," in (tmp_path / "out.csv").read_text("utf-8")
     assert cli("merge", "rows.csv", "r.xlsx", "-o", "rows.csv").refused("also an input")
     assert (tmp_path / "rows.csv").read_bytes() == original
@@ -250,3 +255,17 @@ def test_an_answer_may_name_a_class_in_a_tree_by_its_last_step(cli, from_log, tm
     resave(tmp_path / "r.xlsx", [from_log[0] | {"answer": "延误"}, *from_log[1:]])
     assert cli("merge", "tree.csv", "r.xlsx", "-o", "out.csv", "--json").json["new_labels"] == []
     assert read_dataset(Source(tmp_path / "out.csv")).labels[-1] == "配送##延误"
+
+
+def test_a_merge_marks_what_was_picked_and_only_random_rows_are_tested_on(cli, from_log, tmp_path):
+    planted(600, 25).save(tmp_path / "rows.jsonl")
+    resave(tmp_path / "r.xlsx", [row | {"answer": row["suggestion"]} for row in from_log])
+    merged = cli("merge", "rows.jsonl", "r.xlsx", "-o", "once.csv", "--json").json
+    assert (merged["set_aside"]["picked"], merged["live_accuracy"]["rows"]) == (10, 40)
+    assert cli("merge", "once.csv", "r.xlsx", "-o", "twice.csv").status == 0
+    assert (tmp_path / "twice.csv").read_bytes() == (tmp_path / "once.csv").read_bytes()
+    prepare_stage(tmp_path / "twice.csv", Settings(), tmp_path)
+    tested = set(read_prepared(tmp_path, TEST).texts)
+    whys = Counter(row["why"] for row in from_log if row["text"] in tested)
+    assert list(whys) == ["random"]
+    assert 12 <= whys["random"] <= 28

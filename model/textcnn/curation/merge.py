@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
@@ -15,14 +17,17 @@ from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.label_syntax import USUAL, LabelSyntax
 from textcnn.data.labelling import Labelling
+from textcnn.data.origins import PICKED_FOR, LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.table import Row, Source, Table
 from textcnn.errors import DataError
-from textcnn.labels.metrics import wilson_interval
+from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
 from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, names_of, same_label, written
 from textcnn.labels.tree import LEVEL, deepest, steps_of
+from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import split_fields
+from textcnn.text.likeness import near_groups
 from textcnn.traffic.reading import is_log
 
 Names = tuple[str, ...]
@@ -78,9 +83,17 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         len(reviewed),
         len(review.answers) - len(reviewed),
         new_labels=labels[len(known) :],
-        live_accuracy=_live_accuracy(review, reviewed),
     )
+    result.live_accuracy, result.set_aside = _live_accuracy(review, reviewed)
     writer = _LabelWriter(opened, rows, current, labels)
+    mark_place = opened.origin_columns.picked_for
+    if mark_place is None:
+        mark_place = len(table.columns) + len(writer.new_columns)
+
+    def cells(one: _Reviewed) -> dict[int, Any]:
+        mark = {mark_place: one.answer.why} if one.answer.why else {}
+        return writer.cells(one.names) | mark
+
     ids, changed = row_ids([opened.text_of(row) for row in rows]), list[ChangedRow]()
     for row, before, key in zip(rows, current.labels, ids, strict=True):
         after = given[key].names if key in given else None
@@ -88,7 +101,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             changed.append((row, {}))
             result.confirmed += after is not None
             continue
-        changed.append((row, writer.cells(after)))
+        changed.append((row, cells(given[key])))
         result.labelled += before is None
         if before is not None:
             result.changed.append(
@@ -96,9 +109,9 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             )
     present = set(ids)
     additions = [
-        dict(zip(opened.texts, split_fields(answer.text, len(opened.texts)), strict=True))
-        | writer.cells(names)
-        for key, (answer, names) in given.items()
+        dict(zip(opened.texts, split_fields(one.answer.text, len(opened.texts)), strict=True))
+        | cells(one)
+        for key, one in given.items()
         if key not in present
     ]
     result.added = len(additions)
@@ -112,7 +125,15 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         table = dataclasses.replace(
             table, columns=[names.get(at, name) for at, name in enumerate(table.columns)]
         )
-    result.notes += write_copy(table, writer.new_columns, changed, output, additions)
+    new_columns = list(writer.new_columns)
+    is_marked = any(mark_place in x for x in (*additions, *(cells for _, cells in changed)))
+    if is_marked and mark_place >= len(table.columns):
+        new_columns.append(PICKED_FOR)
+        result.notes.append(
+            f"The new column {PICKED_FOR} says which rows were picked. Keep it: those rows teach, "
+            "but only the random ones may measure a model."
+        )
+    result.notes += write_copy(table, new_columns, changed, output, additions)
     return result
 
 
@@ -165,16 +186,24 @@ def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
     return given
 
 
-def _live_accuracy(review: Review, reviewed: list[_Reviewed]) -> LiveAccuracy | None:
-    agree = [
-        same_label(names, tuple(set(answer.suggestion.split(BETWEEN)) - {""}))
-        for answer, names in reviewed
-        if answer.is_random
+def _live_accuracy(
+    review: Review, reviewed: list[_Reviewed]
+) -> tuple[LiveAccuracy | None, SetAside]:
+    """`review` drew its random rows from those that were new to the model."""
+    answers = [answer for answer, _ in reviewed]
+    origins = [
+        LabelOrigin.PICKED if x.why and not x.is_random else LabelOrigin.RANDOM for x in answers
     ]
-    if not agree:
-        return None
-    right, rows, drawn = sum(agree), len(agree), sum(answer.is_random for answer in review.answers)
-    return LiveAccuracy(right / rows, wilson_interval(right, rows), rows, drawn - rows)
+    groups = near_groups(exact_tokenizer().scan([answer.text for answer in answers]))
+    none_seen = np.zeros(len(answers), np.bool_)
+    evidence = Evidence.sifted(np.array(origins), groups, none_seen, none_seen)
+    if not any(answer.is_random for answer in answers):
+        return None, evidence.set_aside
+    suggested = [tuple(set(answer.suggestion.split(BETWEEN)) - {""}) for answer in answers]
+    right = np.array([same_label(reviewed[at].names, suggested[at]) for at in evidence.places])
+    unanswered = sum(answer.is_random for answer in review.answers) - len(right)
+    interval = share_interval(right, evidence.groups)
+    return LiveAccuracy(float(right.mean()), interval, len(right), unanswered), evidence.set_aside
 
 
 class _LabelWriter:

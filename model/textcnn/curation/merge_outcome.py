@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.evaluation.evidence import SetAside, notes_on
 from textcnn.labels.metrics import Interval
 
 _CORRECTION_KEYS = ("row", "from", "to")
@@ -36,6 +37,7 @@ class Merge(Displayable):
     changed: list[Correction] = field(default_factory=list)
     new_labels: list[str] = field(default_factory=list)
     live_accuracy: LiveAccuracy | None = None
+    set_aside: SetAside = field(default_factory=dict)  # answers that are not in that figure
     notes: list[str] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
@@ -59,6 +61,7 @@ class Merge(Displayable):
             low, high = map(percent, live.interval)
             figures = f"{percent(live.accuracy)} ({low} to {high})"
             blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
+            blocks += map(Line, notes_on(self.set_aside))
             if live.unanswered:
                 warning = (
                     "random rows have no answer; if they were the hard ones, that is too high."

@@ -12,9 +12,11 @@ from textcnn.curation.first_batch import first_batch
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
 from textcnn.data.labelling import is_visible
+from textcnn.data.origins import RANDOM
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
+from textcnn.evaluation.evidence import evidence_among
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
@@ -26,7 +28,7 @@ from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.reading import is_log, read_log
 
 POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
-RANDOM, FIRST = "random", "first"
+FIRST = "first"
 _SHARES = {"suspect_label": 0.4, "new": 0.1, "uncertain": 1.0}  # the most that each may take
 _DISPUTED = 0.3
 
@@ -98,7 +100,7 @@ def select(
     texts, random = [candidate.text for candidate in pool], np.random.default_rng(seed)
     scores, seen = classifier.scores(texts), classifier.trained_on(texts)
     groups = near_groups(classifier.scan(texts))
-    unseen = random.permutation(np.flatnonzero(~seen))
+    unseen = random.permutation(evidence_among(texts, np.zeros(len(texts)), classifier).places)
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
     taken, room = set(groups[list(chosen)].tolist()), len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))

@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.files import check_output
-from textcnn.curation.selection import RANDOM, Pick, row_ids
+from textcnn.curation.selection import Pick, row_ids
 from textcnn.curation.workbook_words import (
     CHINESE,
     FIRST_HELP,
@@ -21,6 +21,7 @@ from textcnn.curation.workbook_words import (
     in_english,
     in_language,
 )
+from textcnn.data.origins import RANDOM
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
 from textcnn.data.reader import OpenTable, open_rows
@@ -51,8 +52,12 @@ class Answer:
     text: str
     label: str  # as it was typed; empty if the row was not reviewed
     suggestion: str
-    is_random: bool
+    why: str  # the row was picked, in English; empty in a first batch
     row: int
+
+    @property
+    def is_random(self) -> bool:
+        return self.why == RANDOM
 
 
 @dataclass(frozen=True)
@@ -155,14 +160,16 @@ def read_review(path: Path) -> Review:
                 cell.get("suggestion", ""),
             )
             suggestion = "" if in_english(suggestion) == NO_LABEL else suggestion
-            is_random = in_english(cell.get("why", "")) == RANDOM
+            why = in_english(cell.get("why", ""))
+            if why not in CHINESE:  # Someone has changed or deleted it.
+                why = "review" if "suggestion" in places else ""
             answers.append(
                 Answer(
                     cell["id"].lower(),
                     opened.text_of(row),
                     label,
                     suggestion,
-                    is_random,
+                    why,
                     row.number,
                 )
             )

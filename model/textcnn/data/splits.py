@@ -7,6 +7,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bools2d, Floats1d, Hashes1d, Ints1d
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.errors import DataError
 
 _SMALL_GROUP = 20
@@ -86,12 +87,37 @@ def hold_out_newest(times: Floats1d, share: float, name: str) -> Bools1d:
 
 
 def hold_out_undated(groups: Hashes1d, data: Dataset, share: float, salt: str) -> Bools1d:
-    """Rows without a time, such as those that `merge` adds, are split as if there were no times.
-
-    Were they all trained on, no test would show what they taught.
-    """
+    """Rows without a time are split as if there were no times."""
     assert data.times is not None
     held, undated = np.zeros(len(data), np.bool_), np.flatnonzero(np.isinf(data.times))
     if len(undated) * share >= 1:
         held[undated] = hold_out_groups(groups[undated], data.take(undated), share, salt)
+    return held
+
+
+def may_measure(data: Dataset) -> Bools1d:
+    """The rows that are worth holding out. The others only teach."""
+    return np.isin(data.origins, (LabelOrigin.UNMARKED, LabelOrigin.RANDOM))
+
+
+def hold_out_for_testing(groups: Hashes1d, data: Dataset, share: float) -> Bools1d:
+    """A review's few random rows are the only sample of today's traffic, so half are held out."""
+    held = np.zeros(len(data), np.bool_)
+    ordinary, drawn = may_measure(data), data.origins == LabelOrigin.RANDOM
+    if 0 < drawn.sum() <= share * len(data):
+        ordinary &= ~drawn
+        held[drawn] = hold_out_groups(
+            groups[drawn], data.take(np.flatnonzero(drawn)), max(share, 0.5), "test"
+        )
+    if ordinary.any():
+        held[ordinary] = _hold_out(groups[ordinary], data.take(np.flatnonzero(ordinary)), share)
+    return held
+
+
+def _hold_out(groups: Hashes1d, data: Dataset, share: float) -> Bools1d:
+    if data.times is None:
+        return hold_out_groups(groups, data, share, "test")
+    held, is_dated = hold_out_undated(groups, data, share, "test"), np.isfinite(data.times)
+    if is_dated.any():
+        held[is_dated] = hold_out_newest(data.times[is_dated], share, data.name)
     return held

@@ -1,6 +1,7 @@
 """The rows of one training run: which are fitted, which are held out, and their targets."""
 
 import dataclasses
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -16,9 +17,10 @@ from textcnn.data.splits import (
     hold_out_groups,
     hold_out_newest,
     hold_out_undated,
+    may_measure,
 )
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import Evidence
+from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.names import written
@@ -116,8 +118,8 @@ class Corpus:
 def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | None) -> Corpus:
     labels = _label_space(data, parent)
     tokenizer = tokenizer_sparing(settings.codes)
-    scan, answers = tokenizer.scan(data.texts), labels.numbers(data.labels)
-    folds, validated_by = _folds(data, scan, settings)
+    answers = labels.numbers(data.labels)
+    folds, validated_by = _folds(data, tokenizer, settings)
     seen = parent.trained_on(data.texts) if parent else np.zeros(len(data), np.bool_)
     mostly_seen = bool(seen[np.concatenate([fold.held for fold in folds])].mean() > 0.5)
     if not mostly_seen:  # The few rows that the parent saw cannot be scored fairly.
@@ -137,10 +139,27 @@ def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | No
 
 
 def _folds(
-    data: Dataset, scan: Scan, settings: TrainSettings
+    data: Dataset, tokenizer: Tokenizer, settings: TrainSettings
 ) -> tuple[list[Fold], Literal["time", "groups"]]:
+    """Rows that only teach are in every fit, unless too few others remain to tune a model on."""
     # Without a refit the one validated model is the result, and a teacher is fitted only once.
     is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit and not settings.teacher
+    ordinary, teaching = np.flatnonzero(may_measure(data)), np.flatnonzero(~may_measure(data))
+    if len(teaching) and len(ordinary) >= FEWEST_GROUPS / (
+        1 if is_small else settings.validation_share
+    ):
+        rows = data.take(ordinary)
+        with suppress(DataError):
+            folds, way = _split(rows, tokenizer.scan(rows.texts), settings, is_small=is_small)
+            return [
+                Fold(np.union1d(ordinary[fit], teaching), ordinary[held]) for fit, held in folds
+            ], way
+    return _split(data, tokenizer.scan(data.texts), settings, is_small=is_small)
+
+
+def _split(
+    data: Dataset, scan: Scan, settings: TrainSettings, *, is_small: bool
+) -> tuple[list[Fold], Literal["time", "groups"]]:
     share, salt, count = (
         settings.validation_share,
         f"validation {settings.seed}",

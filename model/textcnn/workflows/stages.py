@@ -13,7 +13,10 @@ from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.splits import hold_out_groups, hold_out_newest, hold_out_undated
+from textcnn.data.splits import (
+    hold_out_for_testing,
+    may_measure,
+)
 from textcnn.data.stored import load_rows, save_rows
 from textcnn.data.table import Source
 from textcnn.errors import DataError
@@ -59,15 +62,13 @@ def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str
 
 
 def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
-    groups, share = (
-        near_groups(exact_tokenizer().scan(rows.texts)),
-        settings.prepare.test_share,
-    )
-    if rows.times is None:
-        held = hold_out_groups(groups, rows, share, "test")
-    else:
-        held, is_dated = hold_out_undated(groups, rows, share, "test"), np.isfinite(rows.times)
-        held[is_dated] = hold_out_newest(rows.times[is_dated], share, rows.name)
+    groups = near_groups(exact_tokenizer().scan(rows.texts))
+    if not may_measure(rows).any():
+        raise DataError(
+            f"Every row of {rows.name} was picked, or was labelled by a model, so none can test a "
+            "model. Add ordinary rows that people labelled, such as a review's random ones."
+        )
+    held = hold_out_for_testing(groups, rows, settings.prepare.test_share)
     if not held.any():
         raise DataError(
             f"In {rows.name}, each class is one text or one template, so any test row would have "
@@ -76,11 +77,13 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
     training, test = rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held))
     notes = [*rows.notes, *audit(rows, settings.train.codes).summary()]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
+    if teaching := int((~may_measure(rows)).sum()):
+        notes.append(f"{teaching:,} rows were picked, or labelled by a model, and so only teach.")
     for side, name in ((training, "training"), (test, "test")):
         if absent := sorted(set(rows.classes) - set(side.classes)):
             notes.append(f"The {name} rows have no {', '.join(absent[:10])}.")
     if echoes := int(np.isin(groups[held], groups[~held]).sum()):
-        notes.append(f"{echoes:,} test rows have a near-copy among the older, training rows.")
+        notes.append(f"{echoes:,} test rows have a near-copy in training, and will be set aside.")
     if (
         training.times is not None
         and len(np.unique(training.times[np.isfinite(training.times)])) == 1
