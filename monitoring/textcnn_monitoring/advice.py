@@ -8,7 +8,7 @@ from textcnn_monitoring.wording import Said, joined, say
 
 
 def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Said:
-    labelled = sum(label is not None for label in window.labels) > len(window.labels) / 2
+    labelled = window.labelled > len(window.features) / 2
     steps = ["fix_caller"] if "preprocessing" in kinds else []
     if "vocabulary" in kinds and labelled:
         steps.append("add_rows")

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Numbers1d, Records1d
+from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.features import plain_answers
 from textcnn_monitoring.advice import advice
@@ -151,21 +152,17 @@ def _content_signals(
         signals[CLASS_SIGNAL + label] = signal(
             classes == number, usual, up=0.05, down=0.05, alpha=alpha
         )
-    given = {
-        at: x for at in np.flatnonzero(chosen).tolist() if (x := window.labels[at]) is not None
-    }
-    labels = classifier.label_space
-    truth = labels.numbers(list(given.values()))
-    if len(truth) >= _FEWEST_LABELS and labels.matrix(truth).any():
-        right = np.array([window.right[at] for at in given])
-        signals["accuracy"] = signal(right, [Reference(_held_out_right(classifier))], down=0.05)
+    right = np.array([is_right for at, is_right in window.right.items() if chosen[at]])
+    if len(right) >= _FEWEST_LABELS and len(usually := _held_out_right(classifier)):
+        signals["accuracy"] = signal(right, [Reference(usually)], down=0.05)
     return signals, phrases
 
 
 def _held_out_right(classifier: Classifier) -> Bools1d:
-    labels, held_out = classifier.label_space, classifier.record.held_out
-    answers = plain_answers(labels, np.exp(held_out.log_probabilities.astype(np.float64)))
-    return labels.task.right(labels.task.unpacked(held_out.labels, len(labels)), answers)
+    """For the first row of each group."""
+    labels, held_out = classifier.label_space, HeldOut.stored_in(classifier)
+    right = held_out.right(labels, plain_answers(labels, held_out.scores.probabilities))
+    return right[np.unique(held_out.groups, return_index=True)[1]]
 
 
 def _content_causes(

@@ -58,7 +58,13 @@ def run_drift(
             target.keep_model(classifier)
         recent.append(finding)
         windows.append(
-            Judged(entry, finding.causes, finding.emerging_phrases, len(window.features))
+            Judged(
+                entry,
+                finding.causes,
+                finding.emerging_phrases,
+                len(window.features),
+                set_aside=window.set_aside,
+            )
         )
     windows.sort(key=lambda judged: judged.entry.last)
     entries = [judged.entry for judged in windows]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcnn.base.display import Block, Displayable, Grid, Line
+from textcnn.evaluation.evidence import SetAside, notes_on
 from textcnn_monitoring.drift import Cause
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.phrases import Phrase
@@ -25,6 +26,7 @@ class Judged:
     phrases: list[Phrase]
     sampled: int
     is_kept: bool = False  # from the history, because the log no longer has all its rows
+    set_aside: SetAside = dataclasses.field(default_factory=dict)  # from the accuracy
 
     @property
     def time(self) -> str | None:
@@ -44,6 +46,7 @@ class Judged:
             "rows": entry.rows,
             "rows_unmeasured": entry.unmeasured,
             "rows_sampled": self.sampled,
+            "set_aside": self.set_aside,
             "from_history": self.is_kept,
             "causes": [cause.as_dict() for cause in self.causes],
             "emerging_phrases": list(map(dataclasses.asdict, self.phrases)),
@@ -79,6 +82,7 @@ class DriftSummary(Displayable):
             blocks.append(Line("This is the saved verdict: the log no longer has all those rows."))
         if entry.is_dated and (days := int((time.time() - entry.last) // 86_400)) >= 2:
             blocks.append(Line(f"The newest of these texts is {days:,} days old.", "bad"))
+        blocks += [Line(f"Accuracy: {note}") for note in notes_on(self.newest.set_aside)]
         for cause in self.newest.causes:
             phrases = f" {self.newest.new_phrases.en}" if cause.kind == "vocabulary" else ""
             blocks.append(Line(f"- {cause.kind}: {cause.detail}{phrases}"))

@@ -13,9 +13,11 @@ from textcnn.artifact.sections import TEXT_FEATURES
 from textcnn.base.arrays import Floats1d, Records1d
 from textcnn.base.sampling import Reservoir
 from textcnn.data.dates import read_times
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.reader import open_table
 from textcnn.data.table import Source
 from textcnn.errors import DataError
+from textcnn.evaluation.evidence import SetAside, evidence_among
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label
 from textcnn.traffic.features import plain_answers, text_features
@@ -38,20 +40,23 @@ class _Item(NamedTuple):
     model: str  # the base version of that model
     version: str
     may_share: bool = False  # whether another version may answer at the same time, as a canary does
+    origin: LabelOrigin = LabelOrigin.UNMARKED
 
 
 @dataclass(frozen=True)
 class Window:
     features: Records1d  # TEXT_FEATURES of the sampled rows
     texts: list[str]  # one for each, masked; empty where the log holds none
-    labels: list[Label | None]  # one for each; None where none was given
     rows: int  # before sampling
     model: str = ""  # the base version, which models share if only their thresholds differ
     start: float | None = None  # of its period; without periods, the time of its newest row
     versions: dict[str, Span] = field(default_factory=dict)  # when each answered
     stints: dict[str, list[Span]] = field(default_factory=dict)  # the same, around interruptions
     unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
-    right: dict[int, bool] = field(default_factory=dict)  # by the place of each row with a label
+    labelled: int = 0  # of the sampled rows
+    # Whether the model is right, by the place of the first row of each group that is evidence
+    right: dict[int, bool] = field(default_factory=dict)
+    set_aside: SetAside = field(default_factory=dict)  # labelled rows that are no evidence
 
     @classmethod
     def of(cls, classifier: Classifier, texts: list[str], labels: Sequence[Label] = ()) -> "Window":
@@ -170,7 +175,9 @@ def _from_file(
         opened = opened.with_any_label(classifier.labels)
         for at, (row, label) in enumerate(opened.labelled_rows()):
             moment = None if times is None else float(times[at])
-            yield _Item(moment, opened.text_of(row), label, None, *model)
+            yield _Item(
+                moment, opened.text_of(row), label, None, *model, origin=opened.origin_of(row)
+            )
         notes += opened.notes
 
 
@@ -181,19 +188,30 @@ def _measured(classifier: Classifier, items: list[_Item]) -> Window:
         [item.text or "" for item in items],
         classifier.record.drift_reference.seen_ngrams,
     )
-    labels, right = classifier.label_space, dict[int, bool]()
     for start in range(0, len(raw), _ROWS_AT_ONCE):
         part = raw[start : start + _ROWS_AT_ONCE]
         batch = [texts[at] for at in part]
-        features[part] = text_features(
-            classifier, batch, scores := classifier.scores(batch), seen_ngrams
-        )
-        given = {at: label for at in part if (label := items[at].label) is not None}
-        answers = plain_answers(labels, scores.probabilities[np.isin(part, list(given))])
-        agrees = labels.task.right(labels.numbers(list(given.values())), answers)
-        right |= zip(given, agrees.tolist(), strict=True)
+        features[part] = text_features(classifier, batch, classifier.scores(batch), seen_ngrams)
         for at, text in zip(part, batch, strict=True):
             texts[at] = classifier.mask(text, STORED_CHARACTERS)
-    return Window(
-        features, texts, [x.label for x in items], len(items), classifier.base_version, right=right
+    labelled = {at: item.label for at, item in enumerate(items) if item.label is not None}
+    window = Window(features, texts, len(items), classifier.base_version, labelled=len(labelled))
+    return _with_accuracy(window, classifier, items, labelled) if labelled else window
+
+
+def _with_accuracy(
+    window: Window, classifier: Classifier, items: list[_Item], labelled: dict[int, Label]
+) -> Window:
+    origins = np.array([items[at].origin for at in labelled])
+    evidence = evidence_among([items[at].text or "" for at in labelled], origins, classifier)
+    firsts = evidence.places[np.unique(evidence.groups, return_index=True)[1]]
+    places = np.array(list(labelled))[firsts].tolist()
+    labels = classifier.label_space
+    truth = labels.numbers([labelled[at] for at in places])
+    if not labels.matrix(truth).any():  # Then they are not this model's labels at all.
+        return replace(window, set_aside=evidence.set_aside)
+    probabilities = classifier.scores([items[at].text or "" for at in places]).probabilities
+    right = labels.task.right(truth, plain_answers(labels, probabilities)).tolist()
+    return replace(
+        window, right=dict(zip(places, right, strict=True)), set_aside=evidence.set_aside
     )
