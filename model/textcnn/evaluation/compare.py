@@ -10,6 +10,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
+from textcnn.evaluation.corrections import unmarked_corrections
 from textcnn.evaluation.evidence import FEWEST_GROUPS, evidence_in
 from textcnn.evaluation.held_out import HeldOut, stored_groups
 from textcnn.evaluation.promises import (
@@ -30,6 +31,11 @@ from textcnn.text.fields import readable
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
 _RESAMPLES = 1_000
 _EXAMPLES = 20
+_CORRECTIONS = (
+    "{:,} rows, from row {} on, look like corrections: the old model gets nearly all of them "
+    "wrong. They are set aside. To train on them, write `correction` in a column called "
+    "picked_for. If they are ordinary rows, write `random` there."
+)
 _TARGETS_REMEDY = (
     "Give it the same targets with `textcnn policy`. If they are no longer wanted, set "
     "gate.allow_dropped_targets."
@@ -69,6 +75,14 @@ def compare(
     labels = new.label_space.extended(old.labels if old else [])
     check_labels_fit(data, labels)
     evidence = evidence_in(data, *filter(None, (new, old)))
+    remarks = []
+    if old and len(evidence):
+        offered = data.take(evidence.places)
+        picked = unmarked_corrections(old, new, offered, evidence.groups)
+        evidence = evidence.without(picked, "picked")
+        remarks = [_CORRECTIONS.format(picked.sum(), offered.rows[picked.argmax()])] * bool(
+            picked.any()
+        )
     rows = data.take(evidence.places)
     labels = labels.extended(rows.labels)
     result = Comparison(rows=len(rows), groups=evidence.group_count, set_aside=evidence.set_aside)
@@ -119,7 +133,7 @@ def compare(
         _judge(result, objections, first=old is None, is_same_model=is_same_model)
     faults, doubts = objections.faults, objections.doubts
     result.verdict = "reject" if faults else "inconclusive" if doubts else "promote"
-    result.reasons = faults + doubts + result.reasons
+    result.reasons = faults + doubts + result.reasons + remarks
     return result
 
 
