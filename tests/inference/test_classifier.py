@@ -20,7 +20,7 @@ from textcnn.labels.decision import REASONS, Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
-from textcnn.training.initial import initial_network, suited_to_start
+from textcnn.training.initial import initial_network
 
 pieces = st.sampled_from(
     [*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"]
@@ -31,7 +31,8 @@ texts = st.one_of(st.text(max_size=20), st.lists(pieces, max_size=12).map("".joi
 def plain_logits(classifier, batch):
     """The model's formula in float32, with torch's own convolution."""
     model, fed = contents(classifier), feeds(classifier, batch)
-    settings = suited_to_start(TrainSettings(), model)
+    _, filters, dim = model.network.filters.shape
+    settings = TrainSettings(widths=model.network.widths, filters=filters, embedding_dim=dim)
     network = initial_network(model.text.vocabulary, model.labels, settings, parent=model).eval()
     logits, head = network(torch.tensor(fed["token_ids"])).detach().numpy(), model.ngrams
     weights = as_floats(head.all_weights(), head.weights_scale)

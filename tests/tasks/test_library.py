@@ -206,7 +206,8 @@ def test_drift_measures_accuracy_as_evaluate_does(kind, cli):
     rows = [(text, sorted({*labels, *extra})) for text, labels in kind.rows(300, 4)]
     path = kind.write("later.csv", rows)
     measured = cli("drift", kind.path, path, "--no-snapshot", "--json").json["signals"]["accuracy"]
-    assert measured["value"] == pytest.approx(textcnn.evaluate(kind.model, path).accuracy)
+    evaluated = textcnn.evaluate(kind.model, path).accuracy  # Drift takes one row of a group.
+    assert measured["value"] == pytest.approx(evaluated, abs=0.005)
     assert measured["alarm"] == bool(extra)
 
 

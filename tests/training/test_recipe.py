@@ -1,9 +1,14 @@
+import dataclasses
+import shutil
+
 import numpy as np
 import pytest
 import torch
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from tests.support import KEYWORDS, QUICK, contents, fit, planted
+from benchmarks.harness import on_all_rows
+from tests.support import KEYWORDS, QUICK, ROOT, contents, fit, planted
+from textcnn import Classifier
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError, SettingsError, TextCNNError
 from textcnn.evaluation.evaluate import evaluate
@@ -14,10 +19,12 @@ from textcnn.settings import ExportSettings, train_settings
 from textcnn.training.estimator import TextCNNClassifier
 from textcnn.training.loop import Trainer
 from textcnn.training.recipe import train
+from textcnn_monitoring.drift import diagnose
+from textcnn_monitoring.windows import Window
 
 
 def score(classifier, data=None):
-    return evaluate(classifier, data or planted(400, seed=9)).macro_f1
+    return on_all_rows(classifier, data or planted(400, seed=9)).macro_f1
 
 
 def joined(*parts):
@@ -73,7 +80,7 @@ def test_tiny_data_trains_with_every_class(data):
     classifier = fit(data)
     assert classifier.labels == data.classes
     assert classifier.trained_on(data.texts).all()
-    assert evaluate(classifier, data).accuracy > 0.9
+    assert on_all_rows(classifier, data).accuracy > 0.9
 
 
 @pytest.mark.parametrize(
@@ -145,6 +152,38 @@ def test_continuing_adds_words_and_classes_and_inherits_the_rows(model_path, row
 def test_continuing_on_seen_rows_does_not_flatter_the_held_out_scores(tmp_path):
     fit(noise := planted(600, noise=1.0), max_epochs=20).save(parent := tmp_path / "parent")
     assert fit(noise, start_from=str(parent)).record.provenance.validation.accuracy < 0.55
+
+
+@pytest.mark.parametrize("seed", [0, 5], ids=["on seen rows", "on new rows"])
+def test_the_measured_models_start_from_the_same_weights_as_the_final_one(
+    model_path, monkeypatch, seed
+):
+    from textcnn.training import heads
+
+    starts, make = [], heads.initial_network
+    monkeypatch.setattr(heads, "initial_network", lambda *x: starts.append(x[4]) or make(*x))
+    fit(planted(300, seed, 0.1), start_from=str(model_path))
+    assert [start is not None for start in starts] == [seed == 5] * 5
+
+
+def test_continuing_does_not_hand_on_numbers_that_an_earlier_version_kept(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/released-0.2.0/project.tar.xz", tmp_path)
+    parent = tmp_path / "project/live.textcnn"
+    assert "80070005" in contents(Classifier.load(parent)).text.vocabulary
+    child = fit(planted(2_000, 8), start_from=str(parent))
+    assert "80070005" not in contents(child).text.vocabulary
+    assert not child.trained_on(planted(100, noise=0.1).texts).any()
+
+
+def test_the_final_model_and_its_drift_reference_know_the_newest_rows():
+    words = {"物流": ["冷链", "保鲜"], "质量": ["鼓包", "漏液"]}
+    rows = joined(planted(2_700), planted(300, 6, keywords=words))
+    model = fit(dataclasses.replace(rows, times=np.arange(3_000.0)))
+    assert {*"冷链鼓包"} <= set(contents(model).text.vocabulary)
+    later = planted(500, 7, keywords=words)
+    assert score(model, later) > 0.95
+    signals = diagnose(model, Window.of(model, later.texts)).signals
+    assert not any(signals[x].alarm for x in ("oov_rate", "unseen_bigram_rate", "emerging_phrases"))
 
 
 def test_continuing_without_an_old_class_is_refused(model_path):

@@ -55,7 +55,7 @@ def training_record(
             task.packed(held.baseline[kept]),
             checkpoint.groups[kept],
         ),
-        DriftReference(held.features[kept], population, first.seen_ngrams),
+        DriftReference(held.features[kept], population, checkpoint.seen_ngrams),
         checkpoint.row_hashes,
         Provenance(checkpoint.origin, checkpoint.outcome, validation),
         checkpoint.row_sketches,

@@ -26,14 +26,17 @@ def are_near_copies(
     texts: Sequence[str], scan: Callable[[Sequence[str]], Scan], record: TrainingRecord
 ) -> Bools1d:
     """Of rows that the model of `record` trained on. `scan` is that model's."""
+    found = np.zeros(len(texts), np.bool_)
     if record.row_sketches is not None:
-        return have_near_copy(sketches(scan(texts)), record.row_sketches)
-    # With exact hashes alone, the best that can be done is to try other endings.
-    stems = [text.rstrip(_ENDINGS) for text in texts]
-    variants = [[stem + ending for stem in stems] for ending in ("", "。", ".", "!", "?")]
-    variants.append([x[:-1] if x.endswith(tuple(_ENDINGS)) else x for x in texts])
-    found = [np.isin(row_hashes(scan(variant)), record.row_hashes) for variant in variants]
-    return np.asarray(np.any(found, axis=0))
+        found = have_near_copy(sketches(scan(texts)), record.row_sketches)
+    if record.row_sketches is None or record.provenance.origin.parent:
+        # Some rows may be known by their exact hashes alone. Other endings can still be tried.
+        stems = [text.rstrip(_ENDINGS) for text in texts]
+        variants = [[stem + ending for stem in stems] for ending in ("", "。", ".", "!", "?")]
+        variants.append([x[:-1] if x.endswith(tuple(_ENDINGS)) else x for x in texts])
+        for variant in variants:
+            found |= np.isin(row_hashes(scan(variant)), record.row_hashes)
+    return found
 
 
 def _bit_positions(keys: Keys1d, bits: int) -> tuple[AnyArray, AnyArray]:

@@ -93,7 +93,7 @@ class Budget:
         allowed, token_bytes = self._network_bytes(), self._token_bytes(tokens)
         spare = max(allowed - token_bytes[-1], allowed * _FILTER_SHARE)
         filters = int(np.clip(spare // self._filter_bytes(), 1, self.settings.filters))
-        count = self._token_room(tokens, filters)
+        count = self.token_room(tokens, filters)
         return Room(count, filters, self.left_after(tokens[:count], filters))
 
     def left_after(self, tokens: Sequence[str], filters: int) -> int:
@@ -103,7 +103,7 @@ class Budget:
             0,
         )
 
-    def _token_room(self, tokens: Sequence[str], filters: int) -> int:
+    def token_room(self, tokens: Sequence[str], filters: int) -> int:
         room = self._network_bytes() - filters * self._filter_bytes()
         return max(int(np.searchsorted(self._token_bytes(tokens), room, side="right")), 2)
 

@@ -43,6 +43,7 @@ class Checkpoint:
     groups: Array1d[np.int32]  # of the validation rows, with -1 for one that is no evidence
     set_aside: Mapping[str, int]  # how many of those there are, for each reason
     final: Weights  # trained on every row, unless `train.refit` is off
+    seen_ngrams: Bytes1d  # by the final model
     row_hashes: Keys1d
     row_sketches: Array2d[np.uint8] | None
     legacy: Legacy  # of the model that training continued from

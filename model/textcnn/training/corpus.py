@@ -1,6 +1,7 @@
 """The rows of one training run: which are fitted, which are held out, and their targets."""
 
 import dataclasses
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from textcnn.artifact.sections import TrainingRecord
+from textcnn.artifact.sections import Model, TrainingRecord
 from textcnn.base.arrays import Floats1d, Floats2d, Hashes1d, Ints1d, Keys1d
+from textcnn.base.progress import Note, OnProgress, ignore
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import (
     Fold,
@@ -20,7 +22,7 @@ from textcnn.data.splits import (
     may_measure,
 )
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence
+from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_among
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.names import written
@@ -34,6 +36,11 @@ from textcnn.text.tokenizer import Tokenizer
 
 CROSS_VALIDATED_ROWS = 2_500  # With more, one split holds out enough.
 _FOLDS = 4
+_LONG_NUMBER = re.compile(r"\d{7}")
+_AFRESH = (
+    "The earlier model {}. So training starts afresh, and learns from these rows alone. It keeps "
+    "that model's shape, classes, targets and rules."
+)
 _BALANCE = 0.5  # A row weighs its class's size to this negative power.
 
 
@@ -46,9 +53,8 @@ class Corpus:
     targets: Floats2d  # (rows, classes)
     origins: Ints1d  # the `LabelOrigin` of each of the user's rows
     folds: list[Fold]  # one, or several for cross-validation
-    parent_record: TrainingRecord | None  # for the rows that the parent trained on
+    parent: Model | None  # whose weights every model starts from
     validated_by: Literal["time", "groups"]
-    parent_saw_validation: bool
     teacher_macro_f1: float | None = None
 
     @property
@@ -80,6 +86,10 @@ class Corpus:
     def row_hashes(self) -> Keys1d:
         own = np.unique(row_hashes(self.scan))
         return np.union1d(own, self.parent_record.row_hashes) if self.parent_record else own
+
+    @property
+    def parent_record(self) -> TrainingRecord | None:
+        return self.parent.record if self.parent else None
 
     @cached_property
     def row_sketches(self) -> Sketches:
@@ -115,27 +125,54 @@ class Corpus:
         )
 
 
-def split_corpus(data: Dataset, settings: TrainSettings, parent: Classifier | None) -> Corpus:
+def split_corpus(
+    data: Dataset,
+    settings: TrainSettings,
+    parent: Classifier | None,
+    on_progress: OnProgress = ignore,
+) -> Corpus:
     labels = _label_space(data, parent)
     tokenizer = tokenizer_sparing(settings.codes)
-    answers = labels.numbers(data.labels)
     folds, validated_by = _folds(data, tokenizer, settings)
-    seen = parent.trained_on(data.texts) if parent else np.zeros(len(data), np.bool_)
-    mostly_seen = bool(seen[np.concatenate([fold.held for fold in folds])].mean() > 0.5)
-    if not mostly_seen:  # The few rows that the parent saw cannot be scored fairly.
-        folds = [Fold(np.union1d(fit, held[seen[held]]), held[~seen[held]]) for fit, held in folds]
+    start = None
+    if parent:
+        new_rows = evidence_among(data.texts, np.zeros(len(data)), parent).places
+        unseen = [_holding_only(new_rows, fold) for fold in folds]
+        if obstacle := _obstacle_to_continuing(parent, tokenizer, folds, unseen):
+            on_progress(Note(_AFRESH.format(obstacle)))
+        else:
+            start = parent.sections
+            folds = [fold for fold in unseen if len(fold.held)]
     return Corpus(
         labels,
         tokenizer,
         data.texts,
         data.fields,
-        labels.targets(answers),
+        labels.targets(labels.numbers(data.labels)),
         data.origins,
-        [fold for fold in folds if len(fold.held)],
-        parent_record=parent.record if parent else None,
-        validated_by=validated_by,
-        parent_saw_validation=mostly_seen,
+        folds,
+        start,
+        validated_by,
     )
+
+
+def _holding_only(rows: Ints1d, fold: Fold) -> Fold:
+    stays = np.isin(fold.held, rows)
+    return Fold(np.union1d(fold.fit, fold.held[~stays]), fold.held[stays])
+
+
+def _obstacle_to_continuing(
+    parent: Classifier, tokenizer: Tokenizer, folds: list[Fold], unseen: list[Fold]
+) -> str | None:
+    """`unseen` are `folds`, holding out only what the parent has not trained on."""
+    if sum(len(fold.held) for fold in unseen) < sum(len(fold.held) for fold in folds) / 2:
+        return "has trained on most of these rows, so they could not measure what starts from it"
+    text = parent.sections.text
+    numbers = [*(text.rules.codes or ()), *filter(_LONG_NUMBER.search, text.vocabulary)]
+    is_older = text.rules.version < tokenizer.rules.version
+    if is_older and not set(numbers) <= set(tokenizer.rules.codes or ()):
+        return "holds long numbers that may be personal"
+    return None
 
 
 def _folds(

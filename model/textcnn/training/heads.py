@@ -7,20 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from textcnn.artifact.sections import Model, as_floats
-from textcnn.base.arrays import AnyArray, Floats2d, Ints1d
+from textcnn.artifact.sections import TextSection, as_floats
+from textcnn.base.arrays import AnyArray, Bytes1d, Floats2d, Ints1d
 from textcnn.data.splits import Fold
+from textcnn.inference.fingerprints import bloom_filter
 from textcnn.settings import TrainSettings
-from textcnn.text.vocabulary import Vocabulary
+from textcnn.text.ngrams import ngrams
+from textcnn.text.vocabulary import UNK, Vocabulary
 from textcnn.training.batches import Examples, batches_for
 from textcnn.training.budget import Budget
 from textcnn.training.calibration import Mix, fit_mix
+from textcnn.training.checkpoint import Validated
 from textcnn.training.corpus import Corpus
 from textcnn.training.initial import choose_tokens, fixed_vectors, initial_network
 from textcnn.training.loop import Trainer
 from textcnn.training.network import TextCNN
 from textcnn.training.ngram_head import KeyedRows, NgramHead, NgramMatrix
-from textcnn.training.pruning import prune
+from textcnn.training.pruning import prune, with_tokens
 from textcnn.training.thinning import Thinning
 from textcnn.training.weights import NetworkWeights, Weights
 
@@ -36,8 +39,8 @@ def trainer_for(
     return Trainer(network, batches, corpus.row_weights, settings, corpus.labels.task)
 
 
-def ngram_matrix(corpus: Corpus, parent: Model | None) -> NgramMatrix:
-    inherited = None
+def ngram_matrix(corpus: Corpus) -> NgramMatrix:
+    inherited, parent = None, corpus.parent
     if parent and len(parent.ngrams.keys):
         weights = as_floats(parent.ngrams.all_weights(), parent.ngrams.weights_scale)
         new_classes = len(corpus.labels) - len(parent.labels)
@@ -61,10 +64,10 @@ class Heads:
         cls,
         corpus: Corpus,
         fold: Fold,
-        parent: Model | None,
         settings: TrainSettings,
         device: torch.device,
     ) -> "Heads":
+        parent = corpus.parent
         tokens = choose_tokens(fitted := corpus.scan_of(fold.fit), settings, parent)
         vectors = fixed_vectors(tokens, fitted, settings)
         network = initial_network(
@@ -72,6 +75,20 @@ class Heads:
         )
         return cls(
             corpus, fold, tokens, _token_trainer(network.to(device), tokens, corpus, settings)
+        )
+
+    @property
+    def text(self) -> TextSection:
+        return TextSection.of(self.corpus.tokenizer, self.tokens, self.corpus.fields)
+
+    def seen_ngrams(self, budget: Budget) -> Bytes1d:
+        return bloom_filter(ngrams(self.corpus.scan_of(self.fold.fit)), budget.bloom_bytes)
+
+    def validated(self, budget: Budget, mix: Mix) -> Validated:
+        weights, logits = self.finished(budget, mix)
+        fit, held = (rows.astype(np.int64) for rows in self.fold)
+        return Validated(
+            self.text, weights, fit, held, logits.astype(np.float32), self.seen_ngrams(budget)
         )
 
     def held_logits(self) -> dict[str, Floats2d]:
@@ -104,6 +121,16 @@ class Heads:
         )
         smaller = prune(self.cnn.average, pooled, len(tokens), filters, self.corpus.labels.task)
         cnn = _token_trainer(smaller, tokens, self.corpus, self.cnn.settings)
+        return dataclasses.replace(self, tokens=tokens, cnn=cnn)
+
+    def with_all_tokens(self, budget: Budget) -> "Heads":
+        """With the tokens of `fold.fit`. A new one starts as what it was until now: unknown."""
+        corpus, settings = self.corpus, self.cnn.settings
+        tokens = choose_tokens(corpus.scan_of(self.fold.fit), settings, corpus.parent)
+        tokens = tokens[: budget.token_room(tokens, self.cnn.network.filter_count)]
+        row_of = {token: row for row, token in enumerate(self.tokens)}
+        network = with_tokens(self.cnn.average, [row_of.get(token, UNK) for token in tokens])
+        cnn = _token_trainer(network, tokens, corpus, settings)
         return dataclasses.replace(self, tokens=tokens, cnn=cnn)
 
     def with_fewer_ngrams(self, budget: Budget, mix: Mix) -> "Heads":

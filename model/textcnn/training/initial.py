@@ -18,15 +18,6 @@ from textcnn.training.weights import NetworkWeights
 _SPREAD = 0.75  # of a fixed vector's numbers, against 0.1 for a token's learned embedding
 
 
-def suited_to_start(settings: TrainSettings, parent: Model | None) -> TrainSettings:
-    """A parent fixes the network's shape."""
-    if parent is None:
-        return settings
-    _, filters, dim = parent.network.filters.shape
-    shape = {"widths": parent.network.widths, "filters": filters, "embedding_dim": dim}
-    return settings.model_copy(update=shape)
-
-
 def choose_tokens(fitted: Scan, settings: TrainSettings, parent: Model | None) -> list[str]:
     """The tokens that get an embedding, in order of worth."""
     most = settings.max_vocabulary

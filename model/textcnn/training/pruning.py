@@ -1,10 +1,21 @@
-"""Cutting a trained network down to fewer tokens and filters."""
+"""Giving a trained network other tokens, or fewer filters."""
+
+import copy
 
 import torch
 from torch import Tensor
 
 from textcnn.labels.task import Task
 from textcnn.training.network import TextCNN
+
+
+@torch.no_grad()
+def with_tokens(network: TextCNN, rows: list[int]) -> TextCNN:
+    """A copy whose tokens start as these rows of `network`."""
+    other = copy.deepcopy(network)
+    other.embedding.weight = torch.nn.Parameter(network.embedding.weight[rows])
+    other.basis = network.basis[rows]
+    return other
 
 
 @torch.no_grad()
