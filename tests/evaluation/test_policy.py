@@ -89,7 +89,7 @@ def test_precision_changes_only_the_decision_and_a_threshold_may_change_the_labe
     assert [dataclasses.replace(own, decision="accept", reason=None) for own in after] == before
     assert "out_of_scope" in {own.reason for own in after}
     assert cli("predict", "p", *texts[:20], "--json").lines == [own.as_dict() for own in after[:20]]
-    assert "accepted" in cli("policy", "p", "--threshold", "投诉=0.01", "-o", "t").out
+    assert "accepted" in cli("policy", "p", "--threshold", "投诉=0.01", "--replace", "-o", "t").out
     overridden = Classifier.load("t")
     claimed = [own.label == "投诉" for own in overridden.predict(texts)]
     assert claimed == [own.probabilities["投诉"] >= 0.01 for own in before]

@@ -67,3 +67,18 @@ def test_the_gate_names_the_rules_that_are_gone(classifier):
     fire, smoke = (Rule(phrase, False, None, True) for phrase in ("起火", "冒烟"))
     old, new = (classifier.with_policy(Policy(), rules) for rules in ((fire, smoke), (smoke,)))
     assert textcnn.compare(old, new, TEST).rules_removed == ["起火"]
+
+
+def test_a_new_target_joins_the_others_and_dropping_one_is_said(cli, model_path):
+    cli("policy", model_path, "--precision", 0.95, "-o", "a")
+    joined = cli("policy", "a", "--recall", "投诉=0.7", "-o", "b", "--json").json
+    assert joined["targets"] == {"precision": 0.95, "recall": {"投诉": 0.7}}
+    assert (joined["dropped_targets"], joined["precision"] > 0.95) == ([], True)
+    assert (
+        "no longer has a precision of 0.95" in cli("policy", "b", "--precision", 0.9, "-o", "c").err
+    )
+    alone = cli("policy", "b", "--recall", "投诉=0.7", "--replace", "-o", "d", "--json").json
+    assert (list(alone["targets"]), alone["dropped_targets"]) == (
+        ["recall"],
+        ["a precision of 0.95"],
+    )

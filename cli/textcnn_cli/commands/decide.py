@@ -84,6 +84,9 @@ def policy(
     data: Annotated[
         Path | None, typer.Option(help="Labelled rows to use in place of the held-out scores.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the model's other targets. Otherwise they stay.")
+    ] = False,
     as_json: options.Json = False,
     *,
     reading: DataOptions,
@@ -95,7 +98,7 @@ def policy(
     require_extra("train")
     from textcnn.data.given import as_dataset
     from textcnn.settings import load_settings
-    from textcnn.workflows.thresholds import set_thresholds
+    from textcnn.workflows.thresholds import joined_targets, set_thresholds
 
     asked = {
         "precision": precision,
@@ -103,15 +106,16 @@ def policy(
         "threshold": options.shares(threshold, "--threshold"),
         "keep_in_scope": keep_in_scope,
     }
-    targets = load_settings(export=asked).export.targets
+    stated = load_settings(export=asked).export.targets
     check_output(output, FileKind.MODEL, model, data)
     classifier = textcnn.Classifier.load(model)
     rows = as_dataset(data, None, reading, classifier) if data else None
     notes(rows.notes if rows else [])
+    targets, dropped = joined_targets(classifier, stated, replace=replace, on_progress=show_notes)
     outcome = set_thresholds(classifier, targets, rows, show_notes)
     outcome.classifier.save(output)
     if as_json:
-        print_json({"model": str(output), **outcome.as_dict()})
+        print_json({"model": str(output), "dropped_targets": dropped, **outcome.as_dict()})
     else:
         show(outcome.blocks())
         out(f"Wrote {output}.")

@@ -32,8 +32,8 @@ class Miss(NamedTuple):
         )
 
 
-def dropped_targets(old: Targets, new: Targets) -> list[str]:
-    """A sentence for each target of `old` that `new` lacks, or sets lower."""
+def lost_targets(old: Targets, new: Targets) -> list[str]:
+    """The targets of `old` that `new` lacks, or sets lower."""
     recall, by_hand = _by_key(new.recall), _by_key(new.threshold)
     lost = (
         [f"a precision of {old.precision:g}"]
@@ -50,9 +50,13 @@ def dropped_targets(old: Targets, new: Targets) -> list[str]:
     ]
     if old and old.keep_in_scope != 1 and (new.keep_in_scope == 1 or not (new or lost)):
         lost.append("the out-of-scope test")
+    return lost
+
+
+def dropped_targets(old: Targets, new: Targets) -> list[str]:
     return [
         f"The old model has {target} among its targets, and the new one drops it."
-        for target in lost
+        for target in lost_targets(old, new)
     ]
 
 

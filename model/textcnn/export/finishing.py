@@ -1,7 +1,6 @@
 """From a checkpoint to a model file: quantise, calibrate, record the references, set thresholds."""
 
 import dataclasses
-import json
 from pathlib import Path
 
 import numpy as np
@@ -112,14 +111,13 @@ def _policy(
     targets = stated.on_top_of(inherited)
     if targets == stated:
         return fit_policy(labels, held_out, targets)
-    described = json.dumps(inherited.as_dict(), ensure_ascii=False)
     try:
         policy = fit_policy(labels, held_out, targets)
     except SettingsError as error:
         raise SettingsError(
-            f"The new model cannot keep the targets of the earlier one, {described}. {error} To "
+            f"The new model cannot keep the targets of the earlier one, {inherited}. {error} To "
             "train without them, and set new ones with `textcnn policy`, set "
             "export.keep_targets=false."
         ) from error
-    on_progress(Note(f"Kept the targets of the earlier model: {described}."))
+    on_progress(Note(f"Kept the targets of the earlier model: {inherited}."))
     return policy

@@ -1,5 +1,6 @@
 """A model's thresholds: which answers it accepts, and which it sends to a person."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -23,6 +24,9 @@ class Targets:
 
     def __bool__(self) -> bool:
         return self != Targets()
+
+    def __str__(self) -> str:
+        return json.dumps(self.as_dict(), ensure_ascii=False)
 
     def on_top_of(self, earlier: "Targets") -> "Targets":
         """These targets, and those of `earlier` about which these say nothing."""

@@ -9,7 +9,7 @@ from textcnn.errors import SettingsError
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import doubts_untried_rules, fit_policy, with_precision_cut
 from textcnn.evaluation.policy_outcome import PolicyOutcome
-from textcnn.evaluation.promises import removed_rules
+from textcnn.evaluation.promises import lost_targets, removed_rules
 from textcnn.export.ruling import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
@@ -21,12 +21,25 @@ _UNTRIED = (
 )
 
 
+def joined_targets(
+    classifier: Classifier, stated: Targets, *, replace: bool, on_progress: OnProgress
+) -> tuple[Targets, list[str]]:
+    """`stated` with the model's own targets, unless they `replace` them; and those given up."""
+    if not stated:
+        raise SettingsError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
+    stored = classifier.policy.targets
+    targets = stated if replace else stated.on_top_of(stored)
+    if targets != stated:
+        on_progress(Note(f"With the model's own, the targets are now {targets}."))
+    lost = lost_targets(stored, targets)
+    tell(on_progress, (f"The model no longer has {target} among its targets." for target in lost))
+    return targets, lost
+
+
 def set_thresholds(
     classifier: Classifier, targets: Targets, data: Dataset | None, on_progress: OnProgress
 ) -> PolicyOutcome:
-    """They replace any that it had. They come from the unseen rows of `data`, if that is given."""
-    if not targets:
-        raise SettingsError("Give a target: --precision, --recall, --threshold or --keep-in-scope.")
+    """They replace any that it had. They come from the evidence in `data`, if that is given."""
     held_out = HeldOut.among(classifier, data) if data else HeldOut.stored_in(classifier)
     if not data and len(held_out.truth) < (rows := classifier.record.provenance.validation.rows):
         on_progress(
