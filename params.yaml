@@ -64,6 +64,7 @@ evaluate:
 
 gate:
   floor: 0.5
+  max_automation_loss: 5  # points of the share that is accepted without a person
   protect: {}
   must_pass: {}
   allow_label_removal: false

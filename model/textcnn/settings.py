@@ -130,6 +130,7 @@ class EvaluateSettings(Section):
 
 class GateSettings(Section):
     floor: Probability = 0.5
+    max_automation_loss: float = Field(default=5, ge=0, le=100)  # in points
     protect: dict[Name, Probability] = {}
     must_pass: dict[Name, Name | tuple[Name, ...]] = {}
     allow_label_removal: bool = False

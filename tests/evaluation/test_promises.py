@@ -82,3 +82,19 @@ def test_a_new_target_joins_the_others_and_dropping_one_is_said(cli, model_path)
         ["recall"],
         ["a precision of 0.95"],
     )
+
+
+def test_the_gate_rejects_a_model_that_automates_much_less(classifier):
+    old = with_targets(classifier, precision=0.95)
+    new = old.with_policy(old.policy, (Rule("快递", False, None, True),))
+    result = textcnn.compare(old, new, TEST)
+    assert 0.07 < result.old_accepted - result.new_accepted < 0.12
+    assert (result.verdict, "max_automation_loss" in result.reasons[0]) == ("reject", True)
+    allowing = load_settings(gate={"max_automation_loss": 12})
+    assert textcnn.compare(old, new, TEST, params=allowing).verdict == "promote"
+
+
+def test_a_share_that_came_from_a_broken_promise_need_not_be_kept(classifier):
+    boasting = classifier.with_policy(Policy(targets=Targets(0.97)))
+    result = textcnn.compare(boasting, with_targets(classifier, precision=0.97), TEST)
+    assert (result.verdict, result.old_accepted - result.new_accepted > 0.05) == ("promote", True)

@@ -118,11 +118,8 @@ def compare(
             _check_promises(promised, new, trial, objections)
         result.tested_macro_f1 = labels.task.macro_f1(trial.truth, trial.answers)
         if old:
-            result.old_accepted, result.new_accepted = (
-                float(model.decide(model.scores(rows.texts)).accepted.mean())
-                for model in (old, new)
-            )
             before = _answers(old, rows, labels)
+            _check_automation(old, new, trial, before, gate, result, objections)
             result.changed = _changes(new, trial, before)
             _weigh(result, labels.task, trial.truth, before, trial.answers, groups)
         else:
@@ -176,6 +173,33 @@ def _check_promises(
         promised, trial.labels, trial.truth, trial.answers, accepted, trial.groups
     ):
         (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
+
+
+def _check_automation(
+    old: Classifier,
+    new: Classifier,
+    trial: _Trial,
+    before: Answers,
+    gate: GateSettings,
+    result: Comparison,
+    objections: _Objections,
+) -> None:
+    """The old share is no standard if it came with no precision, or with a broken promise."""
+    was, now = (model.decide(model.scores(trial.rows.texts)).accepted for model in (old, new))
+    result.old_accepted = float(was.mean())
+    result.new_accepted = float(now.mean())
+    promise = Targets(old.policy.targets.precision)
+    is_first_promise = bool(new.policy.targets.precision) and not promise
+    misses = missed_targets(promise, trial.labels, trial.truth, before, was, trial.groups)
+    loss = 100 * (result.old_accepted - result.new_accepted)
+    if loss > gate.max_automation_loss and not (
+        is_first_promise or any(x.is_certain for x in misses)
+    ):
+        objections.faults.append(
+            f"The accepted share falls from {result.old_accepted:.1%} to "
+            f"{result.new_accepted:.1%}, so more texts would need a person. If that is intended, "
+            f"raise gate.max_automation_loss, which is {gate.max_automation_loss:g} points."
+        )
 
 
 def _check_floors(
