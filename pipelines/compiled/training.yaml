@@ -3,6 +3,7 @@
 # Description: Train, evaluate and compare; publish and deploy a model that is promoted.
 # Inputs:
 #    canary_percent: int [Default: 0.0]
+#    code_revision: str [Default: '']
 #    collector_url: str [Default: 'http://textcnn-collector:8090']
 #    data_repository: str [Default: '']
 #    data_revision: str [Default: '']
@@ -103,6 +104,8 @@ components:
               model:
                 componentInputArtifact: pipelinechannel--export-model
             parameters:
+              code_revision:
+                componentInputParameter: pipelinechannel--code_revision
               deploy_model:
                 componentInputParameter: pipelinechannel--deploy_model
               registry_uri:
@@ -122,6 +125,8 @@ components:
       parameters:
         pipelinechannel--canary_percent:
           parameterType: NUMBER_INTEGER
+        pipelinechannel--code_revision:
+          parameterType: STRING
         pipelinechannel--collector_url:
           parameterType: STRING
         pipelinechannel--compare-Output:
@@ -334,6 +339,8 @@ components:
             schemaTitle: system.Model
             schemaVersion: 0.0.1
       parameters:
+        code_revision:
+          parameterType: STRING
         deploy_model:
           parameterType: BOOLEAN
         registry_uri:
@@ -642,16 +649,22 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef publish(\n    model: Input[Model], comparison: Input[Artifact],\
-          \ registry_uri: str, deploy_model: bool\n) -> str:\n    from textcnn import\
-          \ Classifier, Comparison\n    from textcnn_components.events import step\n\
-          \    from textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
+          \ *\n\ndef publish(\n    model: Input[Model],\n    comparison: Input[Artifact],\n\
+          \    registry_uri: str,\n    deploy_model: bool,\n    code_revision: str,\
+          \  # with a + after it if there were uncommitted changes\n) -> str:\n  \
+          \  from textcnn import Classifier, Comparison\n    from textcnn.base.git\
+          \ import Commit\n    from textcnn_components.events import step\n    from\
+          \ textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
           ):\n        judged, classifier = comparison.metadata, Classifier.load(model.path)\n\
           \        gate = Comparison(\n            judged[\"verdict\"], list(judged[\"\
-          reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        (registry\
-          \ := Registry(registry_uri)).add(classifier, gate)\n        if not deploy_model:\n\
-          \            registry.move(classifier.version, judged[\"old_version\"] or\
-          \ None, \"publish\")\n        return classifier.version\n\n"
+          reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        fetched\
+          \ = classifier.record.provenance.origin.data_revision or \"\"\n        revision\
+          \ = fetched.removeprefix(\"git:\") if fetched.startswith(\"git:\") else\
+          \ code_revision\n        commit = Commit(revision.rstrip(\"+\"), revision.endswith(\"\
+          +\")) if revision else None\n        (registry := Registry(registry_uri)).add(classifier,\
+          \ gate, commit)\n        if not deploy_model:\n            registry.move(classifier.version,\
+          \ judged[\"old_version\"] or None, \"publish\")\n        return classifier.version\n\
+          \n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -811,6 +824,8 @@ root:
           parameters:
             pipelinechannel--canary_percent:
               componentInputParameter: canary_percent
+            pipelinechannel--code_revision:
+              componentInputParameter: code_revision
             pipelinechannel--collector_url:
               componentInputParameter: collector_url
             pipelinechannel--compare-Output:
@@ -987,6 +1002,10 @@ root:
         defaultValue: 0.0
         isOptional: true
         parameterType: NUMBER_INTEGER
+      code_revision:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       collector_url:
         defaultValue: http://textcnn-collector:8090
         isOptional: true

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textcnn.base.git import checked_out
 from textcnn.errors import TextCNNError
 from textcnn.settings import DataSettings, Settings
 from textcnn.workflows.fingerprints import named_files
@@ -76,7 +77,9 @@ class Job:
         return f"pvc://{CLAIM}/{on_volume}" if self.on_cluster else local
 
     def _training(self) -> Arguments:
+        commit = checked_out(Path())
         return {
+            "code_revision": commit.revision + "+" * commit.has_changes if commit else "",
             "data_uri": self.data or self._stated_data(),
             "data_repository": self.repository,
             "data_revision": self.revision,

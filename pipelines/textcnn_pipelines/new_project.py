@@ -110,8 +110,18 @@ def _track(folder: Path, files: list[str], data: list[str]) -> None:
 
 
 def _run(folder: Path, *command: str) -> None:
-    environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    environment = os.environ | {
+        "DVC_NO_ANALYTICS": "1",
+        "PYTHONUTF8": "1",
+    }  # Git's output is UTF-8.
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
     if done.returncode:
         program = "DVC" if command[0] == sys.executable else "Git"
         raise TextCNNError(f"{program} could not set up {folder}: {done.stderr.strip()[-500:]}")

@@ -31,6 +31,7 @@ def build(cluster: Cluster) -> Any:
         data_uri: str = "demo",
         data_repository: str = "",
         data_revision: str = "",
+        code_revision: str = "",  # of the project that submits the run, if there is no repository
         settings: str = "{}",  # JSON text: in a dict, KFP would turn whole numbers into floats
         registry_uri: str = f"pvc://{CLAIM}/registry",
         gpu_count: str = "0",  # text: the backend ignores a count that is an int
@@ -78,6 +79,7 @@ def build(cluster: Cluster) -> Any:
                 comparison=comparison,
                 registry_uri=registry_uri,
                 deploy_model=deploy_model,
+                code_revision=code_revision,
             )
             cluster.storage_step(published)
             with dsl.If(deploy_model == True, name="deploying"):  # noqa: E712

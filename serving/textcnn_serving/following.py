@@ -30,7 +30,9 @@ class Follower:
 
     def look(self) -> None:
         try:
-            if (current := self._registry.current()) not in (None, self._serving):
+            if not (current := self._registry.current()):
+                raise self._registry.absent()
+            if current != self._serving:
                 self._switch(self._registry.load(current))
                 self._serving = current
                 _logger.warning("Now on version %s.", current)

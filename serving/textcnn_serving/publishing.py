@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcnn.base.display import Block, Line
+from textcnn.base.git import Commit
+from textcnn.errors import RegistryError
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.promises import dropped_rules, dropped_targets
 from textcnn.inference.classifier import Classifier
@@ -46,21 +48,54 @@ class Publication:
         ]
 
 
-def publish(registry: Registry, classifier: Classifier, gate: Gate | None) -> Publication:
+def publish(
+    registry: Registry,
+    classifier: Classifier,
+    gate: Gate | None,
+    *,
+    force: bool = False,
+    commit: Commit | None = None,
+) -> Publication:
+    """`force` overrules the registry's objections, but never the gate. `commit` is the user's."""
     _ = classifier.record  # Refuses a slim model, which no later model could be gated against.
-    current, comparison, warnings = registry.current(), None, []
-    if current == classifier.version and not registry.find(classifier.version):
+    pointer, comparison, warnings = registry.pointer(), None, []
+    current = pointer.version
+    old = registry.find(current) if current else None
+    unfit = _why_unfit(old, classifier) if old else None
+    if current != classifier.version and not force:
+        if classifier.version in pointer.withdrawn:
+            raise RegistryError(
+                f"{classifier.version} was rolled back, or abandoned as a canary. To publish it "
+                "all the same, give --force."
+            )
+        if unfit:
+            raise RegistryError(
+                f"{classifier.version} cannot take the place of {current} for its callers: "
+                f"{unfit}. Publish it to a registry of its own, or give --force."
+            )
+    if current == classifier.version and not old:
         warnings.append("The registry's copy was damaged, and has been written again.")
     if gate and current != classifier.version:
-        comparison = gate(registry.load(current) if current else None)
+        comparison = gate(registry.load(current) if current and not unfit else None)
     elif current != classifier.version:
         warnings.append(
             "Nothing was checked. To compare it with the current model first, give --data."
         )
-        if current and (old := registry.find(current)):
+        if old:
             warnings += dropped_targets(old.policy.targets, classifier.policy.targets)
             warnings += dropped_rules(old.rules, classifier.rules)
     passed = comparison is None or comparison.verdict == "promote"
     if passed:
-        registry.publish(classifier, current, comparison)
+        registry.publish(classifier, current, comparison, commit)
     return Publication(registry.uri, classifier.version, current, passed, comparison, warnings)
+
+
+def _why_unfit(old: Classifier, new: Classifier) -> str | None:
+    if old.fields != new.fields:
+        takes = (", ".join(model.fields) or "one plain text" for model in (new, old))
+        return "it takes {}, and they send {}".format(*takes)
+    if old.task != new.task:
+        return f"its task is {new.task}, and they expect {old.task}"
+    if 2 * len(missing := new.label_space.lacking(old.labels)) > len(old.labels):
+        return f"it lacks most of the classes, such as {', '.join(missing[:5])}"
+    return None

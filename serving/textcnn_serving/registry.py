@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from textcnn.base.git import Commit
 from textcnn.errors import ModelFileError, RegistryError
 from textcnn.evaluation.comparison import Comparison
 from textcnn.inference.classifier import Classifier
@@ -72,12 +73,15 @@ class Registry:
         except (RegistryError, ModelFileError):
             return None
 
-    def add(self, classifier: Classifier, gate: Comparison | None = None) -> None:
+    def add(
+        self, classifier: Classifier, gate: Comparison | None = None, commit: Commit | None = None
+    ) -> None:
         """Store a version without making it current. Storing it again repairs it."""
         home = self.version_uri(classifier.version)
         earlier = self._stored_release(classifier.version)
         if gate or not earlier:
             release = Release.of(classifier, (earlier and earlier.published) or now(), gate)
+            release = release.from_commit(earlier.commit if earlier and earlier.commit else commit)
             document = json.dumps(vars(release), ensure_ascii=False, indent=2) + "\n"
             storage.write(f"{home}/{_RELEASE_FILE}", document.encode())
         with tempfile.TemporaryDirectory() as folder:
@@ -88,10 +92,14 @@ class Registry:
                     storage.write(uri, file.read_bytes())
 
     def publish(
-        self, classifier: Classifier, replacing: str | None, gate: Comparison | None = None
+        self,
+        classifier: Classifier,
+        replacing: str | None,
+        gate: Comparison | None = None,
+        commit: Commit | None = None,
     ) -> str:
         """Add a version and make it current, if `replacing`, its rival at the gate, still is."""
-        self.add(classifier, gate)
+        self.add(classifier, gate, commit)
         self.move(classifier.version, replacing, "publish")
         return classifier.version
 
@@ -108,6 +116,8 @@ class Registry:
     def roll_back(self, version: str | None = None) -> tuple[str | None, str]:
         """Make `version`, or the one before the current one, current. Gives the old and the new."""
         pointer = self.pointer()
+        if not pointer.version and not self._versions():
+            raise self.absent()
         target = self.load(version or self.previous(pointer)).version  # A damaged one is refused.
         self.move(target, pointer.version, "rollback")
         return pointer.version, target
@@ -131,7 +141,13 @@ class Registry:
     def listing(self) -> Listing:
         pointer, releases = self.pointer(), list(map(self._release, self._versions()))
         releases.sort(key=lambda release: release.published or "")
-        return Listing(pointer.version, releases, pointer.moves)
+        return Listing(storage.absolute(self.uri), pointer.version, releases, pointer.moves)
+
+    def absent(self) -> RegistryError:
+        return RegistryError(
+            f"There is no registry at {storage.absolute(self.uri)}. Check that you are in the "
+            "project's folder, or name the registry with --registry."
+        )
 
     def overtaken(self, current: str | None, expected: str | None) -> RegistryError:
         return RegistryError(
@@ -157,8 +173,8 @@ class Registry:
 
     def _stored_release(self, version: str) -> Release | None:
         try:
-            return Release(
-                **json.loads(storage.read(f"{self.version_uri(version)}/{_RELEASE_FILE}") or "")
+            return Release.parse(
+                storage.read(f"{self.version_uri(version)}/{_RELEASE_FILE}") or b""
             )
         except (ValueError, TypeError):
             return None

@@ -2,11 +2,13 @@
 
 import dataclasses
 import datetime as dt
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from textcnn.base.display import Block, Grid, Line, percent
+from textcnn.base.git import Commit
 from textcnn.evaluation.comparison import Comparison
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.pointer import Move
@@ -22,13 +24,33 @@ class Release:
     published: str | None  # ISO 8601
     data_revision: str | None = None
     data_hash: str | None = None
-    code_revision: str | None = None
+    code_revision: str | None = None  # of the user's project, when it was first published
+    uncommitted_changes: bool = False  # in that project
+    textcnn_revision: str | None = None
     textcnn_version: str | None = None
     targets: Mapping[str, Any] = field(default_factory=dict)
     scores: Mapping[str, float | None] = field(default_factory=dict)
     verdict: str | None = None  # of the gate; None if nothing was checked
     reasons: list[str] = field(default_factory=list)
     fault: str | None = None  # why its model cannot be read
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Release":
+        document = dict(json.loads(content))
+        if "textcnn_revision" not in document:  # Version 0.2.0 kept it as the code revision.
+            document["textcnn_revision"] = document.pop("code_revision", None)
+        return cls(**document)
+
+    @property
+    def commit(self) -> Commit | None:
+        return Commit(self.code_revision, self.uncommitted_changes) if self.code_revision else None
+
+    def from_commit(self, commit: Commit | None) -> "Release":
+        if not commit:
+            return self
+        return dataclasses.replace(
+            self, code_revision=commit.revision, uncommitted_changes=commit.has_changes
+        )
 
     @classmethod
     def of(cls, classifier: Classifier, published: str, gate: Comparison | None) -> "Release":
@@ -39,7 +61,7 @@ class Release:
                 release,
                 data_revision=origin.data_revision,
                 data_hash=origin.data_hash,
-                code_revision=origin.code_revision,
+                textcnn_revision=origin.code_revision,
                 textcnn_version=origin.textcnn_version,
                 scores={
                     "held_out_accuracy": validation.accuracy,
@@ -56,6 +78,7 @@ class Release:
 
 @dataclass(frozen=True)
 class Listing:
+    uri: str
     current: str | None
     versions: list[Release]  # oldest first
     moves: tuple[Move, ...]
@@ -66,7 +89,7 @@ class Listing:
 
     def blocks(self) -> list[Block]:
         if not self.versions:
-            return [Line("Nothing has been published here yet.")]
+            return [Line(f"Nothing has been published to {self.uri} yet.")]
         header = [
             "",
             "version",
@@ -93,7 +116,7 @@ class Listing:
             release.version,
             _local(release.published),
             (release.data_revision or release.data_hash or "-")[:12],
-            (release.code_revision or release.textcnn_version or "-")[:8],
+            (release.code_revision or "-")[:8] + "+" * release.uncommitted_changes,
             percent(release.scores.get("held_out_macro_f1")),
             percent(release.scores.get("gate_macro_f1")),
             "damaged" if release.fault else release.verdict or "not checked",

@@ -31,6 +31,8 @@ def test_the_registry_keeps_its_versions_and_moves(cli, project):
     assert (listing["current"], listing["moves"]) == (CURRENT, recorded["moves"])
     for key in ("version", "published", "targets", "scores", "verdict"):
         assert [x[key] for x in listing["versions"]] == [x[key] for x in recorded["versions"]]
+    revisions = {(x["code_revision"], x["textcnn_revision"]) for x in listing["versions"]}
+    assert revisions == {(None, "dd00f4f")}
     assert cli("registry", "rollback", "--json").json["current"] == "f1ad6362f5f8b054"
 
 

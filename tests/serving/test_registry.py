@@ -1,6 +1,7 @@
 import json
 import multiprocessing
 import shutil
+from pathlib import Path
 
 import httpx
 import pytest
@@ -14,11 +15,14 @@ from tests.support import (
     need,
     planted,
     running,
+    shell,
     with_targets,
 )
+from textcnn.data.dataset import Dataset
 from textcnn.errors import RegistryError
 from textcnn.traffic.reading import read_log
 from textcnn_serving import storage
+from textcnn_serving.following import Follower
 from textcnn_serving.registry import Registry
 
 
@@ -55,7 +59,7 @@ def test_rollbacks_go_further_back_and_every_move_is_recorded(cli, registry, cla
     assert [x["version"] for x in listed["versions"]] == [x.version for x in (a, b, c, d)]
     assert [x["current"] for x in listed["versions"]] == [False, False, True, False]
     assert [x["version"] for x in listed["moves"]] == [x.version for x in (a, b, c, b, d, b, a, c)]
-    assert listed["versions"][1]["code_revision"] == "revision 1"
+    assert listed["versions"][1]["textcnn_revision"] == "revision 1"
     assert listed["versions"][1]["scores"]["held_out_macro_f1"] > 0.8
 
 
@@ -195,3 +199,64 @@ def test_a_damaged_current_version_says_how_to_repair_it(cli, model_path, classi
     assert cli("drift", "registry", "log").refused("registry rollback", "again from its own file")
     assert "written again" in cli("registry", "publish", model_path).out
     assert Registry("registry").load().version == classifier.version
+
+
+@pytest.mark.parametrize("checked", [[], ["--data", "test.jsonl"]])
+def test_a_version_that_was_rolled_back_comes_back_only_by_force(cli, classifier, weak, checked):
+    planted(800, 11, 0.1).save(Path("test.jsonl"))
+    weak.save("weak")
+    classifier.save("good")
+    for line in (["publish", "weak"], ["publish", "good"], ["rollback"]):
+        assert cli("registry", *line).status == 0
+    assert cli("registry", "publish", "good", *checked).refused("rolled back", "--force")
+    assert Registry("registry").current() == weak.version
+    assert cli("registry", "publish", "good", *checked, "--force").status == 0
+    assert Registry("registry").current() == classifier.version
+    assert cli("registry", "publish", "weak", "--data", "test.jsonl", "--force").status == 3
+
+
+@pytest.mark.parametrize("kind", ["classes", "fields", "task"])
+def test_a_model_for_another_job_replaces_the_live_one_only_by_force(cli, model_path, kind):
+    rows = planted(100)
+    others = {
+        "classes": Dataset.of(rows.texts, [x if x == "投诉" else f"{x}部" for x in rows.labels]),
+        "fields": Dataset.of([f"{x}\x1f{x}" for x in rows.texts], rows.labels, ["title", "body"]),
+        "task": Dataset.of(rows.texts, [(x,) for x in rows.labels]),
+    }
+    fit(others[kind], max_epochs=1).save("other")
+    live = cli("registry", "publish", model_path, "--json").json["version"]
+    assert cli("registry", "publish", "other").refused("cannot take the place", "--force")
+    assert Registry("registry").current() == live
+    assert cli("registry", "publish", "other", "--force", "--json").json["published"]
+
+
+def test_the_registry_shows_the_commit_of_the_users_project(cli, tmp_path, classifier, weak):
+    def newest():
+        release = cli("registry", "list", "--json").json["versions"][-1]
+        return release["code_revision"], release["uncommitted_changes"]
+
+    (tmp_path / "params.yaml").write_text("")
+    weak.save("weak")
+    classifier.save("good")
+    head = shell(
+        tmp_path, "git init -q && git add params.yaml && git commit -qm a && git rev-parse HEAD"
+    )
+    cli("registry", "publish", "weak")
+    assert newest() == (head.strip(), False)
+    (tmp_path / "params.yaml").write_text("# changed")
+    cli("registry", "publish", "good")
+    assert newest() == (head.strip(), True)
+    assert f"{head[:8]}+" in cli("registry", "list").out
+
+
+def test_a_registry_that_is_not_there_is_named_as_the_cause(cli, tmp_path, classifier, caplog):
+    assert cli("registry", "rollback").refused("no registry at", str(tmp_path))
+    (registry := Registry("registry")).publish(classifier, None)
+    follower = Follower(registry, classifier.version, switch=pytest.fail)
+    shutil.move("registry", "moved")
+    follower.look()
+    assert "no registry at" in follower.fault
+    assert "no registry at" in caplog.text
+    shutil.move("moved", "registry")
+    follower.look()
+    assert follower.fault is None

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import textcnn
+from textcnn.base.git import checked_out
 from textcnn.data.table import DataOptions
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
@@ -36,6 +37,12 @@ def publish(
             help="Labelled rows. The model is published only if it passes the gate on them."
         ),
     ] = None,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", help="Allow a model that was rolled back, or that does another job."
+        ),
+    ] = False,
     params: options.Params = None,
     overrides: options.Overrides = None,
     as_json: options.Json = False,
@@ -58,7 +65,10 @@ def publish(
         )
 
     store = Registry(registry or settings.gate.registry)
-    answer(publication := publishing.publish(store, classifier, gate if data else None), as_json)
+    publication = publishing.publish(
+        store, classifier, gate if data else None, force=force, commit=checked_out(model.parent)
+    )
+    answer(publication, as_json)
     if not publication.published:
         raise typer.Exit(3)
 

@@ -12,7 +12,7 @@ class Origin:
     """What training started from."""
 
     textcnn_version: str
-    code_revision: str | None
+    code_revision: str | None  # of textcnn. The user's would give equal weights two versions.
     data_revision: str | None
     data_hash: str
     rows: int

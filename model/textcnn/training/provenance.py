@@ -3,14 +3,13 @@
 import hashlib
 import json
 import os
-import shutil
-import subprocess
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
 import textcnn
 from textcnn.artifact.provenance import Origin
+from textcnn.base.git import checked_out
 from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import TrainSettings
@@ -19,13 +18,13 @@ _PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "start_from")
 
 
 def code_revision() -> str | None:
-    """The commit that an image was built from, that pip installed, or that is checked out."""
+    """textcnn's own commit, from its image, its checkout or pip's record."""
     if revision := os.environ.get("TEXTCNN_CODE_REVISION"):
         return revision
     checkout = Path(textcnn.__file__).parents[2]
-    if (checkout / ".git").exists() and (checkout / "dvc.yaml").exists() and shutil.which("git"):
-        command = ["git", "-C", str(checkout), "rev-parse", "--verify", "--quiet", "HEAD"]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    if (checkout / ".git").exists() and (checkout / "dvc.yaml").exists():
+        commit = checked_out(checkout)
+        return commit.revision if commit else None
     with suppress(metadata.PackageNotFoundError):
         origin = metadata.distribution("textcnn-mlops").read_text("direct_url.json")
         revision = json.loads(origin or "{}").get("vcs_info", {}).get("commit_id")
