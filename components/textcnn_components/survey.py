@@ -8,14 +8,14 @@ from textcnn_components.component import component
 @component
 def survey(
     uri: str, repository: str, revision: str, settings: str, registry_uri: str
-) -> NamedTuple("Outputs", [("fingerprint", str), ("legacy", str)]):  # type: ignore[valid-type]
+) -> NamedTuple("Outputs", [("fingerprint", str), ("inheritance", str)]):  # type: ignore[valid-type]
     import json
     import tempfile
     from pathlib import Path
 
     from textcnn.data.rule_table import read_rules
     from textcnn.data.table import Source
-    from textcnn.labels.legacy import Legacy
+    from textcnn.labels.inheritance import Inheritance
     from textcnn.settings import settings_from_json
     from textcnn_components.events import step
     from textcnn_components.run_inputs import gather
@@ -25,10 +25,10 @@ def survey(
     with step("survey"), tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
         origin, chosen = Origin(repository, revision), settings_from_json(settings)
         fingerprint, _ = gather(uri, origin, chosen, Path(folder))
-        legacy = Registry(registry_uri).current_legacy()
+        inheritance = Registry(registry_uri).inheritance()
         if chosen.export.rules:
             table, _ = origin.copy(chosen.export.rules, Path(folder, "rules"))
-            legacy = Legacy(
-                legacy.targets, tuple(read_rules(Source(table, title=table.name)).values())
+            inheritance = Inheritance(
+                inheritance.targets, tuple(read_rules(Source(table, title=table.name)).values())
             )
-        return fingerprint, json.dumps(legacy.as_dict(), ensure_ascii=False)
+        return fingerprint, json.dumps(inheritance.as_dict(), ensure_ascii=False)

@@ -279,7 +279,7 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
-        legacy:
+        inheritance:
           parameterType: STRING
         settings:
           parameterType: STRING
@@ -367,7 +367,7 @@ components:
       parameters:
         fingerprint:
           parameterType: STRING
-        legacy:
+        inheritance:
           parameterType: STRING
   comp-train:
     executorLabel: exec-train
@@ -542,16 +542,17 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef export(\n    prepared: Input[Dataset],\n    checkpoint: Input[Model],\n\
-          \    settings: str,\n    legacy: str,\n    model: Output[Model],\n) -> None:\n\
-          \    import json\n    from pathlib import Path\n\n    from textcnn.labels.legacy\
-          \ import Legacy\n    from textcnn.settings import changed_settings, settings_from_json\n\
-          \    from textcnn.workflows.stages import export_stage\n    from textcnn_components.events\
-          \ import step, tell_of\n\n    with step(\"export\"):\n        chosen = settings_from_json(settings)\n\
-          \        if chosen.export.rules:  # This pod cannot read the table, so its\
-          \ rules are in `legacy`.\n            chosen = changed_settings(chosen,\
+          \    settings: str,\n    inheritance: str,\n    model: Output[Model],\n\
+          ) -> None:\n    import json\n    from pathlib import Path\n\n    from textcnn.labels.inheritance\
+          \ import Inheritance\n    from textcnn.settings import changed_settings,\
+          \ settings_from_json\n    from textcnn.workflows.stages import export_stage\n\
+          \    from textcnn_components.events import step, tell_of\n\n    with step(\"\
+          export\"):\n        chosen = settings_from_json(settings)\n        if (\n\
+          \            chosen.export.rules\n        ):  # This pod cannot read the\
+          \ table, so its rules are in `inheritance`.\n            chosen = changed_settings(chosen,\
           \ export={\"rules\": None, \"keep_rules\": True})\n        exported = export_stage(\n\
           \            Path(prepared.path),\n            Path(checkpoint.path),\n\
-          \            chosen,\n            Legacy.from_dict(json.loads(legacy)),\n\
+          \            chosen,\n            Inheritance.from_dict(json.loads(inheritance)),\n\
           \            Path(model.path),\n            tell_of,\n        )\n      \
           \  model.metadata[\"version\"] = exported.version\n\n"
         image: textcnn-pipeline:0.3.0
@@ -693,21 +694,21 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef survey(\n    uri: str, repository: str, revision: str, settings:\
           \ str, registry_uri: str\n) -> NamedTuple(\"Outputs\", [(\"fingerprint\"\
-          , str), (\"legacy\", str)]):  # type: ignore[valid-type]\n    import json\n\
-          \    import tempfile\n    from pathlib import Path\n\n    from textcnn.data.rule_table\
+          , str), (\"inheritance\", str)]):  # type: ignore[valid-type]\n    import\
+          \ json\n    import tempfile\n    from pathlib import Path\n\n    from textcnn.data.rule_table\
           \ import read_rules\n    from textcnn.data.table import Source\n    from\
-          \ textcnn.labels.legacy import Legacy\n    from textcnn.settings import\
-          \ settings_from_json\n    from textcnn_components.events import step\n \
-          \   from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
+          \ textcnn.labels.inheritance import Inheritance\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn_components.events import step\n\
+          \    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
           \ import Origin\n    from textcnn_serving.registry import Registry\n\n \
           \   with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\"\
           ) as folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
           \        fingerprint, _ = gather(uri, origin, chosen, Path(folder))\n  \
-          \      legacy = Registry(registry_uri).current_legacy()\n        if chosen.export.rules:\n\
+          \      inheritance = Registry(registry_uri).inheritance()\n        if chosen.export.rules:\n\
           \            table, _ = origin.copy(chosen.export.rules, Path(folder, \"\
-          rules\"))\n            legacy = Legacy(\n                legacy.targets,\
+          rules\"))\n            inheritance = Inheritance(\n                inheritance.targets,\
           \ tuple(read_rules(Source(table, title=table.name)).values())\n        \
-          \    )\n        return fingerprint, json.dumps(legacy.as_dict(), ensure_ascii=False)\n\
+          \    )\n        return fingerprint, json.dumps(inheritance.as_dict(), ensure_ascii=False)\n\
           \n"
         image: textcnn-pipeline:0.3.0
         resources:
@@ -894,9 +895,9 @@ root:
                 outputArtifactKey: prepared
                 producerTask: preprocess
           parameters:
-            legacy:
+            inheritance:
               taskOutputParameter:
-                outputParameterKey: legacy
+                outputParameterKey: inheritance
                 producerTask: survey
             settings:
               componentInputParameter: settings

@@ -67,7 +67,7 @@ def build(cluster: Cluster) -> Any:
                 prepared=prepared,
                 checkpoint=trained.output,
                 settings=settings,
-                legacy=inputs["legacy"],
+                inheritance=inputs["inheritance"],
             )
         ).output
         measured = cluster.step(evaluate(prepared=prepared, model=model, settings=settings))

@@ -13,7 +13,7 @@ from textcnn.base.git import Commit
 from textcnn.errors import ModelFileError, RegistryError
 from textcnn.evaluation.comparison import Comparison
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.legacy import Legacy
+from textcnn.labels.inheritance import Inheritance
 from textcnn_serving import storage
 from textcnn_serving.options import MODEL_FILE, POINTER
 from textcnn_serving.pointer import Action, Pointer, now
@@ -62,9 +62,9 @@ class Registry:
             raise ModelFileError(f"{uri} is the model {classifier.version}. {remedy}")
         return classifier
 
-    def current_legacy(self) -> Legacy:
+    def inheritance(self) -> Inheritance:
         """The targets and the rules that the next model has to keep."""
-        return self.load(version).legacy if (version := self.current()) else Legacy()
+        return self.load(version).inheritance if (version := self.current()) else Inheritance()
 
     def find(self, version: str) -> Classifier | None:
         """None if the registry lacks that version, or it is damaged."""

@@ -21,7 +21,7 @@ from textcnn.export.recording import stored_rows, training_record
 from textcnn.export.ruling import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.probes import answer_probes, probe_texts
-from textcnn.labels.legacy import Legacy
+from textcnn.labels.inheritance import Inheritance
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
@@ -34,7 +34,7 @@ def export(
     checkpoint: Checkpoint,
     data: Dataset,
     settings: ExportSettings,
-    predecessor: Legacy | None = None,
+    predecessor: Inheritance | None = None,
     on_progress: OnProgress = ignore,
 ) -> Classifier:
     """`data` is what `checkpoint` was trained on. `predecessor` is from the registry."""
@@ -75,7 +75,10 @@ def export(
             f"is {checkpoint.max_bytes:,}. Raise --max-size, or lower train.embedding_dim or "
             "train.widths."
         )
-    inherited, classifier = (predecessor or Legacy()).on_top_of(checkpoint.legacy), Classifier(file)
+    inherited, classifier = (
+        (predecessor or Inheritance()).on_top_of(checkpoint.inheritance),
+        Classifier(file),
+    )
     if rules := _rules(classifier, settings, inherited, on_progress):
         classifier = classifier.with_policy(Policy(), rules)
     texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
@@ -86,7 +89,7 @@ def export(
 
 
 def _rules(
-    model: Classifier, settings: ExportSettings, inherited: Legacy, on_progress: OnProgress
+    model: Classifier, settings: ExportSettings, inherited: Inheritance, on_progress: OnProgress
 ) -> tuple[Rule, ...]:
     if settings.rules:
         rules, faults = rules_in(Source(Path(settings.rules)), model, on_progress)

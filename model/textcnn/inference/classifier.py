@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from textcnn.artifact.sections import Model, TrainingRecord
     from textcnn.inference.info import ModelInfo
     from textcnn.labels.decision import Decisions, Scores
-    from textcnn.labels.legacy import Legacy
+    from textcnn.labels.inheritance import Inheritance
     from textcnn.labels.policy import Policy
     from textcnn.labels.rules import Rule
     from textcnn.labels.space import LabelSpace
@@ -269,10 +269,10 @@ class Classifier(Displayable):
         return self._file.model.rules
 
     @property
-    def legacy(self) -> Legacy:
-        from textcnn.labels.legacy import Legacy
+    def inheritance(self) -> Inheritance:
+        from textcnn.labels.inheritance import Inheritance
 
-        return Legacy(self.policy.targets, self.rules)
+        return Inheritance(self.policy.targets, self.rules)
 
     def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> Classifier:
         rules = self.rules if rules is None else rules

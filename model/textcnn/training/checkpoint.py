@@ -13,7 +13,7 @@ from textcnn.artifact.sections import TextSection, WordSection
 from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
 from textcnn.base.files import write_bytes
 from textcnn.errors import ModelFileError
-from textcnn.labels.legacy import Legacy
+from textcnn.labels.inheritance import Inheritance
 from textcnn.labels.space import LabelSpace
 from textcnn.training.weights import Weights
 
@@ -46,7 +46,7 @@ class Checkpoint:
     seen_ngrams: Bytes1d  # by the final model
     row_hashes: Keys1d
     row_sketches: Array2d[np.uint8] | None
-    legacy: Legacy  # of the model that training continued from
+    inheritance: Inheritance  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for
 

@@ -12,7 +12,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.splits import Fold
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.legacy import Legacy
+from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import TrainSettings
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.corpus import split_corpus
@@ -53,7 +53,9 @@ def train(
             final = lessons.models[0]
             if settings.refit:
                 final = fit_final(lessons, settings, device, on_progress)
-            return _checkpoint(final, lessons, origin, parent.legacy if parent else Legacy())
+            return _checkpoint(
+                final, lessons, origin, parent.inheritance if parent else Inheritance()
+            )
 
 
 def fit_final(
@@ -103,7 +105,9 @@ def _following(
     return settings.model_copy(update={"pretrained": AUTO})
 
 
-def _checkpoint(final: Heads, lessons: Lessons, origin: Origin, legacy: Legacy) -> Checkpoint:
+def _checkpoint(
+    final: Heads, lessons: Lessons, origin: Origin, inheritance: Inheritance
+) -> Checkpoint:
     corpus, budget = final.corpus, lessons.budget
     evidence = corpus.evidence()
     groups = np.full(len(corpus.validation), -1, np.int32)
@@ -128,7 +132,7 @@ def _checkpoint(final: Heads, lessons: Lessons, origin: Origin, legacy: Legacy) 
         seen_ngrams=final.seen_ngrams(budget),
         row_hashes=corpus.row_hashes,
         row_sketches=sketches if budget.sketch_bytes else None,
-        legacy=legacy,
+        inheritance=inheritance,
         max_bytes=int(budget.settings.max_size),
         kept_rows=budget.kept_rows,
     )

@@ -26,7 +26,7 @@ from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.evaluation.report import write_report
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.legacy import Legacy
+from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import Settings
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import near_groups
@@ -110,7 +110,7 @@ def export_stage(
     prepared: Path,
     checkpoint: Path,
     settings: Settings,
-    predecessor: Legacy,
+    predecessor: Inheritance,
     model: Path,
     on_progress: OnProgress = ignore,
 ) -> Classifier:

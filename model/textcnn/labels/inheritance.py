@@ -10,18 +10,18 @@ from textcnn.labels.rules import Rule
 
 
 @dataclass(frozen=True)
-class Legacy:
+class Inheritance:
     targets: Targets = field(default_factory=Targets)
     rules: tuple[Rule, ...] = ()
 
-    def on_top_of(self, earlier: "Legacy") -> "Legacy":
-        return Legacy(self.targets.on_top_of(earlier.targets), self.rules or earlier.rules)
+    def on_top_of(self, earlier: "Inheritance") -> "Inheritance":
+        return Inheritance(self.targets.on_top_of(earlier.targets), self.rules or earlier.rules)
 
     def as_dict(self) -> dict[str, Any]:
         rules = {"rules": list(map(dataclasses.astuple, self.rules))} if self.rules else {}
         return {**self.targets.as_dict(), **rules}
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "Legacy":
+    def from_dict(cls, document: Mapping[str, Any]) -> "Inheritance":
         targets = {name: value for name, value in document.items() if name != "rules"}
         return cls(Targets(**targets), tuple(Rule(*rule) for rule in document.get("rules", ())))
