@@ -13,6 +13,7 @@ from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.text.phrase_search import first_phrases
 from textcnn.text.tokenizer import Tokenizer
+from textcnn_serving.registry import Registry
 
 TABLE = """contains,equals,label,decision
 起火,,,review
@@ -186,3 +187,13 @@ def test_rules_that_only_ask_for_a_review_cannot_break_the_promise(ruled, classi
     assert delivered.share < 0.4
     everything = "".join(f"{x},review\n" for words in KEYWORDS.values() for x in words)
     assert ruled(f"contains,decision\n{everything}", "strict")[0].refused("untried", "--data")
+
+
+def test_a_pipeline_does_not_bring_back_rules_that_its_table_no_longer_has(ruled, cli):
+    ruled()
+    Path("rules.csv").write_text("contains,label\n", "utf-8")
+    planted(400, 47).save(Path("rows.jsonl"))
+    options = "--set", "export.rules=rules.csv", "--set", "train.start_from=ruled.textcnn"
+    ran = cli("pipeline", "run", "--data", "rows.jsonl", *QUICK_FLAGS, *options)
+    assert ran.status == 0, ran.err
+    assert Registry("registry").load().rules == ()

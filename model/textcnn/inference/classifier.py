@@ -272,7 +272,7 @@ class Classifier(Displayable):
     def inheritance(self) -> Inheritance:
         from textcnn.labels.inheritance import Inheritance
 
-        return Inheritance(self.policy.targets, self.rules)
+        return Inheritance(self.policy.targets, self.rules or None)
 
     def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> Classifier:
         rules = self.rules if rules is None else rules
