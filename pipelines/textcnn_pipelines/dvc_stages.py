@@ -9,7 +9,6 @@ from textcnn.base.display import Block, Grid, Line, percent
 from textcnn.base.files import write_json, write_text
 from textcnn.base.progress import Epoch, Event, Note, OnProgress, tell
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import DataSettings, Settings
 from textcnn.workflows import stages
 from textcnn.workflows.demo import CREDIT, fetch_demo
@@ -19,6 +18,7 @@ from textcnn.workflows.fingerprints import (
     content_hash,
     named_file_hashes,
 )
+from textcnn_pipelines.inherited import NOTED, settle_inheritance
 from textcnn_serving.registry import Registry
 
 DEMO, PREPARED = Path(DataSettings().path), Path("data/prepared")
@@ -48,9 +48,9 @@ def inputs(settings: Settings, on_progress: OnProgress) -> Path:
     write_json(INPUTS / "code.json", code_fingerprint([Path(textcnn_monitoring.__file__).parent]))
     for stage in FILE_SETTINGS:
         write_json(INPUTS / f"{stage}.json", named_file_hashes(settings, stage))
-    inheritance = Registry(settings.gate.registry).inheritance()
+    inheritance = settle_inheritance(settings, on_progress)
     table = {"table": content_hash(Path(settings.export.rules))} if settings.export.rules else {}
-    write_json(INPUTS / "targets.json", {"legacy": inheritance.as_dict(), **table})
+    write_json(NOTED, {"legacy": inheritance.as_dict(), **table})
     return INPUTS
 
 
@@ -76,12 +76,7 @@ def train(settings: Settings, on_progress: OnProgress) -> Path:
 
 
 def export(settings: Settings, on_progress: OnProgress) -> Path:
-    noted = INPUTS / "targets.json"  # A dvc.yaml without the inputs stage does not write it.
-    inheritance = (
-        Inheritance.from_dict(json.loads(noted.read_bytes())["legacy"])
-        if noted.exists()
-        else Registry(settings.gate.registry).inheritance()
-    )
+    inheritance = settle_inheritance(settings, on_progress)
     stages.export_stage(PREPARED, CHECKPOINT, settings, inheritance, MODEL, on_progress)
     return MODEL
 

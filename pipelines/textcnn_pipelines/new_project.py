@@ -14,6 +14,7 @@ from textcnn.data.table import Source
 from textcnn.errors import TextCNNError
 from textcnn.settings import DataSettings
 from textcnn.workflows.template import project_files
+from textcnn_pipelines.inherited import INHERITED
 
 _DVC = (sys.executable, "-m", "dvc")
 _NO_IDENTITY = ("-c", "user.name=textcnn init", "-c", "user.email=init@textcnn.invalid")
@@ -30,7 +31,7 @@ def create_project(folder: Path, source: Source, on_progress: OnProgress) -> Dat
         f"data/{path.resolve().name}": path for path in (source.path, source.label_names) if path
     }
     data = _settings(source, *copies)
-    files = project_files(data)
+    files = project_files(data) | {INHERITED.name: "{}\n"}
     _check_room(
         folder, [*files, ".dvc", *(x for x in copies if not _is_same(folder / x, copies[x]))]
     )

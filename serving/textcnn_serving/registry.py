@@ -66,6 +66,9 @@ class Registry:
         """The targets and the rules that the next model has to keep."""
         return self.load(version).inheritance if (version := self.current()) else Inheritance()
 
+    def has(self, version: str) -> bool:
+        return storage.is_file(f"{self.version_uri(version)}/{MODEL_FILE}")
+
     def find(self, version: str) -> Classifier | None:
         """None if the registry lacks that version, or it is damaged."""
         try:
@@ -169,7 +172,7 @@ class Registry:
 
     def _versions(self) -> list[str]:
         names = filter(_VERSION.fullmatch, storage.names_in(self._at("versions")))
-        return [name for name in names if storage.is_file(f"{self.version_uri(name)}/{MODEL_FILE}")]
+        return list(filter(self.has, names))
 
     def _stored_release(self, version: str) -> Release | None:
         try:

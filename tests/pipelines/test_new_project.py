@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -6,8 +7,11 @@ import yaml
 
 import textcnn
 from tests.support import FEEDBACK, QUICK, fit, need, planted, shell, stages_run, with_targets
+from textcnn.base.progress import ignore
 from textcnn.data.output.new_table import write_table
+from textcnn.labels.rules import Rule
 from textcnn.settings import load_settings
+from textcnn_pipelines.inherited import settle_inheritance
 from textcnn_serving.registry import Registry
 
 
@@ -82,3 +86,30 @@ def test_bad_data_or_a_folder_in_use_leaves_everything_as_it_was(cli, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     assert cli("init", ".", "--data", FEEDBACK).refused("already has README.md")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "bad.csv", "gitconfig"]
+
+
+def test_a_clone_without_the_registry_trains_the_same_model(cli, tmp_path, classifier):
+    planted(800, noise=0.1).save(tmp_path / "rows.jsonl")
+    cli("init", "ours", "--data", "rows.jsonl")
+    change(ours := tmp_path / "ours", "train", **QUICK)
+    live = with_targets(classifier, precision=0.9)
+    live = live.with_policy(live.policy, (Rule("起火", False, None, True),))
+    Registry(str(ours / "registry")).publish(live, None)
+    shell(ours, "dvc repro export && git commit -qam trained && git clone -q . ../theirs")
+    shutil.copy(ours / "data/rows.jsonl", tmp_path / "theirs/data")
+    shell(theirs := tmp_path / "theirs", "dvc repro export")
+    models = [textcnn.Classifier.load(x / "models/model.textcnn") for x in (ours, theirs)]
+    assert models[0].version == models[1].version
+    assert (models[1].policy.targets.precision, models[1].rules) == (0.9, live.rules)
+
+
+def test_only_the_registry_that_gave_a_target_can_take_it_away(cli, classifier):
+    def inherited(registry):
+        return settle_inheritance(load_settings(gate={"registry": registry}), ignore).targets
+
+    strict = with_targets(classifier, precision=0.9)
+    Registry("ours").publish(strict, None)
+    Registry("theirs").publish(classifier, None)
+    assert [inherited(x).precision for x in ("ours", "none", "theirs")] == [0.9] * 3
+    Registry("ours").publish(classifier, strict.version)
+    assert [inherited(x).precision for x in ("ours", "none")] == [None] * 2

@@ -55,3 +55,26 @@ def test_the_params_file_loads():
     settings = load_settings(RELEASED / "params.yaml")
     assert settings == Settings(data=DataSettings(path="data/rows.csv"))
     assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
+
+
+def test_a_clone_of_the_project_stops_until_what_it_inherits_is_in_git(cli, project):
+    shutil.move("registry", "elsewhere")
+    assert cli("stage", "inputs").refused("inherited targets or rules", "inherited.json")
+    shutil.move("elsewhere", "registry")
+    assert "Commit it" in cli("stage", "inputs").err
+    noted = (project / "data/inputs/targets.json").read_bytes()
+    shutil.rmtree("registry")
+    assert cli("stage", "inputs").status == 0
+    assert (project / "data/inputs/targets.json").read_bytes() == noted
+
+
+@pytest.mark.parametrize("rules", [None, "rules.csv"])
+def test_a_project_that_inherited_nothing_needs_no_registry(cli, project, rules):
+    shutil.rmtree("registry")
+    (project / "dvc.lock").unlink()
+    (project / "params.yaml").write_text(json.dumps({"export": {"rules": rules}}))
+    cli("stage", "inputs")
+    noted = {"path": "data/inputs/targets.json"}
+    noted["size"] = (project / noted["path"]).stat().st_size
+    (project / "dvc.lock").write_text(json.dumps({"stages": {"inputs": {"outs": [noted]}}}))
+    assert cli("stage", "inputs").status == 0
