@@ -55,3 +55,20 @@ def test_the_column_settles_the_order_of_day_and_month():
 def test_unclear_dates_are_refused(values, message):
     with pytest.raises(DataError, match=message):
         read(*values)
+
+
+@pytest.mark.parametrize(
+    ("spoken", "expected"),
+    [
+        ("晚上12点", "2027-01-01 00:00"),
+        ("晚上12点半", "2027-01-01 00:30"),
+        ("半夜1:05", "2027-01-01 01:05"),
+        ("夜里11点", "2026-12-31 23:00"),
+        ("上午 12:05:00", "2026-12-31 00:05"),
+        ("上午12点", "2026-12-31 12:00"),
+        ("下午 12:05:00", "2026-12-31 12:05"),
+        ("中午12点", "2026-12-31 12:00"),
+    ],
+)
+def test_hours_around_midnight_and_noon(spoken, expected):
+    assert read(f"2026年12月31日{spoken}", f"2026/12/31 {spoken}") == [expected] * 2

@@ -16,6 +16,15 @@ from textcnn.errors import DataError
 
 _EXCEL_EPOCH = dt.datetime(1899, 12, 30)
 _THREE_SHORT = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})(?!\d)(.*)")
+# For each part of the day, the first of the twelve hours that it may mean
+_EARLIEST_HOUR = {
+    **dict.fromkeys(("凌晨", "清晨", "早晨", "早上", "上午"), 0),
+    "中午": 6,
+    **dict.fromkeys(("下午", "傍晚"), 12),
+    **dict.fromkeys(("晚上", "晚间"), 17),
+    **dict.fromkeys(("夜里", "夜间", "深夜", "半夜"), 18),
+}
+_PART_OF_DAY = re.compile(rf"(?P<part>{'|'.join(_EARLIEST_HOUR)})\s*(?P<hour>\d\d?)(?P<colon>:)?")
 _REWRITES = (
     (r"\(?(星期|周|週)[一二三四五六日天]\)?", " "),
     (r"^(\d{2})\s*年", r"20\1年"),
@@ -85,15 +94,19 @@ def _moment(text: str, order: str) -> dt.datetime:
         text = dt.date(year, part["m"], part["d"]).isoformat() + short[4]
     if re.match(r"\d{4}-\d\d-\d\d($|[ T]\d\d:\d\d[\d:.+Z-]*$)", text):
         return dt.datetime.fromisoformat(text)
+    text, days_later = text[:100], 0
+    if spoken := _PART_OF_DAY.search(text):
+        days_later, hour = divmod(_hour_of(spoken), 24)
+        text = f"{text[: spoken.start()]} {hour}{text[spoken.end('hour') :]}"
     for pattern, replacement in _REWRITES:
-        text = re.sub(pattern, replacement, text[:100])
-    text = re.sub(r"(上午|早上|凌晨|中午|下午|晚上)\s*(\d+)", _on_24_hours, text)
+        text = re.sub(pattern, replacement, text)
     with warnings.catch_warnings(action="ignore"):  # about zone names that it doesn't know
-        return parser.parse(text, default=dt.datetime(4, 1, 1), yearfirst=text[:4].isdigit())
+        moment = parser.parse(text, default=dt.datetime(4, 1, 1), yearfirst=text[:4].isdigit())
+    return moment + dt.timedelta(days=days_later)
 
 
-def _on_24_hours(match: re.Match[str]) -> str:
-    part, hour = match[1], int(match[2])
-    if hour == 12 and part in ("凌晨", "晚上"):
-        return "0"
-    return str(hour + 12 * (hour < {"中午": 6, "下午": 12, "晚上": 12}.get(part, 0)))
+def _hour_of(spoken: re.Match[str]) -> int:
+    """From the start of its day. 晚上12点 is 24: the midnight that ends the day."""
+    hour, earliest = int(spoken["hour"]), _EARLIEST_HOUR[spoken["part"]]
+    is_noon = spoken["part"] == "上午" and hour == 12 and not spoken["colon"]  # A clock's is 0.
+    return hour if hour > 12 or is_noon else earliest + (hour - earliest) % 12
