@@ -47,7 +47,9 @@ def test_repeated_reordered_and_unmatched_events_are_each_logged_once(
         exchange("e", {"instances": ["没有回答"]})[0],
     ]  # fmt: skip
     with (
-        running(tmp_path, "collect", model_path, "--log", "log", "--wait", 2) as server,
+        running(
+            tmp_path, "collect", model_path, "--log", "log", "--wait", 2, "--keep-text"
+        ) as server,
         httpx.Client() as http,
     ):
         assert {
@@ -96,9 +98,7 @@ def test_it_starts_before_any_model_and_measures_with_the_version_that_answered(
                 server.url, headers={"ce-type": kind, "ce-id": name}, content=content, timeout=60
             ).raise_for_status()
 
-    with running(
-        tmp_path, "collect", "--registry", registry.uri, "--log", "log", "--no-text"
-    ) as server:
+    with running(tmp_path, "collect", "--registry", registry.uri, "--log", "log") as server:
         exchange_with(fit(planted(100, 3)), "too early")
         assert (
             'textcnn_log_dropped_total{model="collector"} 1'

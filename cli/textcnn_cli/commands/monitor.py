@@ -110,7 +110,10 @@ def collect(
     wait: Annotated[
         float, typer.Option(min=0.1, help="Seconds to wait for an event's partner.")
     ] = 30,
-    no_text: options.NoText = False,
+    keep_text: Annotated[
+        bool,
+        typer.Option("--keep-text/--no-text", help="Store the texts too, masked, for `review`."),
+    ] = False,
     keep_days: options.KeepDays = 30,
     max_log_mb: options.MaxLogMb = 1000,
     as_json: options.Json = False,
@@ -129,7 +132,7 @@ def collect(
     models, url = Catalogue.of(model, registry), f"http://{address(host, port)}"
     with listen(host, port) as listener:
         joiner = Joiner(
-            models, LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6), wait
+            models, LogSettings(str(log), keep_text, keep_days, max_log_mb * 10**6), wait
         )
         collector.run(joiner, listener, lambda: announce(f"Collecting at {url}", url, as_json))
 

@@ -77,7 +77,10 @@ def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
     reservoir = Reservoir[Candidate](POOL_ROWS, seed)
     reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
     if not reservoir.items:
-        raise DataError("There is no text to review. A log written with --no-text holds none.")
+        raise DataError(
+            "There is no text to review. A log holds none if its server had --no-text, or its "
+            "collector lacked --keep-text."
+        )
     return reservoir.items
 
 
