@@ -6,17 +6,36 @@ from contextlib import contextmanager
 import torch
 from threadpoolctl import threadpool_limits
 
+from textcnn.base.progress import Note, OnProgress, ignore
 from textcnn.errors import SettingsError
 from textcnn.settings import TrainSettings
 
 
-def choose_device(asked: str) -> torch.device:
-    if asked == "cuda" and not torch.cuda.is_available():
+def choose_device(asked: str, on_progress: OnProgress = ignore) -> torch.device:
+    if asked == "cpu" or (asked == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not (fault := _gpu_fault()):
+        return torch.device("cuda")
+    if asked == "cuda":
         raise SettingsError(
-            "train.device is cuda, but torch sees no GPU. Install a CUDA build of torch, "
-            "or set train.device=auto."
+            f"train.device is cuda, but {fault}. Install a CUDA build of torch that suits the "
+            "GPU, or set train.device=auto."
         )
-    return torch.device("cuda" if asked != "cpu" and torch.cuda.is_available() else "cpu")
+    on_progress(Note(f"Training on the CPU, since {fault}."))
+    return torch.device("cpu")
+
+
+def _gpu_fault() -> str | None:
+    """torch also lists a GPU that it has no kernels for, so only trying one tells."""
+    if not torch.cuda.is_available():
+        return "torch sees no GPU"
+    try:
+        ones = torch.ones(1, 1, 4, device="cuda")
+        torch.nn.functional.conv1d(ones, ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return f"this build of torch cannot run on the GPU ({cause})"
+    return None
 
 
 @contextmanager

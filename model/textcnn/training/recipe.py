@@ -41,7 +41,7 @@ def train(
         parent = Classifier.load(Path(settings.start_from))
     if parent:
         settings = _following(parent, settings, on_progress)
-    device = choose_device(settings.device)
+    device = choose_device(settings.device, on_progress)
     origin = describe_origin(data, settings, data_revision, device.type, parent)
 
     corpus = split_corpus(data, settings, parent, on_progress)
