@@ -8,6 +8,7 @@ import resource
 import subprocess
 import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import openpyxl
 import pytest
@@ -311,3 +312,28 @@ def test_a_file_with_our_ending_that_is_not_ours_is_not_replaced(cli, model_path
     assert cli(arguments[0], model_path, *arguments[1:], name).refused("would be replaced")
     Path(name).unlink()
     assert [cli(arguments[0], model_path, *arguments[1:], name).status for _ in range(2)] == [0, 0]
+
+
+def test_a_sheet_with_xml_space_stays_well_formed(cli, model_path, tmp_path):
+    workbook(a=[["text"], *([x] for x in TEXTS)]).save(tmp_path / "plain.xlsx")
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("in.xlsx", "w") as changed:
+        for name in plain.namelist():
+            spaced = b'<worksheet xml:space="preserve" '
+            changed.writestr(name, plain.read(name).replace(b"<worksheet ", spaced))
+    assert cli("predict", model_path, "--file", "in.xlsx", "-o", "out.xlsx").status == 0
+    with zipfile.ZipFile("out.xlsx") as written:
+        ElementTree.fromstring(written.read("xl/worksheets/sheet1.xml"))
+    assert openpyxl.load_workbook("out.xlsx").active["B2"].value == "物流"
+
+
+@pytest.mark.parametrize("hidden", ["C:XFD", "B:D"])
+def test_new_columns_are_shown_and_other_hidden_ones_stay_hidden(cli, model_path, hidden):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["text", *TEXTS])
+        sheet.write_column("B1", ["id", 1, 2, 3])
+        sheet.set_column(hidden, None, None, {"hidden": True})
+    assert cli("predict", model_path, "--file", "in.xlsx", "-o", "out.xlsx").status == 0
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    spans = [(x.min, x.max) for x in sheet.column_dimensions.values() if x.hidden]
+    assert spans == ([(sheet.max_column + 1, 16_384)] if hidden == "C:XFD" else [(2, 2)])

@@ -18,6 +18,7 @@ from textcnn.data.table import SheetBoolean, cell_text
 
 Element = Any
 Edit = tuple[int, Mapping[int, Any]]  # a row's number, and the new value for some of its columns
+_XML = "http://www.w3.org/XML/1998/namespace"
 # What XML cannot hold, and what would be mistaken for the escape that stands for it.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -96,7 +97,8 @@ class SheetEditor:
         self._namespace = data.tag.removesuffix("sheetData")
         with etree.xmlfile(target, encoding="utf-8") as writer:
             writer.write_declaration(standalone=True)
-            with writer.element(root.tag, root.attrib, root.nsmap):
+            # Unless it is told, this writer gives xml:space a prefix of its own, which XML forbids.
+            with writer.element(root.tag, root.attrib, root.nsmap | {"xml": _XML}):
                 writer.write(*self._adjusted(root[: root.index(data)]))
                 with writer.element(data.tag):
                     rows = (
@@ -117,13 +119,29 @@ class SheetEditor:
                 part.set("ref", str(Area(area.top, area.left, *corner)))
             elif name == "autoFilter" and part.get("ref"):
                 part.set("ref", str(self._growth.of_filter(Area.of(part.get("ref")))))
+            elif name == "cols":
+                part[:] = [piece for columns in part for piece in self._with_new_shown(columns)]
             elif name == "mergeCells" and self._unmerged:
                 part[:] = [
                     cells for cells in part if Area.of(cells.get("ref")) not in self._unmerged
                 ]
                 part.set("count", str(len(part)))
-            if name != "mergeCells" or len(part):
+            if name not in ("mergeCells", "cols") or len(part):
                 yield part
+
+    def _with_new_shown(self, columns: Element) -> Iterator[Element]:
+        """A hidden run of columns, less the new ones. These count from 1."""
+        first, last = self._growth.before.right + 2, self._growth.after.right + 1
+        low, high = int(columns.get("min")), int(columns.get("max"))
+        is_hidden = columns.get("hidden") in ("1", "true") or float(columns.get("width", 1)) == 0
+        if not is_hidden or max(low, first) > min(high, last):
+            yield columns
+            return
+        for start, end in ((low, first - 1), (last + 1, high)):
+            if start <= end:
+                piece = copy.deepcopy(columns)
+                piece.attrib.update({"min": str(start), "max": str(end)})
+                yield piece
 
     def _edited(self, rows: Iterable[Element]) -> Iterator[Element]:
         """The sheet's rows, with new ones wherever an edit names a row that it does not have."""
@@ -185,7 +203,7 @@ class SheetEditor:
         elif text := cell_text(value):
             check_cell(text, number)
             cell.set("t", "inlineStr")
-            spaces = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+            spaces = {f"{{{_XML}}}space": "preserve"}
             self._element("t", spaces, self._element("is", parent=cell)).text = escaped(text)
         return cell
 
