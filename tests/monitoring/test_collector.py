@@ -110,6 +110,7 @@ def test_it_starts_before_any_model_and_measures_with_the_version_that_answered(
             exchange_with(model, str(number))
     logged = [(record.model, record.measured_by) for record in read_log(tmp_path / "log", [])]
     assert logged == [(model.version,) * 2 for model in (classifier, candidate, classifier)]
+    assert {record.text for record in read_log(tmp_path / "log", [])} == {None}
 
 
 def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp_path):

@@ -21,8 +21,8 @@ label_new:
   zh: 用户在谈论新的话题，请标注新数据。
 start_review: {en: "Start with: textcnn review", zh: 第一步：textcnn review}
 no_text:
-  en: "This log has no text to label, so first collect some without --no-text."
-  zh: 这份日志没有保留文本，请先去掉 --no-text 收集一些。
+  en: "This log has no text to label, so first log some: serve without --no-text, or collect with --keep-text."
+  zh: 这份日志没有保留文本，请先收集一些：serve 去掉 --no-text，或给 collect 加上 --keep-text。
 only_mix:
   en: "The texts look familiar and only their mix has moved, so the model needs no change."
   zh: 文本内容并不陌生，只是各类别的比例变了，模型无需改动。
