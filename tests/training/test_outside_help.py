@@ -16,7 +16,7 @@ from textcnn.export.portable import export_portable
 from textcnn.text.fields import join_fields
 from textcnn.training import teacher
 from textcnn.training.vectors import downloads
-from textcnn.training.vectors.sources import _murmur_hashes
+from textcnn.training.vectors.sources import _murmur_hashes, from_word2vec
 
 SYNONYMS = {"物流": "邮寄", "质量": "残疵", "退款": "返还", "投诉": "曝光"}  # in no training row
 
@@ -176,3 +176,14 @@ def test_unusable_sources_are_refused(tmp_path):
     path.write_text("快 1 2\n递 3\n", "utf-8")
     with pytest.raises(DataError, match="Line 2"):
         fit(data, pretrained=str(path))
+
+
+def test_a_glove_token_with_spaces_is_passed_over(tmp_path):
+    lines = "the 1 2", "at name@domain.com 3 4", ". . . 5 6", "at 7 8", "to 2 9 10", "to 11 12"
+    (path := tmp_path / "glove.txt").write_text("\n".join(lines))
+    listed = from_word2vec(path, lambda words: np.ones(len(words), bool))
+    assert dict(zip(listed.words, listed.vectors.tolist(), strict=True)) == {
+        "the": [1, 2],
+        "at": [7, 8],
+        "to": [11, 12],
+    }

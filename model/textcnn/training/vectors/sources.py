@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from textcnn.training.jit import compiled
 
 IsUseful = Callable[[list[str]], Bools1d]
 _MOST_WORDS = 300_000  # Far more than a model has room for; the rest of a file is not read.
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _MURMUR = np.uint64(0xC6A4A7935BD1E995)
 
 
@@ -65,17 +67,19 @@ def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Liste
 def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
     if path.suffix.lower() in (".bin", ".bz2", ".gz", ".xz", ".zip"):
         raise DataError(f"{path} is packed or binary. Give the vectors in word2vec's text format.")
-    table, size, lines = dict[str, Floats1d](), 0, enumerate(TextFile(path, str(path)).lines(), 1)
+    table, size = dict[str, Floats1d](), 0
+    lines = enumerate(TextFile(path, str(path)).lines(), 1)
     while len(table) < _MOST_WORDS and (chunk := list(itertools.islice(lines, 5_000))):
         words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
         for (number, line), word in itertools.compress(
             zip(chunk, words, strict=True), is_useful(words)
         ):
-            if number == 1 and len(line.split()) == 2:  # "COUNT DIMENSIONS"
+            cells = line[len(word) :].split()
+            if number == 1 and len(cells) == 1:  # "COUNT DIMENSIONS"
                 continue
+            size = size or len(list(itertools.takewhile(_is_number, reversed(cells))))
             try:
-                vector = np.array(line[len(word) :].split(), np.float32)
-                size = size or len(vector)
+                vector = np.array(cells[-size:], np.float32)
                 if not 0 < len(vector) == size or not np.isfinite(vector).all():
                     raise ValueError
             except ValueError:
@@ -83,8 +87,13 @@ def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
                     f"Line {number} of {path} is not a word and as many numbers as the lines "
                     "before it. Use word2vec's text format."
                 ) from None
-            table.setdefault(word, vector)
+            if len(cells) == size:  # Otherwise the word has spaces, as GloVe's `at name@a.com` has.
+                table.setdefault(word, vector)
     return Listed.of(table)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def spacy_vocabulary(folder: Path) -> Path | None:
