@@ -15,6 +15,7 @@ from textcnn.errors import SettingsError, require_extra
 _SPACY_PACKAGE = "spacy-model-zh_core_web_md-3.8.0-pyhd8ed1ab_0.conda"
 _SPACY_SHA256 = "1e1cc99fc58253da68d28392f4ace6ab09cc94db648eef3f6905b17e29ac8017"
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # the one that has these hashes
 _MINILM_FILES = {
     "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
     "vocab.txt": "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
@@ -88,7 +89,8 @@ def _fetch_english(scratch: Path, on_progress: OnProgress) -> Path:
 
     (folder := scratch / "model").mkdir()
     for name, sha256 in _MINILM_FILES.items():
-        download(hf_hub_url(_MINILM, name), sha256, folder / name, on_progress)
+        url = hf_hub_url(_MINILM, name, revision=_MINILM_REVISION)
+        download(url, sha256, folder / name, on_progress)
     return folder
 
 
