@@ -4,15 +4,17 @@ import errno
 import json
 import os
 import shutil
-import uuid
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from textcnn.base.file_kinds import FileKind, kind_of
+from textcnn.base.partial_files import partial_file
 from textcnn.errors import TextCNNError
 
+IN_USE = "If it is open in Excel or another program, close it there. Otherwise check your rights."
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -23,6 +25,11 @@ def check_output(path: Path, kind: FileKind, *inputs: Path | None) -> None:
         return
     if any(source and source.exists() and path.samefile(source) for source in inputs):
         raise TextCNNError(f"{path} is also an input. Choose another name for the output.")
+    if sys.platform == "win32":  # which refuses to replace a file that a program holds open
+        try:
+            path.open("rb+").close()
+        except PermissionError:
+            raise TextCNNError(f"Cannot replace {path}. {IN_USE}") from None
     if path.stat().st_size and (existing := kind_of(path)) is not kind:
         described = f"is {existing.value}" if existing else f"exists and is not {kind.value}"
         raise TextCNNError(
@@ -45,14 +52,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
     _check_writable(path)
     name, path = path, path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, temporary)
-        temporary.replace(path)
+        with partial_file(path) as temporary:
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, temporary)
+            try:
+                temporary.replace(path)
+            except PermissionError:
+                raise TextCNNError(f"Cannot replace {name}. {IN_USE}") from None
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
@@ -60,8 +70,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
             f"Cannot write {name}: {error.strerror}. Make room on its disk and in the folder for "
             "temporary files."
         ) from None
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

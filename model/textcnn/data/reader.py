@@ -9,6 +9,7 @@ from functools import cached_property, partial
 
 from textcnn.base import limits
 from textcnn.base.file_kinds import LOG_SEGMENT
+from textcnn.base.files import IN_USE
 from textcnn.data.columns import best_named, choose_columns
 from textcnn.data.formats.detection import read_any_form
 from textcnn.data.grid import SAMPLE_ROWS
@@ -174,6 +175,8 @@ def open_rows(source: Source) -> Iterator[Table]:
 def _explained(source: Source) -> Iterator[None]:
     try:
         yield
+    except PermissionError as error:
+        raise DataError(f"Cannot read {source.name}: {error.strerror}. {IN_USE}") from error
     except OSError as error:
         raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
 
