@@ -79,7 +79,7 @@ def main() -> None:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        app(prog_name="textcnn")
+        app(prog_name="textcnn", windows_expand_args=False)  # * and ~ in a text are text.
     except TextCNNError as error:
         err(f"Error: {error}", "red")
         sys.exit(2)

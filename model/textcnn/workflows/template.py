@@ -15,6 +15,7 @@ _TEMPLATES = {
     "dvc.yaml": "dvc.yaml",
     "params.yaml": "params.yaml",
     ".gitignore": "gitignore",
+    ".gitattributes": "gitattributes",
     "README.md": "README.md",
     ".github/workflows/metrics.yml": "metrics.yml",
 }
