@@ -8,6 +8,9 @@ FROM ${BASE_IMAGE} AS wheel
 ARG PIP_INDEX_URL
 ARG PIP_FIND_LINKS
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/venv/bin:$PATH
+# KServe needs a psutil that has no wheel for arm64, so that is compiled too.
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev python3-dev \
+    && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .
 RUN --mount=type=secret,id=ca python3 -m venv /opt/venv \
