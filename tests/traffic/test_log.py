@@ -84,3 +84,13 @@ def test_retention_removes_old_and_excess_segments_and_nothing_else(tmp_path):
         writer.append([RECORD._replace(time=number)])
     assert 10_000 < sum(path.stat().st_size for path in segments(tmp_path)) <= 20_200
     assert max(record.time for record in read_log(tmp_path, [])) == 999
+
+
+@pytest.mark.parametrize("short_by", [0, 1, 2, 30])
+def test_only_records_that_are_lost_count_as_dropped(tmp_path, monkeypatch, short_by):
+    writer, write = LogWriter(LogSettings(str(tmp_path))), os.write
+    room = 7 * len(RECORD.line()) - short_by
+    monkeypatch.setattr(os, "write", lambda file, content: write(file, content[:room]))
+    writer.append([RECORD] * 10)
+    monkeypatch.undo()
+    assert writer.dropped == 10 - len(list(read_log(tmp_path, []))) == 3 + (short_by > 1)

@@ -48,16 +48,18 @@ class LogWriter:
         """One write, with no buffer, so that whatever was answered is there after a kill."""
         content = b"".join(record.line() for record in records)
         with self._lock:
+            whole = 0
             try:
                 file = self._segment()
-                content = b"\n" + content if self._torn else content
-                written = os.write(file, content)
+                mending = b"\n" * self._torn
+                written = os.write(file, mending + content) - len(mending)
                 self._torn = written < len(content)
                 if self._torn:
+                    whole = content.count(b"\n", 0, written + 1)  # A line needs no newline.
                     raise OSError(0, "the disk is full")
                 self._failing = False
             except OSError as error:
-                self.dropped += len(records)
+                self.dropped += len(records) - whole
                 if not self._failing:
                     _logger.warning("Traffic is not being logged: %s", error.strerror)
                 self._failing = True
