@@ -179,3 +179,9 @@ def test_predicting_and_explaining_never_import_torch(model_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", program, model_path], text=True)
     assert printed == "物流 物流 set()\n"
+
+
+def test_loading_bytes_says_what_to_call_and_does_not_print_them(classifier):
+    with pytest.raises(TypeError, match="from_bytes") as raised:
+        Classifier.load(classifier.to_bytes())
+    assert len(str(raised.value)) < 100

@@ -75,6 +75,8 @@ class Classifier(Displayable):
             >>> Classifier.load("feedback.textcnn").task
             'single'
         """
+        if isinstance(path, bytes | bytearray | memoryview):
+            raise TypeError("`load` takes a path. For a file's bytes, use Classifier.from_bytes.")
         return cls.from_bytes(read_model_bytes(os.path.expanduser(path)), str(path))  # noqa: PTH111
 
     @classmethod
