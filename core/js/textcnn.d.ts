@@ -41,7 +41,7 @@ export class Classifier {
   private constructor();
   /** Opens a `.textcnn` file and replays its probes. `wasm` stands in for the bundled textcnn.wasm. */
   static load(
-    bytes: Uint8Array | ArrayBuffer,
+    bytes: ArrayBufferView | ArrayBuffer,
     options?: { wasm?: BufferSource },
   ): Promise<Classifier>;
   readonly labels: readonly string[];

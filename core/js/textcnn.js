@@ -38,13 +38,15 @@ export class Classifier {
   #rules;
   #reasons;
 
-  /** @param {Uint8Array | ArrayBuffer} bytes @param {{wasm?: BufferSource}} [options] */
+  /** @param {ArrayBufferView | ArrayBuffer} bytes @param {{wasm?: BufferSource}} [options] */
   static async load(bytes, options = {}) {
     const module = await (options.wasm ? WebAssembly.compile(options.wasm) : bundled());
     const { exports } = await WebAssembly.instantiate(module);
     return new Classifier(
       /** @type {Core} */ (exports),
-      ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes),
+      ArrayBuffer.isView(bytes)
+        ? new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+        : new Uint8Array(bytes),
     );
   }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +94,7 @@ def test_javascript(case, tmp_path):
 def java(tmp_path_factory):
     javac, folder = need("javac"), tmp_path_factory.mktemp("java")
     jar = build.build_java(folder / "textcnn.jar")
-    printed(javac, "-cp", jar, "-d", folder, HERE / "Answers.java")
+    printed(javac, "-cp", jar, "-d", folder, HERE / "Answers.java", HERE / "Forgetting.java")
     return need("java"), "-cp", f"{jar}{os.pathsep}{folder}", "Answers"
 
 
@@ -103,6 +104,12 @@ def test_java(case, java, tmp_path):
     lines = (",".join(x.encode("utf-16-be", "surrogatepass").hex() for x in own) for own in parts)
     (tmp_path / "texts").write_text("".join(f"{line}\n" for line in lines))
     assert_same(printed(*java, path, tmp_path / "texts"), expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_java_frees_a_classifier_that_is_never_closed(java):
+    (grown_kb,) = printed(*java[:-1], "Forgetting", made_up.RELEASED)
+    assert int(grown_kb) < 50_000  # Keeping all 400 would take over 100 MB.
 
 
 @pytest.mark.parametrize("name", ["released", "tree"])

@@ -1,6 +1,8 @@
 package textcnn;
 
 import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,19 +25,23 @@ import java.util.function.IntSupplier;
 public final class Classifier implements AutoCloseable {
   private static final String SEPARATOR = "\u001f";
   private static final int TEXTS_AT_ONCE = 256;
+  private static final Cleaner CLEANER = Cleaner.create();
 
   private final StampedLock closing = new StampedLock();
   private final List<String> labels, parents, fields, rules, reasons, about;
+  private final Cleaner.Cleanable freeing;
   private long model;
 
   private Classifier(long model) {
     this.model = model;
+    freeing = CLEANER.register(this, () -> Core.close(model));
     labels = names(0);
     parents = names(1);
     fields = names(2);
     rules = names(3);
     reasons = names(4);
     about = names(5);
+    Reference.reachabilityFence(this);
   }
 
   /** Opens a model file of any format, and checks that it gives the answers that it recorded. */
@@ -153,11 +159,14 @@ public final class Classifier implements AutoCloseable {
     return List.of(tokens);
   }
 
-  /** Frees the model once the calls that are running have ended. Later calls throw. */
+  /**
+   * Frees the model once the calls that are running have ended. Later calls throw. Without this,
+   * it is freed when the garbage collector finds it.
+   */
   @Override
   public void close() {
     long stamp = closing.writeLock();
-    Core.close(model);
+    freeing.clean();
     model = 0;
     closing.unlockWrite(stamp);
   }
@@ -175,6 +184,7 @@ public final class Classifier implements AutoCloseable {
       return result;
     } finally {
       closing.unlockRead(stamp);
+      Reference.reachabilityFence(this);
     }
   }
 
