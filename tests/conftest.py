@@ -141,5 +141,6 @@ def bucket(s3_server, monkeypatch):
 
     for name, value in s3_server.items():
         monkeypatch.setenv(name, value)
-    s3.file_system().mkdir(name := uuid.uuid4().hex)
+    name = uuid.uuid4().hex
+    s3.file_system(name).mkdir(name)
     return f"s3://{name}"

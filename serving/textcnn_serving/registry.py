@@ -80,6 +80,7 @@ class Registry:
         self, classifier: Classifier, gate: Comparison | None = None, commit: Commit | None = None
     ) -> None:
         """Store a version without making it current. Storing it again repairs it."""
+        self.check_updatable()
         home = self.version_uri(classifier.version)
         earlier = self._stored_release(classifier.version)
         if gate or not earlier:
@@ -157,6 +158,9 @@ class Registry:
             f"The current model of {self.uri} changed after the comparison: it is now {current}, "
             f"not {expected or 'none'}. Compare with that one, and publish again."
         )
+
+    def check_updatable(self) -> None:
+        storage.check_updatable(self._at(POINTER))
 
     def _update(self, change: Callable[[Pointer], Pointer]) -> None:
         storage.update(self._at(POINTER), lambda content: change(self._parse(content)).to_bytes())

@@ -1,7 +1,7 @@
-"""What is particular to S3: its credentials, its errors, and its conditional writes."""
+"""What is particular to S3: its credentials, how a bucket is addressed, and its errors."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -12,8 +12,13 @@ from textcnn.errors import StorageError, require_extra
 PREFIX = "TEXTCNN_"
 VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL", "AWS_DEFAULT_REGION")
 _OF_ANOTHER_STORE = (*VARIABLES, "AWS_SESSION_TOKEN", "AWS_REGION")
-_CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict")
-_ATTEMPTS = 50
+# How Alibaba, Tencent, Huawei and Volcengine say that the bucket must be in the host's name
+_NEEDS_VIRTUAL_HOST = (
+    "SecondLevelDomainForbidden",
+    "PathStyleDomainForbidden",
+    "VirtualHostDomainRequired",
+    "InvalidPathAccess",
+)
 
 
 def adopt_prefixed_variables() -> None:
@@ -25,19 +30,42 @@ def adopt_prefixed_variables() -> None:
         os.environ.update(ours)
 
 
-def file_system() -> Any:
-    return _connection(*(os.environ.get(name) for name in VARIABLES), os.getpid())
+def file_system(bucket: str) -> Any:
+    return _connection(bucket, *(os.environ.get(name) for name in VARIABLES), os.getpid())
 
 
-@lru_cache(maxsize=4)
-def _connection(*_identity: object) -> Any:
+@lru_cache(maxsize=8)
+def _connection(bucket: str, *_identity: object) -> Any:
+    system = _connect()
+    try:
+        system.call_s3("list_objects_v2", Bucket=bucket, MaxKeys=1)
+    except OSError as error:  # Any other fault shows in the request that is really wanted.
+        if error_code(error) in _NEEDS_VIRTUAL_HOST:
+            return _connect(s3={"addressing_style": "virtual"})
+    return system
+
+
+def _connect(**options: Any) -> Any:
     import s3fs
 
     return s3fs.S3FileSystem(
+        endpoint_url=os.environ.get("AWS_ENDPOINT_URL") or None,  # so that two stores are unequal
         skip_instance_cache=True,
-        config_kwargs={"retries": {"max_attempts": 1}},  # s3fs tries again by itself.
         use_listings_cache=False,  # A pointer that is followed must never be stale.
+        config_kwargs={
+            "retries": {"max_attempts": 1},  # s3fs tries again by itself.
+            # Many stores refuse the checksums that Amazon's client adds by default.
+            "request_checksum_calculation": "when_required",
+            "response_checksum_validation": "when_required",
+            **options,
+        },
     )
+
+
+def error_code(error: OSError) -> str | None:
+    """The store's own name for a fault that s3fs has translated."""
+    code: str | None = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
+    return code
 
 
 @contextmanager
@@ -59,23 +87,3 @@ def explained_errors(uri: str) -> Iterator[None]:
         raise StorageError(f"Cannot use {uri} ({error}). Check the bucket's name.") from error
     except BotoCoreError as error:
         raise StorageError(f"Cannot reach {uri} ({error}). Check AWS_ENDPOINT_URL.") from error
-
-
-def update(system: Any, path: str, change: Callable[[bytes | None], bytes]) -> None:
-    """The write is refused if the object changed after it was read. Then it is read again."""
-    bucket, key, _ = system.split_path(path)
-    for _ in range(_ATTEMPTS):
-        try:
-            # The tag is read first. If the content is newer than it, the write fails.
-            condition, content = {"IfMatch": system.info(path)["ETag"]}, system.cat_file(path)
-        except FileNotFoundError:
-            condition, content = {"IfNoneMatch": "*"}, None
-        changed = change(content)
-        try:
-            system.call_s3("put_object", Bucket=bucket, Key=key, Body=changed, **condition)
-            return
-        except OSError as error:
-            details = getattr(error.__cause__, "response", {}).get("Error", {})
-            if details.get("Code") not in _CONFLICTS:
-                raise
-    raise StorageError(f"s3://{path} keeps being changed by others. Try again.")

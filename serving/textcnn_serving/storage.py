@@ -13,7 +13,7 @@ from filelock import FileLock
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import atomic_path, check_output, write_bytes
 from textcnn.errors import StorageError
-from textcnn_serving import s3
+from textcnn_serving import s3, s3_conditions
 
 PVC_ROOT = "/mnt/pvc"  # A claim is mounted in a folder of its name under this.
 FileSystem = Any  # fsspec's
@@ -46,7 +46,8 @@ def absolute(uri: str) -> str:
 def _opened(uri: str) -> Iterator[tuple[FileSystem, str]]:
     if uri.startswith("s3://"):
         with s3.explained_errors(uri):
-            yield s3.file_system(), uri.removeprefix("s3://")
+            path = uri.removeprefix("s3://")
+            yield s3.file_system(path.partition("/")[0]), path
     elif "://" in (path := mounted(uri)):
         try:
             located = fsspec.core.url_to_fs(path, skip_instance_cache=True)
@@ -85,11 +86,18 @@ def write(uri: str, content: bytes) -> None:
             system.pipe_file(path, content)
 
 
+def check_updatable(uri: str) -> None:
+    """Refuse, before anything is changed, a store on which `update` would not be safe."""
+    with _opened(uri) as (system, path):
+        if not _is_local(system):
+            s3_conditions.check_updatable(system, path)
+
+
 def update(uri: str, change: Callable[[bytes | None], bytes]) -> None:
     """Replace a small file with what `change` makes of it. No other update can come between."""
     with _opened(uri) as (system, path):
         if not _is_local(system):
-            s3.update(system, path, change)
+            s3_conditions.update(system, path, change)
             return
         file = Path(path)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -75,7 +75,7 @@ def test_folder_markers_are_not_files(bucket, tmp_path):
         "data/empty/": b"",
         "data/a/1.txt": b"one",
     }.items():
-        s3.file_system().call_s3("put_object", Bucket=bucket[5:], Key=key, Body=body)
+        s3.file_system(bucket[5:]).call_s3("put_object", Bucket=bucket[5:], Key=key, Body=body)
     for number, uri in enumerate((f"{bucket}/data", f"{bucket}/data/")):
         storage.download(uri, copy := tmp_path / str(number))
         assert {

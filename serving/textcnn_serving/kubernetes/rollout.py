@@ -53,6 +53,7 @@ def deploy(registry: Registry, version: str, replacing: str | None, plan: Rollou
     classifier, pointer = registry.load(version), registry.pointer()
     if pointer.version not in (replacing, version):
         raise registry.overtaken(pointer.version, replacing)
+    registry.check_updatable()
     if not storage_uri.startswith("s3://"):
         plan = dataclasses.replace(plan, s3_secret="")
     with explained_errors():
