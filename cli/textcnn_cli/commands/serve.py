@@ -61,7 +61,8 @@ def serve(
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
     origins = tuple(origin.lower().rstrip("/") for origin in allow_origin or ())
     chosen = ServerOptions(name, host, port, grpc_port, logging, registry, origins)
-    message = f"Serving {chosen.url}/v1/models/{name}:predict"
+    page = f", with a page to try texts on at {chosen.url}" * (runtime is Runtime.kserve)
+    message = f"Serving {chosen.url}/v1/models/{name}:predict{page}"
     launch(runtime.value, model, chosen, lambda: announce(message, chosen.url, as_json))
 
 
