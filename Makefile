@@ -16,7 +16,7 @@ run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the re
 	"$(BIN)/dvc" repro
 	@"$(BIN)/textcnn" stage summary
 
-test: $(VENV)/.dev $(LIBRARY)  ## Set up and run the tests.
+test: $(VENV)/.dev $(LIBRARY) build/triton/.done  ## Set up and run the tests.
 	"$(BIN)/pytest" -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
@@ -66,6 +66,12 @@ $(VENV)/pyvenv.cfg:
 $(LIBRARY): $(C_FILES) $(wildcard core/js/textcnn.*) | $(VENV)/pyvenv.cfg
 	@echo '#include <stdlib.h>' | cc -fsyntax-only -x c - 2>/dev/null || $(PIP) ziglang
 	"$(BIN)/python" core/build.py python
+
+# The tests ask our server with NVIDIA's client, which needs another protobuf than KServe does.
+build/triton/.done:
+	$(PYTHON) -m venv build/triton
+	build/triton/bin/python -m pip install --quiet --disable-pip-version-check 'tritonclient[grpc,http]==2.76.0'
+	@touch $@
 
 $(VENV)/.zig: | $(VENV)/pyvenv.cfg
 	$(PIP) ziglang

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from textcnn.base import limits
-from textcnn.http.protocol import Request, RequestError, json_length_of, parse_request
+from textcnn.http.protocol import Request, RequestError, json_length_of, parse_request, unpacked
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
@@ -146,6 +146,7 @@ class Joiner:
 def _request(headers: Mapping[str, str], body: bytes) -> _Request | None:
     try:
         # The logger does not forward the header that says where a binary request's JSON ends.
+        body = unpacked(body)
         request = parse_request(body, json_length_of(body))
     except RequestError:
         return None
@@ -166,6 +167,8 @@ def _response(body: bytes) -> _Response | None:
             return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}
+            if not {"label", "decision"} <= data.keys():  # The caller asked for other outputs.
+                return _Response(short(reply.get("model_version")), [])
             lists = (
                 map(limits.parse_json, data["labels"])
                 if "labels" in data

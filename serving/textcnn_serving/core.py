@@ -27,6 +27,7 @@ class Call(NamedTuple):
     explain: bool = False
     json_length: str | None = None  # the header of v2's binary form
     v2: bool | None = None  # the route's protocol, where the runtime tells us
+    version: str | None = None  # of the model, if the route names one
 
 
 class Reply(NamedTuple):
@@ -70,6 +71,7 @@ class Core:
         together: dict[int, list[str]] = {}
         for at, call in enumerate(calls):
             try:
+                self.check_version(call.version)
                 request = _parse(call)
                 if request.v2 or request.probe or call.explain:
                     replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
@@ -93,6 +95,10 @@ class Core:
         for at, call in enumerate(calls):
             self.metrics.count_request(call.explain, replies[at].status, seconds)
         return [replies[at] for at in range(len(calls))]
+
+    def check_version(self, asked: str | None) -> None:
+        if asked and asked != self.version:
+            raise RequestError(f"No such version: this server has {self.version}.", 404)
 
     def refusal(self, error: Exception) -> Reply:
         if not isinstance(error, RequestError):
@@ -124,8 +130,18 @@ class Core:
             answer.as_dict() | self.classifier.explain(text).as_dict() for text, answer in pairs
         ]
 
+    def infer(self, request: Request, explain: bool = False) -> list[Tensor]:
+        """The outputs that a v2 request asks for, in its order."""
+        texts = request.texts(self.classifier.fields)
+        wanted = request.outputs
+        if wanted and not set(wanted) <= set(known := [x.name for x in self.tensors([], True)]):
+            raise RequestError(f"No such output. This model has {', '.join(known)}.")
+        explain = "explanation" in wanted if wanted else explain or request.explain
+        outputs = {x.name: x for x in self.tensors(texts, explain, is_traffic=not request.probe)}
+        return [outputs[name] for name in dict.fromkeys(wanted) or outputs]
+
     def tensors(self, texts: list[str], explain: bool, *, is_traffic: bool = True) -> list[Tensor]:
-        """The v2 outputs. A BYTES tensor has no null, so an empty string stands for it."""
+        """All v2 outputs. A BYTES tensor has no null, so an empty string stands for it."""
         explained = [orjson.dumps(e).decode() for e in self.explain(texts)] if explain else []
         answers, count = self.predict(texts, is_traffic=is_traffic), [len(texts)]
         shares = [share for answer in answers for share in answer.probabilities.values()]
@@ -159,15 +175,15 @@ class Core:
         return [*outputs, Tensor("explanation", "BYTES", count, explained)] if explain else outputs
 
     def _document(self, request: Request, explain: bool) -> dict[str, Any]:
-        texts = request.texts(self.classifier.fields)
         if request.v2:
-            outputs = self.tensors(texts, explain or request.explain, is_traffic=not request.probe)
+            outputs = self.infer(request, explain)
             return {
                 "model_name": self.name,
                 "model_version": self.version,
                 "id": request.id or str(uuid.uuid4()),
                 "outputs": [tensor._asdict() for tensor in outputs],
             }
+        texts = request.texts(self.classifier.fields)
         if not explain:
             answers = self.predict(texts, is_traffic=not request.probe)
             return {"predictions": answers, "model_version": self.version}

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import httpx
@@ -127,3 +128,13 @@ def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp
         ("快递}", classifier.version),
         ("x" * 32, classifier.version),
     ]
+
+
+def test_a_compressed_request_for_one_output_is_logged_under_its_version(classifier, tmp_path):
+    text = {"name": "text", "datatype": "BYTES", "shape": [1], "data": ["快递"]}
+    body = gzip.compress(json.dumps({"inputs": [text], "outputs": [{"name": "label"}]}).encode())
+    reply = Core(classifier, "m").answer([Call(body)])[0].body
+    joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
+    for kind, content in ((REQUEST, body), (RESPONSE, reply)):
+        joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
+    assert [(x.text, x.model) for x in read_log(tmp_path, [])] == [("快递", classifier.version)]

@@ -1,5 +1,8 @@
 import asyncio
+import gzip
 import json
+import re
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,7 +15,7 @@ import pytest
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceStub
 
-from tests.support import running
+from tests.support import ROOT, need, running
 from textcnn.http.sockets import free_ports
 from textcnn_serving.core import Call, Core
 from textcnn_serving.kserve_runtime.model import TextCNNModel
@@ -40,11 +43,45 @@ def test_grpc_with_kserves_client(server, classifier, binary):
 
     reply = asyncio.run(ask())
     assert reply.model_version == classifier.version
-    assert reply.get_output_by_name("label").data == ["物流".encode(), b""]
+    assert list(reply.get_output_by_name("label").as_numpy()) == ["物流".encode(), b""]
     assert (
         reply.get_output_by_name("probabilities").as_numpy()
         == classifier.predict_proba(["快递", ""])
     ).all()
+
+
+@pytest.mark.parametrize("kind", ["grpc", "http"])
+def test_tritons_client(server, classifier, kind):
+    def counted():
+        return re.search(
+            r"textcnn_oov_rate_count\S* (\d+)", httpx.get(f"{server.url}/metrics").text
+        )
+
+    address, before = server.grpc if kind == "grpc" else f"127.0.0.1:{server.port}", counted()
+    python = need(str(ROOT / "build/triton/bin/python"))
+    line = python, ROOT / "tests/serving/ask_with_triton.py", kind, address, classifier.version
+    got = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
+    assert got["plain"]["label"] == ["物流", ""]
+    assert got["plain"]["probabilities"] == classifier.predict_proba(["快递", ""]).tolist()
+    assert got["plain"] == got["its version"] == got["gzip"] == got["deflate"] == got["probe"]
+    assert list(got["two outputs"].items()) == [("oov_rate", [0, 0]), ("label", ["物流", ""])]
+    assert "No such version" in got["another version"]
+    assert "No such output" in got["an unknown output"]
+    assert (got["ready"], got["versions"]) == ([True, True, False], [classifier.version])
+    assert int(counted()[1]) - int(before[1]) == 2 * 5  # neither the probe nor the refusals
+
+
+def test_a_compressed_body_is_held_to_the_limit_and_a_bad_one_is_named(server):
+    def post(body, encoding="gzip"):
+        route = f"{server.url}/v1/models/textcnn:predict"
+        reply = httpx.post(route, content=body, headers={"content-encoding": encoding})
+        return reply.status_code, reply.json().get("error", "")
+
+    good = gzip.compress(b'{"instances": ["a"]}')
+    assert post(good) == (200, "")
+    assert post(gzip.compress(b" " * 10**8))[0] == 413
+    assert post(good[:-9]) == (400, "The body is compressed, but is damaged or cut short.")
+    assert post(b"abc", "br")[0] == 415
 
 
 def test_grpc_refuses_bad_input_and_unloading(server):

@@ -5,7 +5,8 @@ No message here repeats any part of a request, so none can carry a user's text i
 
 import json
 import math
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from textcnn.errors import DataError
 from textcnn.text.fields import from_caller
 
 BINARY_HEADER = "inference-header-content-length"
+_PACKED = (b"\x1f\x8b", b"x\x01", b"x\x5e", b"x\x9c", b"x\xda")
 _EXAMPLE = 'Send Content-Type: application/json and a body like {"instances": ["a text"]}.'
 
 
@@ -42,6 +44,7 @@ class Request:
     id: str | None = None
     explain: bool = False  # asked for in v2's `parameters`, since v2 has no route for it
     probe: bool = False  # a test of the server, which is neither counted nor logged as traffic
+    outputs: tuple[str, ...] = ()  # the v2 outputs that are wanted; all of them if it names none
 
     def texts(self, fields: Sequence[str]) -> list[str]:
         """For a model with these fields, if it has several."""
@@ -64,11 +67,27 @@ def too_large(limit: int) -> RequestError:
     return RequestError(f"The body is over the limit of {limit:,} bytes.", 413)
 
 
+def unpacked(body: bytes) -> bytes:
+    """Undo gzip or deflate. They are told by their first bytes, since proxies drop the header."""
+    if not body.startswith(_PACKED):
+        return body
+    stream = zlib.decompressobj(32 + zlib.MAX_WBITS)
+    try:
+        plain = stream.decompress(body, limits.REQUEST_BYTES + 1)
+    except zlib.error:
+        plain = b""
+    if len(plain) > limits.REQUEST_BYTES:
+        raise too_large(limits.REQUEST_BYTES)
+    if not stream.eof:
+        raise RequestError("The body is compressed, but is damaged or cut short.")
+    return plain
+
+
 def parse_request(body: bytes, json_length: str | None = None) -> Request:
     """`json_length` is the header of v2's binary form: how much of `body` is JSON."""
     if len(body) > limits.REQUEST_BYTES:
         raise too_large(limits.REQUEST_BYTES)
-    binary = b""
+    body, binary = unpacked(body), b""
     if json_length is not None:
         if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 10):
             raise RequestError("Inference-Header-Content-Length is not a number of bytes.")
@@ -90,7 +109,15 @@ def parse_request(body: bytes, json_length: str | None = None) -> Request:
         name,
         parameters.get("explain") is True,
         probe,
+        _output_names(document.get("outputs") or []),
     )
+
+
+def _output_names(outputs: Any) -> tuple[str, ...]:
+    if isinstance(outputs, list) and all(type(x) is dict for x in outputs):
+        if all(type(x.get("name")) is str for x in outputs):
+            return tuple(x["name"] for x in outputs)
+    raise RequestError('"outputs" must be a list like [{"name": "label"}].')
 
 
 def json_length_of(body: bytes) -> str | None:
@@ -191,6 +218,11 @@ def split_bytes(raw: bytes) -> list[bytes]:
         items.append(raw[start:at])
         _check_count(len(items))
     return items
+
+
+def joined_bytes(items: Iterable[bytes]) -> bytes:
+    """Undo `split_bytes`."""
+    return b"".join(len(item).to_bytes(4, "little") + item for item in items)
 
 
 def _check_count(count: int) -> None:

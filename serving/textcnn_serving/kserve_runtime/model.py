@@ -1,18 +1,14 @@
 """The `kserve.Model`. It hands raw requests to the core, so that KServe's decoders lose nothing."""
 
 import asyncio
-import itertools
-import time
-import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import kserve
-from kserve.protocol.grpc import grpc_predict_v2_pb2 as pb
 
-from textcnn.http.protocol import Input, Request, instances_in, split_bytes
-from textcnn_serving.core import Call, Reply, Tensor
+from textcnn_serving.core import Call, Reply
+from textcnn_serving.kserve_runtime import grpc_messages
 from textcnn_serving.served import Served
 
 Result = TypeVar("Result")
@@ -70,36 +66,5 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         threads = self._heavy_thread if size > _HEAVY_BYTES else self._threads
         return await asyncio.get_running_loop().run_in_executor(threads, work, argument)
 
-    def _infer_grpc(self, request: Any) -> Any:
-        started, status, core = time.perf_counter(), 400, self._served.core
-        explain = "explain" in request.parameters and request.parameters["explain"].bool_param
-        try:
-            contents = itertools.chain(request.raw_input_contents, itertools.repeat(None))
-            inputs = [
-                Input(
-                    x.name,
-                    x.datatype,
-                    list(x.shape),
-                    split_bytes(raw) if raw else list(x.contents.bytes_contents),
-                )
-                for x, raw in zip(request.inputs, contents, strict=False)
-            ]
-            texts = Request(instances_in(inputs), v2=True).texts(core.classifier.fields)
-            outputs, status = list(map(_message, core.tensors(texts, explain))), 200
-        finally:
-            core.metrics.count_request(explain, status, time.perf_counter() - started)
-        return pb.ModelInferResponse(
-            model_name=self.name,
-            model_version=core.version,
-            id=request.id or str(uuid.uuid4()),
-            outputs=outputs,
-        )
-
-
-def _message(tensor: Tensor) -> Any:
-    contents = {"fp64_contents": tensor.data}
-    if tensor.datatype == "BYTES":
-        contents = {"bytes_contents": [item.encode() for item in tensor.data]}
-    return pb.ModelInferResponse.InferOutputTensor(
-        name=tensor.name, datatype=tensor.datatype, shape=tensor.shape, contents=contents
-    )
+    def _infer_grpc(self, message: Any) -> Any:
+        return grpc_messages.infer(self._served.core, message)

@@ -12,11 +12,12 @@ from kserve.protocol.rest.v2_endpoints import V2Endpoints
 
 from textcnn.base import limits
 from textcnn.http.bodies import read_body
-from textcnn.http.protocol import BINARY_HEADER, RequestError
+from textcnn.http.protocol import BINARY_HEADER, RequestError, unpacked
 from textcnn_serving import metrics
 from textcnn_serving.core import Call
 from textcnn_serving.served import Served
 
+_ENCODINGS = ("gzip", "deflate", "identity")
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
     "connect-src 'self'; img-src data:"
@@ -40,7 +41,15 @@ def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) ->
                 body = await read_body(request.receive, limits.REQUEST_BYTES)
                 if request.path_params["name"] != name:
                     raise RequestError(f"No such model: this server has '{name}'.", 404)
-                raw = Call(body, explain, request.headers.get(BINARY_HEADER) if v2 else None, v2)
+                if request.headers.get("content-encoding", "gzip").lower() not in _ENCODINGS:
+                    raise RequestError(
+                        "Compress the body with gzip or deflate, or not at all.", 415
+                    )
+                json_length = request.headers.get(BINARY_HEADER) if v2 else None
+                # Unpacked here, since a request's size decides which thread answers it.
+                raw = Call(
+                    unpacked(body), explain, json_length, v2, request.path_params.get("version")
+                )
                 reply, _ = await verb(name, raw)
             except RequestError as error:
                 reply = served.core.refusal(error)
@@ -60,13 +69,23 @@ def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) ->
     async def scrape(_: Request) -> Response:
         return Response(counts.page(), media_type=metrics.CONTENT_TYPE)
 
-    async def metadata(model_name: str) -> Any:
+    async def metadata(model_name: str, version: str | None = None) -> Any:
+        served.core.check_version(version)
         described = await dataplane.model_metadata(model_name)
         return described | {"platform": "textcnn", "versions": [served.core.version]}
+
+    async def version_ready(model_name: str, version: str) -> Any:
+        served.core.check_version(version)
+        return await v2.model_ready(model_name)
+
+    def refuse(_: Request, error: Exception) -> Response:
+        reply = served.core.refusal(error)
+        return Response(reply.body, reply.status, media_type="application/json")
 
     app.add_route("/v1/models/{name}:predict", inference(), ["POST"])
     app.add_route("/v1/models/{name}:explain", inference(explain=True), ["POST"])
     app.add_route("/v2/models/{name}/infer", inference(v2=True), ["POST"])
+    app.add_route("/v2/models/{name}/versions/{version}/infer", inference(v2=True), ["POST"])
     app.add_route("/", root)
     app.add_route("/metrics", scrape)
     v1, v2 = V1Endpoints(dataplane), V2Endpoints(dataplane)
@@ -79,8 +98,11 @@ def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) ->
         "/v2/models": v2.models,
         "/v2/models/{model_name}": metadata,
         "/v2/models/{model_name}/ready": v2.model_ready,
+        "/v2/models/{model_name}/versions/{version}": metadata,
+        "/v2/models/{model_name}/versions/{version}/ready": version_ready,
     }.items():
         app.add_api_route(path, handler, methods=["GET"], response_model=None)
+    app.add_exception_handler(RequestError, refuse)
     app.add_exception_handler(ModelNotFound, model_not_found_handler)
     app.add_exception_handler(
         NotImplementedError, lambda *_: JSONResponse({"error": "No such version."}, 404)

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 import grpc
@@ -30,14 +31,40 @@ class _DataPlane(DataPlane):  # type: ignore[misc]
         return {**super().metadata(), "extensions": []}  # No model repository.
 
 
+@asynccontextmanager
+async def _refusals(context: Any) -> AsyncIterator[None]:
+    try:
+        yield
+    except RequestError as error:
+        code = (
+            grpc.StatusCode.NOT_FOUND if error.status == 404 else grpc.StatusCode.INVALID_ARGUMENT
+        )
+        await context.abort(code, str(error))
+    except ModelNotFound:
+        await context.abort(grpc.StatusCode.NOT_FOUND, "No such model.")
+
+
 class _Servicer(InferenceServicer):  # type: ignore[misc]
+    def __init__(self, dataplane: _DataPlane, served: Served) -> None:
+        super().__init__(dataplane, None)
+        self._served = served
+
     async def ModelInfer(self, request: Any, context: Any) -> Any:  # noqa: N802
-        try:
+        async with _refusals(context):
             response, _ = await self._data_plane.infer(request.model_name, request)
-        except RequestError as error:
-            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
-        except ModelNotFound:
-            await context.abort(grpc.StatusCode.NOT_FOUND, "No such model.")
+        return response
+
+    async def ModelReady(self, request: Any, context: Any) -> Any:  # noqa: N802
+        async with _refusals(context):
+            response = await super().ModelReady(request, context)
+        response.ready &= request.version in ("", self._served.core.version)
+        return response
+
+    async def ModelMetadata(self, request: Any, context: Any) -> Any:  # noqa: N802
+        async with _refusals(context):
+            self._served.core.check_version(request.version)
+            response = await super().ModelMetadata(request, context)
+        response.versions.append(self._served.core.version)
         return response
 
     async def _refuse(self, _: Any, context: Any) -> None:
@@ -55,6 +82,7 @@ class _Server(uvicorn.Server):
         repository = ModelRepository()
         repository.update(TextCNNModel(served))
         self._dataplane, self._options, self._on_ready = _DataPlane(repository), options, on_ready
+        self._servicer = _Servicer(self._dataplane, served)
         self._grpc: Any = None
         super().__init__(
             uvicorn.Config(
@@ -74,9 +102,7 @@ class _Server(uvicorn.Server):
                 interceptors=[ExceptionToStatusInterceptor()],
                 options=[(f"grpc.{name}", value) for name, value in sizes.items()],
             )
-            service.add_GRPCInferenceServiceServicer_to_server(
-                _Servicer(self._dataplane, None), self._grpc
-            )
+            service.add_GRPCInferenceServiceServicer_to_server(self._servicer, self._grpc)
             where = address(self._options.host, self._options.grpc_port)
             try:
                 self._grpc.add_insecure_port(where)
