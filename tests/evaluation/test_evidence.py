@@ -81,7 +81,7 @@ def test_every_command_sets_the_same_rows_aside(cli, tmp_path, model_path, rows)
     ):
         assert cli(*line, "--json").json["set_aside"] == expected, line[0]
         printed = cli(*line)
-        assert "50 row(s) are set aside" in printed.out + printed.err, line[0]
+        assert "50 rows are set aside" in printed.out + printed.err, line[0]
 
 
 def test_a_models_own_answers_are_refused_as_labels(cli, tmp_path, model_path, classifier):

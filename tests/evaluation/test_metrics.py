@@ -39,7 +39,7 @@ def test_missing_classes_unknown_labels_and_no_label_are_all_accounted_for(class
     assert result.metrics.per_class["投诉"].f1 is None
     assert np.sum(result.metrics.confusion) == 4
     assert all(
-        a in b for a, b in zip(("only 4", "新类", "1 text(s)", "投诉"), result.notes, strict=True)
+        a in b for a, b in zip(("only 4", "新类", "1 text got", "投诉"), result.notes, strict=True)
     )
     with pytest.raises(DataError, match="--label"):
         evaluate(classifier, Dataset.of(["快递"], ["x"]))

@@ -1,8 +1,10 @@
 import pytest
 
 import textcnn
-from tests.support import fit, planted
+from tests.support import KEYWORDS, fit, planted, with_targets
 from textcnn.data.dataset import Dataset
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.evaluation.findings import hardest_class, mix_ups
 
 HOSTILE = "</script><script>alert(1)</script>"
 
@@ -70,7 +72,7 @@ def test_the_report_says_all_that_the_terminal_says(cli, page, model_path, rows,
     page.goto((tmp_path / "r.html").as_uri())
     caveats = page.locator("#caveats li").all_inner_texts()
     assert [caveat in result.err for caveat in caveats] == [True] * 3
-    expected = "1 row(s) are set aside", "发票", "2 text(s)"
+    expected = "1 row is set aside", "发票", "2 texts"
     assert all(words in caveat for words, caveat in zip(expected, caveats, strict=True))
     counts = page.locator(".matrix td").all_inner_texts()
     assert sum(int(count or 0) for count in counts) == len(texts) - 1 == result.json["rows"]
@@ -114,3 +116,53 @@ def test_the_report_is_whole_on_a_phone_a_desktop_and_paper(page, tmp_path, clas
     assert (order[0], page.locator(".matrix").count()) == (
         ("classes", 1) if classes <= 12 else ("confusion", 0)
     )
+
+
+def test_the_report_states_the_target_and_that_these_rows_miss_it(cli, page, classifier, tmp_path):
+    with_targets(classifier, precision=0.95, recall={"投诉": 0.7}).save("strict")
+    rows = planted(600, 73)
+    Dataset.of(rows.texts, ["物流"] * 200 + rows.labels[200:]).save(tmp_path / "t.jsonl")
+    result = cli("evaluate", "strict", "t.jsonl", "--report", "r.html", "--lang", "en", "--json")
+    ((miss,), delivered) = result.json["missed_targets"], result.json["automation"]["precision"]
+    assert (miss["target"], miss["reached"], miss["is_certain"]) == (0.95, delivered, True)
+    page.goto((tmp_path / "r.html").as_uri())
+    assert f"misses its target on these rows: {delivered:.1%}" in page.inner_text("#caveats")
+    assert "Its target is that 95.0%" in page.inner_text("#summary")
+    assert "find 70.0% of “投诉”" in page.inner_text("#summary")
+
+
+def test_every_automation_figure_of_the_report_is_in_the_json(cli, model_path, tmp_path):
+    planted(600, 74, 0.1).save(tmp_path / "t.jsonl")
+    said = cli(
+        "evaluate", model_path, "t.jsonl", "--report", "r.html", "--lang", "en", "--json"
+    ).json
+    page, forecast = (tmp_path / "r.html").read_text("utf-8"), said["automation_if_asked"]
+    assert (
+        f"accept {forecast['share']:.0%} of these texts, with {forecast['precision']:.1%}" in page
+    )
+    assert f"With hindsight, {said['automation_with_hindsight']:.0%}" in page
+    assert said["automation_curve"][-1] == [1, pytest.approx(said["accuracy"])]
+
+
+def test_two_rows_do_not_make_a_class_the_hardest(classifier):
+    rows = planted(400, 75, 0.1, dict(list(KEYWORDS.items())[:3]))
+    result = evaluate(
+        classifier, Dataset.of([*rows.texts, "快递呢", "包裹呢"], [*rows.labels, "投诉", "投诉"])
+    )
+    assert result.metrics.per_class["投诉"].recall == 0
+    assert hardest_class(result) in ("质量", "退款")
+    assert hardest_class(evaluate(classifier, rows.take(range(9)))) is None
+
+
+def test_missed_and_added_labels_are_among_the_commonest_mistakes(page, tmp_path):
+    rows = planted(900, 76)
+    model = fit(Dataset.of(rows.texts, [(f"售后##{label}",) for label in rows.labels]))
+    texts = ["快递包裹", "快递今天到", "快递还是这个", "快递开裂掉色发货"]
+    labels = [("售后##物流", "售后##投诉")] * 3 + [("售后##物流",)]
+    result = textcnn.evaluate(model, texts, labels, report=tmp_path / "r.html", language="en")
+    found = [(x.true, x.predicted, x.rows) for x in mix_ups(result)]
+    assert found == [("售后##投诉", None, 3), (None, "售后##质量", 1)]
+    page.goto((tmp_path / "r.html").as_uri())
+    shown = page.inner_text("main")
+    assert ("“售后 › 投诉” missed" in shown, "added wrongly 1 text\n" in shown) == (True, True)
+    assert "##" not in shown

@@ -7,6 +7,14 @@ from typing import Any
 from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.errors import has_extra
+from textcnn.evaluation.automation import (
+    USEFUL_PRECISION,
+    Automation,
+    automation_curve,
+    automation_if_asked,
+)
+from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evidence import (
     FEWEST_GROUPS,
     Evidence,
@@ -15,29 +23,17 @@ from textcnn.evaluation.evidence import (
     reasons_for,
     share_interval,
 )
+from textcnn.evaluation.promises import Miss, missed_targets
 from textcnn.evaluation.reliability import calibration_error
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.metrics import Interval, Metrics, measure_sets
 from textcnn.labels.space import LabelSpace
+from textcnn.labels.tree import shown_name
 
 _MATRIX_CLASSES = 12
-
-
-@dataclass(frozen=True)
-class Automation:
-    """What thresholds do to some rows."""
-
-    share: float  # accepted without a person
-    precision: float | None  # of the accepted rows; None if there are none
-
-    @classmethod
-    def of(cls, accepted: Bools1d, right: Bools1d) -> "Automation":
-        return cls(
-            float(accepted.mean()), float(right[accepted].mean()) if accepted.any() else None
-        )
 
 
 @dataclass(frozen=True)
@@ -68,12 +64,11 @@ class Evaluation(Displayable):
     predicted: Answers
     confidence: Floats1d
     accepted: Bools1d
-    unreadable: Bools1d  # rows in which the model knows nothing
     metrics: Metrics
     baseline: Metrics | None
     baseline_seen: int  # rows that the baseline was fitted on
     by_parent: Automation | None  # of the rows that are not accepted but have a sure parent
-    matched_rules: Ints1d  # for each row, or -1
+    scores: Scores
 
     def __repr__(self) -> str:
         figures = f"accuracy {percent(self.accuracy)}, macro-F1 {percent(self.macro_f1)}"
@@ -115,7 +110,7 @@ class Evaluation(Displayable):
     def rules(self) -> list[RuleUse]:
         truth, right, uses = self.labels.matrix(self.truth), self.right, []
         for number, rule in enumerate(self.classifier.rules):
-            rows = self.matched_rules == number
+            rows = self.scores.rules == number
             hits = truth[rows, self.labels.names.index(rule.label)] if rule.label else right[rows]
             uses.append(RuleUse(rule.phrase, rule.label, rule.review, len(hits), int(hits.sum())))
         return uses
@@ -124,6 +119,33 @@ class Evaluation(Displayable):
     def automation(self) -> Automation:
         """What the model's own thresholds deliver. Without any, it accepts all that it can read."""
         return Automation.of(self.accepted, self.right)
+
+    @property
+    def can_forecast(self) -> bool:
+        return not self.classifier.policy.targets and has_extra("train")
+
+    @property
+    def forecast(self) -> Automation | None:
+        """For a model without thresholds: what a target of USEFUL_PRECISION would deliver."""
+        if not self.can_forecast:
+            return None
+        return automation_if_asked(self.classifier, self.scores, self.right)
+
+    @property
+    def curve(self) -> list[Point]:
+        return automation_curve(self.confidence, self.right)
+
+    @property
+    def hindsight_share(self) -> float:
+        """The most that any threshold could accept at USEFUL_PRECISION."""
+        return max((share for share, right in self.curve if right >= USEFUL_PRECISION), default=0.0)
+
+    @property
+    def missed_targets(self) -> list[Miss]:
+        """The model's own targets that these rows fall short of."""
+        answers = self.labels, self.truth, self.predicted, self.accepted, self.evidence.groups
+        misses = missed_targets(self.classifier.policy.targets, *answers)
+        return [miss for miss in misses if miss.reached is not None]
 
     @property
     def set_aside(self) -> SetAside:
@@ -144,7 +166,7 @@ class Evaluation(Displayable):
 
     @property
     def rows_without_answer(self) -> int:
-        return int(self.unreadable.sum())
+        return int((self.scores.unknown_tokens == self.scores.tokens).sum())
 
     @property
     def notes(self) -> list[str]:
@@ -153,7 +175,15 @@ class Evaluation(Displayable):
     @property
     def caveats(self) -> list[Sentence]:
         """What a reader must know about the figures. The terminal and the report both say it."""
-        caveats = reasons_for(self.set_aside)
+        caveats = [
+            Sentence(
+                f"misses_{'recall' if miss.label else 'precision'}_"
+                f"{'clearly' if miss.is_certain else 'narrowly'}",
+                miss._asdict(),
+            )
+            for miss in self.missed_targets
+        ]
+        caveats += reasons_for(self.set_aside)
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
             caveats.append(Sentence("few_groups", {"groups": groups}))
         if self.baseline_seen:
@@ -201,7 +231,14 @@ class Evaluation(Displayable):
             dataclasses.asdict(self.metrics)
             | self.headline()
             | version
-            | {"accuracy_interval": self.accuracy_interval}
+            | {
+                "accuracy_interval": self.accuracy_interval,
+                "targets": self.classifier.policy.targets.as_dict(),
+                "missed_targets": [miss._asdict() for miss in self.missed_targets],
+                "automation_if_asked": (forecast := self.forecast) and vars(forecast),
+                "automation_with_hindsight": self.hindsight_share,
+                "automation_curve": self.curve,
+            }
             | tree
             | {"task": self.classifier.task, "rules": list(map(vars, self.rules))}
         )
@@ -229,8 +266,8 @@ class Evaluation(Displayable):
             for x in self.levels
         ]
         right = "accuracy" if self.labels.task.is_exclusive else "all labels right"
-        routed = self.by_parent
-        thresholds = "its thresholds" if self.classifier.policy.targets else "no thresholds"
+        routed, targets = self.by_parent, self.classifier.policy.targets
+        thresholds = f"its thresholds for {targets}" if targets else "no thresholds"
         return [
             Grid(header, classes, range(1, 6)),
             *([_confusion_grid(metrics)] if len(metrics.labels) <= _MATRIX_CLASSES else []),
@@ -277,7 +314,7 @@ def _with_intervals(
 
 
 def _listed(labels: list[str], most: int = 20) -> str:
-    return ", ".join(labels[:most]) + ", ..." * (len(labels) > most)
+    return ", ".join(map(shown_name, labels[:most])) + ", ..." * (len(labels) > most)
 
 
 def evaluate(
@@ -319,10 +356,9 @@ def measure(
         predicted,
         task.confidence(scores.probabilities, decisions.labels),
         decisions.accepted,
-        scores.unknown_tokens == scores.tokens,
         _with_intervals(labels, truth, predicted, evidence.groups),
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
         by_parent,
-        scores.rules,
+        scores,
     )

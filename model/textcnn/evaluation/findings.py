@@ -1,20 +1,17 @@
-"""What a report shows beyond the metrics: mix-ups, driving phrases, and the automation curve."""
+"""What a report shows beyond the metrics: mix-ups, the hardest class, and driving phrases."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.errors import SettingsError
-from textcnn.evaluation.charts import Point
-from textcnn.evaluation.evaluate import Automation, Evaluation
-from textcnn.evaluation.held_out import HeldOut
+from textcnn.base.arrays import Ints1d
+from textcnn.evaluation.evaluate import Evaluation
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.policy import Targets
-from textcnn.labels.rules import Ruling
 from textcnn.text.fields import split_fields
 
 _EXAMPLE_CHARACTERS = 160
+FEWEST_OF_A_CLASS = 10
 _ROWS_A_CLASS = 300
 _WITH_EXAMPLES = 5  # of the mix-ups
 
@@ -27,10 +24,10 @@ class Piece:
 
 @dataclass(frozen=True)
 class MixUp:
-    true: str
-    predicted: str
+    true: str | None  # None if `predicted` was added to labels that were all found
+    predicted: str | None  # None if `true` was missed, with no wrong label in its place
     rows: int
-    share: float  # of the true class's rows
+    share: float | None  # of the true class's rows
     examples: list[list[Piece]]  # of the model's own mistakes
     ruled: int  # the rows that a rule gave this label
 
@@ -56,32 +53,40 @@ def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
 
 
 def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
-    labels, counts = evaluation.metrics.labels, np.array(evaluation.metrics.confusion)[:, :-1]
+    """The commonest mistakes. Each wrong row has at least one."""
     truth, predicted = map(evaluation.labels.matrix, (evaluation.truth, evaluation.predicted))
-    np.fill_diagonal(counts, 0)
+    missed, added = truth & ~predicted, predicted & ~truth
+    # A last column stands for no label.
+    missed = np.column_stack([missed, ~missed.any(1)])
+    added = np.column_stack([added, ~added.any(1)])
+    counts = missed.T.astype(np.float32) @ added
+    counts[-1, -1] = 0
+    names = [*evaluation.labels.names, None]
     commonest = list[MixUp]()
-    for cell in np.argsort(-counts, axis=None, kind="stable")[
-        : min(most, np.count_nonzero(counts))
-    ]:
-        true, said = divmod(int(cell), len(labels))
-        rows = np.flatnonzero(
-            truth[:, true] & ~predicted[:, true] & predicted[:, said] & ~truth[:, said]
-        )
-        giving = [at for at, x in enumerate(evaluation.classifier.rules) if x.label == labels[said]]
-        unruled = rows[~np.isin(evaluation.matched_rules[rows], giving)]
-        surest = dict.fromkeys(
-            evaluation.data.texts[row]
-            for row in unruled[np.argsort(-evaluation.confidence[unruled])]
-        )
-        examples = [
-            highlighted(evaluation.classifier, t, labels[said])
-            for t in list(surest)[: 3 * (len(commonest) < _WITH_EXAMPLES)]
+    cells = np.argsort(-counts, axis=None, kind="stable")[: min(most, np.count_nonzero(counts))]
+    for true, said in zip(*np.unravel_index(cells, counts.shape), strict=True):
+        rows = np.flatnonzero(missed[:, true] & added[:, said])
+        label = names[said]
+        giving = [
+            at for at, x in enumerate(evaluation.classifier.rules) if label and x.label == label
         ]
-        share = len(rows) / int(truth[:, true].sum())
+        unruled = rows[~np.isin(evaluation.scores.rules[rows], giving)]
+        shown = unruled if len(commonest) < _WITH_EXAMPLES else unruled[:0]
+        examples = _examples(evaluation, shown, label or names[true] or "")
+        share = len(rows) / int(truth[:, true].sum()) if names[true] else None
         commonest.append(
-            MixUp(labels[true], labels[said], len(rows), share, examples, len(rows) - len(unruled))
+            MixUp(names[true], label, len(rows), share, examples, len(rows) - len(unruled))
         )
     return commonest
+
+
+def _examples(evaluation: Evaluation, rows: Ints1d, label: str) -> list[list[Piece]]:
+    """The three surest of `rows`, explained for `label`."""
+    if label not in evaluation.classifier.labels:
+        return []
+    surest = rows[np.argsort(-evaluation.confidence[rows])]
+    texts = list(dict.fromkeys(evaluation.data.texts[row] for row in surest))
+    return [highlighted(evaluation.classifier, text, label) for text in texts[:3]]
 
 
 def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[str]]:
@@ -100,31 +105,14 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
     return phrases
 
 
-def automation_if_asked(evaluation: Evaluation, precision: float) -> Automation | None:
-    """What `textcnn policy --precision` would deliver on these rows; None if it would refuse."""
-    from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
-
-    classifier, labels = evaluation.classifier, evaluation.classifier.label_space
-    try:
-        policy = fit_policy(
-            labels,
-            HeldOut.stored_in(classifier),
-            Targets(precision),
-            classifier.rules,
+def hardest_class(evaluation: Evaluation) -> str | None:
+    """Of those with enough different rows, the one whose recall is most surely low."""
+    members, groups = evaluation.labels.matrix(evaluation.truth), evaluation.evidence.groups
+    at_best = {
+        name: figures.recall_interval[1]
+        for (name, figures), has in zip(
+            evaluation.metrics.per_class.items(), members.T, strict=True
         )
-    except SettingsError:
-        return None
-    decisions = policy.decide(
-        labels, classifier.scores(evaluation.data.texts), Ruling(classifier.rules, labels)
-    )
-    return Automation.of(decisions.accepted, evaluation.right)
-
-
-def automation_curve(evaluation: Evaluation) -> list[Point]:
-    """Precision against the share accepted, as a threshold that is set with hindsight falls."""
-    order = np.argsort(-evaluation.confidence, kind="stable")
-    precision = np.cumsum(evaluation.right[order]) / np.arange(1, len(order) + 1)
-    counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))
-    return [
-        (count / len(order), float(precision[count - 1])) for count in counts.clip(1, len(order))
-    ]
+        if figures.recall_interval and len(np.unique(groups[has])) >= FEWEST_OF_A_CLASS
+    }
+    return min(at_best, key=at_best.__getitem__, default=None)

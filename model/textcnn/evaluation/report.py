@@ -7,23 +7,23 @@ import jinja2
 import numpy as np
 
 from textcnn.base.files import write_text
-from textcnn.errors import has_extra
 from textcnn.evaluation import charts
+from textcnn.evaluation.automation import USEFUL_PRECISION
 from textcnn.evaluation.charts import Point, line_chart
 from textcnn.evaluation.evaluate import Evaluation
 from textcnn.evaluation.findings import (
-    automation_curve,
-    automation_if_asked,
+    FEWEST_OF_A_CLASS,
     driving_phrases,
+    hardest_class,
     mix_ups,
 )
 from textcnn.evaluation.reliability import calibration_error, reliability
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence, chosen_language
+from textcnn.labels.tree import shown_name
 
 _MATRIX_CLASSES = 12
 _CONFUSIONS = 25
-_USEFUL_PRECISION = 0.95
 
 
 def write_report(
@@ -42,6 +42,7 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["named"] = shown_name
     environment.globals.update(
         say=lambda key, **values: Sentence(key, values).in_language(language),
         language=language,
@@ -56,11 +57,9 @@ def write_report(
 
 def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Sequence[Point]) -> str:
     metrics, right = evaluation.metrics, evaluation.right
-    model, curve = evaluation.classifier, automation_curve(evaluation)
+    model = evaluation.classifier
     matrix = np.array(metrics.confusion)
     bins = reliability(evaluation.confidence, right)
-    scored = {name: figures for name, figures in metrics.per_class.items() if figures.support}
-    can_ask = not model.policy.targets and has_extra("train")
     return template.render(
         area=charts,
         metrics=metrics,
@@ -71,12 +70,13 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
         levels=evaluation.levels,
         by_parent=evaluation.by_parent,
         accuracy_interval=evaluation.accuracy_interval,
-        has_policy=bool(model.policy.targets),
+        targets=model.policy.targets,
         delivered=evaluation.automation,
-        can_ask=can_ask,
-        if_asked=automation_if_asked(evaluation, _USEFUL_PRECISION) if can_ask else None,
-        upper_limit=max((x for x, y in curve if y >= _USEFUL_PRECISION), default=0.0),
-        weakest=min(scored.items(), key=lambda item: item[1].recall or 0),
+        can_ask=evaluation.can_forecast,
+        if_asked=evaluation.forecast,
+        upper_limit=evaluation.hindsight_share,
+        hardest=hardest_class(evaluation),
+        fewest_of_a_class=FEWEST_OF_A_CLASS,
         has_matrix=len(metrics.labels) <= _MATRIX_CLASSES,
         rules=evaluation.rules,
         mix_ups=mix_ups(evaluation, _CONFUSIONS),
@@ -86,6 +86,6 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
             [(said, true) for said, true, rows in bins if rows >= min(10, len(right) / 10)],
             [(0, 0), (1, 1)],
         ),
-        automation=line_chart(curve, [(0, _USEFUL_PRECISION), (1, _USEFUL_PRECISION)]),
+        automation=line_chart(evaluation.curve, [(0, USEFUL_PRECISION), (1, USEFUL_PRECISION)]),
         learning=line_chart(learning, x_most=learning[-1][0]) if learning else None,
     )

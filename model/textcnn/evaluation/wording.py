@@ -1,5 +1,6 @@
 """The sentences of reports, in English and Chinese."""
 
+import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,6 +13,14 @@ from textcnn.text.scanner import Scan
 from textcnn.text.scripts import share_of_chinese
 
 
+class _Plurals(string.Formatter):
+    """Also lets a number choose a word's form, as in `{rows:text|texts}`."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        one, bar, several = format_spec.partition("|")
+        return (one if value == 1 else several) if bar else format(value, format_spec)
+
+
 @dataclass(frozen=True)
 class Sentence:
     key: str  # in templates/wording.yaml
@@ -19,7 +28,7 @@ class Sentence:
     package: str = "textcnn.evaluation"  # that has the file
 
     def in_language(self, language: str) -> str:
-        return _wording(self.package)[self.key][language].format(**self.values)
+        return _Plurals().vformat(_wording(self.package)[self.key][language], (), self.values)
 
 
 def chosen_language(asked: str, texts: Scan) -> str:

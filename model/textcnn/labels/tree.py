@@ -16,6 +16,11 @@ def steps_of(name: str) -> list[str]:
     return steps if all(steps) else [name]
 
 
+def shown_name(name: str) -> str:
+    """For people to read: 物流 › 延误."""
+    return " › ".join(steps_of(name))
+
+
 def ancestors_of(name: str) -> list[str]:
     steps = steps_of(name)
     return [LEVEL.join(steps[:depth]) for depth in range(1, len(steps))]

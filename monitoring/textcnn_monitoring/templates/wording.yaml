@@ -1,7 +1,7 @@
 drift: {en: "Drift.", zh: 发现漂移。}
 no_drift: {en: "No drift: nothing to do.", zh: 没有漂移，无需处理。}
 no_model:
-  en: "No verdict: these {rows:,} texts were answered by the model {versions}, which is not at hand. Give its registry with --registry, or run drift once with that model."
+  en: "No verdict: {rows:,} {rows:text was|texts were} answered by the model {versions}, which is not at hand. Give its registry with --registry, or run drift once with that model."
   zh: "无法判断：这 {rows:,} 条文本由模型 {versions} 作答，但找不到该模型。请用 --registry 指定其仓库，或用该模型运行一次 drift。"
 unmeasured:
   en: "No verdict: {unmeasured:,} of {rows:,} rows could not be measured. The collector had another model than {version}, and with --no-text there is no text to measure again. Let the collector follow the registry."
@@ -89,7 +89,7 @@ accuracy:
   en: "Mean accuracy is {mean.value:.1%} (usually {mean.usual:.1%})."
   zh: "正确率为 {mean.value:.1%}（平时为 {mean.usual:.1%}）。"
 
-subtitle: {en: "{rows:,} texts · model {version}", zh: "{rows:,} 条文本 · 模型 {version}"}
+subtitle: {en: "{rows:,} {rows:text|texts} · model {version}", zh: "{rows:,} 条文本 · 模型 {version}"}
 new_phrases: {en: "New phrases: {phrases}.", zh: "新出现的词语：{phrases}。"}
 kind_preprocessing: {en: preprocessing, zh: 预处理}
 kind_vocabulary: {en: vocabulary, zh: 新词}

@@ -1,21 +1,21 @@
 title: {en: "How well does the classifier work?", zh: 这个分类器效果如何？}
 subtitle:
-  en: "Measured on {rows:,} labelled texts in {classes} classes · model {version}"
+  en: "Measured on {rows:,} labelled {rows:text|texts} in {classes} classes · model {version}"
   zh: "在 {rows:,} 条已标注文本、{classes} 个类别上测得 · 模型 {version}"
 set_aside_model_labelled:
-  en: "{rows:,} row(s) are set aside because a model gave their labels."
+  en: "{rows:,} {rows:row is|rows are} set aside because a model gave the label."
   zh: "有 {rows:,} 条文本的类别由模型给出，未计入。"
 set_aside_trained_on:
-  en: "{rows:,} row(s) are set aside because a model under test trained on them."
+  en: "{rows:,} {rows:row is|rows are} set aside because a model under test trained on {rows:it|them}."
   zh: "有 {rows:,} 条文本参与过训练，未计入。"
 set_aside_near_copy:
-  en: "{rows:,} row(s) are set aside because they are near-copies of training rows."
+  en: "{rows:,} {rows:row is|rows are} set aside as {rows:a near-copy|near-copies} of training rows."
   zh: "有 {rows:,} 条文本与训练文本几乎相同，未计入。"
 set_aside_picked:
-  en: "{rows:,} row(s) are set aside because they were picked for being wrong or doubtful."
+  en: "{rows:,} {rows:row is|rows are} set aside because {rows:it was|they were} picked for being wrong or doubtful."
   zh: "有 {rows:,} 条文本是因为判错或存疑而被挑出的，未计入。"
 few_groups:
-  en: "These are only {groups:,} different text(s), so the figures are rough. About 100 give the accuracy within ten points."
+  en: "There {groups:is|are} only {groups:,} different {groups:text|texts}, so the figures are rough. About 100 give the accuracy within ten points."
   zh: "不同的文本只有 {groups:,} 条，数字仅供参考。约 100 条才能把正确率的误差控制在十个百分点以内。"
 unmeasured:
   en: "Nothing was measured. Bring about 100 ordinary rows that people labelled, and that the model has not trained on."
@@ -24,14 +24,32 @@ baseline_seen:
   en: "The linear baseline was fitted on {seen:,} of these rows, so its figures are too good."
   zh: "线性模型训练时用到了其中 {seen:,} 条文本，因此它的数字偏高。"
 unknown_labels:
-  en: "The model has no class {labels}: those {rows:,} row(s) count as wrong."
+  en: "The model has no class {labels}: {rows:,} {rows:row counts|rows count} as wrong for that."
   zh: "模型没有这些类别：{labels}。相应的 {rows:,} 条文本都算作错误。"
 no_label:
-  en: "{rows:,} text(s) got no label, because the model knows nothing in them. They count as wrong."
+  en: "{rows:,} {rows:text|texts} got no label, because the model knows nothing in {rows:it|them}. That counts as wrong."
   zh: "有 {rows:,} 条文本没有得到类别，因为其中没有模型认识的字词。它们都算作错误。"
 absent_labels:
   en: "No rows of {labels}: macro-F1 leaves those classes out."
   zh: "这批文本中没有这些类别：{labels}。宏平均 F1 不包含它们。"
+misses_precision_clearly:
+  en: "The model misses its target on these rows: {reached:.1%} of its accepted answers are right, and it was set for {target:.1%}."
+  zh: "模型在这批文本上未达到目标：自动处理的结果有 {reached:.1%} 正确，而目标是 {target:.1%}。"
+misses_precision_narrowly:
+  en: "{reached:.1%} of the accepted answers are right, which misses the target of {target:.1%}. Chance could explain a gap this small."
+  zh: "自动处理的结果有 {reached:.1%} 正确，未达到 {target:.1%} 的目标。差距较小，可能是偶然。"
+misses_recall_clearly:
+  en: "The model misses its target on these rows: it finds {reached:.1%} of “{label}”, and it was set for {target:.1%}."
+  zh: "模型在这批文本上未达到目标：“{label}”的召回率为 {reached:.1%}，而目标是 {target:.1%}。"
+misses_recall_narrowly:
+  en: "The model finds {reached:.1%} of “{label}”, which misses the target of {target:.1%}. Chance could explain a gap this small."
+  zh: "“{label}”的召回率为 {reached:.1%}，未达到 {target:.1%} 的目标。差距较小，可能是偶然。"
+target_precision:
+  en: "Its target is that {target:.1%} of the accepted answers are right."
+  zh: "模型的目标是：自动处理的结果有 {target:.1%} 正确。"
+target_recall:
+  en: "It is set to find {target:.1%} of “{label}”."
+  zh: "模型的目标是：“{label}”的召回率达到 {target:.1%}。"
 tile_accuracy: {en: of texts get the right label, zh: 的文本分类正确}
 tile_f1: {en: "macro-F1, where each class counts equally", zh: 宏平均 F1（各类别同等重要）}
 tile_baseline: {en: macro-F1 of a standard linear model, zh: 常规线性模型的宏平均 F1}
@@ -75,9 +93,11 @@ summary_cannot_promise:
   en: "Its held-out rows are not enough to promise that 95 in 100 accepted answers are right."
   zh: "训练时留出的文本不足以保证自动处理的结果有 95% 正确。"
 summary_weakest:
-  en: "The hardest class is “{label}”: {missed:.0f} of every 100 such texts are missed."
-  zh: "最难的类别是“{label}”：每 100 条此类文本会漏掉 {missed:.0f} 条。"
-summary_none_missed: {en: No text of any class was missed., zh: 各类别均无遗漏。}
+  en: "The hardest class is “{label}”: {missed:,} of its {rows:,} texts {missed:is|are} missed."
+  zh: "最难的类别是“{label}”：{rows:,} 条此类文本中漏掉了 {missed:,} 条。"
+summary_no_hardest:
+  en: "No class has the {least} different texts that it takes to call it the hardest."
+  zh: "每个类别都不足 {least} 条不同的文本，无法判断哪个最难。"
 classes: {en: Each class, zh: 各类别表现}
 classes_help:
   en: "Found (recall): of the texts that belong to the class, how many the model finds. Right (precision): of the texts that it puts there, how many belong. The pale band is the 95% interval."
@@ -92,7 +112,7 @@ confusion_help:
   en: "A row is the true class and a column is the model's answer. Numbers off the diagonal are mistakes."
   zh: "每行是真实类别，每列是模型的判断。对角线以外的数字都是错误。"
 no_label_column: {en: (no label), zh: （无类别）}
-confusion_list: {en: "The {count} commonest mistakes.", zh: "最常见的 {count} 种错误。"}
+confusion_list: {en: "The commonest {count:mistake|mistakes}.", zh: "最常见的 {count} 种错误。"}
 no_confusion: {en: No class was taken for another., zh: 没有类别被误判为其他类别。}
 true_class: {en: True class, zh: 真实类别}
 given_class: {en: Taken for, zh: 被判为}
@@ -109,11 +129,16 @@ rule_right: {en: Right, zh: 正确}
 mix_up:
   en: "“{true}” taken for “{predicted}”"
   zh: "“{true}”被判为“{predicted}”"
-mix_up_count: {en: "{rows:,} texts, {share:.0%} of the class", zh: "{rows:,} 条，占该类的 {share:.0%}"}
+mix_up_missed: {en: "“{true}” missed", zh: "漏掉了“{true}”"}
+mix_up_added: {en: "“{predicted}” added wrongly", zh: "多给了“{predicted}”"}
+mix_up_rows: {en: "{rows:,} {rows:text|texts}", zh: "{rows:,} 条"}
+was_missed: {en: (missed), zh: （漏掉）}
+was_added: {en: (added wrongly), zh: （多给）}
+mix_up_count: {en: "{rows:,} {rows:text|texts}, {share:.0%} of the class", zh: "{rows:,} 条，占该类的 {share:.0%}"}
 mix_up_ruled: {en: "A rule gave {rows:,} of them this label.", zh: "其中 {rows:,} 条是规则给出的。"}
 mix_ups_help:
-  en: "Orange words pushed the model towards its wrong answer, and blue words against it. Sometimes it is the label that is wrong."
-  zh: "橙色词语促使模型给出这个错误答案，蓝色词语起相反作用。有时错的其实是标注。"
+  en: "Orange words speak for the wrong label, or for the missed one, and blue words against it. Sometimes it is the label that is wrong."
+  zh: "橙色词语支持错给（或漏掉）的类别，蓝色词语起相反作用。有时错的其实是标注。"
 phrases: {en: The phrases that drive each class, zh: 决定各类别的关键词}
 phrases_help:
   en: "If a phrase here has nothing to do with its class, the model has learnt an accident of the data."

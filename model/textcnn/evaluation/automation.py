@@ -1,0 +1,55 @@
+"""How many answers can skip a person: under a model's thresholds, and under others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Floats1d
+from textcnn.errors import SettingsError
+from textcnn.evaluation.charts import Point
+from textcnn.evaluation.held_out import HeldOut
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.decision import Scores
+from textcnn.labels.policy import Targets
+from textcnn.labels.rules import Ruling
+
+USEFUL_PRECISION = 0.95
+
+
+@dataclass(frozen=True)
+class Automation:
+    """What thresholds do to some rows."""
+
+    share: float  # accepted without a person
+    precision: float | None  # of the accepted rows; None if there are none
+
+    @classmethod
+    def of(cls, accepted: Bools1d, right: Bools1d) -> "Automation":
+        return cls(
+            float(accepted.mean()), float(right[accepted].mean()) if accepted.any() else None
+        )
+
+
+def automation_if_asked(
+    classifier: Classifier, scores: Scores, right: Bools1d
+) -> Automation | None:
+    """What `textcnn policy` would deliver on these rows; None if it would refuse."""
+    from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
+
+    labels, rules = classifier.label_space, classifier.rules
+    try:
+        policy = fit_policy(labels, HeldOut.stored_in(classifier), Targets(USEFUL_PRECISION), rules)
+    except SettingsError:
+        return None
+    return Automation.of(policy.decide(labels, scores, Ruling(rules, labels)).accepted, right)
+
+
+def automation_curve(confidence: Floats1d, right: Bools1d) -> list[Point]:
+    """Precision against the share accepted, as a threshold that is set with hindsight falls."""
+    order = np.argsort(-confidence, kind="stable")
+    precision = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
+    counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))
+    return [
+        (count / len(order), float(precision[count - 1]))
+        for count in counts.clip(1, len(order)).tolist()
+    ]
