@@ -52,9 +52,10 @@ def test_an_exported_page_has_a_box_for_each_field(cli, page, tmp_path):
     (tmp_path / "m").write_bytes(made_up.model_files()["fields"])
     assert cli("export", "m", "--format", "html", "-o", "try.html").status == 0
     page.goto((tmp_path / "try.html").as_uri())
+    expect(page.get_by_label("标题")).to_be_focused()
     page.get_by_label("body").fill("快递")
     (answer,) = Classifier.load("m").predict([{"标题": "", "body": "快递"}])
-    expect(page.locator("#label")).to_have_text(", ".join(answer.labels))
+    expect(page.locator("#label")).to_have_text(", ".join(answer.labels).replace("##", " › "))
 
 
 @pytest.mark.parametrize("allowed", [[], ["--allow-origin", "https://Desk.example.com/"]])

@@ -66,3 +66,18 @@ def test_a_hung_or_stopped_server_is_named_in_the_pages_language(page, model_pat
             server.process.send_signal(signal.SIGCONT)
     page.click("#go")
     expect(page.locator("#error")).to_contain_text("无法连接")
+
+
+def test_long_labels_fit_a_phone_and_one_class_is_not_folded_away(page, tmp_path):
+    rows = planted(600)
+    names = [f"C##{'W' * 60}{label}{at % 3}" for at, label in enumerate(rows.labels)]
+    kept = [at for at, name in enumerate(names) if not name.endswith("投诉2")]
+    eleven = Dataset.of([rows.texts[at] for at in kept], [names[at] for at in kept])
+    fit(eleven, refit=False).save(tmp_path / "m")
+    page.set_viewport_size({"width": 360, "height": 700})
+    with running(tmp_path, "serve", tmp_path / "m") as server:
+        page.goto(server.url)
+        page.fill("#text", "快递今天到")
+        expect(page.locator("#label")).to_contain_text("C › WWW")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("#more")).to_be_hidden()

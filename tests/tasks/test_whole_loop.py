@@ -71,7 +71,8 @@ def test_the_page_takes_each_field_and_explains_each_label(kind, page, tmp_path)
         page.click("#go")
         page.wait_for_selector("#result:not([hidden])")
         page.screenshot(path=tmp_path / "page.png", full_page=True)
-    assert sorted(page.inner_text("#label").split(", ")) == labels
+    assert sorted(page.inner_text("#label").replace(" › ", "##").split(", ")) == labels
+    assert "##" not in page.inner_text("main")
     assert page.locator(".highlighted").count() == len(labels) * (len(kind.fields) or 1)
 
 
