@@ -13,6 +13,8 @@ SECONDS ?= 60
 run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
 	@test -e .git || "$(BIN)/dvc" config --local core.no_scm true
 	$(if $(DATA),"$(BIN)/textcnn" stage use "$(DATA)")
+	@# DVC refuses a lock file that Git ignores. The demo's is nothing to commit, but your own data's is.
+	@git update-index --$(if $(DATA),no-)assume-unchanged dvc.lock 2>/dev/null || true
 	"$(BIN)/dvc" repro
 	@"$(BIN)/textcnn" stage summary
 

@@ -18,6 +18,7 @@ jobs:
         run: |
           git checkout "$BASE"
           make run
+          git update-index --no-assume-unchanged dvc.lock
           git add dvc.lock
           git -c user.name=ci -c user.email=ci@example.invalid commit --allow-empty -m "Base results"
           git tag base-results
