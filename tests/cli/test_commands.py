@@ -50,9 +50,9 @@ def test_train_predict_explain_evaluate_and_info(cli):
     )
     assert "= logit" in cli("explain", "m.textcnn", "快递还没到").out
     measured = cli("evaluate", "m.textcnn", FEEDBACK, "--train", FEEDBACK, "--json")
-    assert measured.json["per_class"]["投诉"]["support"] == 25
-    assert "trained on 290 of these 290" in measured.err
-    assert "linear baseline" in cli("evaluate", "m.textcnn", FEEDBACK, "--train", FEEDBACK).out
+    assert (measured.json["macro_f1"], measured.json["set_aside"]["trained_on"]) == (None, 290)
+    Path("new.csv").write_text("text,label\n包裹停在中转站,物流\n你们态度太差,投诉\n", "utf-8")
+    assert "linear baseline" in cli("evaluate", "m.textcnn", "new.csv", "--train", FEEDBACK).out
     facts = cli("info", "m.textcnn", "--json").json
     assert (facts["version"], facts["parameters"]["filters"]) == (trained.json["version"], 32)
     assert facts["data_hash"] in cli("info", "m.textcnn").out

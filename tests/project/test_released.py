@@ -115,7 +115,8 @@ def test_the_review_workbook_merges(cli, tmp_path):
     files = RELEASED / "unreviewed.csv", RELEASED / "review.xlsx"
     merged = cli("merge", *files, "-o", "out.csv", "--json").json
     assert (merged["answered"], merged["added"]) == (7, 0)
-    labels = dict(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    rows = csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    labels = {text: label for text, label, _picked_for in rows}
     texts = "包裹不见了 a%40b.cn", "今天报错 80070005", "请问押金 555.0199"
     assert [labels[text] for text in texts] == ["物流", "故障", "退款"]
 
