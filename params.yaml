@@ -9,6 +9,10 @@ data:
   label_names: null
   task: null
   label_separator: null
+  container: null
+  encoding: null
+  header_row: null
+  no_header: null
 
 prepare:
   test_share: 0.2

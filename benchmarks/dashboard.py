@@ -12,7 +12,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import Bench, arguments, bench_from
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.http.sockets import free_ports
 from textcnn.settings import DriftSettings
 from textcnn.traffic.logbook import Logbook

@@ -11,7 +11,7 @@ from textcnn.curation.selection import Candidate, select
 from textcnn.curation.suspects import rank_suspects
 from textcnn.data.dataset import Dataset
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.evaluation.compare import compare
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets

@@ -15,7 +15,7 @@ import numpy as np
 from textcnn.base.arrays import Ints1d
 from textcnn.base.files import write_json, write_text
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.evaluation.evaluate import Evaluation, measure
 from textcnn.evaluation.evidence import REASONS, Evidence
 from textcnn.inference.classifier import Classifier

@@ -12,7 +12,7 @@ from benchmarks import peers
 from benchmarks.harness import Bench, arguments, bench_from, best_seconds, met, on_all_rows
 from textcnn.base.progress import ignore
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import SettingsError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.labels.names import names_of

@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.harness import Bench, arguments, bench_from, met, on_all_rows
 from textcnn.base.files import write_text
 from textcnn.data.dataset import read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.text.likeness import exact_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.workflows.demo import fetch_demo

@@ -6,12 +6,15 @@ from pathlib import Path
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.copies import write_copy
 from textcnn.data.reader import open_rows
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 
 if __name__ == "__main__":
     workbook, known = Path(sys.argv[1]), read_dataset(Source(Path(sys.argv[2])))
     truth = dict(zip(known.texts, known.labels, strict=True))
-    with open_rows(Source(workbook)) as table:  # Its columns are the id, the text and the answer.
+    with open_rows(Source(workbook)) as (
+        _,
+        table,
+    ):  # Its columns are the id, the text and the answer.
         write_copy(
             table, [], [(row, {2: truth.get(row.cells[1], "")}) for row in table.rows], workbook
         )

@@ -13,7 +13,7 @@ import numpy as np
 import textcnn
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.new_table import write_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.settings import DriftSettings
 from textcnn.workflows.demo import CREDIT, fetch_demo
 from textcnn_monitoring.models import Models

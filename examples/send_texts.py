@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 
 
 def decision(url: str, text: str) -> str:

@@ -45,6 +45,16 @@ _OPTIONS = {
     "label_separator": Annotated[
         str | None, _option("--label-separator", "What parts several labels in a cell.")
     ],
+    "encoding": Annotated[
+        str | None, _option("--encoding", "The encoding of a text file, such as cp1251.", "NAME")
+    ],
+    "no_header": Annotated[bool | None, _option("--no-header", "The first row is data.")],
+    "header_row": Annotated[
+        int | None, _option("--header-row", "The number of the row that names the columns.")
+    ],
+    "container": Annotated[
+        str | None, _option("--container", "The kind of file, such as csv, json or lines.", "NAME")
+    ],
 }
 
 
@@ -57,6 +67,7 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
         for role in ("text", "label"):  # One column is stored in params.yaml as a plain name.
             columns = reading[role] or [None]
             reading[role] = columns if len(columns) > 1 else columns[0]
+        reading["no_header"] = reading["no_header"] or None  # Its absence overrides nothing.
         command(reading=reading, **arguments)
 
     signature = inspect.signature(command)

@@ -16,6 +16,7 @@ def join(
     text_column: str,
     sheet: str,
     separator: str,
+    more_settings: dict,  # type: ignore[type-arg]
     output_uri: str,
 ) -> int:
     from pathlib import Path
@@ -29,7 +30,10 @@ def join(
 
     with step("join"):
         reading = DataSettings(
-            text=text_column or None, sheet=sheet or None, separator=separator or None
+            text=text_column or None,
+            sheet=sheet or None,
+            separator=separator or None,
+            **more_settings,
         )
         with (
             borrowed(uri, Origin(repository, revision), reading) as (source, _),

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from textcnn.base.files import write_text
 from textcnn.data.reader import open_table
+from textcnn.data.source import Source
 from textcnn.data.stored import load_rows
-from textcnn.data.table import Source
 from textcnn.settings import Settings
 from textcnn.text.fields import for_caller
 from textcnn.workflows.fingerprints import content_hash, named_files

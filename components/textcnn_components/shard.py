@@ -14,6 +14,7 @@ def shard(
     text_column: str,
     sheet: str,
     separator: str,
+    more_settings: dict,  # type: ignore[type-arg]
     shard_rows: int,
     shards: Output[Dataset],
 ) -> list[str]:
@@ -26,7 +27,10 @@ def shard(
 
     with step("shard"):
         reading = DataSettings(
-            text=text_column or None, sheet=sheet or None, separator=separator or None
+            text=text_column or None,
+            sheet=sheet or None,
+            separator=separator or None,
+            **more_settings,
         )
         with borrowed(uri, Origin(repository, revision), reading) as (source, _):
             return write_shards(Path(model.path), source, shard_rows, Path(shards.path))

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.settings import DataSettings
 from textcnn.training.provenance import file_revision

@@ -14,7 +14,7 @@ def survey(
     from pathlib import Path
 
     from textcnn.data.rule_table import read_rules
-    from textcnn.data.table import Source
+    from textcnn.data.source import Source
     from textcnn.labels.inheritance import Inheritance
     from textcnn.settings import settings_from_json
     from textcnn_components.events import step

@@ -17,7 +17,7 @@ from textcnn.data import audit as auditing
 from textcnn.data.audit import Audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts
-from textcnn.data.table import DataOptions, Source
+from textcnn.data.source import DataOptions, Source
 from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating
 from textcnn.evaluation.comparison import Comparison

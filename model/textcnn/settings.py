@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from textcnn.data.table import DataOptions, Source
+from textcnn.data.source import DataOptions, Source
 from textcnn.errors import SettingsError
 from textcnn.labels.policy import Targets
 from textcnn.text.shape_rules import CODE
@@ -50,6 +50,10 @@ class DataSettings(Section):
     label_names: str | None = None
     task: Literal["single", "multi"] | None = None
     label_separator: str | None = None
+    container: str | None = None
+    encoding: str | None = None
+    header_row: int | None = Field(default=None, ge=1)
+    no_header: bool | None = None
 
     def reading(self, overrides: Mapping[str, Any]) -> DataOptions:
         """These options, except where `overrides` has a value other than None."""

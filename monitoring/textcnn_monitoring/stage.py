@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import DriftSettings, Settings
 from textcnn.text.scripts import SCRIPTS

@@ -14,8 +14,9 @@ from textcnn.base.arrays import Floats1d, Records1d
 from textcnn.base.sampling import Reservoir
 from textcnn.data.dates import read_times
 from textcnn.data.origins import LabelOrigin
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import SetAside, evidence_among
 from textcnn.inference.classifier import Classifier
@@ -160,20 +161,18 @@ def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Ite
 def _from_file(
     classifier: Classifier, source: Source, calendar: Calendar, notes: list[str]
 ) -> Iterator[_Item]:
-    times: Floats1d | None = None
-    source = source.for_model(classifier)
-    if source.time:  # Read first and whole, because the column as a whole settles its spelling.
-        if str(source.path) == "-":
-            raise DataError("--time needs a file, not standard input. Save the rows first.")
-        with open_table(source, need_label=False) as opened:
-            cells = [(row.cells[opened.time or 0], row.number) for row in opened.table.rows]
-        times = read_times([x for x, _ in cells], [n for _, n in cells], source.name, calendar.zone)
-        if undated := int(np.isinf(times).sum()):
-            notes.append(f"{undated} row(s) have no time, so they are in no day or week.")
     model = classifier.base_version, classifier.version
-    with open_table(source, need_label=False) as opened:
-        opened = opened.with_any_label(classifier.labels)
-        for at, (row, label) in enumerate(opened.labelled_rows()):
+    known = KnownClasses(classifier.labels)
+    with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
+        times: Floats1d | None = None
+        if (place := opened.plan.time) is not None:  # The whole column settles its spelling.
+            cells = [(row.cells[place], row.number) for row in opened.table.rows]
+            dates = [date for date, _ in cells]
+            times = read_times(dates, [n for _, n in cells], source.name, calendar.zone)
+            if undated := int(np.isinf(times).sum()):
+                notes.append(f"{undated} row(s) have no time, so they are in no day or week.")
+        for at, row in enumerate(opened.table.rows):
+            label = opened.label_of(row)
             moment = None if times is None else float(times[at])
             yield _Item(
                 moment, opened.text_of(row), label, None, *model, origin=opened.origin_of(row)

@@ -6,6 +6,7 @@
 #    data_revision: str [Default: '']
 #    data_uri: str
 #    model_uri: str [Default: 'pvc://textcnn/registry']
+#    more_data_settings: dict [Default: {}]
 #    output_uri: str
 #    separator: str [Default: '']
 #    shard_rows: int [Default: 200000.0]
@@ -79,6 +80,8 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
+        more_settings:
+          parameterType: STRUCT
         output_uri:
           parameterType: STRING
         repository:
@@ -139,6 +142,8 @@ components:
             schemaTitle: system.Model
             schemaVersion: 0.0.1
       parameters:
+        more_settings:
+          parameterType: STRUCT
         repository:
           parameterType: STRING
         revision:
@@ -187,19 +192,21 @@ deploymentSpec:
           \ *\n\ndef join(\n    model: Input[Model],\n    shards: Input[Dataset],\n\
           \    scored: Input[list[Dataset]],\n    uri: str,\n    repository: str,\n\
           \    revision: str,\n    text_column: str,\n    sheet: str,\n    separator:\
-          \ str,\n    output_uri: str,\n) -> int:\n    from pathlib import Path\n\n\
-          \    from textcnn.base.file_kinds import FileKind\n    from textcnn.settings\
-          \ import DataSettings\n    from textcnn.workflows.sharding import join_shards\n\
-          \    from textcnn_components.events import note, step\n    from textcnn_components.sources\
-          \ import Origin, borrowed\n    from textcnn_serving import storage\n\n \
-          \   with step(\"join\"):\n        reading = DataSettings(\n            text=text_column\
-          \ or None, sheet=sheet or None, separator=separator or None\n        )\n\
-          \        with (\n            borrowed(uri, Origin(repository, revision),\
-          \ reading) as (source, _),\n            storage.output_path(output_uri,\
-          \ FileKind.TABLE, uri) as output,\n        ):\n            folders = [Path(part.path)\
-          \ for part in scored]\n            joined = join_shards(Path(model.path),\
-          \ source, Path(shards.path), folders, output)\n        note(joined.notes)\n\
-          \        return joined.rows\n\n"
+          \ str,\n    more_settings: dict,  # type: ignore[type-arg]\n    output_uri:\
+          \ str,\n) -> int:\n    from pathlib import Path\n\n    from textcnn.base.file_kinds\
+          \ import FileKind\n    from textcnn.settings import DataSettings\n    from\
+          \ textcnn.workflows.sharding import join_shards\n    from textcnn_components.events\
+          \ import note, step\n    from textcnn_components.sources import Origin,\
+          \ borrowed\n    from textcnn_serving import storage\n\n    with step(\"\
+          join\"):\n        reading = DataSettings(\n            text=text_column\
+          \ or None,\n            sheet=sheet or None,\n            separator=separator\
+          \ or None,\n            **more_settings,\n        )\n        with (\n  \
+          \          borrowed(uri, Origin(repository, revision), reading) as (source,\
+          \ _),\n            storage.output_path(output_uri, FileKind.TABLE, uri)\
+          \ as output,\n        ):\n            folders = [Path(part.path) for part\
+          \ in scored]\n            joined = join_shards(Path(model.path), source,\
+          \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
+          \    return joined.rows\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -289,16 +296,17 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef shard(\n    model: Input[Model],\n    uri: str,\n    repository:\
           \ str,\n    revision: str,\n    text_column: str,\n    sheet: str,\n   \
-          \ separator: str,\n    shard_rows: int,\n    shards: Output[Dataset],\n\
-          ) -> list[str]:\n    from pathlib import Path\n\n    from textcnn.settings\
-          \ import DataSettings\n    from textcnn.workflows.sharding import write_shards\n\
-          \    from textcnn_components.events import step\n    from textcnn_components.sources\
-          \ import Origin, borrowed\n\n    with step(\"shard\"):\n        reading\
-          \ = DataSettings(\n            text=text_column or None, sheet=sheet or\
-          \ None, separator=separator or None\n        )\n        with borrowed(uri,\
-          \ Origin(repository, revision), reading) as (source, _):\n            return\
-          \ write_shards(Path(model.path), source, shard_rows, Path(shards.path))\n\
-          \n"
+          \ separator: str,\n    more_settings: dict,  # type: ignore[type-arg]\n\
+          \    shard_rows: int,\n    shards: Output[Dataset],\n) -> list[str]:\n \
+          \   from pathlib import Path\n\n    from textcnn.settings import DataSettings\n\
+          \    from textcnn.workflows.sharding import write_shards\n    from textcnn_components.events\
+          \ import step\n    from textcnn_components.sources import Origin, borrowed\n\
+          \n    with step(\"shard\"):\n        reading = DataSettings(\n         \
+          \   text=text_column or None,\n            sheet=sheet or None,\n      \
+          \      separator=separator or None,\n            **more_settings,\n    \
+          \    )\n        with borrowed(uri, Origin(repository, revision), reading)\
+          \ as (source, _):\n            return write_shards(Path(model.path), source,\
+          \ shard_rows, Path(shards.path))\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -369,6 +377,8 @@ root:
                 outputArtifactKey: shards
                 producerTask: shard
           parameters:
+            more_settings:
+              componentInputParameter: more_data_settings
             output_uri:
               componentInputParameter: output_uri
             repository:
@@ -408,6 +418,8 @@ root:
                 outputArtifactKey: model
                 producerTask: pin-model
           parameters:
+            more_settings:
+              componentInputParameter: more_data_settings
             repository:
               componentInputParameter: data_repository
             revision:
@@ -440,6 +452,10 @@ root:
         defaultValue: pvc://textcnn/registry
         isOptional: true
         parameterType: STRING
+      more_data_settings:
+        defaultValue: {}
+        isOptional: true
+        parameterType: STRUCT
       output_uri:
         parameterType: STRING
       separator:

@@ -696,7 +696,7 @@ deploymentSpec:
           \ str, registry_uri: str\n) -> NamedTuple(\"Outputs\", [(\"fingerprint\"\
           , str), (\"inheritance\", str)]):  # type: ignore[valid-type]\n    import\
           \ json\n    import tempfile\n    from pathlib import Path\n\n    from textcnn.data.rule_table\
-          \ import read_rules\n    from textcnn.data.table import Source\n    from\
+          \ import read_rules\n    from textcnn.data.source import Source\n    from\
           \ textcnn.labels.inheritance import Inheritance\n    from textcnn.settings\
           \ import settings_from_json\n    from textcnn_components.events import step\n\
           \    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\

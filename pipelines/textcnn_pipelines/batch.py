@@ -22,6 +22,7 @@ def build(cluster: Cluster) -> Any:
         sheet: str = "",
         shard_rows: int = 200_000,
         separator: str = "",
+        more_data_settings: dict = {},  # type: ignore[type-arg]  # noqa: B006
     ) -> int:
         """Predict for every row of a file, and write the answers in its order."""
         model = cluster.storage_step(pin_model(model_uri=model_uri)).output
@@ -33,6 +34,7 @@ def build(cluster: Cluster) -> Any:
             "text_column": text_column,
             "sheet": sheet,
             "separator": separator,
+            "more_settings": more_data_settings,
         }
         cut = cluster.storage_step(shard(model=model, **source, shard_rows=shard_rows))
         with dsl.ParallelFor(cut.outputs["Output"], parallelism=8) as name:

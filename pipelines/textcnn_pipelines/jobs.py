@@ -119,6 +119,9 @@ class Job:
             "text_column": reading.text if isinstance(reading.text, str) else "",
             "sheet": reading.sheet or "",
             "separator": reading.separator or "",
+            "more_data_settings": reading.model_dump(
+                include={"container", "encoding", "header_row", "no_header"}, exclude_none=True
+            ),
             "shard_rows": self.shard_rows,
         }
 

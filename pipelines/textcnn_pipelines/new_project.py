@@ -10,7 +10,7 @@ from pathlib import Path
 from textcnn.base.files import write_text
 from textcnn.base.progress import OnProgress, tell
 from textcnn.data.dataset import read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import TextCNNError
 from textcnn.settings import DataSettings
 from textcnn.workflows.template import project_files

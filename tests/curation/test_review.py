@@ -9,7 +9,7 @@ import pytest
 from tests.support import KEYWORDS, QUICK_FLAGS, fit, planted
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.settings import Settings
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter

@@ -1,7 +1,7 @@
 import pytest
 
 from textcnn.data.dataset import read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from textcnn.data.dataset import Dataset
 from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import open_table
+from textcnn.data.source import Source
 from textcnn.data.splits import hold_out_groups
-from textcnn.data.table import Source
 from textcnn.errors import DataError
 
 TEXTS = ["快递没到", "杯子裂了", "太慢，要投诉", "太差，要投诉", "没到，退款吧", "衣服掉色"]
@@ -226,9 +227,8 @@ def test_labels_that_are_not_required_must_be_known_classes(
     tmp_path, known, header, rows, expected
 ):
     (path := tmp_path / "rows.csv").write_text(table(["text", *header], rows), "utf-8")
-    with open_table(Source(path), need_label=False) as opened:
-        labels = opened.with_any_label(known).labels
-    assert (labels and list(labels.names)) == expected
+    with open_table(Source(path), need_label=False, known=KnownClasses(known)) as opened:
+        assert opened.plan.roles.get("label") == expected
 
 
 def test_each_question_of_a_label_studio_project_is_a_column(read):
@@ -253,8 +253,9 @@ def test_zeros_mean_no_label_and_blanks_mean_not_labelled(read):
 def test_annotations_that_disagree_are_not_several_labels(read):
     tasks = json.loads(studio("choices", [["a"], ["b"]] * 3))
     tasks[0]["annotations"] += tasks[1]["annotations"]
-    with pytest.raises(DataError, match=r"row 1 .* disagree"):
-        read(json.dumps(tasks), "export.json")
+    assert read(json.dumps(tasks), "export.json").without_label == [1]
+    tasks[0]["annotations"][0] = tasks[0]["annotations"][0] | {"ground_truth": True}
+    assert read(json.dumps(tasks), "export.json").labels == ["a", "b"] * 3
 
 
 def test_numbered_labels_are_named_after_they_are_split(read, tmp_path):

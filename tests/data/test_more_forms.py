@@ -17,7 +17,7 @@ from tests.data.samples import RECORDS, ROWS, delimited, json_lines, pairs, save
 from textcnn.base import limits
 from textcnn.data.dataset import read_dataset
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import DataError
 
 CLEAN = delimited([("text", "label"), *ROWS]).encode()

@@ -14,7 +14,7 @@ from textcnn.base import limits
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.new_table import write_table
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import DataError
 
 CLEAN = delimited([("text", "label"), *ROWS])
@@ -143,7 +143,7 @@ def test_a_folder_of_splits_is_not_a_folder_of_classes(tmp_path):
 
 
 def test_labels_stay_as_typed(read):
-    labels = ["01", "1", "NA", "None", "null", "1.0"]
+    labels = ["01", "1", "NA", "None", "null", "2.0", "1.10"]
     assert read(delimited([("text", "label"), *(("好", x) for x in labels)])).labels == labels
     book = workbook(one=[["text", "label"], ["好", 1], ["坏", 2.5], ["行", "01"], ["是", True]])
     assert read(saved(book)).labels == ["1", "2.5", "01", "TRUE"]
@@ -245,11 +245,11 @@ def test_sizes_past_the_limits_are_refused(read, monkeypatch):
         ("a.csv", "希望增加内容\n不错\n", ["希望增加内容", "不错"]),
         ("a.csv", "反馈内容\n不错\n", ["不错"]),
         ("a.csv", 'text\n好\n""\n坏\n', ["好", "", "坏"]),
-        ("a.tsv", 'id\ttext\n1\t"hello\n2\tb\n\n3\tsize 5"\n', ['"hello', "b", 'size 5"']),
+        ("a.tsv", 'id\ttext\n1\t"hello\n2\tb\n\n3\tsize 5"\n', ['"hello', "b", "", 'size 5"']),
         ("a.json", '["好", "坏"]', ["好", "坏"]),
     ],
 )
 def test_unlabelled_texts(tmp_path, name, content, expected):
     (path := tmp_path / name).write_text(content, "utf-8")
     with open_table(Source(path), need_label=False) as opened:
-        assert list(map(opened.text_of, opened.table.rows)) == expected
+        assert list(map(opened.text_of, opened.table.rows_in_step())) == expected

@@ -23,7 +23,7 @@ from tests.support import FEEDBACK, QUICK_FLAGS, command, planted
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.copies import write_copy
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 
 TEXTS = ["快递太慢了", "做工很差", "押金没退"]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support import KEYWORDS, fit, planted, with_targets, write_log
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring import windows

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support import ROOT, SteadyTraffic, running
 from textcnn import Classifier
 from textcnn.data.dataset import read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn_monitoring.history import History
 from textcnn_serving.registry import Registry
 

@@ -80,7 +80,7 @@ def test_evaluate_reports_figures_that_the_answers_bear_out(kind, tmp_path):
     assert result.micro_f1 == pytest.approx(2 * hits / sum(map(len, said + labels)))
     assert result.accuracy == np.mean([x == set(y) for x, y in zip(said, labels, strict=True)]) < 1
     assert len(result.as_dict().get("levels", [])) == 3 * kind.is_tree
-    assert kind.named("退款")[0] in (tmp_path / "r.html").read_text()
+    assert kind.named("退款")[0].replace("##", " › ") in (tmp_path / "r.html").read_text()
 
 
 def test_lists_from_python_train_and_continue_within_a_budget(kind):
@@ -230,3 +230,14 @@ def test_the_estimator_reads_cells_and_frames_of_labels_as_a_file_would_be():
         said = estimator.classes_[estimator.predict(["快递包裹开裂掉色"])[0] > 0]
         assert sorted(said) == ["物流", "质量"]
         assert estimator.score(texts, pairs) == estimator.score(texts, y) > 0.8
+
+
+def test_a_float_label_is_the_class_of_its_whole_number():
+    rows = planted(200)
+    numbers = np.unique(rows.labels, return_inverse=True)[1]
+    estimator = TextCNNClassifier(max_epochs=2).fit(rows.texts, numbers)
+    assert (
+        estimator.score(rows.texts, numbers.astype(float))
+        == estimator.score(rows.texts, numbers)
+        > 0.9
+    )

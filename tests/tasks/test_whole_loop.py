@@ -10,7 +10,7 @@ import pytest
 import textcnn
 from tests.support import QUICK, QUICK_FLAGS, eventually, need, running, shell
 from textcnn.data.dataset import read_dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.labels.names import names_of
 from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings

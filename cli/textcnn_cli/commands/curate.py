@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import textcnn
-from textcnn.data.table import DataOptions, Source
+from textcnn.data.source import DataOptions, Source
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data

@@ -9,7 +9,7 @@ import typer
 import textcnn
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
-from textcnn.data.table import DataOptions, Source
+from textcnn.data.source import DataOptions, Source
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data

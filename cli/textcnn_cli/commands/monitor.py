@@ -8,7 +8,7 @@ import typer
 
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
-from textcnn.data.table import DataOptions
+from textcnn.data.source import DataOptions
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
@@ -59,7 +59,7 @@ def drift(
     Example: `textcnn drift tickets.textcnn traffic/ --by day`
     """
     require_extra("monitor")
-    from textcnn.data.table import Source
+    from textcnn.data.source import Source
     from textcnn.settings import DriftSettings
     from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import Outputs, run_drift

@@ -13,7 +13,7 @@ import textcnn
 from textcnn.base.display import percent
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
-from textcnn.data.table import DataOptions, Source
+from textcnn.data.source import DataOptions, Source
 from textcnn.errors import TextCNNError, require_extra
 from textcnn.text.fields import readable
 from textcnn_cli import options

@@ -7,7 +7,7 @@ import typer
 
 import textcnn
 from textcnn.base.git import checked_out
-from textcnn.data.table import DataOptions
+from textcnn.data.source import DataOptions
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import answer, out, print_json, show_notes

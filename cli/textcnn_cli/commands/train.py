@@ -10,7 +10,7 @@ import textcnn
 from textcnn.base.display import percent
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
-from textcnn.data.table import DataOptions
+from textcnn.data.source import DataOptions
 from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data

@@ -16,11 +16,13 @@ from textcnn.curation.workbook import BETWEEN, Answer, Review, read_review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.label_syntax import USUAL, LabelSyntax
-from textcnn.data.labelling import Labelling
 from textcnn.data.origins import PICKED_FOR, LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
+from textcnn.data.plan import LabelPlan, Layout, ReadPlan
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import OpenTable, open_table
-from textcnn.data.table import Row, Source, Table
+from textcnn.data.source import Source
+from textcnn.data.table import Row, Table
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
 from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, names_of, same_label, written
@@ -42,21 +44,22 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
     check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
     review = read_review(workbook)
-    text, task = source.text or review.fields or None, source.task or review.task
-    source = dataclasses.replace(source, text=text, task=task)
+    text = source.text or review.fields or None
+    source = dataclasses.replace(source, text=text, task=source.task or review.task)
     if is_log(source.path):
-        columns = [*(review.fields or ["text"])]
-        empty = OpenTable(source, Table(columns, iter(())), range(len(columns)))
-        return _merged(empty, review, workbook, output)
-    with open_table(source, need_label=False) as opened:
-        if len(opened.texts) != max(len(review.fields), 1):
+        empty = Table([*(review.fields or ["text"])], list)
+        labels = LabelPlan(task=source.task or "single")
+        plan = ReadPlan(
+            Layout(), tuple(empty.columns), tuple(range(len(empty.columns))), None, labels
+        )
+        return _merged(OpenTable(source, empty, plan), review, workbook, output)
+    known = KnownClasses(review.classes or _names_in(review), are_all=bool(review.classes))
+    with open_table(source, need_label=False, known=known) as opened:
+        if len(opened.plan.texts) != max(len(review.fields), 1):
             raise DataError(
                 f"{workbook} has {len(review.fields) or 1} text column(s), and {source.name} is "
-                f"read with {len(opened.texts)}. Give the same --text to `review` and to `merge`."
+                f"read with {len(opened.plan.texts)}. Give `review` and `merge` the same --text."
             )
-        opened = opened.with_any_label(
-            review.classes or _names_in(review), knows_all=bool(review.classes)
-        )
         result = _merged(opened, review, workbook, output)
         result.notes[:0] = opened.notes
     return result
@@ -70,10 +73,11 @@ def _names_in(review: Review) -> list[str]:
 
 
 def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> Merge:
-    table, rows = opened.table, list(opened.table.rows_in_step())
-    current = opened.labelling(list(map(opened.written_of, rows)), [row.number for row in rows])
+    table = opened.table
+    rows = list(table.rows_in_step())
+    current = opened.plan.labels
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
-    known = distinct_labels([*current.names, *review.classes, *(x for x in suggested if x)])
+    known = distinct_labels([*current.classes, *review.classes, *(x for x in suggested if x)])
     reviewed = _understood(review.answers, known, current, workbook)
     given, labels = (
         _by_id(reviewed, workbook),
@@ -85,7 +89,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         new_labels=labels[len(known) :],
     )
     result.live_accuracy, result.set_aside = _live_accuracy(review, reviewed)
-    writer = _LabelWriter(opened, rows, current, labels)
+    writer = _LabelWriter(opened, rows, labels)
     mark_place = opened.origin_columns.picked_for
     if mark_place is None:
         mark_place = len(table.columns) + len(writer.new_columns)
@@ -95,7 +99,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         return writer.cells(one.names) | mark
 
     ids, changed = row_ids([opened.text_of(row) for row in rows]), list[ChangedRow]()
-    for row, before, key in zip(rows, current.labels, ids, strict=True):
+    for row, before, key in zip(rows, map(opened.label_of, rows), ids, strict=True):
         after = given[key].names if key in given else None
         if after is None or (before is not None and same_label(before, after)):
             changed.append((row, {}))
@@ -109,19 +113,22 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             )
     present = set(ids)
     additions = [
-        dict(zip(opened.texts, split_fields(one.answer.text, len(opened.texts)), strict=True))
+        dict(
+            zip(
+                opened.plan.texts,
+                split_fields(one.answer.text, len(opened.plan.texts)),
+                strict=True,
+            )
+        )
         | cells(one)
         for key, one in given.items()
         if key not in present
     ]
     result.added = len(additions)
     if not table.has_header:
-        names = dict(zip(opened.texts, review.fields or ["text"], strict=True))
-        names |= (
-            {opened.labels.places[0]: "label"}
-            if opened.labels and len(opened.labels.places) == 1
-            else {}
-        )
+        names = dict(zip(opened.plan.texts, review.fields or ["text"], strict=True))
+        if len(current.columns.places) == 1:
+            names[current.columns.places[0]] = "label"
         table = dataclasses.replace(
             table, columns=[names.get(at, name) for at, name in enumerate(table.columns)]
         )
@@ -138,7 +145,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
 
 
 def _understood(
-    answers: list[Answer], known: list[str], current: Labelling, workbook: Path
+    answers: list[Answer], known: list[str], current: LabelPlan, workbook: Path
 ) -> list[_Reviewed]:
     """The answers that were given, each as the names of its classes."""
     syntax = LabelSyntax.knowing(known, [*current.syntax.separators, *"".join(USUAL)])
@@ -209,21 +216,22 @@ def _live_accuracy(
 class _LabelWriter:
     """Gives the cells for some labels: as numbers, a list or 0 and 1, if the file has them so."""
 
-    def __init__(
-        self, opened: OpenTable, rows: list[Row], current: Labelling, labels: Sequence[str]
-    ) -> None:
-        columns, width = opened.labels, len(opened.table.columns)
+    def __init__(self, opened: OpenTable, rows: list[Row], labels: Sequence[str]) -> None:
+        current = opened.plan.labels
+        columns = current.columns if current.columns.places else None
+        width = len(opened.table.columns)
         self.new_columns = [] if columns else ["label"]
         if isinstance(columns, FlagColumns):
             keys = set(map(label_key, columns.names))
             self.new_columns = [name for name in labels if label_key(name) not in keys]
             places = (*columns.places, *range(width, width + len(self.new_columns)))
             columns = FlagColumns(places, (*columns.names, *self.new_columns))
-        self._columns, self._syntax = columns or LabelColumns((width,), ("label",)), current.syntax
-        self._codes = {label_key(name): code for code, name in opened.label_names.items()}
+        self._columns = columns or LabelColumns((width,), ("label",))
+        self._syntax = current.syntax
+        self._codes = {label_key(name): code for code, name in current.numbered.items()}
         # A cell that is no text, such as a number or a list, for each label that has had one
         self._typed: dict[Names, Any] = {}
-        for row, label in zip(rows, current.labels, strict=True):
+        for row, label in zip(rows, map(opened.label_of, rows), strict=True):
             if columns and len(columns.places) == 1 and label is not None:
                 if not isinstance(cell := row.cells[columns.places[0]], str):
                     self._typed[names_of(label)] = cell

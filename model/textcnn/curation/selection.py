@@ -11,10 +11,11 @@ from textcnn.base.sampling import Reservoir
 from textcnn.curation.first_batch import first_batch
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
-from textcnn.data.labelling import is_visible
 from textcnn.data.origins import RANDOM
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
+from textcnn.data.table import is_visible
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import evidence_among
 from textcnn.inference.classifier import Classifier
@@ -67,9 +68,13 @@ def read_candidates(
             else:
                 yield Candidate(join_fields(split_fields(text, fields)))
         return
-    with open_table(source.for_model(classifier), need_label=False) as opened:
-        opened = opened.with_any_label(classifier.labels) if classifier else opened
-        yield from (Candidate(opened.text_of(row), label) for row, label in opened.labelled_rows())
+    known = (
+        KnownClasses(classifier.labels if classifier else ())
+        if classifier or source.label
+        else None
+    )
+    with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
+        yield from (Candidate(opened.text_of(x), opened.label_of(x)) for x in opened.table.rows)
         notes += opened.notes
 
 

@@ -25,7 +25,8 @@ from textcnn.data.origins import RANDOM
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
 from textcnn.data.reader import OpenTable, open_rows
-from textcnn.data.table import Source, cell_text
+from textcnn.data.source import Source
+from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import NO_LABEL, Label, names_of
 from textcnn.text.fields import split_fields
@@ -139,7 +140,7 @@ def read_review(path: Path) -> Review:
     """In either language."""
     sheet = "review" if path.is_file() and kind_of(path) is FileKind.REVIEW else None
     source = Source(path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet)
-    with open_rows(source) as table:
+    with open_rows(source) as (_, table):
         places = {in_english(name): at for at, name in enumerate(table.columns)}
         named = ((at, *name.partition(_OF_FIELD)) for at, name in enumerate(table.columns))
         fields = {name: at for at, start, _, name in named if name and in_english(start) == "text"}
@@ -152,7 +153,8 @@ def read_review(path: Path) -> Review:
                 f"{path} lacks the id column, the text or the answers. "
                 "Use the workbook that `review` wrote."
             )
-        opened, answers = OpenTable(source, table, list(fields.values()) or [places["text"]]), []
+        opened = OpenTable.of_texts(source, table, list(fields.values()) or [places["text"]])
+        answers = []
         for row in table.rows:
             cell = {name: cell_text(row.cells[at]).strip() for name, at in places.items()}
             label, suggestion = (

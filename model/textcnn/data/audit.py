@@ -10,6 +10,7 @@ import numpy as np
 from textcnn.base.arrays import Hashes1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, list_rows
+from textcnn.data.plan import PlanOptions, as_typed
 from textcnn.labels.names import NO_LABEL, names_of, written
 from textcnn.text.characters import SHAPE_NAMES
 from textcnn.text.codes import recurring_numbers, tokenizer_sparing
@@ -48,6 +49,7 @@ class Audit(Displayable):
     task: str
     labels: dict[str, int]  # A row counts once for each label that it has.
     columns: dict[str, str]
+    plan: PlanOptions  # how the rows were read
     rare_classes: dict[str, list[int]]
     merged_labels: dict[str, list[str]]
     rows_without_text: list[int]
@@ -77,6 +79,7 @@ class Audit(Displayable):
         blocks: list[Block] = [
             Line(self.summary()[0], "heading"),
             *([Grid(["class", "rows", "share", ""], sizes, [1, 2])] if sizes else []),
+            Line(f"Read as with {as_typed(self.plan)}"),
             Line(f"Characters: {lengths} (row {self.longest_row})."),
             Line(f"Scripts: {', '.join(f'{name} {n:,}' for name, n in self.scripts.items())}."),
         ]
@@ -178,7 +181,8 @@ def audit(data: Dataset, codes: Iterable[str] = ()) -> Audit:
         rows=len(data),
         task=data.task,
         labels=counts,
-        columns=data.columns,
+        columns={role: ", ".join(x) for role, x in data.plan.roles.items()} if data.plan else {},
+        plan=data.plan.options() if data.plan else {},
         rare_classes=dict(rare),
         merged_labels=data.merged_labels,
         rows_without_text=data.without_text,

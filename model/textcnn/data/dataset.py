@@ -15,10 +15,11 @@ from textcnn.base import limits
 from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
-from textcnn.data.labelling import is_visible
 from textcnn.data.origins import LABELLED_BY, PICKED_FOR
+from textcnn.data.plan import ReadPlan
 from textcnn.data.reader import OpenTable, open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
+from textcnn.data.table import is_visible
 from textcnn.errors import DataError
 from textcnn.labels.names import Label, distinct_labels, names_of
 from textcnn.labels.space import LabelSpace
@@ -32,10 +33,9 @@ class Dataset:
     rows: list[int]  # as the user's spreadsheet numbers them
     times: Floats1d | None = None  # seconds since 1970
     name: str = "the data"
-    columns: dict[str, str] = field(default_factory=dict)  # role: the column that was taken
+    plan: ReadPlan | None = None  # how the rows were read
     without_text: list[int] = field(default_factory=list)
     without_label: list[int] = field(default_factory=list)
-    merged_labels: dict[str, list[str]] = field(default_factory=dict)  # label: other spellings
     notes: list[str] = field(default_factory=list)
     task: str = "single"  # Then a label is a name. With `multi`, it is a tuple of names.
     fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
@@ -46,12 +46,18 @@ class Dataset:
     def of(
         cls, texts: Iterable[str], labels: Iterable[Label], fields: Sequence[str] = ()
     ) -> "Dataset":
-        texts, labels = list(texts), list(labels)
+        texts = list(texts)
+        labels = list(labels)
         task = "multi" if labels and isinstance(labels[0], tuple) else "single"
         return cls(texts, labels, list(range(1, len(texts) + 1)), task=task, fields=tuple(fields))
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @property
+    def merged_labels(self) -> dict[str, list[str]]:
+        """For each class that has other spellings, those."""
+        return self.plan.labels.merged if self.plan else {}
 
     @property
     def origins(self) -> Ints1d:
@@ -115,49 +121,41 @@ def read_dataset(source: Source, *, checked: bool = False) -> Dataset:
 
 
 def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
-    source = opened.source
-    texts, written, rows, times, without_text = [], [], [], [], []
-    origins = []
-    for row in opened.table.rows:
-        text, cells = opened.text_of(row), opened.written_of(row)
-        if not is_visible(text):
-            without_text.append(row.number)
-            continue
-        texts.append(text)
-        written.append(cells)
-        origins.append(opened.origin_of(row))
-        rows.append(row.number)
-        times.append(None if opened.time is None else row.cells[opened.time])
-        if len(rows) > limits.LABELLED_ROWS:
-            raise DataError(f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
+    """If the plan has no label column, each row gets the empty label."""
+    plan = opened.plan
+    name = opened.source.name
     if reserved := {"label", "time", PICKED_FOR, LABELLED_BY} & set(opened.fields):
-        raise DataError(f"A text column of {source.name} is called '{reserved.pop()}'. Rename it.")
-    labelling = opened.labelling(written, rows)
-    kept = [at for at, label in enumerate(labelling.labels) if label is not None]
-    without_label = [
-        row for row, label in zip(rows, labelling.labels, strict=True) if label is None
-    ]
-    if not labelling.names:
+        raise DataError(f"A text column of {name} is called '{reserved.pop()}'. Rename it.")
+    data = Dataset([], [], [], name=name, plan=plan, task=plan.labels.task, fields=opened.fields)
+    dates = []
+    origins = []
+    is_labelled = bool(plan.labels.columns.places)
+    for row in opened.table.rows:
+        if not is_visible(text := opened.text_of(row)):
+            data.without_text.append(row.number)
+        elif (label := opened.label_of(row) if is_labelled else "") is None:
+            data.without_label.append(row.number)
+        else:
+            data.texts.append(text)
+            data.labels.append(label)
+            data.rows.append(row.number)
+            origins.append(opened.origin_of(row))
+            dates.append(None if plan.time is None else row.cells[plan.time])
+        if len(data) + len(data.without_label) > limits.LABELLED_ROWS:
+            raise DataError(f"{name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
+    if not (plan.labels.classes if is_labelled else data.texts):
         raise DataError(f"No row has both a text and a label. {opened.notes[0]}")
-    texts, rows, times = (
-        [texts[at] for at in kept],
-        [rows[at] for at in kept],
-        [times[at] for at in kept],
-    )
-    data = Dataset(
-        texts, [label for label in labelling.labels if label is not None], rows,
-        None if opened.time is None else read_times(times, rows, source.name),
-        source.name, opened.choice, without_text, without_label, labelling.merged,
-        task=labelling.task, fields=opened.fields, text_column=opened.chosen_text_column,
-        marks=np.array(origins, np.int8)[kept] if any(origins) else None,
-    )  # fmt: skip
-    known = source.model.label_space.names if source.model else ()
-    column = f"Column '{opened.choice['label']}' of {source.name}"
-    _check_classes(data.counts, column, data.classes if checked else known)
+    column = f"Column '{', '.join(plan.labels.columns.names)}' of {name}"
+    _check_classes(data.counts, column, data.classes if checked else opened.source.classes)
     notes = opened.notes
-    if data.times is not None and _has_too_few_times(data.times):
+    times = None if plan.time is None else read_times(dates, data.rows, name)
+    if times is not None and _has_too_few_times(times):
         notes.append("Too few rows have a time, so the rows are not split by time.")
-        data = dataclasses.replace(data, times=None)
+        times = None
+    marks = np.array(origins, np.int8) if any(origins) else None
+    data = dataclasses.replace(
+        data, times=times, marks=marks, text_column=opened.chosen_text_column
+    )
     return dataclasses.replace(data, notes=[*notes, *_notes_on(data)])
 
 
@@ -168,11 +166,12 @@ def _has_too_few_times(times: Floats1d) -> bool:
 
 def _notes_on(data: Dataset) -> Iterator[str]:
     if data.task == "multi":
-        several, none = sum(len(label) > 1 for label in data.labels), data.labels.count(())
+        several = sum(len(label) > 1 for label in data.labels)
+        none = data.labels.count(())
         yield f"The task is multi: {several:,} row(s) have several labels, and {none:,} have none."
         if not several and not none:
             yield "If a cell holds several labels, say what parts them with --label-separator."
-    if tree := data.label_space.tree:
+    if data.classes and (tree := data.label_space.tree):
         yield f"The labels are a tree of {tree.depth} levels, with {len(tree.parents)} parent(s)."
     for label, others in data.merged_labels.items():
         yield f"Merged the labels {', '.join(map(repr, others))} into '{label}'."

@@ -6,20 +6,21 @@ Rows in memory are cleaned and checked exactly as those of a file are. They are 
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from textcnn.data.dataset import Dataset, dataset_of
-from textcnn.data.grid import SAMPLE_ROWS
-from textcnn.data.label_columns import label_columns
-from textcnn.data.labelling import Labelling
-from textcnn.data.reader import OpenTable, open_table, with_columns
-from textcnn.data.table import DataOptions, ModelShape, Row, Source, Table
-from textcnn.data.unlabelled import texts_alone
+from textcnn.data.plan import Layout
+from textcnn.data.planning.columns import may_hold_labels
+from textcnn.data.planning.labels import plan_labels
+from textcnn.data.reader import OpenTable, open_table, with_plan
+from textcnn.data.source import DataOptions, ModelShape, Source
+from textcnn.data.table import Table
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
+from textcnn.labels.names import Label
 from textcnn.text.text_lists import as_text_list
 
 FilePath = str | PathLike[str]
@@ -50,32 +51,33 @@ def as_dataset_or_texts(data: Data, labels: Iterable[Any] | None, reading: DataO
     is_told = reading.get("label") == "none"
     opener = _opener(data, None, reading | DataOptions(label=None) if is_told else reading, None)
     try:
-        if is_told:
-            raise DataError("There are no texts.")
-        with opener(need_label=True) as opened:
-            return dataset_of(opened)
-    except DataError as refusal:
-        if (reading.get("label") and not is_told) or reading.get("label_names"):
-            raise
-        try:
-            with opener(need_label=False) as opened:
-                texts = texts_alone(opened, surely=is_told)
-        except DataError:
-            if is_told:
-                raise
-            texts = None
-        if texts is None:
-            raise refusal from None
-        return texts
+        with opener(need_label=not is_told) as opened:
+            return _texts_alone(opened) if is_told else dataset_of(opened)
+    except DataError:
+        if not (reading.get("label") or reading.get("label_names")):
+            with suppress(DataError), opener(need_label=False) as opened:
+                plan = opened.plan
+                others = set(range(len(plan.columns))) - {*plan.texts, plan.time}
+                if not any(may_hold_labels(opened.table, at) for at in others):
+                    return _texts_alone(opened)
+        raise
 
 
-def read_labels(labels: Iterable[Any], task: str | None) -> Labelling:
-    """Labels without their texts: a list, or a DataFrame of levels or of 0/1 columns."""
-    table, source = _table(*_label_columns(labels)), Source(Path(), task=task, title="the labels")
-    rows = list(table.rows)
-    columns = label_columns(table, rows[:SAMPLE_ROWS], range(len(table.columns)), source)
-    opened = OpenTable(source, table, (), columns)
-    return opened.labelling(list(map(opened.written_of, rows)), range(len(rows)))
+def _texts_alone(opened: OpenTable) -> Dataset:
+    data = dataset_of(opened)
+    data.notes.append(
+        "No labels were found, so only the texts are audited. To start labelling: textcnn review "
+        "none"
+    )
+    return data
+
+
+def read_labels(labels: Iterable[Any], task: str | None) -> tuple[str, list[Label | None]]:
+    """The task and the labels of a list, or of a DataFrame of levels or of 0/1 columns."""
+    table = _table(*_label_columns(labels))
+    source = Source(Path(), task=task, title="the labels")
+    plan = plan_labels(table, (), range(len(table.columns)), source)
+    return plan.task, [plan.meanings[plan.columns.read(row, source.name)] for row in table.rows]
 
 
 def _opener(
@@ -104,34 +106,30 @@ def _opener(
         source = dataclasses.replace(
             source, text=texts if len(names) > 1 else "text", label=places, time=None
         )
-        names, columns = names + label_names, columns + label_cells
+        names = names + label_names
+        columns = columns + label_cells
     source = source.for_model(model)
     if len(set(map(len, columns))) > 1:
         sizes = ", ".join(f"{len(x):,} in '{n}'" for n, x in zip(names, columns, strict=True))
         raise DataError(f"The columns differ in length: there are {sizes}. Give one for each row.")
     if not columns or not columns[0]:
         raise DataError("The data has no rows.")
-
-    table = functools.partial(_table, names, columns)
-    return lambda need_label: nullcontext(with_columns(table, source, need_label=need_label))
+    table = _table(names, columns)
+    return lambda need_label: nullcontext(with_plan(source, Layout(), table, need_label=need_label))
 
 
 def _source(path: Path, reading: DataOptions) -> Source:
-    stated: dict[str, Any] = {
-        name: Path(str(value))
-        if name == "label_names"
-        else list(map(str, value))
-        if isinstance(value, Iterable) and not isinstance(value, str)
-        else str(value)
-        for name, value in reading.items()
-        if value is not None
-    }
-    return Source(path, **stated)
+    def typed(name: str, value: Any) -> Any:
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return list(map(str, value))
+        kinds: dict[str, Any] = {"label_names": Path, "header_row": int, "no_header": bool}
+        return kinds.get(name, str)(value)
+
+    return Source(path, **{name: typed(name, x) for name, x in reading.items() if x is not None})
 
 
 def _table(names: list[str], columns: list[list[Any]]) -> Table:
-    rows = enumerate(zip(*columns, strict=True))
-    return Table(names, (Row(number, list(cells)) for number, cells in rows))
+    return Table.of(names, zip(*columns, strict=True), first=0)
 
 
 def _has_several_columns(data: Any) -> bool:
@@ -154,6 +152,8 @@ def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
         return list(map(str, data.columns)), [_cells(data.iloc[:, at]) for at in positions]
     if hasattr(data, "get_columns"):  # Polars
         return list(data.columns), [_cells(column) for column in data.get_columns()]  # type: ignore[union-attr]
+    if hasattr(data, "column_names"):  # Arrow, and Hugging Face's datasets
+        return list(data.column_names), [_cells(data[x]) for x in data.column_names]  # type: ignore[index]
     if isinstance(data, Mapping):
         return list(map(str, data)), [_cells(column) for column in data.values()]
     records = list(data)  # type: ignore[arg-type]
@@ -165,6 +165,9 @@ def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
 
 def _cells(column: Any) -> list[Any]:
     """Plain Python values, with None for every kind of missing value."""
-    if hasattr(column, "notna"):
-        column = column.astype(object).where(column.notna(), None)
-    return [cell.tolist() if hasattr(cell, "tolist") else cell for cell in as_text_list(column)]
+    if hasattr(column, "to_pylist"):
+        return list(column.to_pylist())
+    cells = as_text_list(column)
+    is_missing = column.isna().tolist() if hasattr(column, "isna") else [False] * len(cells)
+    plain = (cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells)
+    return [None if missing else cell for cell, missing in zip(plain, is_missing, strict=True)]

@@ -10,7 +10,6 @@ from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.tree import LEVEL
 
-DISPUTED = "disputed"  # the key of a cell that holds several annotations which differ
 _CELL_CHARACTERS = 20 * limits.LABEL_CHARACTERS
 _OBJECT_OR_NESTED_LIST = re.compile(r"""\s*(\[?\s*\{\s*["'][^"']*["']\s*:|\[\s*\[\s*["'\d])""")
 
@@ -24,7 +23,9 @@ class Written(NamedTuple):
 
 
 def chosen_in(value: dict[str, Any]) -> list[Any] | None:
-    """The labels in one of Label Studio's results. None if it is neither choices nor a taxonomy."""
+    """The labels in spaCy's `cats`, or in Label Studio's choices or taxonomy. Otherwise None."""
+    if len(value) > 1 and all(score in (0, 1) for score in value.values()):
+        return [name for name, score in value.items() if score]
     chosen = value.get("choices", value.get("taxonomy"))
     if not isinstance(chosen, list):
         return None
@@ -45,11 +46,6 @@ def written_in(value: Any, row: int, name: str) -> Written:
         value = _structure_in(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
-    if isinstance(value, dict) and DISPUTED in value:
-        raise DataError(
-            f"The annotations of row {row} of {name} disagree: {cell_text(value[DISPUTED])[:80]}. "
-            "Keep one of them, and export again."
-        )
     if isinstance(value, dict) and (chosen := chosen_in(value)) is not None:
         value = chosen
     is_list = isinstance(value, list | tuple | set | frozenset)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.base import limits
-from textcnn.data.formats.decoding import TextFile
-from textcnn.data.formats.foreign import refuse_foreign_bytes
-from textcnn.data.formats.records import is_json
-from textcnn.data.formats.workbook import read_workbook
-from textcnn.data.table import Source, cell_text
+from textcnn.data.formats.containers import container_of
+from textcnn.data.formats.file import DataFile
+from textcnn.data.planning.layout import plan_layout
+from textcnn.data.source import Source
+from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -63,15 +63,11 @@ def _numbered(names: list[str], used: set[str], path: Path) -> dict[str, str]:
 def _read(path: Path) -> dict[str, str] | list[str]:
     if path.stat().st_size > _LARGEST_FILE:
         raise DataError(f"{path} is too large to be a list of label names.")
-    content = path.read_bytes()
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        table = read_workbook(path, Source(path))
-        return _from_lines(
-            ["\t".join(map(cell_text, row.cells)).strip() for row in table.rows], path
-        )
-    refuse_foreign_bytes(content, str(path))
-    file = TextFile(path, str(path))
-    if is_json(file.start(), path.suffix.lower()):
+    file = DataFile(path, Source(path))
+    if (container := container_of(file)) == "workbook":
+        _, table = plan_layout(path, file.source, need_label=False)
+        return _from_lines(["\t".join(map(cell_text, x.cells)).strip() for x in table.rows], path)
+    if container == "json":
         return _from_json(file.whole("a list of names"), path)
     lines = [line.strip() for line in file.lines(4 * limits.LABEL_CHARACTERS)]
     return _from_lines([line for line in lines if line.strip(",;")], path)

@@ -5,7 +5,8 @@ import re
 
 from textcnn.base import limits
 from textcnn.data.reader import open_rows
-from textcnn.data.table import Source, cell_text
+from textcnn.data.source import Source
+from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 from textcnn.labels.rules import Rule
@@ -28,7 +29,7 @@ _LIKE_A_COLUMN = re.compile(
 def read_rules(source: Source) -> dict[int, Rule]:
     """Each rule, under its row's number."""
     headers = [name for names in _COLUMNS.values() for name in names]
-    with open_rows(dataclasses.replace(source, text=headers)) as table:
+    with open_rows(dataclasses.replace(source, text=headers)) as (_, table):
         keys = list(map(label_key, table.columns))
         places = {
             role: at

@@ -1,83 +1,23 @@
-"""What every form of file is read into."""
+"""What every container is read into."""
 
-import dataclasses
 import datetime
 import itertools
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypedDict
+from typing import Any, NamedTuple
 
-from textcnn.labels.space import LabelSpace
-
+SAMPLE_ROWS = 2_000
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _SPLIT = re.compile(
     r"(.*[._-])?(train|test|dev|val|valid|validation|eval|训练集|测试集|验证集)(_?(set|data)|_?\d*)",
     re.IGNORECASE,
 )
-
-
-Columns = str | Sequence[str] | None
-
-
-class ModelShape(Protocol):
-    """What reading a file needs to know of the model that it is read for."""
-
-    @property
-    def fields(self) -> list[str]: ...
-
-    @property
-    def label_space(self) -> LabelSpace: ...
-
-    @property
-    def text_column(self) -> str | None: ...
-
-
-class DataOptions(TypedDict, total=False):
-    """What a user may say about a file. `Source` takes these by name."""
-
-    text: Columns
-    label: Columns
-    time: str | None
-    sheet: str | None
-    separator: str | None
-    label_names: Path | None
-    task: str | None
-    label_separator: str | None
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file or folder, and what the user said about it. A column is a name or a number from 1."""
-
-    path: Path
-    text: Columns = None
-    label: Columns = None
-    time: str | None = None
-    sheet: str | None = None
-    separator: str | None = None
-    label_names: Path | None = None
-    task: str | None = None
-    label_separator: str | None = None
-    title: str | None = None  # what messages call it, if the path means nothing to the user
-    model: ModelShape | None = None
-
-    def for_model(self, model: ModelShape | None) -> "Source":
-        """To be read for `model`, whose fields and classes settle what would be in doubt."""
-        fields = tuple(model.fields) if model else ()
-        return dataclasses.replace(self, text=self.text or fields or None, model=model)
-
-    def asked(self, role: str) -> tuple[str, ...]:
-        """The columns that the user named for the text, the label or the time."""
-        stated = getattr(self, role)
-        return (stated,) if isinstance(stated, str) else tuple(stated or ())
-
-    @property
-    def name(self) -> str:
-        return self.title or ("standard input" if str(self.path) == "-" else str(self.path))
 
 
 class Row(NamedTuple):
@@ -96,23 +36,30 @@ class SheetBoolean(str):
     """TRUE or FALSE from a spreadsheet: a text to us, and a Boolean again in a workbook."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Table:
-    """Rows are streamed, and can be read once. Each has one cell for each column."""
+    """Rows that can be read again and again, each time as a stream."""
 
-    columns: list[str]
-    rows: Iterator[Row]
+    columns: list[str]  # An adapter leaves this empty if the header is among the rows.
+    read: Callable[[], Iterable[Row]]
     has_header: bool = True
     notes: list[str] = field(default_factory=list)  # grows while rows are read
     # The number of the first row under the header. None where numbers count records.
     body_start: int | None = None
     origin: SheetOrigin | None = None
 
-    def sample(self, count: int) -> list[Row]:
-        """The first rows, which can still be read afterwards."""
-        first = list(itertools.islice(self.rows, count))
-        self.rows = itertools.chain(first, self.rows)
-        return first
+    @classmethod
+    def of(cls, columns: list[str], records: Iterable[Iterable[Any]], first: int = 1) -> "Table":
+        rows = [Row(number, list(cells)) for number, cells in enumerate(records, first)]
+        return cls(columns, lambda: rows)
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        return iter(self.read())
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return list(itertools.islice(self.rows, SAMPLE_ROWS))
 
     def rows_in_step(self) -> Iterator[Row]:
         """The rows, and a blank one for each gap, so that answers line up with the user's file."""
@@ -124,6 +71,14 @@ class Table:
                 )
                 expected = row.number + 1
             yield row
+
+
+class Part(NamedTuple):
+    """A sheet of a workbook, a table of a page, or a key of a JSON file."""
+
+    name: str
+    read: Callable[[], Table]
+    visible: bool = True
 
 
 def cell_text(value: Any) -> str:
@@ -143,6 +98,14 @@ def cell_text(value: Any) -> str:
 
 def is_blank(value: Any) -> bool:
     return not cell_text(value).strip()
+
+
+def filled(row: Row) -> int:
+    return sum(not is_blank(cell) for cell in row.cells)
+
+
+def is_visible(text: str) -> bool:
+    return any(not c.isspace() and unicodedata.category(c) not in ("Cc", "Cf", "Mn") for c in text)
 
 
 def as_shown(value: Any) -> Any:

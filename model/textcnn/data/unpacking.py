@@ -16,7 +16,8 @@ from typing import IO, Any
 
 from textcnn.base import limits
 from textcnn.data.formats.foreign import foreign_zip
-from textcnn.data.table import Source, is_hidden
+from textcnn.data.source import Source
+from textcnn.data.table import is_hidden
 from textcnn.errors import DataError
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {

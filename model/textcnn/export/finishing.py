@@ -12,7 +12,7 @@ from textcnn.artifact.sections import (
 )
 from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import fit_policy

@@ -8,7 +8,7 @@ import torch
 
 from textcnn.base.progress import OnProgress
 from textcnn.data.reader import open_table
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.settings import TrainSettings
 from textcnn.text.likeness import exact_groups

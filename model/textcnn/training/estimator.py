@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from textcnn.base.arrays import AnyArray, Floats2d
 from textcnn.data.dataset import Dataset
 from textcnn.data.given import read_labels
+from textcnn.data.table import cell_text
 from textcnn.export.fitting import fit
 from textcnn.labels.names import Label, names_of
 from textcnn.settings import Settings, train_settings
@@ -60,7 +61,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         chosen = train_settings({**stated.pop("settings", {}), **stated})
         self.classifier_ = fit(Dataset.of(texts, labels, fields), Settings(train=chosen))
         known = {name: at for at, name in enumerate(self.classifier_.labels)}
-        self._columns = [known.get(str(name), -1) for name in self.classes_]  # -1 if no row has it
+        self._columns = [known.get(_name(x), -1) for x in self.classes_]  # -1 if no row has it
         return self
 
     def predict_proba(self, X: Iterable[Text]) -> Floats2d:  # noqa: N803
@@ -81,7 +82,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         said = [self.classes_[row > 0] if np.ndim(row) else [row] for row in self.predict(X)]
         _, truth = _classes_and_labels(y, self.classifier_.task)
         pairs = zip(said, truth, strict=True)
-        right = [set(map(str, answer)) == set(names_of(label)) for answer, label in pairs]
+        right = [set(map(_name, answer)) == set(names_of(label)) for answer, label in pairs]
         return float(np.average(right, weights=sample_weight))
 
     def _in_order(self, columns: AnyArray) -> AnyArray:
@@ -96,6 +97,11 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _name(label: Any) -> str:
+    """1 and 1.0 are one class."""
+    return cell_text(float(label)) if isinstance(label, float | np.floating) else str(label)
 
 
 def _one_column_as_list(values: Any) -> Any:
@@ -118,14 +124,14 @@ def _read_as_a_file_would_be(y: Any, task: str | None) -> tuple[AnyArray, list[L
     cells = y if len(columns) > 1 else _one_column_as_list(y)
     if sparse.issparse(y) or not (len(columns) > 1 or all(isinstance(x, str) for x in cells)):
         return None
-    labelling = read_labels(cells, task)
-    if len(columns) < 2 and labelling.task == "single":
+    task, read = read_labels(cells, task)
+    if len(columns) < 2 and task == "single":
         return None
-    labels = [label for label in labelling.labels if label is not None]
-    if len(labels) < len(labelling.labels):
-        raise ValueError(f"Row {labelling.labels.index(None)} of y is blank. Leave it out.")
-    is_flags = labelling.task == "multi" and set(labelling.names) <= set(columns)
-    return np.array(columns if is_flags else sorted(labelling.names)), labels
+    labels = [label for label in read if label is not None]
+    if len(labels) < len(read):
+        raise ValueError(f"Row {read.index(None)} of y is blank. Leave it out.")
+    names = {name for label in labels for name in names_of(label)}
+    return np.array(columns if task == "multi" and names <= set(columns) else sorted(names)), labels
 
 
 def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]]:
@@ -139,7 +145,7 @@ def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]
         or isinstance(rows[0], str)
     ):
         classes, numbers = np.unique(column_or_1d(given), return_inverse=True)
-        return classes, [str(classes[number]) for number in numbers]
+        return classes, [_name(classes[number]) for number in numbers]
     if (
         len(set(map(len, rows))) == 1
         and len(rows[0]) > 1
@@ -148,4 +154,4 @@ def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]
         rows, classes = list(map(np.flatnonzero, rows)), np.arange(len(rows[0]))
     else:
         classes = np.unique([label for row in rows for label in row])
-    return classes, [tuple(sorted(map(str, row))) for row in rows]
+    return classes, [tuple(sorted(map(_name, row))) for row in rows]

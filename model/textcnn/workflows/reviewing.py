@@ -6,7 +6,7 @@ from pathlib import Path
 from textcnn.base.progress import OnProgress, tell
 from textcnn.curation.selection import read_candidates, select, select_first
 from textcnn.curation.workbook import Sheet, check_review_output, write_review
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
 from textcnn.text.tokenizer import default_tokenizer

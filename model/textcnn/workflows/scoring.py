@@ -11,7 +11,8 @@ from textcnn.base import limits
 from textcnn.data.origins import PREDICTED_LABEL
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.reader import OpenTable, open_table
-from textcnn.data.table import Row, Source, Table, is_blank
+from textcnn.data.source import Source
+from textcnn.data.table import Row, Table, is_blank
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.prediction import Prediction
@@ -34,8 +35,8 @@ class ScoredFile:
 def open_texts(classifier: Classifier, texts: Sequence[str], source: Source) -> Iterator[OpenTable]:
     """`texts`, as they were typed on a command line, or if there are none, the file."""
     if texts:
-        rows = (Row(at + 1, [text]) for at, text in enumerate(typed_texts(classifier, texts)))
-        yield OpenTable(Source(Path("the arguments")), Table(["text"], rows), [0])
+        table = Table.of(["text"], zip(typed_texts(classifier, texts)))
+        yield OpenTable.of_texts(Source(Path("the arguments")), table, [0])
     else:
         source = dataclasses.replace(source, label=None, label_names=None).for_model(classifier)
         with open_table(source, need_label=False) as opened:

@@ -8,7 +8,8 @@ from typing import Any
 
 from textcnn.base.files import atomic_path
 from textcnn.data.reader import open_table
-from textcnn.data.table import Row, Source
+from textcnn.data.source import Source
+from textcnn.data.table import Row
 from textcnn.errors import DataError, SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.prediction import Prediction, prediction_from

@@ -13,12 +13,12 @@ from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.data.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.source import Source
 from textcnn.data.splits import (
     hold_out_for_testing,
     may_measure,
 )
 from textcnn.data.stored import load_rows, save_rows
-from textcnn.data.table import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.comparison import Comparison

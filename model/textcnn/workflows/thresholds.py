@@ -4,7 +4,7 @@ import dataclasses
 
 from textcnn.base.progress import Note, OnProgress, tell
 from textcnn.data.dataset import Dataset
-from textcnn.data.table import Source
+from textcnn.data.source import Source
 from textcnn.errors import SettingsError
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import doubts_untried_rules, fit_policy, with_precision_cut

@@ -1,1 +1,1 @@
-"""One module for each form of file. Each gives a `Table`; `textcnn.data.reader` picks one."""
+"""An adapter for each container. It yields the records as they stand, and chooses nothing."""

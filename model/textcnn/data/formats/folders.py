@@ -1,29 +1,32 @@
 """A folder of classes: a folder for each with a file for each text, or a file for each class."""
 
 import io
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from textcnn.base import limits
-from textcnn.data.columns import names_a_column
-from textcnn.data.formats.decoding import decode_files
+from textcnn.data.column_names import names_a_column
+from textcnn.data.formats.documents import is_json
+from textcnn.data.formats.file import REMEDY, SAMPLE_BYTES, DataFile, encoding_of
 from textcnn.data.formats.foreign import refuse_foreign_bytes
-from textcnn.data.formats.html_tables import is_html
 from textcnn.data.formats.lines import is_fasttext
-from textcnn.data.formats.records import is_json
-from textcnn.data.table import Row, Source, Table, is_hidden, names_a_split
+from textcnn.data.formats.markup import is_html
+from textcnn.data.source import Source
+from textcnn.data.table import Table, is_hidden, names_a_split
 from textcnn.errors import DataError
 
 _TABLE_ENDINGS = {
     ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".yml", ".yaml", ".gz", ".zip",
 }  # fmt: skip
 _ABOUT_THE_DATA = re.compile(r"readme.*|licen[sc]e.*|说明", re.IGNORECASE)
+# No byte is out of place, and a character takes three bytes, as GBK does not by accident.
+_SURELY_UTF8 = re.compile(r"(?=[^\udc80-\udcff]*\Z)[\x01-\u07ff]*+[^\0]", re.DOTALL)
 _NO_CLASS = re.compile(r"class(es)?|labels?|vocab|stop_?words|data", re.IGNORECASE)
 
 
-def read_folder(root: Path, source: Source) -> Table:
+def read_folder(folder: DataFile) -> Table:
+    root = folder.path
     visible = [
         path
         for path in sorted(root.rglob("*"))
@@ -40,13 +43,17 @@ def read_folder(root: Path, source: Source) -> Table:
             raise _not_plain_text(path)
         with path.open("rb") as file:
             refuse_foreign_bytes(file.read(512), str(path))
-    table = _folder_for_each_class(root, files) if nested else _file_for_each_class(files, source)
+    rows = (_folder_for_each_class if nested else _file_for_each_class)(files, folder.source)
+    table = Table.of(["file", "text", "label"], rows)
+    if not nested:
+        table.notes.append("Each file is read as a class, and each of its lines as a text.")
     if left_out := len(visible) - len(files):
         table.notes.append(f"{left_out} file(s) beside the classes are not data.")
     return table
 
 
-def _folder_for_each_class(root: Path, files: Sequence[Path]) -> Table:
+def _folder_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list[str]]:
+    root = source.path
     if all(path.parent.parent != root for path in files):
         raise DataError(
             f"The folders in {root} hold only other folders. Name the one that has a folder for "
@@ -64,40 +71,48 @@ def _folder_for_each_class(root: Path, files: Sequence[Path]) -> Table:
                 f"{path} is too long to be one text. In a folder for each class, each file is one "
                 "text; to read a table, name the file itself."
             )
-    rows = (
-        Row(number, [str(name), text.strip(), name.parts[0]])
-        for number, (name, text) in enumerate(zip(names, decode_files(files), strict=True), 1)
-    )
-    return Table(["file", "text", "label"], rows)
+    for name, text in zip(names, _contents(files, source), strict=True):
+        yield [str(name), text.strip(), name.parts[0]]
 
 
-def _file_for_each_class(files: Sequence[Path], source: Source) -> Table:
+def _file_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list[str]]:
     for path in files:
         if names_a_split(path.stem) or _NO_CLASS.fullmatch(path.stem) or len(files) == 1:
             raise DataError(
                 f"{path.parent} does not look like a file for each class, since it holds "
                 f"{'only ' * (len(files) == 1)}{path.name}. Name the one file that has the rows."
             )
-        if path.stat().st_size > limits.WHOLE_FILE_BYTES:
-            limit = limits.WHOLE_FILE_BYTES // 10**6
-            raise DataError(f"{path} is larger than the {limit} MB limit for a class's file.")
+        DataFile(path, Source(path)).check_size("a class's file")
     by_ending = len({path.stem for path in files}) == 1  # as in reviews.pos and reviews.neg
+    for path, content in zip(files, _contents(files, source), strict=True):
+        label = path.suffix[1:] if by_ending else path.stem
+        yield from ([path.name, text, label] for text in _texts(path, content, source))
 
-    def rows() -> Iterator[list[str]]:
-        for path, content in zip(files, decode_files(files), strict=True):
-            label = path.suffix[1:] if by_ending else path.stem
-            yield from ([path.name, text, label] for text in _texts(path, content, source))
 
-    note = "Each file is read as a class, and each of its lines as a text."
-    numbered = itertools.starmap(Row, enumerate(rows(), 1))
-    return Table(["file", "text", "label"], numbered, notes=[note])
+def _contents(files: Sequence[Path], source: Source) -> Iterator[str]:
+    """A short file cannot show its encoding, so all are judged as one, except any in UTF-8."""
+    sample = bytearray()
+    for path in files:
+        if len(sample) < SAMPLE_BYTES and not _is_utf8(content := path.read_bytes()):
+            sample += content
+    encoding = encoding_of(bytes(sample), source)
+    for path in files:
+        content = path.read_bytes()
+        try:
+            yield content.decode("utf-8" if _is_utf8(content) else encoding).lstrip("\ufeff")
+        except UnicodeError as error:
+            raise DataError(f"{path} is not in {encoding}, as the others are. {REMEDY}") from error
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.isascii() or bool(_SURELY_UTF8.match(content.decode(errors="surrogateescape")))
 
 
 def _texts(path: Path, content: str, source: Source) -> list[str]:
     start = content[:10_000].strip()
     lines = [line.strip() for line in io.StringIO(content, newline=None) if line.strip()]
     has_columns = sum("\t" in line or "_!_" in line for line in lines) > 0.9 * len(lines)
-    if has_columns or is_json(start, "") or is_fasttext(start, source) or is_html(start):
+    if has_columns or is_json(start) or is_fasttext(start, source) or is_html(start):
         raise _not_plain_text(path)
     has_header = (
         len(lines) > 1 and lines[0].isascii() and names_a_column(lines[0], source, whole=True)

@@ -2,51 +2,57 @@
 
 from typing import Any
 
-from textcnn.data.columns import names_a_column
-from textcnn.data.formats.sheets import asked_name, offer
-from textcnn.data.table import Source, names_a_split
+from textcnn.data.column_names import names_a_column
+from textcnn.data.source import Source
+from textcnn.data.table import names_a_split
 from textcnn.errors import DataError
 
 
-def records_in(document: Any, source: Source, notes: list[str]) -> list[Any]:
-    """Each record is an object, a list of cells or a text. `notes` learns of any choice made."""
+def parts_of(document: Any, source: Source) -> dict[str, Any]:
+    """Each set of rows under its key, such as train and test. Most documents are just one."""
+    is_one = not isinstance(document, dict) or _plain_records(document, source) is not None
+    if is_one or not (keys := _parts(document)):
+        return {"": document}
+    return parts_of(document[keys[0]], source) if len(keys) == 1 else {x: document[x] for x in keys}
+
+
+def records_in(part: Any, source: Source) -> tuple[list[Any], list[str]]:
+    """Each record is an object, a list of cells or a text. They come with notes for the user."""
+    document, *others = parts_of(part, source).values()
+    if others or not isinstance(document, list | dict):
+        raise DataError(f"{source.name} holds no one set of rows. Write a list of records.")
     if isinstance(document, list):
-        return document
-    if not isinstance(document, dict):
-        raise DataError(f"{source.name} holds a single value. Write a list of records.")
-    if isinstance(document.get("text"), str) or {"annotations", "data"} <= document.keys():
-        return [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]]  # pandas' "split"
-    if _is_by_column(document, source):
-        return [
-            dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)
-        ]
-    if parts := _parts(document):
-        if len(parts) == 1:
-            return records_in(document[parts[0]], source, notes)
-        if source.sheet is None:
-            raise DataError(f"{source.name} holds several sets of rows. {offer(parts, 'part')}")
-        notes.append(f"Read the part '{(name := asked_name(parts, source, 'part'))}'.")
-        return records_in(document[name], source, notes)
+        return document, []
+    if (records := _plain_records(document, source)) is not None:
+        return records, []
     values = list(document.values())
     if len(values) > 1 and all(isinstance(value, dict) for value in values):
         is_record = any(names_a_column(key, source) for key in values[0])
         if is_record or all(key.isdecimal() for key in document):  # pandas' "index"
-            return values
-        return [{key: document[key].get(row) for key in document} for row in values[0]]
+            return values, []
+        return [{key: document[key].get(row) for key in document} for row in values[0]], []
     if values and all(map(_is_texts, values)):
         if len(values) == 1:
-            return list(values[0])
+            return values[0], []
         if not any(names_a_column(key, source, whole=True) and key.isascii() for key in document):
-            notes.append("Each key is read as a class, and its list as that class's texts.")
-            return [{"text": text, "label": key} for key in document for text in document[key]]
+            records = [{"text": text, "label": key} for key in document for text in document[key]]
+            return records, ["Each key is read as a class, and its list as that class's texts."]
     if len(values) > 1 and all(isinstance(value, list) for value in values):
         sizes = ", ".join(f"{key[:40]} {len(value)}" for key, value in list(document.items())[:9])
         raise DataError(
             f"The columns of {source.name} differ in length ({sizes}). Make them equal."
         )
-    return [document]
+    return [document], []
+
+
+def _plain_records(document: dict[str, Any], source: Source) -> list[Any] | None:
+    if isinstance(document.get("text"), str) or {"annotations", "data"} <= document.keys():
+        return [document]
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]  # pandas' "split"
+    if not _is_by_column(document, source):
+        return None
+    return [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]
 
 
 def _is_texts(value: Any) -> bool:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from textcnn.data.columns import names_a_column
-from textcnn.data.formats.decoding import TextFile
-from textcnn.data.table import Row, Source, Table
+from textcnn.data.column_names import names_a_column
+from textcnn.data.formats.file import DataFile
+from textcnn.data.source import Source
+from textcnn.data.table import Row, Table
 
 _FASTTEXT_LABEL = re.compile(
     r"(?<![^\s,])__label__(\S+?)(?:,(?=__label__)|,?(?:\s+,(?=\s))?(?!\S))"
@@ -21,28 +22,19 @@ def is_fasttext(start: str, source: Source) -> bool:
     return sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2
 
 
-def read_fasttext(file: TextFile) -> Table:
-    rows = (
-        Row(number, [_FASTTEXT_LABEL.sub("", line).strip(), _FASTTEXT_LABEL.findall(line)])
-        for number, line in enumerate(file.lines(), 1)
-        if line.strip()
-    )
-    single = (
-        Row(n, [text, labels[0] if len(labels) == 1 else labels or None])
-        for n, (text, labels) in rows
-    )
-    return Table(["text", "label"], single, body_start=1)
+def read_fasttext(file: DataFile) -> Table:
+    def rows() -> Iterator[Row]:
+        for number, (line,) in read_plain(file).rows:
+            labels = _FASTTEXT_LABEL.findall(line)
+            label = labels[0] if len(labels) == 1 else labels or None
+            yield Row(number, [_FASTTEXT_LABEL.sub("", line).strip(), label])
+
+    return Table(["text", "label"], rows, body_start=1)
 
 
-def read_plain(file: TextFile) -> Table:
-    return Table(["text"], _plain_rows(file))
+def read_plain(file: DataFile) -> Table:
+    def rows() -> Iterator[Row]:
+        lines = enumerate(file.lines(), 1)
+        return (Row(number, [line.rstrip("\n")]) for number, line in lines if line.strip())
 
-
-def _plain_rows(file: TextFile) -> Iterator[Row]:
-    """A blank line between texts is a row, so that line N of the output answers line N."""
-    done = 0
-    for number, line in enumerate(file.lines(), 1):
-        if line.strip():
-            yield from (Row(blank, [""]) for blank in range(done + 1, number))
-            yield Row(number, [line.rstrip("\n")])
-            done = number
+    return Table(["text"], rows, body_start=1)

@@ -1,38 +1,57 @@
 """Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
+from typing import Any
 
 from textcnn.base import limits
+from textcnn.data.formats.file import DataFile
 from textcnn.data.table import Row, Table
 from textcnn.errors import DataError, require_extra
 
 
-def read_parquet(path: Path, name: str) -> Table:
+def read_parquet(data: DataFile) -> Table:
     require_extra("parquet")
     import pyarrow
     import pyarrow.parquet
 
     def damaged(error: Exception) -> DataError:
-        return DataError(f"{name} is a damaged Parquet file ({error}). Export it again.")
+        return DataError(f"{data.name} is a damaged Parquet file ({error}). Export it again.")
 
     try:
-        file = pyarrow.parquet.ParquetFile(path)
+        file = pyarrow.parquet.ParquetFile(data.path)
     except (pyarrow.ArrowException, OSError) as error:
         raise damaged(error) from error
     sizes = (file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
     if max(sizes, default=0) > limits.UNPACKED_BYTES:
         raise DataError(
-            f"A row group of {name} unpacks to more than the limit of "
+            f"A row group of {data.name} unpacks to more than the limit of "
             f"{limits.UNPACKED_BYTES // 10**6} MB. Write it with smaller row groups."
         )
+
+    columns = file.schema_arrow.names
+    classes = [_class_names(file.schema_arrow.metadata, column) for column in columns]
 
     def cells() -> Iterator[tuple[object, ...]]:
         try:
             for batch in file.iter_batches(1024):
-                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+                values = (column.to_pylist() for column in batch.columns)
+                yield from zip(*map(_named, values, classes), strict=True)
         except (pyarrow.ArrowException, OSError) as error:
             raise damaged(error) from error
 
-    rows = (Row(number, list(row)) for number, row in enumerate(cells(), 1))
-    return Table(file.schema_arrow.names, rows)
+    return Table(columns, lambda: (Row(n, list(row)) for n, row in enumerate(cells(), 1)))
+
+
+def _class_names(metadata: Any, column: str) -> dict[int, str]:
+    """Of a column that Hugging Face wrote as a ClassLabel, or as a list of those."""
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        feature = limits.parse_json(metadata[b"huggingface"].decode())["info"]["features"][column]
+        return dict(enumerate(feature.get("feature", feature)["names"]))
+    return {}
+
+
+def _named(values: list[Any], names: dict[int, str]) -> list[Any]:
+    if not names:
+        return values
+    return [_named(x, names) if isinstance(x, list) else names.get(x) for x in values]  # -1 is none

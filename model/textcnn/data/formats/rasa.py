@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from textcnn.data.formats.decoding import TextFile
-from textcnn.data.table import Row, Table
+from textcnn.data.formats.file import DataFile
+from textcnn.data.formats.tools import objects
+from textcnn.data.table import Table
 from textcnn.errors import DataError
 
 # [cup](product), [cup]{"entity": "product"} and [cup][{"entity": "a"}, {"entity": "b"}]
@@ -22,7 +23,7 @@ def rasa_table(document: Any, name: str) -> Table | None:
     if isinstance(document.get("nlu"), list):
         return _table(_yaml_examples(document["nlu"]))
     if isinstance(content := document.get("rasa_nlu_data"), dict):
-        examples = _mappings(content.get("common_examples"))
+        examples = objects(content.get("common_examples"))
         return _table((example.get("text"), example.get("intent")) for example in examples)
     if "version" in document and document.keys() & _OTHER_RASA_FILES and "data" not in document:
         raise DataError(
@@ -32,11 +33,11 @@ def rasa_table(document: Any, name: str) -> Table | None:
     return None
 
 
-def is_rasa_markdown(start: str) -> bool:
+def is_markdown(start: str) -> bool:
     return start.startswith(("#", "<!--")) and bool(_MARKDOWN_INTENT.search(start))
 
 
-def read_rasa_markdown(file: TextFile) -> Table:
+def read_markdown(file: DataFile) -> Table:
     def examples() -> Iterator[tuple[str, str]]:
         intent = None
         for line in file.lines():
@@ -50,7 +51,7 @@ def read_rasa_markdown(file: TextFile) -> Table:
 
 def _yaml_examples(entries: Any) -> Iterator[tuple[str, Any]]:
     """Synonyms, regular expressions and look-up tables have examples too, but no intent."""
-    for entry in (entry for entry in _mappings(entries) if "intent" in entry):
+    for entry in (entry for entry in objects(entries) if "intent" in entry):
         examples = entry.get("examples")
         if isinstance(examples, str):
             lines = filter(None, map(str.strip, examples.split("\n")))
@@ -60,14 +61,11 @@ def _yaml_examples(entries: Any) -> Iterator[tuple[str, Any]]:
             yield _without_marks(text) if isinstance(text, str) else text, entry["intent"]
 
 
-def _mappings(values: Any) -> list[dict[str, Any]]:
-    return [value for value in values if isinstance(value, dict)] if type(values) is list else []
-
-
 def _without_marks(example: str) -> str:
     return _ENTITY.sub(r"\1", example).strip()
 
 
 def _table(examples: Iterable[tuple[Any, Any]]) -> Table:
-    rows = (Row(number, list(pair)) for number, pair in enumerate(examples, 1))
-    return Table(["text", "intent"], rows, notes=["Read as Rasa's training data."])
+    table = Table.of(["text", "intent"], examples)
+    table.notes.append("Read as Rasa's training data.")
+    return table

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
-from textcnn.data.formats.decoding import TextFile
+from textcnn.data.formats.file import DataFile
+from textcnn.data.source import Source
 from textcnn.errors import DataError, SettingsError, require_extra
 from textcnn.training.jit import compiled
 
@@ -68,7 +69,7 @@ def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
     if path.suffix.lower() in (".bin", ".bz2", ".gz", ".xz", ".zip"):
         raise DataError(f"{path} is packed or binary. Give the vectors in word2vec's text format.")
     table, size = dict[str, Floats1d](), 0
-    lines = enumerate(TextFile(path, str(path)).lines(), 1)
+    lines = enumerate(DataFile(path, Source(path)).lines(), 1)
     while len(table) < _MOST_WORDS and (chunk := list(itertools.islice(lines, 5_000))):
         words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
         for (number, line), word in itertools.compress(

@@ -1,0 +1,138 @@
+"""Deciding what the label cells mean. A rare cell can show that, so every row is looked at."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from textcnn.base import limits
+from textcnn.data.label_cells import Written, too_long
+from textcnn.data.label_columns import FlagColumns
+from textcnn.data.label_names import as_code, read_label_names
+from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.plan import LabelPlan
+from textcnn.data.planning.label_columns import label_columns
+from textcnn.data.planning.label_syntax import syntax_of
+from textcnn.data.source import Source
+from textcnn.data.table import Table, cell_text, is_visible
+from textcnn.errors import DataError, SettingsError
+from textcnn.labels.names import Label, label_key
+from textcnn.labels.space import TASKS
+from textcnn.labels.tree import LEVEL, steps_of
+
+Names = dict[Written, tuple[str, ...] | None]  # None for a row that is not labelled
+
+
+def plan_labels(
+    table: Table, texts: Sequence[int], places: Sequence[int], source: Source
+) -> LabelPlan:
+    if source.task not in (None, *TASKS):
+        raise SettingsError(f"The task is {' or '.join(TASKS)}, not '{source.task}'.")
+    columns = label_columns(table, places, source)
+    first_rows: dict[Written, int] = {}
+    counts = Counter[Written]()
+    for row in table.rows if places else ():
+        if not texts or any(is_visible(cell_text(row.cells[at])) for at in texts):
+            first_rows.setdefault(written := columns.read(row, source.name), row.number)
+            counts[written] += 1
+    syntax = syntax_of(first_rows, source)
+    names = {cells: _names(cells, row, syntax, source) for cells, row in first_rows.items()}
+    names |= (positions := _positions_of_ones(names, syntax, source))
+    numbered: dict[str, str] = {}
+    if source.label_names:
+        steps = {step for x in names.values() for name in x or () for step in steps_of(name)}
+        steps |= {"0"} if positions else set()  # Positions count from 0.
+        numbered = read_label_names(source.label_names, steps, source.name)
+        names = {x: own and tuple(_named(y, numbered) for y in own) for x, own in names.items()}
+        pairs = ", ".join(f"{number} is {name}" for number, name in list(numbered.items())[:3])
+        table.notes.append(f"Label names from {source.label_names}: {pairs}.")
+    # Among 0 and 1, zeros say that no label applies. An empty list may be a row not done yet.
+    has_none = (isinstance(columns, FlagColumns) or positions) and () in names.values()
+    task = _task(names, first_rows, source) or ("multi" if has_none else "single")
+    spelling, merged = _spellings(names, counts, source.classes)
+
+    def label(typed: tuple[str, ...] | None) -> Label | None:
+        if task == "single" or typed is None:
+            return spelling[typed[0]] if typed else None
+        return tuple(sorted({spelling[name] for name in typed}))
+
+    meanings = {cells: label(typed) for cells, typed in names.items()}
+    return LabelPlan(columns, syntax, task, meanings, merged, numbered)
+
+
+def _names(
+    written: Written, row: int, syntax: LabelSyntax, source: Source
+) -> tuple[str, ...] | None:
+    if any(len(syntax.split(level)) > 1 for level in written.above):
+        raise DataError(
+            f"Row {row} of {source.name} has several labels at an upper level, so it is not clear "
+            "which the lower ones are under. Write whole paths in one column, as in a##b,c##d."
+        )
+    if not (names := syntax.names(written)):
+        return names
+    if (longest := max(map(len, names))) > limits.LABEL_CHARACTERS:
+        raise too_long(longest, row, source.name)
+    return tuple(filter(is_visible, names)) or None
+
+
+def _named(label: str, numbered: Mapping[str, str]) -> str:
+    return LEVEL.join(numbered.get(as_code(step), step) for step in steps_of(label))
+
+
+def _positions_of_ones(names: Names, syntax: LabelSyntax, source: Source) -> Names:
+    """[0, 1, 0] means the second class, and not the classes 0 and 1. Empty for any other labels."""
+    lists = {x: x.cells if x.is_list else syntax.split(x.cells[0]) for x in names if x.cells}
+    sizes = set(map(len, lists.values()))
+    values = {as_code(value) for values in lists.values() for value in values}
+    if not (len(lists) > 1 and len(sizes) == 1 and min(sizes) > 1 and values <= {"0", "1"}):
+        return {}
+    if not source.label_names:
+        raise DataError(
+            f"The labels of {source.name} are lists of 0 and 1, which do not name their classes. "
+            "Name those with --label-names, or give each class a 0/1 column with its name."
+        )
+    return {
+        cells: tuple(str(at) for at, flag in enumerate(flags) if as_code(flag) == "1")
+        for cells, flags in lists.items()
+    }
+
+
+def _task(names: Names, rows: Mapping[Written, int], source: Source) -> str | None:
+    """None if nothing shows it."""
+    several = next((cells for cells, typed in names.items() if len(typed or ()) > 1), None)
+    if several and source.known_task == "single":
+        asker = "--task single" if source.task else "the model"
+        raise DataError(
+            f"Row {rows[several]} of {source.name} has several labels "
+            f"({', '.join(names[several] or ())[:80]}), but {asker} gives each text one. Keep the "
+            "main one, or train a new model with --task multi."
+        )
+    return source.known_task or ("multi" if several else None)
+
+
+def _class_key(name: str) -> str:
+    """pandas writes the class 1 as 1.0, once a column has a gap."""
+    whole, point, fraction = (key := label_key(name)).partition(".")
+    return whole if point and whole.lstrip("-").isdecimal() and set(fraction) == {"0"} else key
+
+
+def _spellings(
+    names: Names, counts: Counter[Written], known: Sequence[str]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """For each spelling of a class the one that is kept, and for each kept one the others."""
+    uses = Counter[str]()
+    for cells, count in counts.items():
+        uses.update(dict.fromkeys(names[cells] or (), count))
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(uses, key=lambda x: (_class_key(x) != label_key(x), -uses[x], x)):
+        groups[_class_key(name)].append(name)
+    preferred = {_class_key(name): name for name in known}
+    spelling: dict[str, str] = {}
+    merged = {}
+    for key, group in groups.items():
+        chosen = ""
+        for step in steps_of(group[0].strip()):  # Parents, too, get one spelling.
+            chosen = f"{chosen}{LEVEL}{step}" if chosen else step
+            chosen = preferred.setdefault(_class_key(chosen), chosen)
+        spelling |= dict.fromkeys(group, preferred[key])
+        if others := [name for name in group if name != preferred[key]]:
+            merged[preferred[key]] = others
+    return spelling, merged

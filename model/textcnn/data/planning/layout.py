@@ -1,0 +1,34 @@
+"""The first half of a plan: the container, encoding, separator, sheet and header."""
+
+import dataclasses
+from pathlib import Path
+
+from textcnn.data.formats.containers import ADAPTERS, container_of
+from textcnn.data.formats.delimited import read_delimited
+from textcnn.data.formats.file import DataFile
+from textcnn.data.plan import Layout
+from textcnn.data.planning.header import find_header, under_header
+from textcnn.data.planning.separator import choose_dialect
+from textcnn.data.planning.sheets import choose_part
+from textcnn.data.source import Source
+from textcnn.data.table import Table
+
+
+def plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layout, Table]:
+    """`path` holds the content of `source`. Where no label is needed, it may be plain lines."""
+    file = DataFile(path, source)
+    container = container_of(file)
+    dialect = choose_dialect(file, need_label=need_label) if container == "csv" else None
+    if container == "csv" and not dialect:
+        container = "lines"
+    found = read_delimited(file, dialect) if dialect else ADAPTERS[container].read(file)
+    sheet = None
+    if not isinstance(found, Table):
+        sheet, found = choose_part(found, source, need_label=need_label)
+    encoding = file.encoding if ADAPTERS[container].is_text else None
+    layout = Layout(container, encoding, dialect.separator if dialect else None, sheet)
+    if found.columns:
+        return layout, found
+    header = find_header(found, source)
+    header_row = header.row.number if header.names_columns else 0
+    return dataclasses.replace(layout, header_row=header_row), under_header(found, header, source)

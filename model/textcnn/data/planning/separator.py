@@ -1,0 +1,129 @@
+"""Deciding what stands between the fields of a line."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from textcnn.data.column_names import names_a_column
+from textcnn.data.formats.delimited import USUAL, Dialect, QuoteError, read_delimited
+from textcnn.data.formats.file import DataFile
+from textcnn.data.planning.columns import text_column_among
+from textcnn.data.planning.header import named_header
+from textcnn.data.source import Source
+from textcnn.data.table import Row, filled
+from textcnn.errors import DataError
+
+_SAMPLE_ROWS = 300
+# These turn up in published data sets, and never in prose.
+_WELL_KNOWN = ("_!_", "|,|", "\x01")
+_SPELLED_OUT = {"\\t": "\t", "tab": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
+_RUN_OF_MARKS = re.compile(r"[!#$%&*+,\-:;=@^_`|~]{2,8}|(?i:<sep>|\[sep\]|<tab>)")
+
+
+def choose_dialect(file: DataFile, *, need_label: bool) -> Dialect | None:
+    """None for plain lines. A file that may be such must clearly be a table: prose has commas."""
+    source = file.source
+    if source.separator is not None:
+        return _stated(file, source.separator)
+    is_table = need_label or source.text or source.container or source.header_row
+    maybe_plain = not is_table and file.path.suffix.lower() not in (".csv", ".tsv")
+    lines = [x[:5_000] for x in itertools.islice(filter(str.strip, file.lines()), _SAMPLE_ROWS)]
+    scores: dict[Dialect, tuple[int, float]] = {}
+    for separator in _possible_separators(lines):
+        sample = _sample(file, Dialect(separator))
+        header = named_header(sample, source, whole=maybe_plain)
+        width, count = max(
+            Counter(len(x.cells) for x in sample).items(), key=lambda x: x[1], default=(0, 0)
+        )
+        agreeing = count / len(sample) if width > 1 else 0.0
+        is_never_prose = separator in ("\t", *_WELL_KNOWN) and agreeing > 0.8
+        if header is not None and len(sample[header].cells) > 1:
+            scores[Dialect(separator)] = 2, agreeing
+        elif header is not None:
+            scores[Dialect(None)] = 1, 0.0  # one named column
+        elif agreeing >= 0.6 and (is_never_prose or not maybe_plain):
+            scores[Dialect(separator)] = 0, agreeing + 0.1 * (separator == "\t")
+    return max(scores, key=scores.__getitem__, default=None if maybe_plain else Dialect(None))
+
+
+def _sample(file: DataFile, dialect: Dialect) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(QuoteError):
+        rows.extend(
+            itertools.islice(filter(filled, read_delimited(file, dialect).rows), _SAMPLE_ROWS)
+        )
+    return rows
+
+
+def _stated(file: DataFile, typed: str) -> Dialect:
+    """An unusual separator, such as a space, may be in the text too, which takes the surplus."""
+    source = file.source
+    separator = _SPELLED_OUT.get(typed.lower(), typed)
+    if not separator or set(separator) & set('"\r\n'):
+        raise DataError(f'--separator cannot be {typed!r}. Write it as in --separator "_!_".')
+    if len(separator) == 1 and separator in USUAL:
+        return Dialect(separator)
+    sample = _sample(file, Dialect(separator, has_quotes=False))
+    if not (widths := [len(row.cells) for row in sample if len(row.cells) > 1]):
+        raise DataError(
+            f"No line of {file.name} has the separator {separator!r}. Check --separator."
+        )
+    names = sample[0].cells
+    is_named = not source.no_header and named_header(sample[:1], source, whole=True) is not None
+    if is_named and all(names_a_column(name, source) for name in names[-2:]):
+        return Dialect(separator, False, len(names), text_column_among(names, source))
+    text, label, time = (
+        max((int(name) for name in source.asked(role) if name.isdecimal()), default=0)
+        for role in ("text", "label", "time")
+    )
+    width = max(text, label, time, 2 if separator == " " else min(widths))
+    if not text and width == 2 < max(widths):
+        text = 3 - label if label else _text_end(sample, source)
+    return Dialect(separator, False, width, text - 1 if text else None)
+
+
+def _text_end(sample: Sequence[Row], source: Source) -> int:
+    """1 or 2. The labels are at the end of the lines that has a few words, and not just one."""
+    ends = [{row.cells[at] for row in sample} for at in (0, -1)]
+    first, last = (
+        len(words)
+        if len(words) > 1 and all(any(map(str.isalnum, x)) for x in words)
+        else len(sample) + 1
+        for words in ends
+    )
+    fewer, more = sorted((first, last))
+    if fewer == more or (more <= len(sample) / 2 and more < 4 * fewer):
+        raise DataError(
+            f"In {source.name}, it is not clear whether the label is the first word of a line or "
+            "the last. Say which with --label 1 or --label 2."
+        )
+    return 2 if first < last else 1
+
+
+def _possible_separators(lines: Sequence[str]) -> list[str]:
+    """The separators to try on a file that starts with `lines`. Of equals, the first one wins.
+
+    `|,|` splits a file as evenly as the `,` inside it does, so it has to come before.
+    """
+    counts = Counter(run for line in lines for run in set(_RUN_OF_MARKS.findall(line)))
+    runs = [
+        f" {run} " if all(line.count(f" {run} ") == line.count(run) for line in lines) else run
+        for run, _ in counts.most_common(5)
+        if _could_separate(run, lines)
+    ]
+    known = [run for run in _WELL_KNOWN if any(run in line for line in lines)]
+    usual = [x for mark in USUAL[:4] for x in (*(run for run in runs if mark in run), mark)]
+    # A title that is padded with `|` must not make that win over `|,|`.
+    beaten = set("".join(run for run in known if sum(run in x for x in lines) > len(lines) / 2))
+    ordered = dict.fromkeys([*known, *usual, *runs, *USUAL[4:]])
+    return [separator for separator in ordered if separator in known or separator not in beaten]
+
+
+def _could_separate(run: str, lines: Sequence[str]) -> bool:
+    symmetrical = run == run[::-1] or run[0] in "<["
+    if not symmetrical or run[0] in ",;!" or sum(run in line for line in lines) < 0.6 * len(lines):
+        return False
+    # Where `|` also stands alone, `||` and `|-|` are an empty column and a column of dashes.
+    return run[0] != "|" or sum("|" in line.replace(run, "") for line in lines) < len(lines) / 2

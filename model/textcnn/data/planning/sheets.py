@@ -1,0 +1,67 @@
+"""Choosing among the sheets of a workbook, the tables of a page, or the keys of a JSON file."""
+
+from collections.abc import Mapping, Sequence
+
+from textcnn.data.column_names import names_a_column
+from textcnn.data.planning.header import find_header, named_header, under_header
+from textcnn.data.source import Source
+from textcnn.data.table import Part, Table, cell_text, filled, names_a_split
+from textcnn.errors import DataError
+from textcnn.labels.names import label_key
+
+
+def choose_part(
+    parts: Sequence[Part], source: Source, *, need_label: bool
+) -> tuple[str | None, Table]:
+    """The part that was asked for, or the one that looks like the data, with its name."""
+    names = ", ".join(part.name[:40] for part in parts[:40])
+    offer = f"Its parts are {names}: choose one with --sheet."
+    if source.sheet is not None:
+        numbered = {str(number): part for number, part in enumerate(parts, 1)}
+        asked = (numbered | {label_key(x.name): x for x in parts}).get(label_key(source.sheet))
+        if not asked:
+            raise DataError(f"{source.name} has no sheet or key '{source.sheet}'. {offer}")
+        parts = [asked._replace(visible=True)]
+    tables = {x.name: table for x in parts if x.visible and (table := x.read()).sample}
+    if not tables:
+        raise DataError(f"{source.name} is empty.")
+    if need_label and _are_classes(tables, source):
+        return None, _joined_classes(tables, source)
+    scores = {name: _likeness(table, source) for name, table in tables.items()}
+    best, *equals = [name for name, score in scores.items() if score == max(scores.values())]
+    largest = max(len(table.sample) for table in tables.values())
+    if equals or largest > 10 * len(tables[best].sample) + 30:
+        raise DataError(f"More than one part of {source.name} could hold the data. {offer}")
+    if names != best[:40]:
+        tables[best].notes.insert(
+            0, f"Read the {'sheet' if tables[best].origin else 'part'} '{best}'."
+        )
+    return best, tables[best]
+
+
+def _likeness(table: Table, source: Source) -> tuple[int, bool]:
+    """How much a sheet looks like the data: known column names, then many rows of several cells."""
+    if not table.origin:  # Each key of a JSON file is as likely as the next.
+        return 0, False
+    at = named_header(table.sample, source)
+    names = [] if at is None else table.sample[at].cells
+    known = sum(names_a_column(cell_text(name), source) for name in names)
+    return min(known, 2), known >= 2 or sum(filled(row) > 1 for row in table.sample) >= 10
+
+
+def _are_classes(tables: Mapping[str, Table], source: Source) -> bool:
+    """Sheets that each hold texts alone, and whose names are not numbers, dates or splits."""
+    return len(tables) > 1 and all(
+        table.origin
+        and not (source.text or source.label or names_a_split(name) or any(map(str.isdigit, name)))
+        and all(len(row.cells) == 1 for row in table.sample)
+        for name, table in tables.items()
+    )
+
+
+def _joined_classes(tables: Mapping[str, Table], source: Source) -> Table:
+    bodies = {name: under_header(x, find_header(x, source), source) for name, x in tables.items()}
+    pairs = ((row.cells[0], name) for name, body in bodies.items() for row in body.rows)
+    table = Table.of(["text", "label"], pairs)
+    table.notes.append("Each sheet is read as a class, and each of its rows as a text.")
+    return table

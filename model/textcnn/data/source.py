@@ -1,0 +1,84 @@
+"""A file, and what its user has said about it."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypedDict
+
+from textcnn.labels.space import LabelSpace
+
+Columns = str | Sequence[str] | None
+
+
+class ModelShape(Protocol):
+    """What reading a file needs to know of the model that it is read for."""
+
+    @property
+    def fields(self) -> list[str]: ...
+
+    @property
+    def label_space(self) -> LabelSpace: ...
+
+    @property
+    def text_column(self) -> str | None: ...
+
+
+class DataOptions(TypedDict, total=False):
+    """What a user may say about a file. `Source` takes these by name."""
+
+    text: Columns
+    label: Columns
+    time: str | None
+    sheet: str | None
+    separator: str | None
+    label_names: Path | None
+    task: str | None
+    label_separator: str | None
+    container: str | None
+    encoding: str | None
+    header_row: int | None
+    no_header: bool | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder, and what the user said about it. A column is a name or a number from 1."""
+
+    path: Path
+    text: Columns = None
+    label: Columns = None
+    time: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    label_names: Path | None = None
+    task: str | None = None
+    label_separator: str | None = None
+    container: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    no_header: bool | None = None
+    title: str | None = None  # what messages call it, if the path means nothing to the user
+    model: ModelShape | None = None
+
+    def for_model(self, model: ModelShape | None) -> "Source":
+        """To be read for `model`, whose fields and classes settle what would be in doubt."""
+        fields = tuple(model.fields) if model else ()
+        return dataclasses.replace(self, text=self.text or fields or None, model=model)
+
+    def asked(self, role: str) -> tuple[str, ...]:
+        """The columns that the user named for the text, the label or the time."""
+        stated = getattr(self, role)
+        return (stated,) if isinstance(stated, str) else tuple(stated or ())
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.model.label_space.names if self.model else ()
+
+    @property
+    def known_task(self) -> str | None:
+        return self.task or (self.model.label_space.task_name if self.model else None)
+
+    @property
+    def name(self) -> str:
+        return self.title or ("standard input" if str(self.path) == "-" else str(self.path))
