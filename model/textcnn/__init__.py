@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from textcnn.api import audit, compare, evaluate, train
-    from textcnn.data.audit import Audit
+    from textcnn.curation.audit import Audit
     from textcnn.errors import TextCNNError
     from textcnn.evaluation.comparison import Comparison
     from textcnn.evaluation.evaluate import Evaluation
@@ -21,7 +21,7 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(("audit", "compare", "evaluate", "train"), "api"),
-    "Audit": "data.audit",
+    "Audit": "curation.audit",
     "Classifier": "inference.classifier",
     "Comparison": "evaluation.comparison",
     "Evaluation": "evaluation.evaluate",

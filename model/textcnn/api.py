@@ -13,8 +13,8 @@ from typing import Any, Literal, Unpack
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.base.progress import Note, OnProgress, print_notes, tell
-from textcnn.data import audit as auditing
-from textcnn.data.audit import Audit
+from textcnn.curation import audit as auditing
+from textcnn.curation.audit import Audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts
 from textcnn.data.source import DataOptions, Source

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import planted
-from textcnn.data.audit import audit
+from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import hold_out_groups, hold_out_newest
 from textcnn.errors import DataError

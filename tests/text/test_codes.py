@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ROOT, fit, planted
 from textcnn import Classifier
-from textcnn.data.audit import audit
+from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError
 from textcnn.settings import load_settings

@@ -1,1 +1,1 @@
-"""What needs training runs or people: suspect labels, the review workbook, the learning curve."""
+"""Looking after the rows: the audit, suspect labels, the review workbook, the learning curve."""

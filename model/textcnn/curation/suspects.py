@@ -3,7 +3,7 @@
 import numpy as np
 
 from textcnn.base.arrays import Floats2d
-from textcnn.data.audit import Suspect
+from textcnn.curation.audit import Suspect
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import positions
 from textcnn.errors import DataError

@@ -11,7 +11,7 @@ import numpy as np
 
 from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
-from textcnn.data.audit import audit
+from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.source import Source
 from textcnn.data.splits import (
