@@ -47,7 +47,7 @@ RUN --mount=type=secret,id=ca python3 -m venv /opt/venv && scripts/image_pip.sh 
 FROM ${BASE_IMAGE} AS runtime
 ARG CODE_REVISION
 # Only /tmp is written to, so the root file system may be read-only.
-ENV PATH=/opt/venv/bin:$PATH HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba DVC_SITE_CACHE_DIR=/tmp/dvc \
+ENV PATH=/opt/venv/bin:$PATH HOME=/tmp DVC_SITE_CACHE_DIR=/tmp/dvc \
     DO_NOT_TRACK=1 DVC_NO_ANALYTICS=1 HF_HUB_DISABLE_TELEMETRY=1 PYTHONUNBUFFERED=1 \
     TEXTCNN_CODE_REVISION=${CODE_REVISION}
 RUN useradd --uid 10001 --home-dir /tmp textcnn
@@ -74,7 +74,7 @@ FROM ${CUDA_BASE_IMAGE} AS pipeline-cuda
 ARG CODE_REVISION
 # GKE mounts the node's driver under /usr/local/nvidia, and leaves it to the image to look there.
 ENV PATH=/opt/venv/bin:/usr/local/nvidia/bin:$PATH LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba HF_HUB_DISABLE_TELEMETRY=1 \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility HOME=/tmp HF_HUB_DISABLE_TELEMETRY=1 \
     PYTHONUNBUFFERED=1 TEXTCNN_CODE_REVISION=${CODE_REVISION}
 RUN useradd --uid 10001 --home-dir /tmp textcnn
 COPY --from=cuda-packages /opt/venv /opt/venv

@@ -83,13 +83,6 @@ def main() -> None:
     except TextCNNError as error:
         err(f"Error: {error}", "red")
         sys.exit(2)
-    except SystemError as error:  # Numba wraps a Ctrl-C or a SIGTERM that arrives inside a kernel.
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):
-            cause = cause.__cause__
-        if not isinstance(cause, KeyboardInterrupt | SystemExit):
-            raise
-        sys.exit(cause.code if isinstance(cause, SystemExit) else 130)
     except OSError as error:
         err(f"Error: {error.strerror or error}: {error.filename or 'reading or writing'}.", "red")
         sys.exit(2)

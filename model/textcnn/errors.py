@@ -29,7 +29,7 @@ class RegistryError(TextCNNError):
 
 _EXTRA_MODULES = {
     "s3": ("s3fs",),
-    "train": ("torch", "numba", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
+    "train": ("torch", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
     "parquet": ("pyarrow",),
     "pretrained": ("torch", "transformers", "rattler"),
     "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),

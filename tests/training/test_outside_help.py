@@ -67,9 +67,7 @@ def word_sources(sources):
     (sources / "words.txt").write_text("\n".join(lines), "gb18030")
     (vocab := sources / "spacy/zh_tiny-1.0/vocab").mkdir(parents=True)
     encoded = [word.encode() for word in words]
-    hashes = _murmur_hashes(
-        np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
-    )
+    hashes = _murmur_hashes(encoded)
     (vocab / "key2row").write_bytes(
         msgpack.packb({key: at for at, key in enumerate(hashes.tolist())})
     )
@@ -81,7 +79,7 @@ def word_sources(sources):
 
 def test_the_hash_is_spacys():
     words = ["彩票".encode(), b"stitchdown"]  # Their keys in zh_core_web_md and en_core_web_md
-    hashes = _murmur_hashes(np.frombuffer(b"".join(words), np.uint8), np.array([0, 6, 16]))
+    hashes = _murmur_hashes(words)
     assert hashes.tolist() == [10706330478108976907, 17174828082288864859]
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.text.vocabulary import PAD, UNK
 from textcnn.training.network import TextCNN
-from textcnn.training.sparse_pool import sparse_pool
+from textcnn.training.sparse_pool import Windows, sparse_pool
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,13 @@ class PackedBatches:
         if token_dropout:
             ids[torch.rand(len(ids)).numpy() < token_dropout] = UNK
         distinct, places = np.unique(ids, return_inverse=True)
-        layout = np.array(network.widths), places, offsets
+        windows = Windows(
+            *(np.asarray(x, np.int32) for x in (network.widths, np.append(places, 0), offsets))
+        )
         return Batch(
             network.embed(torch.from_numpy(distinct)),
             lambda vectors: sparse_pool(
-                vectors, network.filters, network.filter_bias, *layout
+                vectors, network.filters, network.filter_bias, windows
             ).reshape(len(rows), -1),
             torch.from_numpy(source.targets[rows]),
         )

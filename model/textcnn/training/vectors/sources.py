@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Bytes1d, Floats1d, Floats2d, Hashes1d, Ints1d
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Hashes1d, Ints1d
 from textcnn.data.formats.file import DataFile
 from textcnn.data.source import Source
 from textcnn.errors import DataError, SettingsError, require_extra
-from textcnn.training.jit import compiled
 
 IsUseful = Callable[[list[str]], Bools1d]
 _MOST_WORDS = 300_000  # Far more than a model has room for; the rest of a file is not read.
@@ -119,30 +118,26 @@ def from_spacy(folder: Path) -> Listed:
             raise ValueError("it has no table of word vectors; take an md or lg model")
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot read the spaCy vectors in {folder}: {error}.") from error
-    encoded = [word.encode("utf-8", "replace") for word in words]
-    hashes = _murmur_hashes(
-        np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
-    )
+    hashes = _murmur_hashes([word.encode("utf-8", "replace") for word in words])
     word_of = dict(zip(hashes.tolist(), words, strict=True))
     keys = [key for key in row_of if key in word_of]
     return Listed([word_of[key] for key in keys], np.array([row_of[key] for key in keys]), vectors)
 
 
-@compiled
-def _murmur_hashes(content: Bytes1d, offsets: Ints1d) -> Hashes1d:
-    """MurmurHash64A with the seed 1."""
-    hashes, shift = np.empty(len(offsets) - 1, np.uint64), np.uint64(47)
-    for word in range(len(hashes)):
-        low, high = offsets[word], offsets[word + 1]
-        state = np.uint64(1) ^ np.uint64(high - low) * _MURMUR
-        for start in range(low, high, 8):
-            block = np.uint64(0)
-            for at in range(start, min(start + 8, high)):
-                block |= np.uint64(content[at]) << np.uint64(8 * (at - start))
-            if start + 8 <= high:
-                block *= _MURMUR
+def _murmur_hashes(words: list[bytes]) -> Hashes1d:
+    """MurmurHash64A with the seed 1, for all words of one length at once."""
+    lengths = np.array(list(map(len, words)))
+    hashes = np.empty(len(words), np.uint64)
+    shift = np.uint64(47)
+    for length in np.unique(lengths).tolist():
+        places = np.flatnonzero(lengths == length)
+        padded = b"".join(words[at] + bytes(-length % 8) for at in places)
+        state = np.uint64(1) ^ np.full(len(places), length, np.uint64) * _MURMUR
+        for number, block in enumerate(np.frombuffer(padded, "<u8").reshape(len(places), -1).T):
+            if number < length // 8:
+                block = block * _MURMUR
                 block = (block ^ block >> shift) * _MURMUR
             state = (state ^ block) * _MURMUR
         state = (state ^ state >> shift) * _MURMUR
-        hashes[word] = state ^ state >> shift
+        hashes[places] = state ^ state >> shift
     return hashes
