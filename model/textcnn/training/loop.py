@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from textcnn.labels.task import Task
 from textcnn.settings import TrainSettings
 from textcnn.training.batches import Batch, Batches
 from textcnn.training.network import TextCNN
+from textcnn.training.optimizer import AdamW
 
 FEWEST_STEPS = 25  # An epoch repeats a tiny data set until it is this long.
 _AVERAGE_EVERY = 4  # steps
@@ -51,13 +53,7 @@ class Trainer:
             if part.numel() and not name.startswith(_EMBEDDINGS)
         ]
         self._parameters = embeddings + others
-        self._optimizer = torch.optim.AdamW(
-            [
-                {"params": embeddings, "weight_decay": 0.0},
-                {"params": others, "weight_decay": settings.weight_decay},
-            ],
-            fused=True,
-        )
+        self._optimizer: Any = AdamW([(embeddings, 0.0), (others, settings.weight_decay)])
         on_gpu = self._device.type == "cuda"
         needs_scaling = on_gpu and not torch.cuda.is_bf16_supported(including_emulation=False)
         self._precision = torch.autocast(
@@ -112,8 +108,7 @@ class Trainer:
         settings = self.settings
         self._steps += 1
         warmth = min(1.0, self._steps / max(settings.warmup_steps, 1))
-        for group in self._optimizer.param_groups:
-            group["lr"] = settings.learning_rate * warmth * pace
+        self._optimizer.learning_rate = settings.learning_rate * warmth * pace
         self._optimizer.zero_grad()
         batch = self.batches.take(self.network, rows, settings.token_dropout)
         weights = self._loss_weights[torch.from_numpy(rows).to(self._device, non_blocking=True)]
