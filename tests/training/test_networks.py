@@ -24,7 +24,7 @@ CPU = torch.device("cpu")
     st.lists(st.integers(0, 12), min_size=1, max_size=5),
     st.lists(st.integers(1, 5), min_size=1, max_size=3),
     st.sampled_from([3, 16, 37]),
-    st.sampled_from([5, 16, 20]),
+    st.sampled_from([5, 16, 20, 70]),
 )
 def test_the_sparse_path_has_the_plain_modules_outputs_and_gradients(lengths, widths, filters, dim):
     torch.manual_seed(0)
@@ -40,6 +40,17 @@ def test_the_sparse_path_has_the_plain_modules_outputs_and_gradients(lengths, wi
         torch.nn.functional.cross_entropy(logits, batch.targets).backward()
         results.append([logits, *(own.grad for own in network.parameters())])
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
+def test_the_plain_module_is_a_convolution():
+    network = TextCNN(9, 2, embedding_dim=4, widths=(1, 3), filters=8)
+    ids = torch.tensor([[7, 2, 3, 3, 5]])
+    embedded = network.embed()[ids].transpose(1, 2)
+    usual = [
+        torch.conv1d(embedded, slabs.permute(1, 2, 0), bias, padding=len(slabs) - 1).relu().amax(2)
+        for slabs, bias in zip(network.slabs(), network.filter_bias, strict=True)
+    ]
+    torch.testing.assert_close(network.pool(network.embed(), ids), torch.cat(usual, 1))
 
 
 def test_padding_never_changes_the_plain_modules_answer():

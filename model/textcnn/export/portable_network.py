@@ -11,12 +11,13 @@ from textcnn.base.native import call, core
 from textcnn.inference.engine import Engine
 from textcnn.text.ngrams import count_weights
 from textcnn.text.vocabulary import PAD
+from textcnn.training.network import max_over_windows
 
 _FILTER_BLOCK = 64  # The core pads the filters of each width to a multiple of this.
 
 
 class _Network(nn.Module):
-    """The native arithmetic in tensor operations, with the int8 table, so the answers agree."""
+    """The TextCNN on the core's int8 table of responses, so that the answers agree."""
 
     responses: Tensor
     filter_bias: Tensor
@@ -25,8 +26,10 @@ class _Network(nn.Module):
 
     def __init__(self, engine: Engine, stored: NetworkSection, *, of_words: bool = False) -> None:
         super().__init__()
-        self.widths, self.pad = list(stored.widths), PAD
-        (slabs, count, _), (classes, inputs) = stored.filters.shape, stored.output.shape
+        self.widths = list(stored.widths)
+        self.pad = PAD
+        slabs, count, _ = stored.filters.shape
+        classes, inputs = stored.output.shape
         padded = count + -count % _FILTER_BLOCK
         responses = np.empty((len(stored.embedding), slabs, padded), np.int8)
         filter_bias = np.empty((len(self.widths), padded), np.int16)
@@ -43,20 +46,10 @@ class _Network(nn.Module):
         )
 
     def forward(self, token_ids: Tensor) -> Tensor:
-        texts, slab = token_ids.shape[0], 0
-        pooled = []
-        token_ids = token_ids.reshape(-1, token_ids.shape[-1])  # a row for each field of each text
-        for branch, width in enumerate(self.widths):
-            ids = nn.functional.pad(token_ids, [width - 1, width - 1], value=float(self.pad))
-            windows = token_ids.shape[1] + width - 1
-            parts = [ids[:, at : at + windows] for at in range(width)]
-            response = torch.stack(
-                [self.responses[:, slab + at][part].float() for at, part in enumerate(parts)]
-            ).sum(0)  # (batch, windows, filters)
-            holds_a_token = (torch.stack(parts).amax(0) != self.pad).unsqueeze(2)
-            pooled.append(((response + self.filter_bias[branch]).relu() * holds_a_token).amax(1))
-            slab += width
-        return torch.cat(pooled, 1).reshape(texts, -1) @ self.output + self.bias
+        ids = token_ids.reshape(-1, token_ids.shape[-1])  # a row for each field of each text
+        responses = self.responses[ids].float()
+        pooled = max_over_windows(responses, self.filter_bias, ids != self.pad, self.widths)
+        return pooled.reshape(token_ids.shape[0], -1) @ self.output + self.bias
 
 
 class Portable(nn.Module):

@@ -80,7 +80,7 @@ class PaddedBatches:
     def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
         device, parts = self._ids.device, self._parts(rows)
         longest = max(int(self._lengths[parts].max()), 1)
-        if device.type == "cuda":  # cuDNN plans anew for each shape, so keep shapes few.
+        if device.type == "cuda":  # With few shapes, the allocator can reuse its blocks.
             longest = 1 << max(longest - 1, 15).bit_length()
         chosen = torch.from_numpy(parts).to(device, non_blocking=True)
         places = self._offsets[chosen, None] + torch.arange(longest, device=device)

@@ -1,4 +1,6 @@
-"""The TextCNN as a plain module: the readable reference, and the path that runs on a GPU."""
+"""The TextCNN. A GPU runs this module, the exports trace its pooling, and the C core is tested
+against it.
+"""
 
 from collections.abc import Sequence
 
@@ -7,6 +9,30 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from textcnn.text.vocabulary import PAD
+
+
+def max_over_windows(
+    responses: Tensor, bias: Tensor, is_token: Tensor, widths: list[int]
+) -> Tensor:
+    """Convolution, ReLU and max-pooling, which give (batch, branches * filters) features.
+
+    `responses` is (batch, length, slabs, filters): what each token adds to each filter from each
+    position of a window. `bias` is (branches, filters), and `is_token` is (batch, length).
+    """
+    pooled = []
+    first_slab = 0
+    for branch, width in enumerate(widths):
+        # Windows hang over both ends, so even one token has a window at every width.
+        totals = torch.stack([
+            functional.pad(responses[:, :, first_slab + at], [0, 0, width - 1 - at, at])
+            for at in range(width)
+        ]).sum(0)  # fmt: skip
+        holds_a_token = torch.stack([
+            functional.pad(is_token.to(responses.dtype), [width - 1 - at, at]) for at in range(width)
+        ]).amax(0)  # fmt: skip
+        pooled.append(((totals + bias[branch]).relu() * holds_a_token.unsqueeze(2)).amax(1))
+        first_slab += width
+    return torch.cat(pooled, 1)
 
 
 class TextCNN(nn.Module):
@@ -38,7 +64,8 @@ class TextCNN(nn.Module):
         learns_tokens: bool = True,
     ) -> None:
         super().__init__()
-        self.widths, self.fields = tuple(widths), fields
+        self.widths = tuple(widths)
+        self.fields = fields
         self.embedding = (
             nn.Embedding(vocabulary_size, embedding_dim, PAD)
             if learns_tokens
@@ -72,7 +99,8 @@ class TextCNN(nn.Module):
 
     def embed(self, ids: Tensor | None = None) -> Tensor:
         """The (tokens, embedding_dim) vectors of `ids`, or of the whole vocabulary."""
-        learned, basis = self.embedding.weight, self.basis
+        learned = self.embedding.weight
+        basis = self.basis
         if not len(learned):
             return (basis if ids is None else basis.index_select(0, ids)) @ self.projection
         if ids is None:
@@ -85,19 +113,9 @@ class TextCNN(nn.Module):
 
     def pool(self, vectors: Tensor, ids: Tensor) -> Tensor:
         """(tokens, dim) vectors and right-padded (batch, length) ids to (batch, features)."""
-        lengths = (ids != PAD).sum(1, keepdim=True)  # (batch, 1)
-        embedded = functional.embedding(ids, vectors, padding_idx=PAD).transpose(1, 2)
-        pooled = []
-        for branch, slabs in enumerate(self.slabs()):
-            width = self.widths[branch]
-            # Padding of width - 1 on both sides gives even one token a window at every width.
-            response = functional.conv1d(
-                embedded, slabs.permute(1, 2, 0), self.filter_bias[branch], padding=width - 1
-            )  # (batch, filters, length + width - 1)
-            position = torch.arange(response.shape[2], device=ids.device)
-            holds_a_token = (position < lengths + width - 1) & (lengths > 0)
-            pooled.append((response.relu() * holds_a_token[:, None]).max(2).values)
-        return torch.cat(pooled, 1)
+        embedded = functional.embedding(ids, vectors, padding_idx=PAD)
+        responses = torch.einsum("bld,sfd->blsf", embedded, self.filters)
+        return max_over_windows(responses, self.filter_bias, ids != PAD, list(self.widths))
 
     def classify(self, pooled: Tensor) -> Tensor:
         if self.training and self.dropout:  # nn.Dropout draws its mask three times slower on a CPU.
