@@ -231,3 +231,9 @@ def holds(document, recorded):
     if not isinstance(recorded, dict):
         return document == recorded
     return all(key in document and holds(document[key], x) for key, x in recorded.items())
+
+
+REASONS = (  # as the core numbers them
+    None, "empty", "no_known_token", "out_of_scope", "several_classes", "low_confidence", "rule",
+    "unsure_leaf",
+)  # fmt: skip

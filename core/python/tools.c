@@ -5,6 +5,8 @@
  */
 #include "tools.h"
 
+#include <stdlib.h>
+
 #include "../src/hashing.h"
 #include "../src/ngrams.h"
 
@@ -35,6 +37,32 @@ TEXTCNN_API int32_t tools_decide(const Model *model, const double *probabilities
         decide(model, probabilities + at * classes, &signals[at], &answers[at],
                labels + at * classes, shown + at * nodes);
     return TEXTCNN_OK;
+}
+
+/* The same, for thresholds and rules that no file holds yet. `facts` has the numbers of classes,
+ * parents and rules, and then is_exclusive, may_be_empty and doubts_rules. `thresholds` has each
+ * class's claim, each one's floor, the least familiarity and the floor for a parent. */
+TEXTCNN_API int32_t tools_decide_on_trial(const int32_t *facts, int32_t *starts, int32_t *parents,
+                                          int32_t *as_parent, double *thresholds, Rule *rules,
+                                          const double *probabilities, const Signals *signals,
+                                          int32_t count, textcnn_answer *answers, int32_t *labels,
+                                          double *shown) {
+    Model *trial = calloc(1, sizeof *trial);
+    if (!trial) return TEXTCNN_NO_MEMORY;
+    const int32_t classes = trial->classes = facts[0];
+    trial->lists[TEXTCNN_PARENTS].count = facts[1];
+    trial->lists[TEXTCNN_RULES].count = facts[2];
+    trial->is_exclusive = facts[3];
+    trial->may_be_empty = facts[4];
+    trial->tree = (Tree){starts, parents, as_parent, facts[1] > 0};
+    trial->policy = (Policy){thresholds, thresholds + classes, thresholds[2 * classes],
+                             thresholds[2 * classes + 1], facts[5]};
+    trial->rules = rules;
+    const int32_t status = classes > MOST_CLASSES ? TEXTCNN_BAD_ARGUMENT
+                                                  : tools_decide(trial, probabilities, signals,
+                                                                 count, answers, labels, shown);
+    free(trial);
+    return status;
 }
 
 /* `affine` gets each class's unit, and then each one's bias. */

@@ -59,7 +59,7 @@ typedef struct {
 
 typedef struct {
     int32_t label; /* or -1 */
-    bool review;
+    int32_t review;
 } Rule;
 
 struct textcnn_model {

@@ -11,10 +11,8 @@ import pytest
 
 from core import build
 from tests.core import made_up, reference
-from tests.support import agrees, contents, need
+from tests.support import REASONS, agrees, contents, need
 from textcnn import Classifier
-from textcnn.labels.decision import REASONS, Scores
-from textcnn.labels.rules import Ruling
 from textcnn.text.tokenizer import spans
 
 HERE = Path(__file__).parent
@@ -143,7 +141,7 @@ def test_other_processors(other_build):
         lines = printed(*other_build, path, input=given)
         for line, text, answer in zip(lines, texts, model.predict(texts), strict=True):
             expected = [
-                (*REASONS, "unsure_leaf").index(answer.reason),
+                REASONS.index(answer.reason),
                 model.labels.index(answer.label) if answer.label else -1,
                 *answer.probabilities.values(),
                 *(x for span in model.explain(text).spans for x in span[1:4]),
@@ -159,20 +157,18 @@ def test_the_core_computes_what_plain_numpy_does(case):
     assert (np.median(gaps) < 2e-4, gaps.max() < 0.03) == (True, True)
 
 
-def test_the_core_decides_as_the_search_for_thresholds_assumes(case):
+def test_a_policy_on_trial_decides_as_the_file_that_holds_it(case):
     model, _, texts, expected = case
     plain, labels = model.plain_texts(texts), model.label_space
     scores = model.scores(plain)
-    again = Scores(model.logits(plain), scores.signals.copy())
-    labels.task.link_in_place(*again)
-    assert all(np.allclose(a, b, atol=1e-9) for a, b in zip(scores, again, strict=True))
-
-    assumed = model.policy.decide(labels, scores, Ruling(model.rules, labels))
-    assert all(map(np.array_equal, model.decide(scores), assumed))
-    assert len(set(assumed.reasons)) >= 4
+    trial = model.policy.decide(labels, scores, model.rules)
+    assert [REASONS[x] for x in trial.reasons] == [x["prediction"]["reason"] for x in expected]
+    assert list(map(set, labels.name_lists(trial.labels))) == [
+        set(x["prediction"]["labels"]) for x in expected
+    ]
+    assert len(set(trial.reasons)) >= 4
     if tree := labels.tree:
-        parents = model.policy.sure_parents(labels, scores, assumed)
-        names = [tree.parents[x] if x >= 0 else None for x in parents]
+        names = [tree.parents[x] if x >= 0 else None for x in trial.parents]
         assert names == [x["prediction"]["sure_parent"] for x in expected]
         shown = [list(x["prediction"]["parents"].values()) for x in expected]
         assert np.allclose(shown, labels.task.of_groups(scores.probabilities, tree.members))

@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from tests.support import KEYWORDS, contents, fit, planted
+from tests.support import KEYWORDS, REASONS, contents, fit, planted
 from textcnn import Classifier
 from textcnn.artifact.sections import as_floats
 from textcnn.inference.feeds import feeds
-from textcnn.labels.decision import REASONS, Scores
+from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
@@ -165,8 +165,8 @@ def test_any_sequence_of_strings_is_taken_and_nothing_else(classifier):
     ],
 )
 def test_decisions(policy, label, reason):
-    chosen, reasons = policy.decide(
-        LabelSpace(tuple("abc")), Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0]]))
+    chosen, reasons, _ = policy.decide(
+        LabelSpace(tuple("abc")), Scores(np.array([[0.6, 0.3, 0.1]]), np.array([[5, 0, 2.0, -1]]))
     )
     assert (chosen[0], REASONS[reasons[0]]) == (label, reason)
 

@@ -11,7 +11,6 @@ from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
-from textcnn.labels.rules import Ruling
 
 USEFUL_PRECISION = 0.95
 
@@ -41,7 +40,7 @@ def automation_if_asked(
         policy = fit_policy(labels, HeldOut.stored_in(classifier), Targets(USEFUL_PRECISION), rules)
     except SettingsError:
         return None
-    return Automation.of(policy.decide(labels, scores, Ruling(rules, labels)).accepted, right)
+    return Automation.of(policy.decide(labels, scores, rules).accepted, right)
 
 
 def automation_curve(confidence: Floats1d, right: Bools1d) -> list[Point]:

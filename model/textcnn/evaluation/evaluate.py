@@ -342,7 +342,7 @@ def measure(
         baseline = task.measure(truth, answers, labels.names)
     predicted, by_parent = labels.translated(decisions.labels, classifier.label_space), None
     if classifier.policy.accept_parent is not None:
-        parents = classifier.policy.sure_parents(classifier.label_space, scores, decisions)
+        parents = decisions.parents
         right = classifier.label_space.are_under(
             classifier.label_space.numbers(data.labels), parents
         )

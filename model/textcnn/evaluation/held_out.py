@@ -15,7 +15,7 @@ from textcnn.evaluation.rule_reach import most_matched
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import RULE, Answers, Decisions, Scores
 from textcnn.labels.policy import Policy
-from textcnn.labels.rules import Ruling
+from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 
 
@@ -26,7 +26,7 @@ class HeldOut:
     in_scope: Bools1d  # False for a row with a class that the model doesn't have
     groups: Ints1d  # near-copies share a number
     set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
-    ruling: Ruling | None = None  # the model's rules, if they have been tried on the rows' texts
+    tried_rules: Sequence[Rule] | None = None  # the model's, if the rows' texts were at hand
     untried_share: float = 0.0  # otherwise, the most of the rows that they may match
 
     @classmethod
@@ -47,7 +47,7 @@ class HeldOut:
             np.ones(counts.sum(), np.bool_),
             groups[counts],
             record.provenance.validation.set_aside or dict.fromkeys(REASONS, 0),
-            ruling=None if texts is None else Ruling(classifier.rules, labels),
+            tried_rules=None if texts is None else classifier.rules,
             untried_share=most_matched(classifier) if texts is None else 0.0,
         )
 
@@ -69,7 +69,7 @@ class HeldOut:
             np.array([is_known[label] for label in rows.labels]),
             evidence.groups,
             evidence.set_aside,
-            Ruling(classifier.rules, labels),
+            classifier.rules,
         )
 
     @property
@@ -77,7 +77,12 @@ class HeldOut:
         return len(np.unique(self.groups))
 
     def decided_by(self, policy: Policy, labels: LabelSpace) -> Decisions:
-        return policy.decide(labels, self.scores, self.ruling)
+        return policy.decide(labels, self.scores, self.tried_rules or ())
+
+    def forced(self, labels: LabelSpace) -> Bools1d:
+        """The rows whose one label comes from a rule, so that no threshold has a say."""
+        forcing = [at for at, rule in enumerate(self.tried_rules or ()) if rule.label]
+        return np.isin(self.scores.rules, forcing if labels.task.is_exclusive else [])
 
     def right(self, labels: LabelSpace, answers: Answers) -> Bools1d:
         return labels.task.right(self.truth, answers) & self.in_scope

@@ -31,7 +31,7 @@ def fit_policy(
     )
     if both := by_hand.keys() & recall.keys():
         raise SettingsError(f"'{both.pop()}' has both --recall and --threshold. Keep one.")
-    doubts_rules = not held_out.ruling and doubts_untried_rules(rules, targets, labels)
+    doubts_rules = held_out.tried_rules is None and doubts_untried_rules(rules, targets, labels)
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
     familiar = held_out.scores.familiarity[held_out.in_scope]
     floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and len(familiar) >= 20 else None
@@ -112,7 +112,7 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     chosen, accepted = decisions.labels, decisions.accepted
     unruled = policy.decide(labels, scores := held_out.scores).labels
     confidence = labels.task.confidence(scores.probabilities, unruled)
-    by_rule = held_out.ruling.replaces(scores) if held_out.ruling else np.zeros_like(accepted)
+    by_rule = held_out.forced(labels)
     confidence[by_rule] = np.inf
     # Rows over a hand-set threshold are accepted whatever the cut is.
     confidence[labels.matrix(chosen)[:, list(map(labels.number_of, policy.accept))].any(1)] = np.inf
@@ -165,10 +165,9 @@ def _with_parent_cut(
     """A parent is sure from `target` up, or from higher if the held-out rows call for that."""
     if not labels.tree:
         return policy
-    decisions = held_out.decided_by(policy, labels)
     for floor in 1 - (1 - target) * np.array([1, 0.7, 0.5, 0.3, 0.1]):
         trial = dataclasses.replace(policy, accept_parent=round(float(floor), 6))
-        parents = trial.sure_parents(labels, held_out.scores, decisions)
+        parents = held_out.decided_by(trial, labels).parents
         tally = RunningTally.of(
             labels.are_under(held_out.truth, parents), held_out.groups[parents >= 0]
         )

@@ -18,7 +18,7 @@ from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import fit_policy
 from textcnn.export.quantising import quantisation_loss, quantise
 from textcnn.export.recording import stored_rows, training_record
-from textcnn.export.ruling import checked_rules, rules_in
+from textcnn.export.rule_checks import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.probes import answer_probes, probe_texts
 from textcnn.labels.inheritance import Inheritance

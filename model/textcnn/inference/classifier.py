@@ -14,7 +14,7 @@ from textcnn.artifact.reading import read_model_bytes
 from textcnn.base.arrays import Bools1d, Floats2d, Ints1d
 from textcnn.base.display import Block, Displayable
 from textcnn.errors import ModelFileError
-from textcnn.inference.engine import LABEL_COUNT, REASON, RULE_NUMBER, SURE_PARENT, Engine
+from textcnn.inference.engine import LABEL_COUNT, RULE_NUMBER, Engine
 from textcnn.inference.explanation import Explanation, FieldSpan, Span
 from textcnn.inference.prediction import Prediction, predictions_of
 from textcnn.text.fields import SEPARATOR, Text, from_caller, split_fields
@@ -302,11 +302,7 @@ class Classifier(Displayable):
         return [from_caller(x, self._fields, at) for at, x in enumerate(as_text_list(frame))]
 
     def decide(self, scores: Scores) -> Decisions:
-        from textcnn.labels.decision import LOW_CONFIDENCE, Decisions
-
-        decisions, labels, _ = self._engine.decide(*scores)
-        reasons = np.where(decisions[:, SURE_PARENT] < 0, decisions[:, REASON], LOW_CONFIDENCE)
-        return Decisions(self.label_space.task.from_ranking(labels), reasons.astype(np.int64))
+        return self.policy.decide(self.label_space, scores, self.rules)
 
     def predictions(self, scores: Scores) -> list[Prediction]:
         return predictions_of(self._engine, self._engine.decide(*scores))

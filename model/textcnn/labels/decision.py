@@ -10,16 +10,6 @@ from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Floats2d, Ints1d
 # With several, they are (rows, classes) Booleans. Only a `Task` looks inside.
 Answers = AnyArray
 
-REASONS = (
-    None,
-    "empty",
-    "no_known_token",
-    "out_of_scope",
-    "several_classes",
-    "low_confidence",
-    "rule",
-)
-ACCEPTED, EMPTY, NO_KNOWN_TOKEN, OUT_OF_SCOPE, SEVERAL_CLASSES, LOW_CONFIDENCE, BY_RULE = range(7)
 TOKENS, UNKNOWN_TOKENS, FAMILIARITY, RULE = range(4)  # the columns of `Scores.signals`
 
 
@@ -52,9 +42,10 @@ class Scores(NamedTuple):
 
 class Decisions(NamedTuple):
     labels: Answers
-    reasons: Ints1d  # positions in REASONS
+    reasons: Ints1d  # as the core numbers them, with 0 for an accepted answer
+    parents: Ints1d  # for a text whose label is unsure, the number of a parent that is sure, or -1
 
     @property
     def accepted(self) -> Bools1d:
-        accepted: Bools1d = self.reasons == ACCEPTED
+        accepted: Bools1d = self.reasons == 0
         return accepted

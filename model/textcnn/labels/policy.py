@@ -1,16 +1,18 @@
 """A model's thresholds: which answers it accepts, and which it sends to a person."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from textcnn.base.arrays import Floats2d, Ints1d
-from textcnn.labels.decision import LOW_CONFIDENCE, Decisions, Scores
+from textcnn.base.arrays import Floats1d
+from textcnn.base.native import call, core
+from textcnn.labels.decision import Decisions, Scores
 from textcnn.labels.names import label_key
-from textcnn.labels.rules import Ruling
+from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
+from textcnn.labels.tree import flat_lineages
 
 
 @dataclass(frozen=True)
@@ -62,32 +64,36 @@ class Policy:
     # Set if a precision was promised on rows that the rules could not be tried on.
     doubts_rules: bool = False
 
-    def thresholds(self, labels: LabelSpace) -> Floats2d:
-        """(3, classes): the claims, the floors for accepting, and the least familiarity."""
-        least = -np.inf if self.least_familiarity is None else self.least_familiarity
-        usual = labels.cutoffs or [np.inf if labels.task.is_exclusive else 0.5] * len(labels)
-        rows = [
-            [self.claim.get(name, cutoff), self.accept.get(name, 0.0), least]
-            for name, cutoff in zip(labels.names, usual, strict=True)
-        ]
-        return np.array(rows, np.float64).T.copy()
-
-    def decide(self, labels: LabelSpace, scores: Scores, ruling: Ruling | None = None) -> Decisions:
-        decisions = labels.decide(scores, self.thresholds(labels))
-        return (
-            ruling.applied(scores, decisions, trusted=not self.doubts_rules)
-            if ruling
-            else decisions
+    def decide(self, labels: LabelSpace, scores: Scores, rules: Sequence[Rule] = ()) -> Decisions:
+        """What a model with this policy would decide. core/src/decide.c has the logic."""
+        classes = len(labels)
+        count = len(scores.probabilities)
+        if (scores.probabilities.shape, scores.signals.shape) != ((count, classes), (count, 4)):
+            raise ValueError("These scores are not for these classes.")
+        parents = len(labels.tree.parents) if labels.tree else 0
+        kind = labels.task.is_exclusive, labels.may_be_empty, self.doubts_rules
+        facts = np.array([classes, parents, len(rules), *kind], np.int32)
+        tree = labels.tree.lineages if labels.tree else flat_lineages(classes)
+        numbers = {name: number for number, name in enumerate(labels.names)}
+        effects = np.array(
+            [(numbers[x.label] if x.label else -1, x.review) for x in rules], np.int32
         )
+        given = (np.ascontiguousarray(x, np.float64) for x in scores)
+        answers = np.empty((count, 6), np.int32)
+        ranking = np.empty((count, classes), np.int32)
+        shown = np.empty((count, classes + parents))
+        policy = facts, *tree, self._thresholds(labels), effects
+        call(core.tools_decide_on_trial, *policy, *given, count, answers, ranking, shown)
+        return Decisions(labels.task.from_ranking(ranking), answers[:, 0], answers[:, 2])
 
-    def sure_parents(self, labels: LabelSpace, scores: Scores, decisions: Decisions) -> Ints1d:
-        """For each text whose label is unsure, the number of a parent that is sure. Else -1."""
-        if not (tree := labels.tree) or self.accept_parent is None:
-            return np.full(len(decisions.reasons), -1)
-        first = (scores.probabilities + labels.matrix(decisions.labels)).argmax(1)
-        of_parents = labels.task.of_groups(scores.probabilities, tree.members)
-        parents = tree.surest_parents(of_parents, first, self.accept_parent)
-        return np.where(decisions.reasons == LOW_CONFIDENCE, parents, -1)
+    def _thresholds(self, labels: LabelSpace) -> Floats1d:
+        usual = labels.cutoffs or [np.inf if labels.task.is_exclusive else 0.5] * len(labels)
+        return np.array([
+            *map(self.claim.get, labels.names, usual),
+            *(self.accept.get(name, 0.0) for name in labels.names),
+            -np.inf if self.least_familiarity is None else self.least_familiarity,
+            np.inf if self.accept_parent is None else self.accept_parent,
+        ], np.float64)  # fmt: skip
 
     def as_dict(self) -> dict[str, object]:
         entries = {**vars(self), "targets": self.targets.as_dict()}

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
-from textcnn.labels import decision
-from textcnn.labels.decision import FAMILIARITY, Decisions, Scores
 from textcnn.labels.metrics import Metrics, measure_sets
-from textcnn.labels.task import NOVELTY_WEIGHT, Task, Tensor
+from textcnn.labels.task import Task, Tensor
 
 _TINY = 1e-12
 _PRIOR_ROWS = 20  # A class's own F1 counts as much as the overall one once it has this many rows.
@@ -37,9 +35,6 @@ class SeveralLabels(Task):
     def matrix(self, answers: Bools2d, classes: int) -> Bools2d:
         return np.pad(answers, ((0, 0), (0, classes - answers.shape[1])))
 
-    def with_class(self, answers: Bools2d, numbers: Ints1d) -> Bools2d:
-        return np.asarray(answers | (numbers[:, None] == np.arange(answers.shape[1])))
-
     def packed(self, answers: Bools2d) -> Array1d[np.int16]:
         """A bit for each class, from the lowest bit up. Each row starts a new number."""
         padded = np.pad(answers, ((0, 0), (0, -answers.shape[1] % 16)))
@@ -48,14 +43,6 @@ class SeveralLabels(Task):
     def unpacked(self, stored: Array1d[np.int16], classes: int) -> Bools2d:
         bits = np.unpackbits(stored.view(np.uint8), bitorder="little")
         return bits.reshape(-1, classes + -classes % 16)[:, :classes].astype(np.bool_)
-
-    def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
-        """Where no label is an ordinary answer, low logits do not make a text out of scope."""
-        strongest = 0 if self.may_be_empty else logits.max(1)
-        signals[:, FAMILIARITY] = strongest - NOVELTY_WEIGHT * Scores(logits, signals).oov_rates
-        np.exp(np.minimum(np.negative(logits, out=logits), 700, out=logits), out=logits)
-        logits += 1
-        np.reciprocal(logits, out=logits)
 
     def log_probabilities(self, logits: Floats2d) -> Floats2d:
         result: Floats2d = -np.logaddexp(0, -logits)
@@ -106,20 +93,6 @@ class SeveralLabels(Task):
                 (hits + 2 * _PRIOR_ROWS * overall) / (sizes + 2 * _PRIOR_ROWS) / 2, 0.05
             )
         return tuple(np.round(cutoffs, 3).tolist())
-
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
-        probabilities, (cutoffs, floors, least_familiarity) = scores.probabilities, thresholds
-        chosen = self._chosen(probabilities, cutoffs, probabilities / np.maximum(cutoffs, _TINY))
-        reasons = np.zeros(len(chosen), np.int64)
-        if floor := floors.max():
-            reasons[self.confidence(probabilities, chosen) < floor] = decision.LOW_CONFIDENCE
-        reasons[scores.familiarity < least_familiarity[0]] = decision.OUT_OF_SCOPE
-        if (unreadable := scores.unknown_tokens == scores.tokens).any():
-            chosen[unreadable] = False
-            reasons[unreadable] = np.where(
-                scores.tokens[unreadable], decision.NO_KNOWN_TOKEN, decision.EMPTY
-            )
-        return Decisions(chosen, reasons)
 
     def confidence(self, probabilities: Floats2d, answers: Bools2d) -> Floats1d:
         together: Floats1d = np.where(answers, probabilities, 1 - probabilities).prod(1)

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
-from textcnn.labels import decision
-from textcnn.labels.decision import FAMILIARITY, Decisions, Scores
 from textcnn.labels.metrics import ClassMetrics, Metrics
-from textcnn.labels.task import NOVELTY_WEIGHT, Task, Tensor
+from textcnn.labels.task import Task, Tensor
 
 
 class SingleLabel(Task):
@@ -26,20 +24,11 @@ class SingleLabel(Task):
         chosen: Bools2d = answers[:, None] == np.arange(classes)
         return chosen
 
-    def with_class(self, answers: Ints1d, numbers: Ints1d) -> Ints1d:
-        return numbers
-
     def packed(self, answers: Ints1d) -> Array1d[np.int16]:
         return answers.astype(np.int16)
 
     def unpacked(self, stored: Array1d[np.int16], classes: int) -> Ints1d:
         return stored
-
-    def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
-        """Familiarity is the log-sum-exp of the logits, less a penalty for unknown tokens."""
-        together = np.logaddexp.reduce(logits, axis=1)
-        signals[:, FAMILIARITY] = together - NOVELTY_WEIGHT * Scores(logits, signals).oov_rates
-        np.exp(logits - together[:, None], out=logits)
 
     def log_probabilities(self, logits: Floats2d) -> Floats2d:
         shifted = logits - logits.max(1, keepdims=True)
@@ -75,23 +64,6 @@ class SingleLabel(Task):
 
     def cutoffs(self, probabilities: Floats2d, truth: Ints1d) -> tuple[float, ...]:
         return ()
-
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
-        probabilities, (claims, floors, least_familiarity) = scores.probabilities, thresholds
-        claimed = probabilities >= claims
-        # Of several claims, the one that is exceeded by the largest factor wins.
-        strongest = np.where(claimed, probabilities / np.maximum(claims, 1e-12), -1).argmax(1)
-        chosen = np.where(claimed.any(1), strongest, probabilities.argmax(1))
-        unreadable = scores.unknown_tokens == scores.tokens
-        causes = {
-            decision.EMPTY: scores.tokens == 0,
-            decision.NO_KNOWN_TOKEN: unreadable,
-            decision.OUT_OF_SCOPE: scores.familiarity < least_familiarity[0],
-            decision.SEVERAL_CLASSES: claimed.sum(1) > 1,
-            decision.LOW_CONFIDENCE: self.confidence(probabilities, chosen) < floors[chosen],
-        }
-        reasons = np.select(list(causes.values()), list(causes), decision.ACCEPTED)
-        return Decisions(np.where(unreadable, -1, chosen), reasons)
 
     def uncertainty(self, probabilities: Floats2d) -> Floats1d:
         top_two = np.sort(probabilities, axis=1)[:, -2:]

@@ -9,7 +9,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bools2d, Floats2d, Ints1d
 from textcnn.errors import SettingsError
-from textcnn.labels.decision import Answers, Decisions, Scores
+from textcnn.labels.decision import Answers
 from textcnn.labels.names import Label, distinct_labels, label_key, names_of
 from textcnn.labels.several_labels import SeveralLabels
 from textcnn.labels.single_label import SingleLabel
@@ -79,17 +79,6 @@ class LabelSpace:
     def translated(self, answers: Answers, theirs: "LabelSpace") -> Answers:
         """Answers that count in `theirs`, in the numbers of this space."""
         return self.numbers(theirs.name_lists(answers))
-
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
-        decisions = self.task.decide(scores, thresholds)
-        if self.tree:
-            self.drop_implied_parents(decisions.labels)
-        return decisions
-
-    def drop_implied_parents(self, answers: Answers) -> None:
-        """A parent goes without saying once a class under it is chosen."""
-        if (tree := self.tree) and tree.inner_classes and not self.task.is_exclusive:
-            answers[:, tree.inner_classes] &= answers @ tree.members[:, tree.inner_places] < 2
 
     def are_under(self, truth: Answers, parents: Ints1d) -> Bools1d:
         """For each row that was given a parent, whether it has a class under that parent."""

@@ -20,11 +20,10 @@ from textcnn.base.arrays import (
     Ints1d,
     Ints2d,
 )
-from textcnn.labels.decision import Answers, Decisions, Scores
+from textcnn.labels.decision import Answers
 from textcnn.labels.metrics import Metrics
 
 Tensor = Any  # torch's, which this folder must not import
-NOVELTY_WEIGHT = 4.0  # what a text of only unknown tokens loses of its scope score
 
 
 class Task(ABC):
@@ -48,10 +47,6 @@ class Task(ABC):
         """For each row and class, whether the row has that class."""
 
     @abstractmethod
-    def with_class(self, answers: Answers, numbers: Ints1d) -> Answers:
-        """The answers, if each row has to have the class that `numbers` gives it."""
-
-    @abstractmethod
     def packed(self, answers: Answers) -> Array1d[np.int16]:
         """As a model file stores them."""
 
@@ -59,13 +54,6 @@ class Task(ABC):
     def unpacked(self, stored: Array1d[np.int16], classes: int) -> Answers: ...
 
     # The link, from logits to probabilities
-
-    @abstractmethod
-    def link_in_place(self, logits: Floats2d, signals: Floats2d) -> None:
-        """Turn `logits` into probabilities, and add each text's scope score to `signals`.
-
-        The two are then the fields of `Scores`.
-        """
 
     @abstractmethod
     def log_probabilities(self, logits: Floats2d) -> Floats2d:
@@ -104,10 +92,6 @@ class Task(ABC):
     @abstractmethod
     def cutoffs(self, probabilities: Floats2d, truth: Answers) -> tuple[float, ...]:
         """For each class, the probability from which a text gets it. Empty if there is none."""
-
-    @abstractmethod
-    def decide(self, scores: Scores, thresholds: Floats2d) -> Decisions:
-        """`thresholds` are from `Policy.thresholds`."""
 
     @abstractmethod
     def confidence(self, probabilities: Floats2d, answers: Answers) -> Floats1d:

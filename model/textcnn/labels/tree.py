@@ -1,6 +1,7 @@
 """Classes that are paths in a tree, such as 物流##延误. A class may also be a parent."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.labels.names import label_key
 
 LEVEL = "##"
+Lineages = tuple[Ints1d, Ints1d, Ints1d]  # the arrays of `Tree` in core/src/model.h
 
 
 def steps_of(name: str) -> list[str]:
@@ -57,10 +59,21 @@ class Tree:
         """The membership of each level but the last."""
         return [self.level(depth)[1] for depth in range(1, self.depth)]
 
-    def surest_parents(self, probabilities: Floats2d, classes: Ints1d, floor: float) -> Ints1d:
-        """For each row, its class's deepest parent whose probability reaches `floor`, or -1."""
-        sure = (probabilities >= floor) & (self.members[classes] > 0)
-        return np.where(sure.any(1), len(self.parents) - 1 - sure[:, ::-1].argmax(1), -1)
+    @cached_property
+    def lineages(self) -> Lineages:
+        places = {name: at for at, name in enumerate(self.parents)}
+        each = [[places.get(x, -1) for x in (*ancestors_of(name), name)] for name in self._names]
+        starts = np.cumsum([0, *map(len, each)], dtype=np.int32)
+        return (
+            starts,
+            np.concatenate(each, dtype=np.int32),
+            np.array([x[-1] for x in each], np.int32),
+        )
+
+
+def flat_lineages(classes: int) -> Lineages:
+    none = np.full(classes, -1, np.int32)
+    return np.arange(classes + 1, dtype=np.int32), none, none
 
 
 def _members(groups_of_classes: Sequence[set[str]], groups: Sequence[str]) -> Floats2d:

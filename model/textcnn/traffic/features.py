@@ -20,7 +20,7 @@ from textcnn.text.tokenizer import owners
 
 EDGE_TOKENS = 2
 _END_CHARACTERS = 2_000
-_READABLE = np.array([[1.0, 0.0, 0.0]])  # the `Scores.signals` of a text with a known token
+_READABLE = np.array([[1.0, 0.0, 0.0, -1.0]])  # the `Scores.signals` of a text with a known token
 
 
 def text_features(

@@ -19,6 +19,7 @@ def max_over_windows(
     `responses` is (batch, length, slabs, filters): what each token adds to each filter from each
     position of a window. `bias` is (branches, filters), and `is_token` is (batch, length).
     """
+    present = is_token.to(responses.dtype)
     pooled = []
     first_slab = 0
     for branch, width in enumerate(widths):
@@ -28,7 +29,7 @@ def max_over_windows(
             for at in range(width)
         ]).sum(0)  # fmt: skip
         holds_a_token = torch.stack([
-            functional.pad(is_token.to(responses.dtype), [width - 1 - at, at]) for at in range(width)
+            functional.pad(present, [width - 1 - at, at]) for at in range(width)
         ]).amax(0)  # fmt: skip
         pooled.append(((totals + bias[branch]).relu() * holds_a_token.unsqueeze(2)).amax(1))
         first_slab += width

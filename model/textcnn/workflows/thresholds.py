@@ -10,7 +10,7 @@ from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import doubts_untried_rules, fit_policy, with_precision_cut
 from textcnn.evaluation.policy_outcome import PolicyOutcome
 from textcnn.evaluation.promises import lost_targets, removed_rules
-from textcnn.export.ruling import rules_in
+from textcnn.export.rule_checks import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 
