@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "../src/format_1.h"
 #include "../src/hashing.h"
 #include "../src/ngrams.h"
 
@@ -14,6 +15,18 @@ TEXTCNN_API Model *tools_load(const uint8_t *bytes, const int64_t *size, const c
     Model *model = model_load(bytes, (size_t)*size, true, error);
     if (model) *error = model->probe_fault;
     return model;
+}
+
+/* Writes a file of format 1 anew, if `room` is enough, and gives its size. 0 comes with `error`. */
+TEXTCNN_API int32_t tools_from_format_1(const uint8_t *bytes, int32_t size, char *out, int32_t room,
+                                        const char **error) {
+    Container file = {0};
+    Bytes upgraded = {"", 0};
+    if (container_open(&file, bytes, (size_t)size)) upgraded = from_format_1(&file, true);
+    if (upgraded.size <= (size_t)room) memcpy(out, upgraded.bytes, upgraded.size);
+    arena_clear(&file.scratch);
+    *error = file.error;
+    return upgraded.size > INT32_MAX ? TEXTCNN_NO_MEMORY : (int32_t)upgraded.size;
 }
 
 TEXTCNN_API int32_t tools_logits(const Model *model, const uint32_t *codes, const int32_t *lengths,

@@ -2,7 +2,7 @@
 
 #include "sha256.h"
 
-enum { LARGEST_FILE = 2000000000, LARGEST_HEADER = 100000000, MOST_ARRAYS = 256 };
+enum { LARGEST_FILE = 2000000000, LARGEST_HEADER = 100000000 };
 enum { LATEST_FORMAT = 3 };
 
 typedef struct {
@@ -52,7 +52,12 @@ static const ElementType *element_type(Json entry) {
     return NULL;
 }
 
-static Bytes stored_bytes(Container *file, Json entry) {
+const char *numpy_type(Json entry) {
+    const ElementType *element = element_type(entry);
+    return element ? element->numpy_name : "";
+}
+
+Bytes stored_bytes(Container *file, Json entry) {
     Json offsets = json_first(json_member(entry, "data_offsets"));
     size_t start = (size_t)json_count(offsets), end = (size_t)json_count(json_next(offsets));
     if (!require(file, start <= end && end <= file->data.size, "it is cut short"))
@@ -94,74 +99,18 @@ Array read_array(Container *file, const char *prefix, const char *name, const ch
                                                                                      : empty;
 }
 
-static void add(Sha256 *hash, Bytes part) { sha256_add(hash, part.bytes, part.size); }
-static void add_word(Sha256 *hash, const char *word) { sha256_add(hash, word, strlen(word)); }
-
-static bool comes_before(Bytes a, Bytes b) {
-    int order = memcmp(a.bytes, b.bytes, MIN(a.size, b.size));
-    return order ? order < 0 : a.size < b.size;
-}
-
-/* An array's name, its type and shape as NumPy prints them, and its bytes. */
-static void add_array(Container *file, Sha256 *hash, Json name) {
-    Json entry = json_next(name);
-    const ElementType *element = element_type(entry);
-    add(hash, json_raw(name));
-    add_word(hash, element ? element->numpy_name : "");
-    add_word(hash, "(");
-    int rank = 0;
-    EACH_ITEM(dimension, json_member(entry, "shape")) {
-        add_word(hash, rank++ ? ", " : "");
-        add(hash, json_raw(dimension));
-    }
-    add_word(hash, rank == 1 ? ",)" : ")");
-    add(hash, stored_bytes(file, entry));
-}
-
-/* Format 1: the header without two of its members, and then the arrays in order of name. */
-static void add_format_1(Container *file, Sha256 *hash) {
-    const char *separator = "{";
-    EACH_KEY(key, file->header) {
-        if (json_is(key, "checksum") || json_is(key, "format_version")) continue;
-        Json value = json_next(key);
-        add_word(hash, separator);
-        add_word(hash, "\"");
-        add(hash, json_raw(key));
-        add_word(hash, json_is_string(value) ? "\":\"" : "\":");
-        add(hash, json_raw(value));
-        add_word(hash, json_is_string(value) ? "\"" : "");
-        separator = ",";
-    }
-    add_word(hash, "}");
-    Json names[MOST_ARRAYS];
-    int count = 0;
-    EACH_KEY(name, file->arrays) {
-        if (json_is(name, "__metadata__")) continue;
-        int at = count++;
-        for (; at && comes_before(json_raw(name), json_raw(names[at - 1])); at--)
-            names[at] = names[at - 1];
-        names[at] = name;
-    }
-    for (int at = 0; at < count; at++) add_array(file, hash, names[at]);
-}
-
-/* Format 2: the whole file, with zeros in place of the checksum. */
-static void add_format_2(Bytes file, Sha256 *hash, const char *checksum) {
-    size_t at = 0;
-    while (at + 64 <= file.size && memcmp(file.bytes + at, checksum, 64)) at++;
-    if (at + 64 > file.size) return;
-    char zeros[64];
-    sha256_add(hash, file.bytes, at);
-    sha256_add(hash, memset(zeros, '0', 64), 64);
-    sha256_add(hash, file.bytes + at + 64, file.size - at - 64);
-}
-
-bool checksum_matches(Container *file) {
+/* The checksum is of the whole file, with zeros in its own place. */
+bool checksum_matches(const Container *file) {
     const char *stored = json_raw(json_member(file->header, "checksum")).bytes;
-    char computed[64];
+    const Bytes whole = file->file;
+    size_t at = 0;
+    while (at + 64 <= whole.size && memcmp(whole.bytes + at, stored, 64)) at++;
+    if (at + 64 > whole.size) return false;
+    char digits[64];
     Sha256 hash = sha256_start();
-    if (file->format == 1) add_format_1(file, &hash);
-    else add_format_2(file->file, &hash, stored);
-    sha256_finish(&hash, computed);
-    return !memcmp(stored, computed, 64);
+    sha256_add(&hash, whole.bytes, at);
+    sha256_add(&hash, memset(digits, '0', 64), 64);
+    sha256_add(&hash, whole.bytes + at + 64, whole.size - at - 64);
+    sha256_finish(&hash, digits);
+    return !memcmp(stored, digits, 64);
 }

@@ -18,12 +18,15 @@ typedef struct {
     int32_t size; /* of all dimensions together */
 } Array;
 
-enum { ANY = -1 };
+enum { ANY = -1, MOST_ARRAYS = 256 };
 
 /* Notes `error` unless `holds`. Gives whether everything has been fine so far. */
 bool require(Container *file, bool holds, const char *error);
 bool container_open(Container *file, const uint8_t *bytes, size_t size);
-bool checksum_matches(Container *file);
+bool checksum_matches(const Container *file);
+/* Of an entry among `arrays`: */
+const char *numpy_type(Json entry);
+Bytes stored_bytes(Container *file, Json entry);
 /* The array that is named `prefix` + `name`, if it has this type and shape. ANY matches any size.
  * Otherwise it is empty, and the error is noted. Scales must be finite and not negative. */
 Array read_array(Container *file, const char *prefix, const char *name, const char *type, int rank,

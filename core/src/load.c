@@ -1,6 +1,7 @@
 /* Opening a model file. docs/model-file.md describes the formats. */
 #include <stdlib.h>
 
+#include "format_1.h"
 #include "model.h"
 
 bool is_sound(const Model *model, Container *file) {
@@ -44,7 +45,7 @@ static void name_reasons_and_version(Model *model, Container *file) {
 
 static bool load_words(Model *model, Container *file) {
     Json section = json_member(file->header, "words");
-    if (file->format == 1 || json_is_null(section))
+    if (json_is_null(section))
         return lexicon_make(&model->lexicon, NULL, NULL, 0, &model->memory) ||
                is_sound(model, file);
     Json network = json_member(section, "network");
@@ -70,11 +71,10 @@ static bool load_words(Model *model, Container *file) {
 }
 
 static bool load_parts(Model *model, Container *file) {
-    const bool is_first = file->format == 1;
     Json header = file->header;
-    Json widths = json_member(is_first ? header : json_member(header, "network"), "widths");
-    model->temperature = json_number(
-        json_member(is_first ? header : json_member(header, "calibration"), "temperature"));
+    Json widths = json_member(json_member(header, "network"), "widths");
+    model->temperature =
+        json_number(json_member(json_member(header, "calibration"), "temperature"));
     Characters *plain = TAKE(&file->scratch, Characters, 1);
     int32_t tokens = 0;
     if (!require(file, model->temperature > 1e-6 && model->temperature < 1e6,
@@ -84,16 +84,20 @@ static bool load_parts(Model *model, Container *file) {
     if (!load_text(model, file, plain, &tokens) || !load_labels(model, file)) return false;
     name_reasons_and_version(model, file);
     return load_tree(model, file) && load_policy(model, file) &&
-           load_network(model, file, is_first ? "weights." : "network.", widths, tokens,
-                        &model->network) &&
+           load_network(model, file, "network.", widths, tokens, &model->network) &&
            load_ngrams(model, file) && load_words(model, file) && replay_probes(model, file, plain);
 }
 
 Model *model_load(const uint8_t *bytes, size_t size, bool checks_sum, const char **error) {
     Model *model = calloc(1, sizeof *model);
     Container file = {.scratch.failed = !model};
-    if (container_open(&file, bytes, size) &&
-        require(&file, !checks_sum || checksum_matches(&file), "its checksum does not match")) {
+    if (container_open(&file, bytes, size) && file.format == 1) {
+        const Bytes upgraded = from_format_1(&file, checks_sum);
+        container_open(&file, (const uint8_t *)upgraded.bytes, upgraded.size);
+    } else if (checks_sum && !file.error) {
+        require(&file, checksum_matches(&file), "its checksum does not match");
+    }
+    if (!file.error) {
         model->kernels = kernels_for_this_machine();
         load_parts(model, &file);
     }

@@ -22,19 +22,16 @@ static int32_t class_named(const Model *model, Json name) {
 
 bool load_labels(Model *model, Container *file) {
     Json section = json_member(file->header, "labels");
-    Json names = file->format == 1 ? section : json_member(section, "names");
+    Json names = json_member(section, "names");
     model->classes = json_length(names);
     if (!require(file, model->classes > 0 && model->classes <= MOST_CLASSES,
                  "it has no classes, or too many"))
         return false;
     model->lists[TEXTCNN_LABELS] = read_names(names, &model->memory);
-    model->is_exclusive = true;
-    if (file->format > 1) {
-        Json task = json_member(section, "task_name");
-        model->is_exclusive = json_is(task, "single");
-        model->may_be_empty = json_bool(json_member(section, "may_be_empty"));
-        require(file, model->is_exclusive || json_is(task, "multi"), "its task is unknown");
-    }
+    Json task = json_member(section, "task_name");
+    model->is_exclusive = json_is(task, "single");
+    model->may_be_empty = json_bool(json_member(section, "may_be_empty"));
+    require(file, model->is_exclusive || json_is(task, "multi"), "its task is unknown");
     return is_sound(model, file);
 }
 
@@ -70,8 +67,7 @@ bool load_tree(Model *model, Container *file) {
     const Names classes = model->lists[TEXTCNN_LABELS];
     Names *parents = &model->lists[TEXTCNN_PARENTS];
     Tree *tree = &model->tree;
-    const bool is_flat =
-        file->format == 1 || json_bool(json_member(json_member(file->header, "labels"), "is_flat"));
+    const bool is_flat = json_bool(json_member(json_member(file->header, "labels"), "is_flat"));
     Path *paths = TAKE(&file->scratch, Path, classes.count);
     tree->starts = ZEROS(&model->memory, int32_t, classes.count + 1);
     tree->as_parent = TAKE(&model->memory, int32_t, classes.count);
@@ -153,18 +149,15 @@ bool load_policy(Model *model, Container *file) {
     if (!is_sound(model, file)) return false;
     for (int32_t at = 0; at < model->classes; at++)
         policy->claim[at] = model->is_exclusive ? INFINITY : 0.5;
-    if (file->format > 1) {
-        Json cutoffs = json_member(json_member(file->header, "labels"), "cutoffs");
-        int32_t count = json_length(cutoffs), at = 0;
-        if (!require(file, !count || count == model->classes,
-                     "it has not one cutoff for each class"))
-            return false;
-        EACH_ITEM(cutoff, cutoffs) policy->claim[at++] = json_number(cutoff);
-        policy->doubts_rules = json_bool(json_member(section, "doubts_rules"));
-    }
+    Json cutoffs = json_member(json_member(file->header, "labels"), "cutoffs");
+    int32_t count = json_length(cutoffs), label = 0;
+    if (!require(file, !count || count == model->classes, "it has not one cutoff for each class"))
+        return false;
+    EACH_ITEM(cutoff, cutoffs) policy->claim[label++] = json_number(cutoff);
+    policy->doubts_rules = json_bool(json_member(section, "doubts_rules"));
     read_by_class(model, json_member(section, "claim"), policy->claim);
     read_by_class(model, json_member(section, "accept"), policy->accept);
     policy->least_familiarity = number_or(json_member(section, "least_familiarity"), -INFINITY);
     policy->accept_parent = number_or(json_member(section, "accept_parent"), INFINITY);
-    return is_sound(model, file) && (file->format == 1 || load_rules(model, file));
+    return is_sound(model, file) && load_rules(model, file);
 }

@@ -12,16 +12,12 @@ static uint32_t record_units(size_t payload) {
 
 bool load_ngrams(Model *model, Container *file) {
     NgramHead *head = &model->ngrams;
-    const bool is_first = file->format == 1;
-    const char *prefix = is_first ? "weights.ngram_" : "ngrams.";
-    Array keys = READ_ARRAY(file, prefix, "keys", "U32", ANY), sizes = {0}, rest = {0},
-          listed = {0};
+    const char *prefix = "ngrams.";
+    Array keys = READ_ARRAY(file, prefix, "keys", "U32", ANY);
     int64_t pairs = 0, units = 1;
-    if (!is_first) {
-        sizes = READ_ARRAY(file, prefix, "sizes", "U8", ANY);
-        rest = READ_ARRAY(file, prefix, "rest", "I8", sizes.size);
-        listed = READ_ARRAY(file, prefix, "listed", "U16", ANY);
-    }
+    Array sizes = READ_ARRAY(file, prefix, "sizes", "U8", ANY);
+    Array rest = READ_ARRAY(file, prefix, "rest", "I8", sizes.size);
+    Array listed = READ_ARRAY(file, prefix, "listed", "U16", ANY);
     for (int32_t at = 0; at < sizes.size; at++) {
         pairs += sizes.bytes[at];
         units += record_units(sizeof(Listing) + 2u * sizes.bytes[at]);
@@ -34,8 +30,7 @@ bool load_ngrams(Model *model, Container *file) {
     Array idf = READ_ARRAY(file, prefix, "idf", "F16", keys.size);
     Array scales = READ_ARRAY(file, prefix, "weights_scale", "F16", keys.size, 1);
     Array weights = READ_ARRAY(file, prefix, "weights", "I8", whole, model->classes);
-    const bool counts =
-        !is_first && json_bool(json_member(json_member(file->header, "ngrams"), "counts"));
+    const bool counts = json_bool(json_member(json_member(file->header, "ngrams"), "counts"));
     if (!is_sound(model, file)) return false;
 
     for (int times = 1; times <= MOST_COUNTED; times++)

@@ -50,24 +50,15 @@ static bool load_vocabulary(Model *model, Container *file, const Characters *pla
 
 bool load_text(Model *model, Container *file, const Characters *plain, int32_t *tokens) {
     Arena *scratch = &file->scratch;
-    Text traditional, simplified, vocabulary;
-    if (file->format == 1) {
-        Json table = json_first(json_member(file->header, "script_table"));
-        traditional = json_text(table, scratch);
-        simplified = json_text(json_next(table), scratch);
-        vocabulary = json_text(json_member(file->header, "vocabulary"), scratch);
-        model->shape_rules.version = 1;
-    } else {
-        Json section = json_member(file->header, "text");
-        Array utf8 = READ_ARRAY(file, "text.", "vocabulary", "U8", ANY);
-        traditional = json_text(json_member(section, "traditional"), scratch);
-        simplified = json_text(json_member(section, "simplified"), scratch);
-        vocabulary = decode_utf8((Bytes){(const char *)utf8.bytes, (size_t)utf8.size}, scratch);
-        model->lists[TEXTCNN_FIELDS] = read_names(json_member(section, "fields"), &model->memory);
-        require(file, json_is(json_member(section, "unicode_version"), "14.0"),
-                "it needs another tokeniser");
-        load_shape_rules(model, file, json_member(section, "rules"));
-    }
+    Json section = json_member(file->header, "text");
+    Array utf8 = READ_ARRAY(file, "text.", "vocabulary", "U8", ANY);
+    Text traditional = json_text(json_member(section, "traditional"), scratch);
+    Text simplified = json_text(json_member(section, "simplified"), scratch);
+    Text vocabulary = decode_utf8((Bytes){(const char *)utf8.bytes, (size_t)utf8.size}, scratch);
+    model->lists[TEXTCNN_FIELDS] = read_names(json_member(section, "fields"), &model->memory);
+    require(file, json_is(json_member(section, "unicode_version"), "14.0"),
+            "it needs another tokeniser");
+    load_shape_rules(model, file, json_member(section, "rules"));
     model->fields = MAX(model->lists[TEXTCNN_FIELDS].count, 1);
     return require(file, model->fields <= MOST_FIELDS, "it has too many fields") &&
            require(file,

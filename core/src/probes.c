@@ -31,15 +31,12 @@ static bool answers_the_same(const Model *model, Text text, Array recorded, int3
 
 /* It sets `probe_fault`, and gives false only if the probes cannot be read. */
 bool replay_probes(Model *model, Container *file, const Characters *plain) {
-    const bool is_first = file->format == 1;
-    Json section = json_member(file->header, is_first ? "probe_tokens" : "probes");
+    Json section = json_member(file->header, "probes");
     model->probe_fault = "it has no probes";
     if (json_is_null(section)) return true;
-    /* Format 1 has an object, in which each text is the key of its tokens. */
-    Json text = json_first(is_first ? section : json_member(section, "texts"));
-    Json tokens = is_first ? json_next(text) : json_first(json_member(section, "tokens"));
-    Array recorded = READ_ARRAY(file, is_first ? "probe_" : "probes.", "probabilities", "F32", ANY,
-                                model->classes);
+    Json text = json_first(json_member(section, "texts"));
+    Json tokens = json_first(json_member(section, "tokens"));
+    Array recorded = READ_ARRAY(file, "probes.", "probabilities", "F32", ANY, model->classes);
     if (!require(file, recorded.shape[0] <= MOST_PROBES, "it has too many probes")) return false;
     if (recorded.size) model->probe_fault = NULL;
     STACK_ARENA(scratch);
@@ -50,8 +47,8 @@ bool replay_probes(Model *model, Container *file, const Characters *plain) {
         else if (!answers_the_same(model, probe, recorded, row, &scratch))
             model->probe_fault = "a probability is off in a probe";
         arena_clear(&scratch);
-        text = json_next(is_first ? tokens : text);
-        tokens = json_next(is_first ? text : tokens);
+        text = json_next(text);
+        tokens = json_next(tokens);
     }
     file->scratch.failed |= scratch.failed;
     return is_sound(model, file);

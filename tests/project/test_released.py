@@ -1,6 +1,7 @@
 """What users stored with a released version opens whole, and gives the same answers."""
 
 import csv
+import hashlib
 import json
 import shutil
 
@@ -10,7 +11,7 @@ import safetensors.numpy
 
 from tests.support import ROOT, agrees, contents, holds, need, running
 from textcnn import Classifier
-from textcnn.artifact import container, format_1
+from textcnn.artifact import container
 from textcnn.labels.rules import Rule
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
@@ -142,7 +143,12 @@ def test_names_like_paths_in_a_format_1_file_are_no_tree():
     arrays, header = container.read_arrays(content), container.read_header("textcnn", content)
     header["labels"][0] = header["labels"][1] + "##a"
     stored = {key: header[key] for key in header.keys() - {"checksum", "format_version"}}
-    header["checksum"] = format_1._checksum(stored, arrays)
+    digest = hashlib.sha256(
+        json.dumps(stored, ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode()
+    )
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype}{array.shape}".encode() + array.tobytes())
+    header["checksum"] = digest.hexdigest()
     document = json.dumps(header, ensure_ascii=False, separators=(",", ":"))
     renamed = Classifier.from_bytes(safetensors.numpy.save(arrays, {"textcnn": document}))
     texts = list(plain.probe_texts)

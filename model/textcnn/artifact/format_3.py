@@ -12,6 +12,7 @@ from textcnn.artifact.sections import Model
 from textcnn.labels.policy import Policy
 
 KEY = "textcnn"
+NUMBER = 3
 
 
 def write(model: Model, base_version: str | None = None) -> bytes:
@@ -22,12 +23,11 @@ def write(model: Model, base_version: str | None = None) -> bytes:
     arrays: Arrays = {}
     sections = encode(model, arrays)
     return container.pack(
-        KEY, {"format_version": 3, "base_version": base_version, **sections}, arrays
+        KEY, {"format_version": NUMBER, "base_version": base_version, **sections}, arrays
     )
 
 
 def read(content: bytes, header: dict[str, Any]) -> tuple[Model, str]:
     """The model and its base version."""
-    container.verify(content, header["checksum"])
     model = decode(Model, header, container.read_arrays(content))
     return model, str(header.get("base_version") or header["checksum"][:16])

@@ -10,8 +10,6 @@ from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes
 from textcnn.errors import ModelFileError
 
-_READERS = {1: format_1.read, 2: format_3.read, 3: format_3.read}
-
 
 @dataclass(frozen=True, eq=False)
 class ModelFile:
@@ -39,12 +37,18 @@ class ModelFile:
             number = header.get("format_version")
             if type(number) is not int or number < 1:
                 raise ValueError("it states no format")
-            if number not in _READERS:
+            if number > format_3.NUMBER:
                 raise ModelFileError(
                     f"{name} is in format version {number}, newer than the version "
-                    f"{max(_READERS)} that this textcnn reads. Upgrade textcnn."
+                    f"{format_3.NUMBER} that this textcnn reads. Upgrade textcnn."
                 )
-            model, base_version = _READERS[number](content, header)
+            current = content
+            if number == 1:
+                current = format_1.upgraded(content)
+                header = container.read_header(format_3.KEY, current)
+            else:
+                container.verify(content, header["checksum"])
+            model, base_version = format_3.read(current, header)
             model.check()
         except ValueError as error:
             raise ModelFileError(
