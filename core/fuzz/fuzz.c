@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../src/model.h"
+#include "../src/load.h"
 
 static Model *models[16];
 static int model_count;

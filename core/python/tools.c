@@ -9,6 +9,7 @@
 
 #include "../src/format_1.h"
 #include "../src/hashing.h"
+#include "../src/load.h"
 #include "../src/ngrams.h"
 
 TEXTCNN_API Model *tools_load(const uint8_t *bytes, const int64_t *size, const char **error) {

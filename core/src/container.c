@@ -17,7 +17,8 @@ static const ElementType element_types[] = {
 };
 
 bool require(Container *file, bool holds, const char *error) {
-    if (!file->error && file->scratch.failed) file->error = "there is not enough memory";
+    if (!file->error && (file->scratch.failed || (file->kept && file->kept->failed)))
+        file->error = "there is not enough memory";
     if (!file->error && (file->outer.failed || file->inner.failed))
         file->error = "a part of its header is missing, or of the wrong type";
     if (!file->error && !holds) file->error = error;

@@ -9,6 +9,7 @@ typedef struct {
     Json arrays, header;
     int32_t format;
     Arena scratch;     /* for what is needed only while loading */
+    const Arena *kept; /* the memory of the model that is being loaded, if there is one */
     const char *error; /* the first thing that was found wrong */
 } Container;
 
@@ -22,6 +23,7 @@ enum { ANY = -1, MOST_ARRAYS = 256 };
 
 /* Notes `error` unless `holds`. Gives whether everything has been fine so far. */
 bool require(Container *file, bool holds, const char *error);
+ALWAYS_INLINE bool is_sound(Container *file) { return require(file, true, NULL); }
 bool container_open(Container *file, const uint8_t *bytes, size_t size);
 bool checksum_matches(const Container *file);
 /* Of an entry among `arrays`: */

@@ -221,7 +221,7 @@ Bytes from_format_1(Container *file, bool checks_sum) {
     const uint64_t header_size = counted.size;
     Output out = {
         .bytes = TAKE(&file->scratch, char, 8 + header_size + file->data.size + vocabulary.size)};
-    if (!require(file, true, NULL)) return (Bytes){"", 0};
+    if (!is_sound(file)) return (Bytes){"", 0};
     put(&out, (Bytes){(const char *)&header_size, 8});
     put_file(&out, file, base_version, vocabulary);
     put(&out, file->data);

@@ -166,3 +166,10 @@ Text json_text(Json string, Arena *arena) {
     arena_clear(&scratch);
     return text;
 }
+
+Names json_names(Json array, Arena *arena) {
+    Names list = {0, TAKE(arena, Text, json_length(array))};
+    if (list.names)
+        EACH_ITEM(item, array) list.names[list.count++] = json_text(item, arena);
+    return list;
+}

@@ -22,6 +22,11 @@ typedef struct {
     size_t size;
 } Bytes;
 
+typedef struct {
+    int32_t count;
+    Text *names;
+} Names;
+
 Json json_parse(Document *document, Bytes text, Arena *arena);
 ALWAYS_INLINE bool json_exists(Json value) { return value.at < value.end; }
 /* An array's items, or an object's keys and values in turn. */
@@ -44,4 +49,5 @@ double json_number(Json value);
 int32_t json_count(Json value); /* a whole number from 0 up */
 Bytes json_utf8(Json string, Arena *arena);
 Text json_text(Json string, Arena *arena);
+Names json_names(Json array, Arena *arena);
 Text decode_utf8(Bytes utf8, Arena *arena);

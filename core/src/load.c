@@ -2,19 +2,7 @@
 #include <stdlib.h>
 
 #include "format_1.h"
-#include "model.h"
-
-bool is_sound(const Model *model, Container *file) {
-    file->scratch.failed |= model->memory.failed;
-    return require(file, true, NULL);
-}
-
-Names read_names(Json array, Arena *arena) {
-    Names list = {0, TAKE(arena, Text, json_length(array))};
-    if (list.names)
-        EACH_ITEM(item, array) list.names[list.count++] = json_text(item, arena);
-    return list;
-}
+#include "load.h"
 
 static Names own_names(Model *model, const char *const *words, int32_t count) {
     Names list = {0, TAKE(&model->memory, Text, count)};
@@ -46,16 +34,14 @@ static void name_reasons_and_version(Model *model, Container *file) {
 static bool load_words(Model *model, Container *file) {
     Json section = json_member(file->header, "words");
     if (json_is_null(section))
-        return lexicon_make(&model->lexicon, NULL, NULL, 0, &model->memory) ||
-               is_sound(model, file);
+        return lexicon_make(&model->lexicon, NULL, NULL, 0, &model->memory) || is_sound(file);
     Json network = json_member(section, "network");
     Array keys = READ_ARRAY(file, "words.", "keys", "U32", ANY);
     Array costs = READ_ARRAY(file, "words.", "costs", "U8", keys.size);
     Array ids = READ_ARRAY(file, "words.", "ids", "U16", json_is_null(network) ? 0 : keys.size);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     bool made = lexicon_make(&model->lexicon, keys.bytes, costs.bytes, keys.size, &model->memory);
-    if (!is_sound(model, file) || !require(file, made, "too many of its keys collide"))
-        return false;
+    if (!is_sound(file) || !require(file, made, "too many of its keys collide")) return false;
     if (json_is_null(network)) return true;
     model->lexicon.ids = TAKE(&model->memory, int32_t, keys.size + 1);
     if (!load_network(model, file, "words.network.", json_member(network, "widths"), ANY,
@@ -90,7 +76,7 @@ static bool load_parts(Model *model, Container *file) {
 
 Model *model_load(const uint8_t *bytes, size_t size, bool checks_sum, const char **error) {
     Model *model = calloc(1, sizeof *model);
-    Container file = {.scratch.failed = !model};
+    Container file = {.scratch.failed = !model, .kept = model ? &model->memory : NULL};
     if (container_open(&file, bytes, size) && file.format == 1) {
         const Bytes upgraded = from_format_1(&file, checks_sum);
         container_open(&file, (const uint8_t *)upgraded.bytes, upgraded.size);

@@ -1,7 +1,7 @@
 /* Loading the classes, their tree, their thresholds and the rules. */
 #include <math.h>
 
-#include "model.h"
+#include "load.h"
 
 enum { DEEPEST_PATH = 100, MOST_RULES = 100000 };
 
@@ -27,12 +27,12 @@ bool load_labels(Model *model, Container *file) {
     if (!require(file, model->classes > 0 && model->classes <= MOST_CLASSES,
                  "it has no classes, or too many"))
         return false;
-    model->lists[TEXTCNN_LABELS] = read_names(names, &model->memory);
+    model->lists[TEXTCNN_LABELS] = json_names(names, &model->memory);
     Json task = json_member(section, "task_name");
     model->is_exclusive = json_is(task, "single");
     model->may_be_empty = json_bool(json_member(section, "may_be_empty"));
     require(file, model->is_exclusive || json_is(task, "multi"), "its task is unknown");
-    return is_sound(model, file);
+    return is_sound(file);
 }
 
 /* A name without the spaces around its steps, and where each step ends in that. */
@@ -71,16 +71,16 @@ bool load_tree(Model *model, Container *file) {
     Path *paths = TAKE(&file->scratch, Path, classes.count);
     tree->starts = ZEROS(&model->memory, int32_t, classes.count + 1);
     tree->as_parent = TAKE(&model->memory, int32_t, classes.count);
-    for (int32_t at = 0; at < classes.count && is_sound(model, file); at++) {
+    for (int32_t at = 0; at < classes.count && is_sound(file); at++) {
         if (!(paths[at].codes = TAKE(&model->memory, uint32_t, classes.names[at].length))) continue;
         read_path(classes.names[at], &paths[at]);
         if (is_flat) paths[at].steps = 1;
         tree->starts[at + 1] = tree->starts[at] + paths[at].steps;
     }
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     tree->parents = TAKE(&model->memory, int32_t, tree->starts[classes.count]);
     parents->names = TAKE(&model->memory, Text, tree->starts[classes.count]);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     for (int32_t depth = 0; depth < DEEPEST_PATH; depth++) { /* The shallower come first. */
         for (int32_t at = 0; at < classes.count; at++) {
             if (depth >= paths[at].steps - 1) continue;
@@ -114,7 +114,7 @@ static bool load_rules(Model *model, Container *file) {
     if (!require(file, count <= MOST_RULES, "it has too many rules")) return false;
     model->rules = TAKE(&model->memory, Rule, count);
     phrases->names = TAKE(&model->memory, Text, count);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     EACH_ITEM(rule, written) {
         Json label = json_member(rule, "label");
         int32_t number = json_is_null(label) ? -1 : class_named(model, label);
@@ -124,7 +124,7 @@ static bool load_rules(Model *model, Container *file) {
         size += folded_size(&model->characters, phrases->names[phrases->count++]);
     }
     bool made = phrases_make(&model->rule_phrases, size, &model->memory);
-    if (!is_sound(model, file) || !require(file, made, "its rules are too long")) return false;
+    if (!is_sound(file) || !require(file, made, "its rules are too long")) return false;
     STACK_ARENA(scratch);
     int32_t number = 0;
     EACH_ITEM(rule, written) {
@@ -134,7 +134,7 @@ static bool load_rules(Model *model, Container *file) {
         arena_clear(&scratch);
     }
     file->scratch.failed |= scratch.failed;
-    return is_sound(model, file);
+    return is_sound(file);
 }
 
 static double number_or(Json value, double otherwise) {
@@ -146,7 +146,7 @@ bool load_policy(Model *model, Container *file) {
     Policy *policy = &model->policy;
     policy->claim = TAKE(&model->memory, double, model->classes);
     policy->accept = ZEROS(&model->memory, double, model->classes);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     for (int32_t at = 0; at < model->classes; at++)
         policy->claim[at] = model->is_exclusive ? INFINITY : 0.5;
     Json cutoffs = json_member(json_member(file->header, "labels"), "cutoffs");
@@ -159,5 +159,5 @@ bool load_policy(Model *model, Container *file) {
     read_by_class(model, json_member(section, "accept"), policy->accept);
     policy->least_familiarity = number_or(json_member(section, "least_familiarity"), -INFINITY);
     policy->accept_parent = number_or(json_member(section, "accept_parent"), INFINITY);
-    return is_sound(model, file) && load_rules(model, file);
+    return is_sound(file) && load_rules(model, file);
 }

@@ -4,7 +4,7 @@
  */
 #include <math.h>
 
-#include "model.h"
+#include "load.h"
 
 #ifdef TEXTCNN_SANITIZE
 enum { LARGEST_TABLE = 4000000 }; /* to keep each run of the fuzzer short */
@@ -44,7 +44,7 @@ static float *build_responses(const Model *model, Container *file, const Stored 
     float *restrict largest = ZEROS(scratch, float, columns);
     float *restrict factors = ZEROS(scratch, float, columns);
     float *steps = ZEROS(scratch, float, network->branches *filters);
-    if (!is_sound(model, file)) return NULL;
+    if (!is_sound(file)) return NULL;
     for (int32_t at = 0; at < network->slabs * stored->count; at++) {
         const int32_t column = at / stored->count * filters + at % stored->count;
         factors[column] = float16_at(stored->filters_scale, at);
@@ -109,7 +109,7 @@ static void build_output(const Model *model, const Stored *stored, const float *
 static bool read_widths(Model *model, Container *file, Json widths, Network *network) {
     int32_t count = json_length(widths);
     network->widths = TAKE(&model->memory, int32_t, count);
-    if (!is_sound(model, file) ||
+    if (!is_sound(file) ||
         !require(file, count > 0 && count <= MOST_BRANCHES, "it has no widths, or too many"))
         return false;
     EACH_ITEM(item, widths) {
@@ -150,7 +150,7 @@ bool load_network(Model *model, Container *file, const char *prefix, Json widths
     stored.output = READ_ARRAY(file, prefix, "output", "I8", classes, inputs);
     stored.output_scale = READ_ARRAY(file, prefix, "output_scale", "F16", classes, 1);
     stored.bias = READ_ARRAY(file, prefix, "bias", "F32", classes);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
 
     network->responses = TAKE(&model->memory, int8_t, size);
     network->filter_bias = ZEROS(&model->memory, int16_t, network->branches * network->filters);

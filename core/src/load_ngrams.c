@@ -1,7 +1,7 @@
 /* Loading the n-gram head, with all that is known of one n-gram side by side in memory. */
 #include <math.h>
 
-#include "model.h"
+#include "load.h"
 
 /* Whole rows are faster to add up than listings. Within these limits, each listing becomes one. */
 enum { MOST_CLASSES_TO_EXPAND = 128, MOST_BYTES_TO_EXPAND = 6000000 };
@@ -31,7 +31,7 @@ bool load_ngrams(Model *model, Container *file) {
     Array scales = READ_ARRAY(file, prefix, "weights_scale", "F16", keys.size, 1);
     Array weights = READ_ARRAY(file, prefix, "weights", "I8", whole, model->classes);
     const bool counts = json_bool(json_member(json_member(file->header, "ngrams"), "counts"));
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
 
     for (int times = 1; times <= MOST_COUNTED; times++)
         head->count_weights[times] = counts ? (float)(1 + log(times)) : 1;
@@ -45,7 +45,7 @@ bool load_ngrams(Model *model, Container *file) {
     head->records =
         ZEROS(&model->memory, Ngram, head->first_listing + (expands ? 0 : units) + CLASS_BLOCK);
     table_make(&head->places, &model->memory, keys.size);
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     uint32_t place = 1;
     for (int32_t at = 0, pair = 0; at < keys.size; at++) {
         Ngram *record = head->records + place;

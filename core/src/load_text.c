@@ -1,7 +1,7 @@
 /* Loading the tokeniser's settings and the vocabulary. */
 #include <stdlib.h>
 
-#include "model.h"
+#include "load.h"
 
 static int compare_codes(const void *a, const void *b) {
     return *(const int32_t *)a - *(const int32_t *)b;
@@ -11,7 +11,7 @@ static bool load_shape_rules(Model *model, Container *file, Json rules) {
     Json written = json_member(rules, "codes");
     int32_t *codes = TAKE(&model->memory, int32_t, json_length(written)), count = 0;
     int32_t version = json_count(json_member(rules, "version"));
-    if (!is_sound(model, file)) return false;
+    if (!is_sound(file)) return false;
     bool is_known = version >= 1 && version <= LATEST_SHAPE_RULES;
     EACH_ITEM(item, written) {
         Bytes digits = json_raw(item);
@@ -34,7 +34,7 @@ static bool load_vocabulary(Model *model, Container *file, const Characters *pla
     for (int32_t at = 0; at < joined.length; at++) *tokens += text_unit(joined, at) == ' ';
     table_make(&model->token_ids, &model->memory, *tokens);
     STACK_ARENA(scratch);
-    for (int32_t id = 0, start = 0; id < *tokens && is_sound(model, file); id++) {
+    for (int32_t id = 0, start = 0; id < *tokens && is_sound(file); id++) {
         int32_t end = start;
         while (end < joined.length && text_unit(joined, end) != ' ') end++;
         uint64_t hash = hash_spelling(plain, text_part(joined, start, end - start), &scratch);
@@ -45,7 +45,7 @@ static bool load_vocabulary(Model *model, Container *file, const Characters *pla
                     "too many of its keys collide");
         start = end + 1;
     }
-    return is_sound(model, file);
+    return is_sound(file);
 }
 
 bool load_text(Model *model, Container *file, const Characters *plain, int32_t *tokens) {
@@ -55,7 +55,7 @@ bool load_text(Model *model, Container *file, const Characters *plain, int32_t *
     Text traditional = json_text(json_member(section, "traditional"), scratch);
     Text simplified = json_text(json_member(section, "simplified"), scratch);
     Text vocabulary = decode_utf8((Bytes){(const char *)utf8.bytes, (size_t)utf8.size}, scratch);
-    model->lists[TEXTCNN_FIELDS] = read_names(json_member(section, "fields"), &model->memory);
+    model->lists[TEXTCNN_FIELDS] = json_names(json_member(section, "fields"), &model->memory);
     require(file, json_is(json_member(section, "unicode_version"), "14.0"),
             "it needs another tokeniser");
     load_shape_rules(model, file, json_member(section, "rules"));

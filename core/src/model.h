@@ -1,4 +1,4 @@
-/* An open model, and the steps from a file to it and from a text to its answer. */
+/* An open model, and the steps from a text to its answer. */
 #pragma once
 
 #include "../include/textcnn.h"
@@ -18,11 +18,6 @@ enum {
     BY_RULE,
     UNSURE_LEAF
 };
-
-typedef struct {
-    int32_t count;
-    Text *names;
-} Names;
 
 /* How the record of an n-gram starts. A weight for each class follows it, or else a `Listing`. */
 typedef struct {
@@ -82,21 +77,6 @@ struct textcnn_model {
     const char *probe_fault;
 };
 typedef struct textcnn_model Model;
-
-/* Loading. Each step gives false, and notes why in `file`, if the file is not right. */
-
-Model *model_load(const uint8_t *bytes, size_t size, bool checks_sum, const char **error);
-bool load_text(Model *model, Container *file, const Characters *plain, int32_t *tokens);
-bool load_labels(Model *model, Container *file);
-bool load_tree(Model *model, Container *file);
-bool load_policy(Model *model, Container *file);
-bool load_network(Model *model, Container *file, const char *prefix, Json widths, int32_t tokens,
-                  Network *network);
-bool load_ngrams(Model *model, Container *file);
-bool replay_probes(Model *model, Container *file, const Characters *plain);
-Names read_names(Json array, Arena *arena);
-/* Whether all is still fine, the model's own memory included. */
-bool is_sound(const Model *model, Container *file);
 
 /* Answering. Each step leaves its outputs unset if `arena` fails. */
 

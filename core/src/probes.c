@@ -1,7 +1,7 @@
 /* Replaying the made-up texts whose tokens and probabilities a model recorded at export. */
 #include <math.h>
 
-#include "model.h"
+#include "load.h"
 
 enum { MOST_PROBES = 256 };
 static const double tolerance = 1e-4;
@@ -51,5 +51,5 @@ bool replay_probes(Model *model, Container *file, const Characters *plain) {
         tokens = json_next(tokens);
     }
     file->scratch.failed |= scratch.failed;
-    return is_sound(model, file);
+    return is_sound(file);
 }
