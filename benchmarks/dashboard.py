@@ -39,7 +39,7 @@ def write_workspace(bench: Bench, workspace: Path) -> None:
             if day in GARBLED_DAYS:
                 drawn[::8] = [text.encode().decode("cp1252", "replace") for text in drawn[::8]]
             moment = time.time() - 86_400 * (DAYS - 1 - day)
-            writer.append(Logbook(model, True).records(drawn, model.scores(drawn), moment))
+            writer.append(Logbook(model, True).records(drawn, model.engine.scores(drawn), moment))
         models = Models(new, {old.version: old}.get)
         run_drift(models, Source(Path(log)), DriftSettings(by="day"), Outputs(None, workspace), [])
 

@@ -43,9 +43,9 @@ def out_of_scope(bench: Bench) -> dict[str, float]:
         bench.rows("clinc", "test").texts,
         _with_targets(classifier, keep_in_scope=0.95),
     )
-    floor = np.quantile(classifier.scores(ordinary).familiarity, 0.05)
+    floor = np.quantile(classifier.engine.scores(ordinary).familiarity, 0.05)
     return {
-        "caught_keeping_95": np.mean(classifier.scores(strangers).familiarity < floor),
+        "caught_keeping_95": np.mean(classifier.engine.scores(strangers).familiarity < floor),
         "policy_keeps": np.mean([p.decision == "accept" for p in shipped.predict(ordinary)]),
         "policy_catches": np.mean([p.decision == "review" for p in shipped.predict(strangers)]),
     }

@@ -113,7 +113,7 @@ def long_log(bench: Bench, name: str, seed: int) -> dict[str, list[float]]:
     """Peak megabytes and seconds of the command, as one log grows to a million texts."""
     classifier, rows = _population(bench, name, seed)
     texts, model = rows.texts[:2_000], bench.model_path("drift-None", name, seed)
-    records = Logbook(classifier, True).records(texts, classifier.scores(texts), time.time())
+    records = Logbook(classifier, True).records(texts, classifier.engine.scores(texts), time.time())
     costs, written = {}, 0
     with tempfile.TemporaryDirectory() as folder:
         writer = LogWriter(LogSettings(folder))

@@ -11,6 +11,7 @@ from benchmarks.harness import Bench, arguments, bench_from, best_seconds, sampl
 from textcnn.base.progress import ignore
 from textcnn.curation.teaching import teaching_rows
 from textcnn.data.dataset import Dataset
+from textcnn.inference.classifier import Classifier
 from textcnn.labels.rules import Rule
 
 _SETS = ("thucnews", "kuake_qic", "shopping", "waimai")
@@ -73,8 +74,10 @@ def rules(bench: Bench, name: str) -> dict[str, float]:
         x[random.integers(max(len(x) - 5, 1)) :][: random.integers(3, 7)]
         for x in sample(bench.rows(name), 1_000, 0).texts
     )
-    ruled = plain.with_policy(
-        plain.policy, tuple(Rule(x, False, plain.labels[0], False) for x in cuts)
+    ruled = Classifier(
+        plain.file.with_policy(
+            plain.sections.policy, tuple(Rule(x, False, plain.labels[0], False) for x in cuts)
+        )
     )
     ways = {
         "batch": lambda model: model.predict(texts),

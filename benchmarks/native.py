@@ -19,6 +19,7 @@ from core import build
 from textcnn import Classifier
 from textcnn.base.native import call
 from textcnn.inference.engine import Engine
+from textcnn.inference.input_ids import input_ids
 
 _PROGRAMS = Path(__file__).with_name("programs")
 _FIRST_ANSWER = {
@@ -112,7 +113,7 @@ def _bindings(path: Path, texts: list[str], folder: Path) -> dict[str, float]:
 def _bandwidth(model: Classifier, texts: list[str], folder: Path) -> dict[str, float]:
     options = "-shared", "-fPIC", "-march=native", _PROGRAMS / "bandwidth.c"
     library = ctypes.CDLL(str(build.compile_core(folder / "bandwidth.so", *options)))
-    engine, ids = Engine(model.to_bytes()), model.input_ids(texts)["token_ids"]
+    engine, ids = Engine(model.to_bytes()), input_ids(model.sections, texts)["token_ids"]
     padded = np.concatenate([np.pad(x, (_MARGIN, 0)) for x in (*ids, ids[0][:0])]).astype(np.int32)
     lengths, pooled = np.array(list(map(len, ids)), np.int32), np.empty(1 << 16, np.int16)
 

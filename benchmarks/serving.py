@@ -28,8 +28,10 @@ _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}'
 _NO_MODEL = """
 from textcnn.inference.classifier import Classifier, Prediction
 answer = Prediction("a", {"a": 1.0}, "accept", None, 0.0, ["a"], None)
-Classifier.scores = lambda _, texts: len(texts)
-Classifier.predictions = lambda _, count: [answer] * count
+from textcnn.inference.engine import Engine
+from textcnn_serving import core
+Engine.scores = lambda _, texts: len(texts)
+core.decided = lambda _, count: [answer] * count
 """
 _NO_CORE = """
 import textcnn_serving.core as core

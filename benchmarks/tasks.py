@@ -74,7 +74,9 @@ def times_fasttext(bench: Bench, name: str) -> float:
         file.flush()
         rival = fasttext.train_supervised(file.name, loss="ova", epoch=5, **peers.FASTTEXT_OPTIONS)
     theirs = best_seconds(lambda: rival.predict(list(map(peers.fasttext_line, texts)), -1, 0.3), 9)
-    return theirs / best_seconds(lambda: classifier.decide(classifier.scores(texts)), 9)
+    return theirs / best_seconds(
+        lambda: classifier.sections.decide(classifier.engine.scores(texts)), 9
+    )
 
 
 def columns(bench: Bench, name: str, way: str, seed: int, *, tnews: Path | None = None) -> float:

@@ -35,7 +35,7 @@ def measure(bench: Bench) -> dict[str, Any]:
     student.save(bench.model_path("teacher", "thucnews", 0))
     return {
         "macro_f1": on_all_rows(student, test).macro_f1,
-        "teacher_validation_macro_f1": student.record.provenance.outcome.teacher_macro_f1,
+        "teacher_validation_macro_f1": student.file.record.provenance.outcome.teacher_macro_f1,
         "unlabelled": len(kept),
         "seconds": time.perf_counter() - start,
     }

@@ -82,10 +82,12 @@ def altered(classifier, **sections):
 
 def another_version(classifier, number=1):
     """A model with the same answers."""
-    provenance = classifier.record.provenance
+    provenance = classifier.file.record.provenance
     origin = dataclasses.replace(provenance.origin, code_revision=f"revision {number}")
     provenance = dataclasses.replace(provenance, origin=origin)
-    return altered(classifier, record=dataclasses.replace(classifier.record, provenance=provenance))
+    return altered(
+        classifier, record=dataclasses.replace(classifier.file.record, provenance=provenance)
+    )
 
 
 def need(*programs):
@@ -212,7 +214,7 @@ def write_log(folder, classifier, texts, *, keep_text=True, when=None):
     from textcnn.traffic.writing import LogSettings, LogWriter
 
     records = Logbook(classifier, keep_text).records(
-        texts, classifier.scores(texts), when or time.time()
+        texts, classifier.engine.scores(texts), when or time.time()
     )
     LogWriter(LogSettings(str(folder))).append(records)
 

@@ -68,7 +68,7 @@ def test_a_model_in_memory_can_be_continued_and_given_targets(classifier):
         planted(1_500, 3), start_from=classifier, precision=0.8, on_progress=events.append, **QUICK
     )
     assert child.info().provenance.origin.parent == classifier.version
-    assert child.policy.targets.as_dict() == {"precision": 0.8}
+    assert child.sections.policy.targets.as_dict() == {"precision": 0.8}
     assert {type(event) for event in events} == {Note, Epoch}
 
 
@@ -140,5 +140,5 @@ def test_a_few_rows_with_no_times_give_a_wide_interval():
     )
     low, high = textcnn.train(
         frame, time="day", **QUICK
-    ).record.provenance.validation.macro_f1_interval
+    ).file.record.provenance.validation.macro_f1_interval
     assert high - low > 0.4

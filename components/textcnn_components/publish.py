@@ -23,7 +23,7 @@ def publish(
         gate = Comparison(
             judged["verdict"], list(judged["reasons"]), new_macro_f1=judged["macro_f1"]
         )
-        fetched = classifier.record.provenance.origin.data_revision or ""
+        fetched = classifier.file.record.provenance.origin.data_revision or ""
         revision = fetched.removeprefix("git:") if fetched.startswith("git:") else code_revision
         commit = Commit(revision.rstrip("+"), revision.endswith("+")) if revision else None
         (registry := Registry(registry_uri)).add(classifier, gate, commit)

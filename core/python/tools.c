@@ -42,6 +42,13 @@ TEXTCNN_API int32_t tools_logits(const Model *model, const uint32_t *codes, cons
     return TEXTCNN_OK;
 }
 
+TEXTCNN_API int32_t tools_link(const Model *model, double *values, Signals *signals,
+                               int32_t count) {
+    for (size_t at = 0; at < (size_t)count; at++)
+        apply_link(model, values + at * (size_t)model->classes, &signals[at]);
+    return TEXTCNN_OK;
+}
+
 TEXTCNN_API int32_t tools_decide(const Model *model, const double *probabilities,
                                  const Signals *signals, int32_t count, textcnn_answer *answers,
                                  int32_t *labels, double *shown) {

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Set
 
 from textcnn_monitoring.signals import Signal
 from textcnn_monitoring.windows import Window
-from textcnn_monitoring.wording import Said, joined, say
+from textcnn_monitoring.wording import Bilingual, joined, say
 
 
-def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Said:
+def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Bilingual:
     labelled = window.labelled > len(window.features) / 2
     steps = ["fix_caller"] if "preprocessing" in kinds else []
     if "vocabulary" in kinds and labelled:

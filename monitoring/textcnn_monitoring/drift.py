@@ -19,7 +19,7 @@ from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
 from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
 from textcnn_monitoring.windows import Window
-from textcnn_monitoring.wording import Said, joined, say
+from textcnn_monitoring.wording import Bilingual, joined, say
 
 Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
 KINDS: tuple[Kind, ...] = ("preprocessing", "vocabulary", "class_mix", "confidence")
@@ -39,7 +39,7 @@ class Cause:
     detail_in_chinese: str = ""
 
     @classmethod
-    def of(cls, kind: Kind, name: str, detail: Said, examples: Sequence[str] = ()) -> "Cause":
+    def of(cls, kind: Kind, name: str, detail: Bilingual, examples: Sequence[str] = ()) -> "Cause":
         return cls(kind, name, detail.en, list(examples), detail.zh)
 
     def as_dict(self) -> dict[str, object]:
@@ -50,7 +50,7 @@ class Cause:
 class Finding:
     window: Window
     drift: bool | None  # None if too few rows were measured to say
-    said: Said
+    said: Bilingual
     causes: list[Cause] = field(default_factory=list)
     emerging_phrases: list[Phrase] = field(default_factory=list)
     signals: dict[str, Signal] = field(default_factory=dict)
@@ -102,7 +102,7 @@ def _faults(
     classifier: Classifier, window: Window
 ) -> tuple[dict[str, Signal], list[Cause], Bools1d]:
     """The signals and causes of damage, and which rows are sound."""
-    reference, signals, causes = classifier.record.drift_reference, {}, []
+    reference, signals, causes = classifier.file.record.drift_reference, {}, []
     sound = np.ones(len(window.features), np.bool_)
     for test in fault_tests(window.features, (reference.held_out, reference.population)):
         signals[test.name], reading = test.signal, test.signal.reading
@@ -122,7 +122,7 @@ def _texts(window: Window, chosen: Bools1d) -> list[str]:
 def _content_signals(
     classifier: Classifier, window: Window, chosen: Bools1d
 ) -> tuple[dict[str, Signal], list[Phrase]]:
-    reference, features = classifier.record.drift_reference, window.features[chosen]
+    reference, features = classifier.file.record.drift_reference, window.features[chosen]
     held_out, classes = reference.held_out, features["predicted"]
 
     def against_held_out(column: str, **limits: float) -> Signal:
@@ -160,7 +160,7 @@ def _content_signals(
 
 def _held_out_right(classifier: Classifier) -> Bools1d:
     """For the first row of each group."""
-    labels, held_out = classifier.label_space, HeldOut.stored_in(classifier)
+    labels, held_out = classifier.sections.labels, HeldOut.stored_in(classifier)
     right = held_out.right(labels, plain_answers(labels, held_out.scores.probabilities))
     return right[np.unique(held_out.groups, return_index=True)[1]]
 

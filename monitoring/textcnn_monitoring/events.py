@@ -71,7 +71,7 @@ class Joiner:
     def warm_up(self) -> None:
         """Open the model and its tables, so that no event waits for it."""
         if classifier := self._models.model_for(None):
-            Logbook(classifier, True).records(["warm up"], classifier.scores(["warm up"]), 0)
+            Logbook(classifier, True).records(["warm up"], classifier.engine.scores(["warm up"]), 0)
 
     def receive(self, headers: Mapping[str, str], body: bytes) -> None:
         kind, event = headers.get("ce-type"), headers.get("ce-id", "")
@@ -120,7 +120,7 @@ class Joiner:
         except RequestError:  # The server refused it too.
             return "ignored"
         records = Logbook(classifier, self._keep_text).records(
-            texts, classifier.scores(texts), request.time
+            texts, classifier.engine.scores(texts), request.time
         )
         answers = answers if len(answers) == len(texts) else [([], None)] * len(texts)
         self._writer.append(

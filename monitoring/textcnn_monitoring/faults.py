@@ -10,7 +10,7 @@ from textcnn.base.arrays import Ints1d, Records1d
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
 from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
-from textcnn_monitoring.wording import Said, say
+from textcnn_monitoring.wording import Bilingual, say
 
 References = Sequence[Records1d]
 _VARIED_ROWS = 10
@@ -22,7 +22,7 @@ class Test(NamedTuple):
 
     name: str
     signal: Signal
-    finding: Callable[..., Said]  # takes `now` and `usual`
+    finding: Callable[..., Bilingual]  # takes `now` and `usual`
     shown_at: Literal["start", "end"] = "start"  # of a text, for an example
 
 

@@ -95,7 +95,9 @@ class History:
         )
 
     def keep_model(self, classifier: Classifier) -> None:
-        if not (path := self.folder / "models" / f"{classifier.base_version}.textcnn").exists():
+        if not (
+            path := self.folder / "models" / f"{classifier.file.base_version}.textcnn"
+        ).exists():
             classifier.save(path)
 
     def find_model(self, version: str) -> Classifier | None:

@@ -12,7 +12,10 @@ class Models:
 
     def __init__(self, main: Classifier, *finders: Finder) -> None:
         self.main, self._finders = main, finders
-        self._known: dict[str, Classifier | None] = {main.version: main, main.base_version: main}
+        self._known: dict[str, Classifier | None] = {
+            main.version: main,
+            main.file.base_version: main,
+        }
 
     def and_those_of(self, finder: Finder) -> "Models":
         return Models(self.main, *self._finders, finder)
@@ -22,6 +25,6 @@ class Models:
             self._known[version] = next(
                 filter(None, (find(version) for find in self._finders)), None
             )
-            if (model := self._known[version]) and not self._known.get(model.base_version):
-                self._known[model.base_version] = model
+            if (model := self._known[version]) and not self._known.get(model.file.base_version):
+                self._known[model.file.base_version] = model
         return self._known[version]

@@ -34,7 +34,7 @@ def emerging_phrases(
     classifier: Classifier, texts: Sequence[str], classes: Ints1d
 ) -> tuple[list[Phrase], Bools1d]:
     """The phrases, commonest first, and which texts have one too frequent to be chance."""
-    scan = classifier.scan(texts)
+    scan = classifier.sections.text.scan(texts)
     text_of, grams = owners(scan.offsets), ngrams(scan)
     gram_text = owners(grams.offsets)
     first = scan.offsets[gram_text] + grams.tokens
@@ -48,7 +48,7 @@ def emerging_phrases(
     wordy = np.isin(scan.kinds, (LETTER, UNSPACED))
     # One Han character is no phrase; if it is new, so are the pairs that hold it.
     seeds = wordy[first] & wordy[last] & ((last > first) | (scan.kinds[first] == LETTER))
-    seeds &= ~in_bloom_filter(classifier.record.drift_reference.seen_ngrams, keys)
+    seeds &= ~in_bloom_filter(classifier.file.record.drift_reference.seen_ngrams, keys)
     keys, first, last = keys[seeds], first[seeds], last[seeds]
     distinct, seed_of = np.unique(keys, return_inverse=True)
 
@@ -93,15 +93,15 @@ def _beyond_chance(classifier: Classifier, classes: Ints1d) -> int:
     share ** k. By Zipf's law about 1 / (k (k - 1)) of all n-grams occur k times. A class
     that has surged repeats its own n-grams as often as it would in a larger window.
     """
-    usual = classifier.record.drift_reference.population["predicted"]
+    usual = classifier.file.record.drift_reference.population["predicted"]
     ours, theirs = (
         np.bincount(x + 1, minlength=len(classifier.labels) + 1)[1:] / len(x)
         for x in (classes, usual)
     )
     has_surged = (ours >= _SURGE_SHARE) & (theirs > 0)
     rows = len(classes) * float(np.max(ours[has_surged] / theirs[has_surged], initial=1))
-    share = rows / (rows + classifier.record.provenance.validation.fitted_rows)
-    known = max(len(classifier.record.drift_reference.seen_ngrams), classifier.info().ngrams)
+    share = rows / (rows + classifier.file.record.provenance.validation.fitted_rows)
+    known = max(len(classifier.file.record.drift_reference.seen_ngrams), classifier.info().ngrams)
     count = _FEWEST_TEXTS
     while known / (count * (count - 1)) * share**count / (1 - share) > ALPHA:
         count += 1

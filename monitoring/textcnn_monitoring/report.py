@@ -10,7 +10,7 @@ from textcnn.base.files import write_text
 from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
 from textcnn_monitoring.snapshots import make_snapshot, page_without_plots
 from textcnn_monitoring.summary import Judged
-from textcnn_monitoring.wording import Said, say
+from textcnn_monitoring.wording import Bilingual, say
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
@@ -25,7 +25,7 @@ def write_report(path: Path, judged: Judged, finding: Finding | None, language: 
     """The verdict, its examples and its signals, above Evidently's page if the rows are at hand."""
     entry = judged.entry
 
-    def shown(said: Said) -> str:
+    def shown(said: Bilingual) -> str:
         """A window that textcnn 0.1.0 stored has only English."""
         return said.zh if language == "zh" and said.zh else said.en
 
@@ -43,13 +43,13 @@ def write_report(path: Path, judged: Judged, finding: Finding | None, language: 
         has_details=bool(snapshot),
         shown=shown,
         say=lambda key, **values: shown(say(key, **values)),
-        either=lambda english, chinese: shown(Said(english, chinese)),
+        either=lambda english, chinese: shown(Bilingual(english, chinese)),
     )
     page = page_without_plots(snapshot) if snapshot else "<html><head></head><body></body></html>"
     write_text(path, page.replace("<head>", _HEAD, 1).replace("<body>", f"<body>{summary}", 1))
 
 
-def _title(signal: str) -> Said:
+def _title(signal: str) -> Bilingual:
     if signal.startswith(CLASS_SIGNAL):
         return say("signal_class", label=signal.removeprefix(CLASS_SIGNAL))
     return say(f"signal_{signal}")

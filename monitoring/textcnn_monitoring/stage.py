@@ -83,7 +83,7 @@ def run_drift(
 
 def _language(asked: str, classifier: Classifier) -> str:
     """That of the training rows, since a window's own texts may be garbled, or not kept."""
-    scripts = classifier.record.drift_reference.population["script"]
+    scripts = classifier.file.record.drift_reference.population["script"]
     return (
         asked
         if asked != "auto"

@@ -11,7 +11,7 @@ from textcnn_monitoring.drift import Cause
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.phrases import Phrase
 from textcnn_monitoring.timeline import Change
-from textcnn_monitoring.wording import Said, say
+from textcnn_monitoring.wording import Bilingual, say
 
 WORDS = {True: "drift", False: "no drift", None: "no verdict"}
 _ALWAYS_SHOWN = ("oov_rate", "unseen_bigram_rate", "confidence", "accuracy")
@@ -54,9 +54,9 @@ class Judged:
         }
 
     @property
-    def new_phrases(self) -> Said:
+    def new_phrases(self) -> Bilingual:
         listed = ", ".join(f"{phrase.phrase} ({phrase.count})" for phrase in self.phrases[:8])
-        return say("new_phrases", phrases=listed) if listed else Said("", "")
+        return say("new_phrases", phrases=listed) if listed else Bilingual("", "")
 
 
 @dataclass(frozen=True)

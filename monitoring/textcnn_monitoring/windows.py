@@ -61,7 +61,10 @@ class Window:
 
     @classmethod
     def of(cls, classifier: Classifier, texts: list[str], labels: Sequence[Label] = ()) -> "Window":
-        model, pairs = (classifier.base_version, classifier.version), zip_longest(texts, labels)
+        model, pairs = (
+            (classifier.file.base_version, classifier.version),
+            zip_longest(texts, labels),
+        )
         return _measured(classifier, [_Item(None, *pair, None, *model) for pair in pairs])
 
 
@@ -147,7 +150,7 @@ def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Ite
         served_by = models.find(version)
         # A server measures with the model that answers. The collector may have had another one.
         fallback = record.measured_by if record.event is None else version
-        model = served_by.base_version if served_by else fallback
+        model = served_by.file.base_version if served_by else fallback
         measured = (
             tuple(map(record.features.__getitem__, _FIELDS))
             if record.measured_by == model
@@ -161,7 +164,7 @@ def _from_log(models: Models, source: Source, notes: list[str]) -> Iterator[_Ite
 def _from_file(
     classifier: Classifier, source: Source, calendar: Calendar, notes: list[str]
 ) -> Iterator[_Item]:
-    model = classifier.base_version, classifier.version
+    model = classifier.file.base_version, classifier.version
     known = KnownClasses(classifier.labels)
     with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
         times: Floats1d | None = None
@@ -185,16 +188,20 @@ def _measured(classifier: Classifier, items: list[_Item]) -> Window:
     raw = [at for at, item in enumerate(items) if not item.features]
     texts, seen_ngrams = (
         [item.text or "" for item in items],
-        classifier.record.drift_reference.seen_ngrams,
+        classifier.file.record.drift_reference.seen_ngrams,
     )
     for start in range(0, len(raw), _ROWS_AT_ONCE):
         part = raw[start : start + _ROWS_AT_ONCE]
         batch = [texts[at] for at in part]
-        features[part] = text_features(classifier, batch, classifier.scores(batch), seen_ngrams)
+        features[part] = text_features(
+            classifier.sections, batch, classifier.engine.scores(batch), seen_ngrams
+        )
         for at, text in zip(part, batch, strict=True):
-            texts[at] = classifier.mask(text, STORED_CHARACTERS)
+            texts[at] = classifier.sections.text.mask(text, STORED_CHARACTERS)
     labelled = {at: item.label for at, item in enumerate(items) if item.label is not None}
-    window = Window(features, texts, len(items), classifier.base_version, labelled=len(labelled))
+    window = Window(
+        features, texts, len(items), classifier.file.base_version, labelled=len(labelled)
+    )
     return _with_accuracy(window, classifier, items, labelled) if labelled else window
 
 
@@ -205,11 +212,11 @@ def _with_accuracy(
     evidence = evidence_among([items[at].text or "" for at in labelled], origins, classifier)
     firsts = evidence.places[np.unique(evidence.groups, return_index=True)[1]]
     places = np.array(list(labelled))[firsts].tolist()
-    labels = classifier.label_space
+    labels = classifier.sections.labels
     truth = labels.numbers([labelled[at] for at in places])
     if not labels.matrix(truth).any():  # Then they are not this model's labels at all.
         return replace(window, set_aside=evidence.set_aside)
-    probabilities = classifier.scores([items[at].text or "" for at in places]).probabilities
+    probabilities = classifier.engine.scores([items[at].text or "" for at in places]).probabilities
     right = labels.task.right(truth, plain_answers(labels, probabilities)).tolist()
     return replace(
         window, right=dict(zip(places, right, strict=True)), set_aside=evidence.set_aside

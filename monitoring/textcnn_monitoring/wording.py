@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 from textcnn.evaluation.wording import Sentence
 
 
-class Said(NamedTuple):
+class Bilingual(NamedTuple):
     en: str
     zh: str
 
 
-def say(key: str, **values: Any) -> Said:
+def say(key: str, **values: Any) -> Bilingual:
     sentence = Sentence(key, values, "textcnn_monitoring")
-    return Said(sentence.in_language("en"), sentence.in_language("zh"))
+    return Bilingual(sentence.in_language("en"), sentence.in_language("zh"))
 
 
-def joined(*sentences: Said) -> Said:
-    return Said(" ".join(x.en for x in sentences), "".join(x.zh for x in sentences))
+def joined(*sentences: Bilingual) -> Bilingual:
+    return Bilingual(" ".join(x.en for x in sentences), "".join(x.zh for x in sentences))

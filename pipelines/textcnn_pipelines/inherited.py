@@ -33,7 +33,7 @@ def settle_inheritance(settings: Settings, on_progress: OnProgress) -> Inheritan
             _check_nothing_was_inherited(registry)
         return recorded.inheritance if recorded else Inheritance()
     recorded = recorded or _Recorded(None, Inheritance())
-    settled = _Recorded(current, registry.load(current).inheritance)
+    settled = _Recorded(current, registry.load(current).sections.inheritance)
     if recorded.version and not registry.has(recorded.version):  # That was another registry.
         settled = _Recorded(recorded.version, settled.inheritance.on_top_of(recorded.inheritance))
     if settled.inheritance != recorded.inheritance:

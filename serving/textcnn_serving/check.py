@@ -36,7 +36,7 @@ class Check:
 
 def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str]) -> Check:
     """`url` is a server's address, or the whole URL of its v1 predict or v2 infer route."""
-    probes = classifier.probe_texts
+    probes = classifier.sections.probe_texts
     # Beside known tokens, even a change among unknown ones shows, in the OOV rate.
     known = min(filter(None, probes), key=lambda probe: classifier.predict([probe])[0].oov_rate)
     texts = [*probes, *(f"{probe} {known.replace(SEPARATOR, ' ')}" for probe in probes)]
@@ -53,7 +53,7 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
         raise TextCNNError(
             f"{url} answers, but not as a textcnn server does. Check the URL."
         ) from error
-    wanted, scores = classifier.version, classifier.scores(texts)
+    wanted, scores = classifier.version, classifier.engine.scores(texts)
     expected = np.column_stack([classifier.predict_proba(texts), scores.oov_rates])
     comparable = served.shape == expected.shape
     differs = (

@@ -14,7 +14,7 @@ import orjson
 from textcnn.base import limits
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import Prediction
+from textcnn.inference.prediction import Prediction, decided
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
@@ -61,7 +61,7 @@ class Core:
         self.classifier, self.version = classifier, classifier.version
         self._logbook = Logbook(classifier, self._keep_text)
         if self._writer:
-            self._logbook.records(["warm up"], classifier.scores(["warm up"]), 0)
+            self._logbook.records(["warm up"], classifier.engine.scores(["warm up"]), 0)
         self.metrics.announce(self.version, classifier.labels)
 
     def answer(self, calls: Sequence[Call]) -> list[Reply]:
@@ -111,8 +111,8 @@ class Core:
         )
 
     def predict(self, texts: list[str], *, is_traffic: bool = True) -> list[Prediction]:
-        scores = self.classifier.scores(texts)
-        predictions = self.classifier.predictions(scores)
+        scores = self.classifier.engine.scores(texts)
+        predictions = decided(self.classifier.engine, scores)
         if not is_traffic:
             return predictions
         self.metrics.count_predictions(predictions)
@@ -159,11 +159,11 @@ class Core:
             outputs.append(
                 Tensor("labels", "BYTES", count, [orjson.dumps(x.labels).decode() for x in answers])
             )
-        if self.classifier.rules:
+        if self.classifier.sections.rules:
             outputs.append(
                 Tensor("rule", "BYTES", count, [answer.rule or "" for answer in answers])
             )
-        if self.classifier.label_space.tree:
+        if self.classifier.sections.labels.tree:
             outputs.append(
                 Tensor(
                     "sure_parent",

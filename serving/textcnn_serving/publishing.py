@@ -57,7 +57,7 @@ def publish(
     commit: Commit | None = None,
 ) -> Publication:
     """`force` overrules the registry's objections, but never the gate. `commit` is the user's."""
-    _ = classifier.record  # Refuses a slim model, which no later model could be gated against.
+    _ = classifier.file.record  # Refuses a slim model, which no later model could be gated against.
     pointer, comparison, warnings = registry.pointer(), None, []
     current = pointer.version
     old = registry.find(current) if current else None
@@ -82,8 +82,10 @@ def publish(
             "Nothing was checked. To compare it with the current model first, give --data."
         )
         if old:
-            warnings += dropped_targets(old.policy.targets, classifier.policy.targets)
-            warnings += dropped_rules(old.rules, classifier.rules)
+            warnings += dropped_targets(
+                old.sections.policy.targets, classifier.sections.policy.targets
+            )
+            warnings += dropped_rules(old.sections.rules, classifier.sections.rules)
     passed = comparison is None or comparison.verdict == "promote"
     if passed:
         registry.publish(classifier, current, comparison, commit)
@@ -96,6 +98,6 @@ def _why_unfit(old: Classifier, new: Classifier) -> str | None:
         return "it takes {}, and they send {}".format(*takes)
     if old.task != new.task:
         return f"its task is {new.task}, and they expect {old.task}"
-    if 2 * len(missing := new.label_space.lacking(old.labels)) > len(old.labels):
+    if 2 * len(missing := new.sections.labels.lacking(old.labels)) > len(old.labels):
         return f"it lacks most of the classes, such as {', '.join(missing[:5])}"
     return None

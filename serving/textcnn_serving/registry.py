@@ -64,7 +64,11 @@ class Registry:
 
     def inheritance(self) -> Inheritance:
         """The targets and the rules that the next model has to keep."""
-        return self.load(version).inheritance if (version := self.current()) else Inheritance()
+        return (
+            self.load(version).sections.inheritance
+            if (version := self.current())
+            else Inheritance()
+        )
 
     def has(self, version: str) -> bool:
         return storage.is_file(f"{self.version_uri(version)}/{MODEL_FILE}")

@@ -54,7 +54,9 @@ class Release:
 
     @classmethod
     def of(cls, classifier: Classifier, published: str, gate: Comparison | None) -> "Release":
-        release = cls(classifier.version, published, targets=classifier.policy.targets.as_dict())
+        release = cls(
+            classifier.version, published, targets=classifier.sections.policy.targets.as_dict()
+        )
         if provenance := classifier.info().provenance:
             origin, validation = provenance.origin, provenance.validation
             release = dataclasses.replace(

@@ -17,6 +17,7 @@ from textcnn.artifact.sections import Calibration
 from textcnn.data.dataset import Dataset
 from textcnn.errors import ModelFileError
 from textcnn.evaluation.held_out import HeldOut
+from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.policy import Policy, Targets
 from textcnn.text.hashing import hash_tokens
 
@@ -51,8 +52,8 @@ def test_a_file_of_format_1_opens_whole_and_keeps_its_version_when_saved(tmp_pat
     classifier = Classifier.load(ROOT / "tests/fixtures/format-1.textcnn")
     answers = classifier.predict(["快递三天了还没到", "hello"])
     assert [(a.label, a.reason) for a in answers] == [("物流", None), (None, "no_known_token")]
-    assert classifier.trained_on(["快递三天了还没到", "没见过的话"]).tolist() == [True, False]
-    record = classifier.record
+    assert trained_on(classifier.file, ["快递三天了还没到", "没见过的话"]).tolist() == [True, False]
+    record = classifier.file.record
     assert len(HeldOut.stored_in(classifier).truth) == len(record.drift_reference.population) > 0
     classifier.save(tmp_path / "copy")
     assert Classifier.load(tmp_path / "copy").version == classifier.version
@@ -61,7 +62,7 @@ def test_a_file_of_format_1_opens_whole_and_keeps_its_version_when_saved(tmp_pat
 @pytest.mark.parametrize("released", [True, False])
 def test_a_new_policy_changes_the_version_and_nothing_else(classifier, tmp_path, released):
     before = Classifier.load(RELEASED) if released else classifier
-    before.with_policy(STRICT).save(tmp_path / "strict")
+    Classifier(before.file.with_policy(STRICT)).save(tmp_path / "strict")
     after, texts = Classifier.load(tmp_path / "strict"), [*planted(50).texts, "555.0199 a%40b.cn"]
     assert (after.base_version, after.policy) == (before.base_version, STRICT)
     assert after.version != before.version
@@ -71,7 +72,7 @@ def test_a_new_policy_changes_the_version_and_nothing_else(classifier, tmp_path,
 
 def test_a_policy_set_at_export_shares_the_base_version_too(classifier):
     strict = ModelFile.of(dataclasses.replace(contents(classifier), policy=STRICT))
-    assert strict.base_version == classifier.version != strict.version
+    assert strict.file.base_version == classifier.version != strict.version
 
 
 def test_predicting_needs_no_record_of_the_training(classifier, tmp_path):
@@ -79,7 +80,7 @@ def test_predicting_needs_no_record_of_the_training(classifier, tmp_path):
     slim = Classifier.load(tmp_path / "slim")
     assert slim.explain("快递没到") == classifier.explain("快递没到")
     with pytest.raises(ModelFileError, match="only what predicting needs"):
-        slim.trained_on(["快递"])
+        trained_on(slim.file, ["快递"])
 
 
 @pytest.mark.parametrize("released", [True, False])

@@ -74,7 +74,7 @@ def _head_logits(head, keys):
 
 
 def logits(model, texts):
-    tokenizer, rows = model.text.tokenizer(), []
+    tokenizer, rows = model.text.tokenizer, []
     numbers = {token: number for number, token in enumerate(model.text.vocabulary)}
     for text in texts:
         scans = [tokenizer.scan([x]) for x in split_fields(text, len(model.text.fields) or 1)]

@@ -13,6 +13,7 @@ from core import build
 from tests.core import made_up, reference
 from tests.support import REASONS, agrees, contents, need
 from textcnn import Classifier
+from textcnn.text.fields import plain_texts
 from textcnn.text.tokenizer import spans
 
 HERE = Path(__file__).parent
@@ -35,8 +36,8 @@ def explained(why, text):
 
 
 def expected_answer(model, text):
-    (plain,) = model.plain_texts([text])
-    scan = model.scan([plain])
+    (plain,) = plain_texts([text], model.fields)
+    scan = model.sections.text.scan([plain])
     return {
         "tokens": [
             [in_units(plain, start), in_units(plain, end), int(key) & 0x7FFFFFFF]
@@ -136,7 +137,7 @@ def test_other_processors(other_build):
         (path := other_build[-1].with_name(name)).write_bytes(content)
         model, texts = Classifier.load(path), made_up.texts(600, seed)
         if model.fields:
-            texts = model.plain_texts([dict.fromkeys(model.fields, text) for text in texts])
+            texts = plain_texts([dict.fromkeys(model.fields, text) for text in texts], model.fields)
         given = "\n".join(f"{len(x)} " + " ".join(f"{ord(c):x}" for c in x) for x in texts)
         lines = printed(*other_build, path, input=given)
         for line, text, answer in zip(lines, texts, model.predict(texts), strict=True):
@@ -151,17 +152,17 @@ def test_other_processors(other_build):
 
 def test_the_core_computes_what_plain_numpy_does(case):
     model, _, texts, _ = case
-    plain = model.plain_texts(texts[::9])
-    gaps = np.abs(model.logits(plain) - reference.logits(contents(model), plain))
+    plain = plain_texts(texts[::9], model.fields)
+    gaps = np.abs(model.engine.logits(plain) - reference.logits(contents(model), plain))
     # Now and then the two round one response to different steps.
     assert (np.median(gaps) < 2e-4, gaps.max() < 0.03) == (True, True)
 
 
 def test_a_policy_on_trial_decides_as_the_file_that_holds_it(case):
     model, _, texts, expected = case
-    plain, labels = model.plain_texts(texts), model.label_space
-    scores = model.scores(plain)
-    trial = model.policy.decide(labels, scores, model.rules)
+    plain, labels = plain_texts(texts, model.fields), model.sections.labels
+    scores = model.engine.scores(plain)
+    trial = model.sections.policy.decide(labels, scores, model.sections.rules)
     assert [REASONS[x] for x in trial.reasons] == [x["prediction"]["reason"] for x in expected]
     assert list(map(set, labels.name_lists(trial.labels))) == [
         set(x["prediction"]["labels"]) for x in expected

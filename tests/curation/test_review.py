@@ -101,7 +101,9 @@ def test_corrections_come_back_by_id_and_other_columns_are_kept(cli, model_path,
 @pytest.fixture
 def from_log(cli, classifier, model_path, tmp_path):
     texts, writer = planted(300, 24).texts, LogWriter(LogSettings(str(tmp_path / "log")))
-    writer.append(Logbook(classifier, True).records(texts, classifier.scores(texts), time.time()))
+    writer.append(
+        Logbook(classifier, True).records(texts, classifier.engine.scores(texts), time.time())
+    )
     planted(50, 25).save(tmp_path / "rows.jsonl")
     assert (
         cli("review", model_path, "log", "-o", "r.xlsx", "--rows", 10, "--random", 40).status == 0

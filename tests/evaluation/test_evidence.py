@@ -53,11 +53,11 @@ def test_a_model_file_holds_no_rows_text(memoriser):
 
 def test_a_model_without_sketches_still_knows_a_row_with_another_ending(memoriser):
     model, rows = memoriser
-    record = type(model.record)(**vars(model.record) | {"row_sketches": None})
+    record = type(model.file.record)(**vars(model.file.record) | {"row_sketches": None})
     copies = Dataset.of([f"{text}。" for text in rows.texts], rows.labels)
     assert textcnn.evaluate(altered(model, record=record), copies).set_aside["near_copy"] == 300
     released = Classifier.load(ROOT / "tests/fixtures/format-2/single.textcnn")
-    assert released.record.row_sketches is None
+    assert released.file.record.row_sketches is None
 
 
 def test_every_command_sets_the_same_rows_aside(cli, tmp_path, model_path, rows):
@@ -168,7 +168,7 @@ def test_picked_rows_teach_whatever_their_date(tmp_path, corrections):
     training, test = (read_prepared(tmp_path, side) for side in (TRAIN, TEST))
     assert set(corrections.texts) <= set(training.texts)
     assert 150 < len(test) < 250
-    validation = fit(training).record.provenance.validation
+    validation = fit(training).file.record.provenance.validation
     assert (validation.accuracy > 0.88, validation.set_aside["picked"]) == (True, 0)
 
 
@@ -186,5 +186,5 @@ def test_a_model_of_only_picked_rows_is_unmeasured_and_promises_nothing(cli, tmp
 def test_newer_copies_of_older_rows_do_not_validate():
     old = planted(300, 30, 1.0)
     rows = dataclasses.replace(joined(old, old), times=np.arange(600.0))
-    validation = fit(rows, refit=False).record.provenance.validation
+    validation = fit(rows, refit=False).file.record.provenance.validation
     assert (validation.rows, validation.set_aside["trained_on"]) == (0, 90)

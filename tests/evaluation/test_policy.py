@@ -35,8 +35,10 @@ def calibrated(rows, seed):
 @pytest.fixture
 def outcome(classifier):
     def on_new_rows(seed=0, rows=1_500, **targets):
-        policy = fit_policy(classifier.label_space, calibrated(rows, seed), Targets(**targets))
-        return PolicyOutcome.of(classifier.with_policy(policy), calibrated(30_000, 999)).as_dict()
+        policy = fit_policy(classifier.sections.labels, calibrated(rows, seed), Targets(**targets))
+        return PolicyOutcome.of(
+            Classifier(classifier.file.with_policy(policy)), calibrated(30_000, 999)
+        ).as_dict()
 
     return on_new_rows
 
@@ -127,7 +129,7 @@ def test_copies_among_the_stored_rows_count_once(has_groups):
     few = planted(40, 7)
     model = fit(Dataset.of(few.texts * 10, few.labels * 10))
     if not has_groups:
-        stored = dataclasses.replace(model.record.held_out, groups=None)
-        model = altered(model, record=dataclasses.replace(model.record, held_out=stored))
+        stored = dataclasses.replace(model.file.record.held_out, groups=None)
+        model = altered(model, record=dataclasses.replace(model.file.record, held_out=stored))
     held_out = HeldOut.stored_in(model)
     assert (len(held_out.truth), held_out.group_count) == (400, 40)

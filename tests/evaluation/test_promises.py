@@ -5,6 +5,7 @@ import pytest
 import textcnn
 from tests.support import QUICK, fit, planted, with_targets
 from textcnn.errors import SettingsError
+from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.settings import load_settings
@@ -21,7 +22,7 @@ def promising():
 def test_continuing_fits_the_same_targets_again_and_stated_ones_go_on_top(classifier):
     parent = with_targets(classifier, precision=0.95, recall={"投诉": 0.7})
     child = textcnn.train(planted(3_000, 5, 0.1), start_from=parent, precision=0.96, **QUICK)
-    assert child.policy.targets == Targets(0.96, {"投诉": 0.7})
+    assert child.sections.policy.targets == Targets(0.96, {"投诉": 0.7})
     assert textcnn.evaluate(child, TEST).automation.precision >= 0.96
 
 
@@ -30,7 +31,7 @@ def test_it_stops_if_it_cannot_keep_them_unless_told_to_drop_them(promising):
         textcnn.train(planted(60, 5), start_from=promising, **QUICK)
     assert not textcnn.train(
         planted(60, 5), start_from=promising, keep_targets=False, **QUICK
-    ).policy.targets
+    ).sections.policy.targets
 
 
 def test_the_gate_promotes_only_a_model_that_keeps_and_meets_them(classifier, promising):
@@ -45,7 +46,7 @@ def test_the_gate_promotes_only_a_model_that_keeps_and_meets_them(classifier, pr
         (with_targets(classifier, precision=0.9, recall={"投诉": 0.7}), "precision of 0.97 among"),
         (with_targets(classifier, precision=0.97), "recall of 0.7 for '投诉'"),
         (
-            classifier.with_policy(Policy(targets=keeping.policy.targets)),
+            Classifier(classifier.file.with_policy(Policy(targets=keeping.policy.targets))),
             "below the target",
         ),
     ):
@@ -58,14 +59,17 @@ def test_the_same_model_with_a_new_target_is_promoted_if_it_meets_it(classifier)
     result = textcnn.compare(classifier, with_targets(classifier, precision=0.97), TEST)
     assert (result.verdict, result.old_accepted) == ("promote", 1)
     assert 0.7 < result.new_accepted < 0.95
-    boasting = classifier.with_policy(Policy(targets=Targets(0.99)))
+    boasting = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.99))))
     assert textcnn.compare(classifier, boasting, TEST).verdict == "reject"
     assert textcnn.compare(classifier, classifier, TEST).verdict == "inconclusive"
 
 
 def test_the_gate_names_the_rules_that_are_gone(classifier):
     fire, smoke = (Rule(phrase, False, None, True) for phrase in ("起火", "冒烟"))
-    old, new = (classifier.with_policy(Policy(), rules) for rules in ((fire, smoke), (smoke,)))
+    old, new = (
+        Classifier(classifier.file.with_policy(Policy(), rules))
+        for rules in ((fire, smoke), (smoke,))
+    )
     assert textcnn.compare(old, new, TEST).rules_removed == ["起火"]
 
 
@@ -86,7 +90,7 @@ def test_a_new_target_joins_the_others_and_dropping_one_is_said(cli, model_path)
 
 def test_the_gate_rejects_a_model_that_automates_much_less(classifier):
     old = with_targets(classifier, precision=0.95)
-    new = old.with_policy(old.policy, (Rule("快递", False, None, True),))
+    new = Classifier(old.file.with_policy(old.sections.policy, (Rule("快递", False, None, True),)))
     result = textcnn.compare(old, new, TEST)
     assert 0.07 < result.old_accepted - result.new_accepted < 0.12
     assert (result.verdict, "max_automation_loss" in result.reasons[0]) == ("reject", True)
@@ -95,6 +99,6 @@ def test_the_gate_rejects_a_model_that_automates_much_less(classifier):
 
 
 def test_a_share_that_came_from_a_broken_promise_need_not_be_kept(classifier):
-    boasting = classifier.with_policy(Policy(targets=Targets(0.97)))
+    boasting = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.97))))
     result = textcnn.compare(boasting, with_targets(classifier, precision=0.97), TEST)
     assert (result.verdict, result.old_accepted - result.new_accepted > 0.05) == ("promote", True)

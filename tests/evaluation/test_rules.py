@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import textcnn
 from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, planted, with_targets
 from textcnn.evaluation.rule_reach import most_matched
+from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.text.phrase_search import first_phrases
@@ -55,7 +56,7 @@ def test_the_first_matching_rule_applies_and_the_probabilities_stay(
     assert (answer.label, answer.decision, answer.reason, answer.rule) == expected
     assert answer.probabilities == classifier.predict([text])[0].probabilities
     assert (model.explain(text).label, model.explain(text).rule) == (answer.label, answer.rule)
-    assert model.base_version == classifier.version != model.version
+    assert model.file.base_version == classifier.version != model.version
 
 
 words = st.lists(st.sampled_from("甲乙丙"), min_size=1, max_size=4).map("".join)
@@ -82,7 +83,7 @@ def test_rules_that_cannot_work_are_reported(ruled):
         "contains,equals,label\n,快递,物流\n快递,,物流\n快递慢,,投诉\n,的快递,投诉\n"
     )
     assert re.findall(r"Row (\d)", " ".join(result.json["never_apply"])) == ["4", "5"]
-    assert len(model.rules) == 2
+    assert len(model.sections.rules) == 2
     assert ruled("contains,label\n快递,物留\n")[0].refused("Row 2", "物留")
     assert ruled("contains,decision\n快递,maybe\n")[0].refused("Row 2", "review")
     assert ruled("text,label\n快递,物流\n")[0].refused("contains")
@@ -103,7 +104,7 @@ def test_a_precision_promise_holds_with_a_bad_rule(ruled, classifier, cli):
     model = ruled("contains,label\n元宇宙,投诉\n", "strict", "--data", "new.jsonl")[1]
     assert model.predict(["元宇宙快递"])[0].decision == "accept"
     assert cli("policy", "ruled.textcnn", "--precision", 0.9, "-o", "again").status == 0
-    assert textcnn.Classifier.load("again").rules == model.rules
+    assert textcnn.Classifier.load("again").sections.rules == model.sections.rules
 
 
 def test_the_report_counts_each_rule(ruled, cli, page):
@@ -120,7 +121,7 @@ def test_the_report_counts_each_rule(ruled, cli, page):
 
 def test_rules_survive_retraining_and_the_gate_knows_of_them(ruled, classifier, cli):
     model, test = ruled()[1], planted(300, 43)
-    assert textcnn.train(planted(300, 44), start_from=model, **QUICK).rules == model.rules
+    assert textcnn.train(planted(300, 44), start_from=model, **QUICK).rules == model.sections.rules
     assert textcnn.compare(classifier, model, test).verdict == "promote"
     dropped = textcnn.compare(model, classifier, test)
     assert (dropped.verdict, "rule(s)" in dropped.reasons[0]) == ("reject", True)
@@ -139,7 +140,9 @@ def test_a_pipeline_takes_its_table_and_then_keeps_the_registrys_rules(cli):
         ran = cli("pipeline", "run", "--data", "rows.jsonl", *QUICK_FLAGS, *options)
         assert ran.status == 0, ran.err
     versions = list(Path("registry/versions").glob("*/model.textcnn"))
-    assert [len(textcnn.Classifier.load(path).rules) for path in versions] == [5, 5], ran.out
+    assert [len(textcnn.Classifier.load(path).sections.rules) for path in versions] == [5, 5], (
+        ran.out
+    )
 
 
 @pytest.mark.parametrize(
@@ -168,7 +171,11 @@ def test_a_table_may_have_remarks(ruled):
 def test_the_reach_of_untried_rules_is_never_understated(classifier, rows, phrases):
     rules = tuple(Rule(phrase, False, None, True) for phrase in phrases)
     matched = np.mean([any(x in text for x in phrases) for text in rows.texts])
-    assert matched - 0.001 <= most_matched(classifier.with_policy(Policy(), rules)) < matched + 0.03
+    assert (
+        matched - 0.001
+        <= most_matched(Classifier(classifier.file.with_policy(Policy(), rules)))
+        < matched + 0.03
+    )
 
 
 def test_rules_that_only_ask_for_a_review_cannot_break_the_promise(ruled, classifier, cli):
@@ -196,4 +203,4 @@ def test_a_pipeline_does_not_bring_back_rules_that_its_table_no_longer_has(ruled
     options = "--set", "export.rules=rules.csv", "--set", "train.start_from=ruled.textcnn"
     ran = cli("pipeline", "run", "--data", "rows.jsonl", *QUICK_FLAGS, *options)
     assert ran.status == 0, ran.err
-    assert Registry("registry").load().rules == ()
+    assert Registry("registry").load().sections.rules == ()

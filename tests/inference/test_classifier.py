@@ -68,7 +68,7 @@ def test_a_long_text_is_read_to_its_end(classifier):
 def test_a_text_that_goes_in_parts_gets_the_answer_of_the_whole(classifier, tokens):
     text = ("。" * 2**14)[12:] + "zzz " + "".join(planted(4_000, 3).texts)
     text = text[: tokens + 3]
-    alone, beside_another = classifier.scores([text]), classifier.scores([text, ""])
+    alone, beside_another = classifier.engine.scores([text]), classifier.engine.scores([text, ""])
     np.testing.assert_allclose(alone.probabilities[0], beside_another.probabilities[0], atol=1e-5)
     assert (alone.tokens[0], alone.unknown_tokens[0]) == (tokens, beside_another.unknown_tokens[0])
 

@@ -67,7 +67,7 @@ def test_repeated_reordered_and_unmatched_events_are_each_logged_once(
         ("没有回答", None, None), ("关机之前", None, None),
     ]  # fmt: skip
     direct = Logbook(classifier, True).records(
-        ["掉色"], classifier.scores(["掉色"]), 1772600767.123
+        ["掉色"], classifier.engine.scores(["掉色"]), 1772600767.123
     )
     assert [records[1]._replace(event=None)] == direct
 

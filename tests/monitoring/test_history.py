@@ -196,7 +196,7 @@ def test_rows_that_were_not_measured_get_no_verdict(
     cli, classifier, successor, model_path, tmp_path, measured
 ):
     """A collector with --no-text that had another model than the one that answered."""
-    records = Logbook(successor, False).records(TEXTS, successor.scores(TEXTS), MONDAY + DAY)
+    records = Logbook(successor, False).records(TEXTS, successor.engine.scores(TEXTS), MONDAY + DAY)
     stale = [record._replace(event="e", model=classifier.version) for record in records]
     LogWriter(LogSettings(str(tmp_path / "log"))).append(stale)
     write_log(tmp_path / "log", classifier, TEXTS[:measured], when=MONDAY + DAY)

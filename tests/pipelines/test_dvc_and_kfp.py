@@ -66,7 +66,9 @@ def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, t
     ours, theirs = (
         Classifier.load(path) for path in (result["model"], project / "models/model.textcnn")
     )
-    assert np.array_equal(*(model.logits(planted(200, 5, 0.5).texts) for model in (ours, theirs)))
+    assert np.array_equal(
+        *(model.engine.logits(planted(200, 5, 0.5).texts) for model in (ours, theirs))
+    )
     expected = json.loads((project / "reports/test/metrics.json").read_bytes())
     shared = expected.keys() & result["metrics"].keys()
     assert {name: result["metrics"][name] for name in shared} == {
@@ -74,7 +76,7 @@ def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, t
     }
     assert {"macro_f1", "accuracy", "calibration_error"} <= shared
     tracked = yaml.safe_load((project / "data/rows.jsonl.dvc").read_bytes())["outs"][0]["md5"]
-    assert [own.record.provenance.origin.data_revision for own in (ours, theirs)] == [
+    assert [own.file.record.provenance.origin.data_revision for own in (ours, theirs)] == [
         f"git:{revision}",
         f"md5:{tracked}",
     ]

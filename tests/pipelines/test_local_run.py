@@ -43,7 +43,10 @@ def test_a_run_keeps_only_the_chosen_columns_and_no_temporary_folder(cli, ticket
     result = cli("pipeline", "run", "--data", "tickets.csv", *reading, *QUICK_FLAGS, "--json")
     assert "running train" in result.err
     model = Classifier.load(result.json["model"])
-    assert (model.labels, model.record.provenance.outcome.validated_by) == (tickets.classes, "time")
+    assert (model.labels, model.file.record.provenance.outcome.validated_by) == (
+        tickets.classes,
+        "time",
+    )
     cli(
         "pipeline",
         "run",

@@ -9,6 +9,7 @@ import textcnn
 from tests.support import FEEDBACK, QUICK, fit, need, planted, shell, stages_run, with_targets
 from textcnn.base.progress import ignore
 from textcnn.data.output.new_table import write_table
+from textcnn.inference.classifier import Classifier
 from textcnn.labels.rules import Rule
 from textcnn.settings import load_settings
 from textcnn_pipelines.inherited import settle_inheritance
@@ -93,14 +94,16 @@ def test_a_clone_without_the_registry_trains_the_same_model(cli, tmp_path, class
     cli("init", "ours", "--data", "rows.jsonl")
     change(ours := tmp_path / "ours", "train", **QUICK)
     live = with_targets(classifier, precision=0.9)
-    live = live.with_policy(live.policy, (Rule("起火", False, None, True),))
+    live = Classifier(
+        live.file.with_policy(live.sections.policy, (Rule("起火", False, None, True),))
+    )
     Registry(str(ours / "registry")).publish(live, None)
     shell(ours, "dvc repro export && git commit -qam trained && git clone -q . ../theirs")
     shutil.copy(ours / "data/rows.jsonl", tmp_path / "theirs/data")
     shell(theirs := tmp_path / "theirs", "dvc repro export")
     models = [textcnn.Classifier.load(x / "models/model.textcnn") for x in (ours, theirs)]
     assert models[0].version == models[1].version
-    assert (models[1].policy.targets.precision, models[1].rules) == (0.9, live.rules)
+    assert (models[1].policy.targets.precision, models[1].rules) == (0.9, live.sections.rules)
 
 
 def test_only_the_registry_that_gave_a_target_can_take_it_away(cli, classifier):

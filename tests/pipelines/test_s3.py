@@ -42,8 +42,11 @@ def test_a_run_takes_its_data_its_parent_and_its_targets_from_s3(
             pod.setenv(name, value if "ENDPOINT" in name else "not ours")
         result = cli(*run, *flags).json
     new = Registry(registry).load()
-    assert (result["published"], new.record.provenance.origin.parent) == (new.version, weak.version)
-    assert new.policy.targets == weak.policy.targets
+    assert (result["published"], new.file.record.provenance.origin.parent) == (
+        new.version,
+        weak.version,
+    )
+    assert new.sections.policy.targets == weak.policy.targets
     assert Registry(registry).listing().versions[-1].verdict == "promote"
 
     Registry(registry).roll_back()

@@ -59,7 +59,10 @@ def test_the_tutorial_goes_round_the_loop(tmp_path, monkeypatch):
     assert histories[2][0] == (first.version, True, ["vocabulary"])
     assert histories[2][1][0] == second.version
     assert histories[2][1][2] in ([], ["class_mix"])
-    assert (second.policy.targets.as_dict(), "直播" in second.labels) == ({"precision": 0.95}, True)
+    assert (second.sections.policy.targets.as_dict(), "直播" in second.labels) == (
+        {"precision": 0.95},
+        True,
+    )
     moves = Registry(str(project / "registry")).pointer().moves
     assert [move.action for move in moves] == ["publish", "publish", "rollback"]
     expected = "reports/test/report.html", "New phrases", "Kept the targets", "took over from"

@@ -26,7 +26,7 @@ ANSWERS = list(map(json.loads, (RELEASED / "answers.jsonl").read_bytes().splitli
 
 def test_the_model_keeps_its_versions_and_what_info_says(cli):
     model = Classifier.load(MODEL)
-    assert (model.version, model.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
+    assert (model.version, model.file.base_version) == ("142edc3bbbab32ed", "2ef5c1f3ffac49dc")
     assert holds(cli("info", MODEL, "--json").json, RECORDED["info"])
 
 
@@ -35,7 +35,7 @@ def test_the_model_keeps_its_tokens_answers_and_explanations():
     for recorded in ANSWERS:
         text, prediction = recorded["text"], recorded["prediction"]
         assert [
-            token.text for token in contents(classifier).text.tokenizer().tokenize(text)
+            token.text for token in contents(classifier).text.tokenizer.tokenize(text)
         ] == recorded["tokens"]
         probabilities = pytest.approx(prediction["probabilities"], abs=1e-6)
         assert (
@@ -151,7 +151,12 @@ def test_names_like_paths_in_a_format_1_file_are_no_tree():
     header["checksum"] = digest.hexdigest()
     document = json.dumps(header, ensure_ascii=False, separators=(",", ":"))
     renamed = Classifier.from_bytes(safetensors.numpy.save(arrays, {"textcnn": document}))
-    texts = list(plain.probe_texts)
-    for model in (renamed, renamed.with_policy(renamed.policy, (Rule("起火", False, None, True),))):
+    texts = list(plain.sections.probe_texts)
+    for model in (
+        renamed,
+        Classifier(
+            renamed.file.with_policy(renamed.sections.policy, (Rule("起火", False, None, True),))
+        ),
+    ):
         assert (model.predict_proba(texts) == plain.predict_proba(texts)).all()
-        assert model.label_space.tree is None
+        assert model.sections.labels.tree is None

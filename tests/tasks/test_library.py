@@ -88,7 +88,7 @@ def test_lists_from_python_train_and_continue_within_a_budget(kind):
     parent = with_targets(kind.model, threshold={kind.named("投诉")[0]: 0.3})
     child = textcnn.train(texts, labels, start_from=parent, max_size="130kB", **QUICK)
     assert (child.task, child.fields, child.labels) == (kind.task, kind.fields, parent.labels)
-    assert child.policy.targets == parent.policy.targets
+    assert child.sections.policy.targets == parent.sections.policy.targets
     assert len(child.to_bytes()) <= 130_000
     assert textcnn.evaluate(child, *unseen(kind)).macro_f1 > 0.9
 
@@ -197,7 +197,7 @@ def test_an_explanation_has_the_probability_of_its_prediction(kind):
     text = kind.text("包裹")
     row = kind.model.predict_proba([text])[0]
     assert [
-        kind.model.explain(text, label=x).probability for x in kind.model.labels
+        kind.model.explain(text, label=x).probability for x in kind.sections.labels
     ] == pytest.approx(row)
 
 

@@ -45,15 +45,15 @@ def test_lines_that_differ_only_by_a_code_are_told_apart(logs, saved):
 
 def test_only_a_models_own_codes_escape_masking(saved):
     text = "80070005 87654321, 010-80070005 a%40b.cn"
-    assert Classifier.load(saved).mask(text) == "80070005 <phone>, <phone> <email>"
+    assert Classifier.load(saved).sections.text.mask(text) == "80070005 <phone>, <phone> <email>"
     released = Classifier.load(ROOT / "tests/fixtures/format-1.textcnn")
-    assert released.mask(f"{text} 555.0199").endswith(", <phone> <email> <phone>")
+    assert released.sections.text.mask(f"{text} 555.0199").endswith(", <phone> <email> <phone>")
 
 
 def test_a_model_that_continues_from_another_keeps_its_codes(logs, saved):
     few = Dataset.of([f"{text} {code}" for code in CODES for text in FILLERS[:5]], sorted(
         list(CODES.values()) * 5, key=list(CODES.values()).index))  # fmt: skip
-    assert fit(few, start_from=str(saved)).mask("80070057") == "80070057"
+    assert fit(few, start_from=str(saved)).sections.text.mask("80070057") == "80070057"
 
 
 def test_a_regular_customers_landline_stays_out_of_the_model():
@@ -61,13 +61,13 @@ def test_a_regular_customers_landline_stays_out_of_the_model():
     texts = [text + "62318874" * (at % 5 == 0) for at, text in enumerate(rows.texts)]
     model = fit(Dataset.of(texts, rows.labels), max_epochs=1)
     assert b"62318874" not in model.to_bytes()
-    assert model.mask("报错62318874") == "报错<phone>"
+    assert model.sections.text.mask("报错62318874") == "报错<phone>"
 
 
 def test_the_codes_that_an_earlier_version_guessed_are_masked_in_logs_and_reports():
     released = Classifier.load(ROOT / "tests/fixtures/format-2/everything.textcnn")
     assert released.info().codes == ["80070005"]
-    assert "80070005" not in released.mask("80070005")
+    assert "80070005" not in released.sections.text.mask("80070005")
 
 
 def test_the_audit_points_to_numbers_that_may_be_codes_and_does_not_quote_them():

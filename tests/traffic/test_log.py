@@ -44,7 +44,7 @@ def test_a_line_of_format_1_reads_whole(tmp_path):
 def test_features_see_the_text_and_the_log_does_not(classifier):
     texts = ["快递 13912345678 li@example.com"]
     (kept,), (bare,) = (
-        Logbook(classifier, keep).records(texts, classifier.scores(texts), 0)
+        Logbook(classifier, keep).records(texts, classifier.engine.scores(texts), 0)
         for keep in (True, False)
     )
     assert (kept.text, kept.features["characters"]) == ("快递 <phone> <email>", 29)

@@ -42,7 +42,7 @@ def test_gpu_path_gives_the_cpu_paths_outputs_and_gradients(monkeypatch, padded_
 )
 def test_auto_trains_on_the_gpu_a_model_that_answers_on_the_cpu(settings):
     classifier = fit(planted(1_500), device="auto", **settings)
-    assert classifier.record.provenance.origin.device == "cuda"
+    assert classifier.file.record.provenance.origin.device == "cuda"
     assert evaluate(classifier, planted(300, seed=1)).macro_f1 > 0.95
 
 

@@ -16,8 +16,8 @@ from textcnn.training.corpus import split_corpus
 
 def test_every_row_of_small_data_is_scored_by_a_model_that_did_not_see_it():
     classifier = fit(planted(400, noise=0.1))
-    validation = classifier.record.provenance.validation
-    assert (validation.rows, validation.folds, len(classifier.record.held_out.labels)) == (
+    validation = classifier.file.record.provenance.validation
+    assert (validation.rows, validation.folds, len(classifier.file.record.held_out.labels)) == (
         400,
         4,
         400,
@@ -58,10 +58,10 @@ def test_how_often_a_phrase_occurs_counts():
     classifier = fit(
         Dataset.of(texts, ("good" if a > b else "bad" for a, b in counts)), widths=(1,)
     )
-    assert classifier.record.provenance.validation.accuracy > 0.95
+    assert classifier.file.record.provenance.validation.accuracy > 0.95
     long = "good " * 20_000 + "bad 今天"  # This goes through the kernel in parts.
     np.testing.assert_allclose(
-        classifier.logits([long]), plain_logits(classifier, [long]), atol=0.1
+        classifier.engine.logits([long]), plain_logits(classifier, [long]), atol=0.1
     )
 
 
@@ -78,7 +78,9 @@ def test_with_many_classes_only_the_weights_that_matter_are_stored():
     assert len(head.keys) * 68 > 250_000 >= len(classifier.to_bytes())
     assert textcnn.evaluate(classifier, test).accuracy > 0.95
     np.testing.assert_allclose(
-        classifier.logits(test.texts[:50]), plain_logits(classifier, test.texts[:50]), atol=0.1
+        classifier.engine.logits(test.texts[:50]),
+        plain_logits(classifier, test.texts[:50]),
+        atol=0.1,
     )
     why = classifier.explain(test.texts[0])
     assert why.baseline + sum(span.score for span in why.spans) == pytest.approx(

@@ -13,6 +13,7 @@ from textcnn.base.progress import Download
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError, SettingsError
 from textcnn.export.portable import export_portable
+from textcnn.inference.fingerprints import trained_on
 from textcnn.text.fields import join_fields
 from textcnn.training import teacher
 from textcnn.training.vectors import downloads
@@ -88,7 +89,7 @@ def test_pretrained_words_that_training_never_saw_are_understood(word_sources, n
     classifier = fit(planted(200), pretrained=str(word_sources / name))
     texts = [f"今天{word}" for word in SYNONYMS.values()]
     assert [(x.label, x.oov_rate) for x in classifier.predict(texts)] == [(x, 0) for x in SYNONYMS]
-    assert classifier.record.provenance.origin.parameters["pretrained"] == name
+    assert classifier.file.record.provenance.origin.parameters["pretrained"] == name
     why = classifier.explain(texts[0])
     assert why.top(1)[0].text == "邮寄"
     assert why.baseline + sum(span.score for span in why.spans) == pytest.approx(
@@ -159,7 +160,7 @@ def test_a_teacher_passes_on_words_that_only_unlabelled_texts_have(sources, tmp_
         "质量",
         "退款",
     ]
-    assert student.trained_on(unlabelled.texts).all()
+    assert trained_on(student.file, unlabelled.texts).all()
 
 
 def test_unusable_sources_are_refused(tmp_path):

@@ -22,7 +22,7 @@ def test_an_export_gives_the_native_answers(classifier, tmp_path, form, head):
     fed = feeds(classifier, TEXTS)
     if form == "onnx":
         answers, logits = onnxruntime.InferenceSession(path).run(["probabilities", "logits"], fed)
-        np.testing.assert_allclose(logits, classifier.logits(TEXTS), atol=1e-4)
+        np.testing.assert_allclose(logits, classifier.engine.logits(TEXTS), atol=1e-4)
         assert str(ROOT).encode() not in path.read_bytes()
     else:
         answers = torch.jit.load(path)(*map(torch.tensor, fed.values())).numpy()

@@ -14,6 +14,7 @@ from textcnn.errors import DataError, SettingsError, TextCNNError
 from textcnn.evaluation.evaluate import evaluate
 from textcnn.export.finishing import export
 from textcnn.export.quantising import quantisation_loss
+from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import ExportSettings, train_settings
 from textcnn.training.estimator import TextCNNClassifier
@@ -57,7 +58,7 @@ def test_the_same_seed_gives_the_same_bytes_whatever_the_thread_count():
 
 
 def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
-    held_out = fit(planted(600, noise=1.0)).record.held_out
+    held_out = fit(planted(600, noise=1.0)).file.record.held_out
     right = held_out.log_probabilities.argmax(1) == held_out.labels
     assert right.mean() < 0.55  # The commonest class has 0.4, and training rows get far more.
 
@@ -79,7 +80,7 @@ def test_held_out_scores_come_from_a_model_that_had_not_seen_them():
 def test_tiny_data_trains_with_every_class(data):
     classifier = fit(data)
     assert classifier.labels == data.classes
-    assert classifier.trained_on(data.texts).all()
+    assert trained_on(classifier.file, data.texts).all()
     assert on_all_rows(classifier, data).accuracy > 0.9
 
 
@@ -94,7 +95,7 @@ def test_data_that_cannot_be_trained_on_says_why(data, message):
 
 def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
     classifier = fit(rows, max_size="130kB", filters=128)
-    provenance = classifier.record.provenance
+    provenance = classifier.file.record.provenance
     assert 110_000 < len(classifier.to_bytes()) <= 130_000
     assert classifier.info().filters < 128
     assert provenance.outcome.pruning.macro_f1_after == pytest.approx(
@@ -146,12 +147,12 @@ def test_continuing_adds_words_and_classes_and_inherits_the_rows(model_path, row
     assert child.labels[-1] == "账号"
     assert "密" in contents(child).text.vocabulary
     assert score(child, planted(400, 9, keywords=keywords)) > 0.95
-    assert child.trained_on(rows.texts).all()
+    assert trained_on(child.file, rows.texts).all()
 
 
 def test_continuing_on_seen_rows_does_not_flatter_the_held_out_scores(tmp_path):
     fit(noise := planted(600, noise=1.0), max_epochs=20).save(parent := tmp_path / "parent")
-    assert fit(noise, start_from=str(parent)).record.provenance.validation.accuracy < 0.55
+    assert fit(noise, start_from=str(parent)).file.record.provenance.validation.accuracy < 0.55
 
 
 @pytest.mark.parametrize("seed", [0, 5], ids=["on seen rows", "on new rows"])
@@ -172,7 +173,7 @@ def test_continuing_does_not_hand_on_numbers_that_an_earlier_version_kept(tmp_pa
     assert "80070005" in contents(Classifier.load(parent)).text.vocabulary
     child = fit(planted(2_000, 8), start_from=str(parent))
     assert "80070005" not in contents(child).text.vocabulary
-    assert not child.trained_on(planted(100, noise=0.1).texts).any()
+    assert not trained_on(child.file, planted(100, noise=0.1).texts).any()
 
 
 def test_the_final_model_and_its_drift_reference_know_the_newest_rows():

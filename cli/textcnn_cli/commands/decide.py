@@ -163,7 +163,7 @@ def rules(
             {
                 "model": str(output),
                 "version": ruled.version,
-                "rules": len(ruled.rules),
+                "rules": len(ruled.sections.rules),
                 "never_apply": faults,
                 **uses,
                 **({"set_aside": result.set_aside} if result else {}),
@@ -171,7 +171,7 @@ def rules(
         )
     else:
         show(tried.rule_blocks() if tried else [])
-        out(f"Wrote {output}, with {len(ruled.rules):,} rule(s).")
+        out(f"Wrote {output}, with {len(ruled.sections.rules):,} rule(s).")
 
 
 @reads_data

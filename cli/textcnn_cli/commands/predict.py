@@ -196,8 +196,8 @@ def export(
         )
         files = [output, vocabulary]
     held = {
-        "thresholds": classifier.policy.targets or classifier.label_space.cutoffs,
-        "rules": classifier.rules,
+        "thresholds": classifier.sections.policy.targets or classifier.sections.labels.cutoffs,
+        "rules": classifier.sections.rules,
     }
     left_out = [name for name, present in held.items() if present and gap is not None]
     if left_out:

@@ -1,6 +1,6 @@
 """A `.textcnn` file: its bytes, its version, and the model that they hold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from textcnn.artifact import container, format_1, format_3
@@ -9,6 +9,8 @@ from textcnn.artifact.sections import Model, TrainingRecord
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output, write_bytes
 from textcnn.errors import ModelFileError
+from textcnn.labels.policy import Policy
+from textcnn.labels.rules import Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,17 @@ class ModelFile:
 
     @classmethod
     def of(cls, model: Model, base_version: str | None = None) -> "ModelFile":
-        return cls.from_bytes(format_3.write(model, base_version), "The new model")
+        model.check()
+        content = format_3.write(model, base_version)
+        header = container.read_header(format_3.KEY, content)
+        version = header["checksum"][:16]
+        return cls(content, model, format_3.NUMBER, version, header["base_version"] or version)
+
+    def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> "ModelFile":
+        changed = replace(
+            self.model, policy=policy, rules=self.model.rules if rules is None else rules
+        )
+        return self.of(changed, self.base_version)
 
     @classmethod
     def read(cls, path: Path) -> "ModelFile":

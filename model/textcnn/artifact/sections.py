@@ -3,7 +3,9 @@
 A field's name here is its name in the file, and its type is checked when the file is read.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -21,11 +23,15 @@ from textcnn.base.arrays import (
     Records1d,
     Shape,
 )
+from textcnn.labels.decision import Decisions, Scores
+from textcnn.labels.inheritance import Inheritance
 from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.text.characters import UNICODE_VERSION
+from textcnn.text.fields import SEPARATOR, split_fields
 from textcnn.text.likeness import MATCHING_BITS
+from textcnn.text.scanner import Scan
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import Tokenizer
 from textcnn.text.vocabulary import RESERVED
@@ -71,8 +77,20 @@ class TextSection:
             fields=fields,
         )
 
+    @cached_property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(dict(zip(self.traditional, self.simplified, strict=True)), self.rules)
+
+    def scan(self, texts: Sequence[str]) -> Scan:
+        return self.tokenizer.scan(texts)
+
+    def mask(self, text: str, most: int | None = None) -> str:
+        """Up to `most` characters, with phone numbers, ID numbers and e-mail addresses masked."""
+        if not self.fields:
+            return self.tokenizer.mask(text, most)
+        each = most and most // len(self.fields) - 1
+        parts = split_fields(text, len(self.fields))
+        return SEPARATOR.join(self.tokenizer.mask(part, each) for part in parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,10 +229,30 @@ class Model:
     probes: Probes | None = None  # None only while a model is being exported
     record: TrainingRecord | None = None
 
+    @property
+    def inheritance(self) -> Inheritance:
+        return Inheritance(self.policy.targets, self.rules or None)
+
+    @property
+    def text_column(self) -> str | None:
+        """The column that it was trained on, if that had to be named. Files are read by it."""
+        return self.record.provenance.origin.text_column if self.record else None
+
+    @property
+    def probe_texts(self) -> tuple[str, ...]:
+        return self.probes.texts if self.probes else ()
+
+    def decide(self, scores: Scores) -> Decisions:
+        return self.policy.decide(self.labels, scores, self.rules)
+
     def check(self) -> None:
         """Raise ValueError unless the parts fit."""
-        ngrams, text, words = self.ngrams, self.text, self.words
-        classes, fields, others = len(self.labels), len(text.fields) or 1, len(ngrams.sizes)
+        ngrams = self.ngrams
+        text = self.text
+        words = self.words
+        classes = len(self.labels)
+        fields = len(text.fields) or 1
+        others = len(ngrams.sizes)
         expected = [
             *self.network.expected_shapes(len(set(text.vocabulary)), classes, fields),
             (ngrams.idf, (len(ngrams.keys),)),

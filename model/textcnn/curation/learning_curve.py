@@ -18,7 +18,7 @@ def learning_curve(
     evaluation: Evaluation, training: Dataset, on_progress: OnProgress
 ) -> list[Point]:
     """Train with the model's settings, less outside help, on nested samples of `training`."""
-    recorded = evaluation.classifier.record.provenance.origin.parameters
+    recorded = evaluation.classifier.file.record.provenance.origin.parameters
     settings = Settings(
         train=train_settings({**recorded, **_OUTSIDE_HELP, "device": "auto"}),
         export=ExportSettings(max_quantisation_loss=100),

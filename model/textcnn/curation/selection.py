@@ -19,6 +19,7 @@ from textcnn.data.table import is_visible
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import evidence_among
 from textcnn.inference.classifier import Classifier
+from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
@@ -106,15 +107,15 @@ def select(
     """`random_rows` drawn uniformly from rows new to the model, then `rows` chosen on merit."""
     pool = _pool(candidates, seed)
     texts, random = [candidate.text for candidate in pool], np.random.default_rng(seed)
-    scores, seen = classifier.scores(texts), classifier.trained_on(texts)
-    groups = near_groups(classifier.scan(texts))
+    scores, seen = classifier.engine.scores(texts), trained_on(classifier.file, texts)
+    groups = near_groups(classifier.sections.text.scan(texts))
     unseen = random.permutation(evidence_among(texts, np.zeros(len(texts)), classifier).places)
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
     taken, room = set(groups[list(chosen)].tolist()), len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
     wanted = ~seen & np.array([candidate.label is None for candidate in pool])
     wanted = wanted if wanted.any() else ~seen
-    uncertainty = classifier.label_space.task.uncertainty(scores.probabilities)
+    uncertainty = classifier.sections.labels.task.uncertainty(scores.probabilities)
     merits = {
         "suspect_label": np.where(doubt >= _DISPUTED, doubt, 0),
         "new": np.where(
@@ -133,8 +134,8 @@ def select(
                 chosen[at] = why
     if not chosen:
         raise DataError("The model trained on all of these rows and disputes none. Give new texts.")
-    picks, answers = [], classifier.decide(scores).labels
-    confidence = classifier.label_space.task.confidence(scores.probabilities, answers)
+    picks, answers = [], classifier.sections.decide(scores).labels
+    confidence = classifier.sections.labels.task.confidence(scores.probabilities, answers)
     for (at, why), name in zip(chosen.items(), row_ids([texts[at] for at in chosen]), strict=True):
         (answer,) = classifier.predict([texts[at]])
         is_disputed = why == "suspect_label"
@@ -166,7 +167,7 @@ def _disputes(
         at: candidate.label for at, candidate in enumerate(pool) if candidate.label is not None
     }
     data = Dataset.of((pool[at].text for at in given), given.values(), classifier.fields)
-    labels, probabilities = classifier.label_space, scores.probabilities[list(given)]
+    labels, probabilities = classifier.sections.labels, scores.probabilities[list(given)]
     # A model agrees with the labels that it trained on, wrong ones too.
     if any_seen and len(set(data.texts)) >= 50 and len(data.classes) > 1:
         labels, probabilities = data.label_space, out_of_fold(data)

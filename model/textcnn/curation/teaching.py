@@ -12,6 +12,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.explanation import Explanation
+from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.names import written
 from textcnn.text.fields import all_parts, readable
 from textcnn.training.ngram_head import NgramMatrix
@@ -52,7 +53,7 @@ def teaching_rows(
     classifier: Classifier, text: str, label: str, data: Dataset, most: int, on_progress: OnProgress
 ) -> list[TeachingRow]:
     """The model holds no rows, so its SVM for `label` is fitted to them again."""
-    rows = data.take(np.flatnonzero(classifier.trained_on(data.texts)))
+    rows = data.take(np.flatnonzero(trained_on(classifier.file, data.texts)))
     if not len(rows):
         raise DataError(
             f"The model trained on no row of {data.name}. Give its training rows with --data."
@@ -61,16 +62,16 @@ def teaching_rows(
         on_progress(
             Note(f"{len(data) - len(rows):,} row(s) are left out: the model did not train on them.")
         )
-    labels = classifier.label_space.extended(rows.labels)
+    labels = classifier.sections.labels.extended(rows.labels)
     targets = np.pad(labels.targets(labels.numbers(rows.labels)), ((0, 1), (0, 0)))
-    parts = classifier.scan(all_parts([*rows.texts, text], len(classifier.fields)))
+    parts = classifier.sections.text.scan(all_parts([*rows.texts, text], len(classifier.fields)))
     pushes = NgramMatrix(parts, targets, labels).pushes(
         np.arange(len(rows)), labels.number_of(label), len(rows)
     )
     return [
         TeachingRow(
             rows.rows[at],
-            readable(classifier.mask(rows.texts[at])),
+            readable(classifier.sections.text.mask(rows.texts[at])),
             written(rows.labels[at]),
             float(pushes[at]),
         )

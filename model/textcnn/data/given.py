@@ -97,10 +97,12 @@ def _opener(
         raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
     source = dataclasses.replace(_source(Path(), reading), title="the data")
     # Unless they are named, the columns of a frame are not all taken: one might be the label.
-    is_named = _has_several_columns(data) and bool(source.text or (model and model.fields))
+    is_named = _has_several_columns(data) and bool(
+        source.text or (model and model.sections.text.fields)
+    )
     names, columns = _columns(data) if labels is None or is_named else _text_columns(data)
     if labels is not None:
-        texts = source.text or (None if model and model.fields else names)
+        texts = source.text or (None if model and model.sections.text.fields else names)
         label_names, label_cells = _label_columns(labels)
         places = [str(len(names) + number) for number, _ in enumerate(label_names, 1)]
         source = dataclasses.replace(

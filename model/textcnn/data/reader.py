@@ -36,7 +36,7 @@ class OpenTable:
     def fields(self) -> tuple[str, ...]:
         """The names of the text columns, if there are several."""
         if self.source.model:
-            return tuple(self.source.model.fields)
+            return tuple(self.source.model.text.fields)
         return tuple(self.plan.roles["text"]) if len(self.plan.texts) > 1 else ()
 
     @property

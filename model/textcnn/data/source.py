@@ -6,22 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypedDict
 
-from textcnn.labels.space import LabelSpace
+from textcnn.artifact.sections import Model
 
 Columns = str | Sequence[str] | None
 
 
 class ModelShape(Protocol):
-    """What reading a file needs to know of the model that it is read for."""
+    """A classifier, as far as reading a file for it goes."""
 
     @property
-    def fields(self) -> list[str]: ...
-
-    @property
-    def label_space(self) -> LabelSpace: ...
-
-    @property
-    def text_column(self) -> str | None: ...
+    def sections(self) -> Model: ...
 
 
 class DataOptions(TypedDict, total=False):
@@ -59,11 +53,12 @@ class Source:
     header_row: int | None = None
     no_header: bool | None = None
     title: str | None = None  # what messages call it, if the path means nothing to the user
-    model: ModelShape | None = None
+    model: Model | None = None
 
-    def for_model(self, model: ModelShape | None) -> "Source":
-        """To be read for `model`, whose fields and classes settle what would be in doubt."""
-        fields = tuple(model.fields) if model else ()
+    def for_model(self, classifier: ModelShape | None) -> "Source":
+        """To be read for a model, whose fields and classes settle what would be in doubt."""
+        model = classifier.sections if classifier else None
+        fields = model.text.fields if model else ()
         return dataclasses.replace(self, text=self.text or fields or None, model=model)
 
     def asked(self, role: str) -> tuple[str, ...]:
@@ -73,11 +68,11 @@ class Source:
 
     @property
     def classes(self) -> Sequence[str]:
-        return self.model.label_space.names if self.model else ()
+        return self.model.labels.names if self.model else ()
 
     @property
     def known_task(self) -> str | None:
-        return self.task or (self.model.label_space.task_name if self.model else None)
+        return self.task or (self.model.labels.task_name if self.model else None)
 
     @property
     def name(self) -> str:

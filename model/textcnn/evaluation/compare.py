@@ -20,13 +20,14 @@ from textcnn.evaluation.promises import (
     removed_rules,
 )
 from textcnn.inference.classifier import Classifier
+from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.decision import Answers
 from textcnn.labels.names import same_label, written
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.space import LabelSpace
 from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
-from textcnn.text.fields import readable
+from textcnn.text.fields import plain_texts, readable
 
 BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
 _RESAMPLES = 1_000
@@ -72,7 +73,7 @@ def compare(
             "The two models differ in their task or in their text columns, so one cannot take the "
             "other's place for the same callers. Publish the new one to a registry of its own."
         )
-    labels = new.label_space.extended(old.labels if old else [])
+    labels = new.sections.labels.extended(old.labels if old else [])
     check_labels_fit(data, labels)
     evidence = evidence_in(data, *filter(None, (new, old)))
     remarks = []
@@ -91,14 +92,18 @@ def compare(
         labels.number_of(name)
     if old:
         _check_classes(old, new, gate, result, objections)
-        result.rules_removed = removed_rules(old.rules, new.rules)
+        result.rules_removed = removed_rules(old.sections.rules, new.sections.rules)
     is_same_model = bool(
-        old and old.base_version == new.base_version and old.version != new.version
+        old and old.file.base_version == new.file.base_version and old.version != new.version
     )
-    promised = old.policy.targets if old and not gate.allow_dropped_targets else Targets()
-    if dropped := dropped_targets(promised, new.policy.targets):
+    promised = old.sections.policy.targets if old and not gate.allow_dropped_targets else Targets()
+    if dropped := dropped_targets(promised, new.sections.policy.targets):
         objections.faults += [*dropped, _TARGETS_REMEDY]
-    if old and not gate.allow_dropped_rules and (lost := dropped_rules(old.rules, new.rules)):
+    if (
+        old
+        and not gate.allow_dropped_rules
+        and (lost := dropped_rules(old.sections.rules, new.sections.rules))
+    ):
         objections.faults += [*lost, "If they are no longer wanted, set gate.allow_dropped_rules."]
     if result.groups < FEWEST_GROUPS:
         objections.doubts.append(
@@ -113,7 +118,7 @@ def compare(
         )
         _check_floors(trial, gate, objections, first=old is None)
         # Other thresholds are worth having only if they keep their own promises.
-        promised = new.policy.targets if is_same_model else promised
+        promised = new.sections.policy.targets if is_same_model else promised
         if promised and not dropped:
             _check_promises(promised, new, trial, objections)
         result.tested_macro_f1 = labels.task.macro_f1(trial.truth, trial.answers)
@@ -123,8 +128,8 @@ def compare(
             result.changed = _changes(new, trial, before)
             _weigh(result, labels.task, trial.truth, before, trial.answers, groups)
         else:
-            seen = new.trained_on(data.texts)
-            if not training and seen.sum() >= 0.9 * new.record.provenance.origin.rows:
+            seen = trained_on(new.file, data.texts)
+            if not training and seen.sum() >= 0.9 * new.file.record.provenance.origin.rows:
                 training = data.take(np.flatnonzero(seen))
             _weigh_against_baseline(result, new, training, trial)
         _judge(result, objections, first=old is None, is_same_model=is_same_model)
@@ -135,14 +140,16 @@ def compare(
 
 
 def _answers(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Answers:
-    chosen = classifier.decide(classifier.scores(classifier.plain_texts(rows.texts))).labels
-    return labels.translated(chosen, classifier.label_space)
+    chosen = classifier.sections.decide(
+        classifier.engine.scores(plain_texts(rows.texts, classifier.fields))
+    ).labels
+    return labels.translated(chosen, classifier.sections.labels)
 
 
 def _must_pass(new: Classifier, gate: GateSettings) -> list[str]:
     pairs = zip(gate.must_pass.items(), new.predict(list(gate.must_pass)), strict=True)
     return [
-        f"The must-pass text '{readable(new.mask(text, 80))}' gets "
+        f"The must-pass text '{readable(new.sections.text.mask(text, 80))}' gets "
         f"{written(tuple(answer.labels)) or None}, not {written(wanted)}."
         for (text, wanted), answer in pairs
         if not same_label(tuple(answer.labels), wanted)
@@ -156,8 +163,8 @@ def _check_classes(
     result: Comparison,
     objections: _Objections,
 ) -> None:
-    result.labels_added = old.label_space.lacking(new.labels)
-    result.labels_removed = new.label_space.lacking(old.labels)
+    result.labels_added = old.sections.labels.lacking(new.labels)
+    result.labels_removed = new.sections.labels.lacking(old.labels)
     if result.labels_removed and not gate.allow_label_removal:
         objections.faults.append(
             f"The new model lacks the class(es) {', '.join(result.labels_removed)}, which "
@@ -168,7 +175,7 @@ def _check_classes(
 def _check_promises(
     promised: Targets, new: Classifier, trial: _Trial, objections: _Objections
 ) -> None:
-    accepted = new.decide(new.scores(trial.rows.texts)).accepted
+    accepted = new.sections.decide(new.engine.scores(trial.rows.texts)).accepted
     for miss in missed_targets(
         promised, trial.labels, trial.truth, trial.answers, accepted, trial.groups
     ):
@@ -185,11 +192,14 @@ def _check_automation(
     objections: _Objections,
 ) -> None:
     """The old share is no standard if it came with no precision, or with a broken promise."""
-    was, now = (model.decide(model.scores(trial.rows.texts)).accepted for model in (old, new))
+    was, now = (
+        model.sections.decide(model.engine.scores(trial.rows.texts)).accepted
+        for model in (old, new)
+    )
     result.old_accepted = float(was.mean())
     result.new_accepted = float(now.mean())
-    promise = Targets(old.policy.targets.precision)
-    is_first_promise = bool(new.policy.targets.precision) and not promise
+    promise = Targets(old.sections.policy.targets.precision)
+    is_first_promise = bool(new.sections.policy.targets.precision) and not promise
     misses = missed_targets(promise, trial.labels, trial.truth, before, was, trial.groups)
     loss = 100 * (result.old_accepted - result.new_accepted)
     if loss > gate.max_automation_loss and not (
@@ -230,9 +240,9 @@ def _weigh_against_baseline(
         _weigh(result, task, trial.truth, rival, trial.answers, trial.groups)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"
-        held_out, stored = HeldOut.stored_in(new), new.record.held_out
+        held_out, stored = HeldOut.stored_in(new), new.file.record.held_out
         if held_out.group_count:
-            answers = Policy().decide(new.label_space, held_out.scores).labels
+            answers = Policy().decide(new.sections.labels, held_out.scores).labels
             rival = task.unpacked(stored.baseline, len(new.labels))[stored_groups(stored) >= 0]
             _weigh(result, task, held_out.truth, rival, answers, held_out.groups)
 
@@ -284,7 +294,7 @@ def _changes(new: Classifier, trial: _Trial, before: Answers) -> Changes:
     examples = [
         ChangedAnswer(
             rows.rows[at],
-            readable(new.mask(rows.texts[at], 200)),
+            readable(new.sections.text.mask(rows.texts[at], 200)),
             written(rows.labels[at]),
             written(old) or None,
             written(now) or None,

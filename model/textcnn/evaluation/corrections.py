@@ -41,15 +41,17 @@ def unmarked_corrections(
 
 
 def _right(model: Classifier, rows: Dataset) -> Bools1d:
-    labels = model.label_space.extended(rows.labels)
-    answers = labels.translated(model.decide(model.scores(rows.texts)).labels, model.label_space)
+    labels = model.sections.labels.extended(rows.labels)
+    answers = labels.translated(
+        model.sections.decide(model.engine.scores(rows.texts)).labels, model.sections.labels
+    )
     return labels.task.right(labels.numbers(rows.labels), answers)
 
 
 def _usual_error(model: Classifier, rows: Dataset) -> Floats1d:
     """For each row, how often the model missed held-out rows of its hardest class."""
-    held_out, known = HeldOut.stored_in(model), model.label_space
-    wrong = ~held_out.right(known, model.decide(held_out.scores).labels)
+    held_out, known = HeldOut.stored_in(model), model.sections.labels
+    wrong = ~held_out.right(known, model.sections.decide(held_out.scores).labels)
     members = known.matrix(held_out.truth)
     labels = known.extended(rows.labels)
     of_classes = np.ones(len(labels))  # It misses every row of a class that it lacks.

@@ -109,7 +109,7 @@ class Evaluation(Displayable):
     @property
     def rules(self) -> list[RuleUse]:
         truth, right, uses = self.labels.matrix(self.truth), self.right, []
-        for number, rule in enumerate(self.classifier.rules):
+        for number, rule in enumerate(self.classifier.sections.rules):
             rows = self.scores.rules == number
             hits = truth[rows, self.labels.names.index(rule.label)] if rule.label else right[rows]
             uses.append(RuleUse(rule.phrase, rule.label, rule.review, len(hits), int(hits.sum())))
@@ -122,7 +122,7 @@ class Evaluation(Displayable):
 
     @property
     def can_forecast(self) -> bool:
-        return not self.classifier.policy.targets and has_extra("train")
+        return not self.classifier.sections.policy.targets and has_extra("train")
 
     @property
     def forecast(self) -> Automation | None:
@@ -144,7 +144,7 @@ class Evaluation(Displayable):
     def missed_targets(self) -> list[Miss]:
         """The model's own targets that these rows fall short of."""
         answers = self.labels, self.truth, self.predicted, self.accepted, self.evidence.groups
-        misses = missed_targets(self.classifier.policy.targets, *answers)
+        misses = missed_targets(self.classifier.sections.policy.targets, *answers)
         return [miss for miss in misses if miss.reached is not None]
 
     @property
@@ -233,7 +233,7 @@ class Evaluation(Displayable):
             | version
             | {
                 "accuracy_interval": self.accuracy_interval,
-                "targets": self.classifier.policy.targets.as_dict(),
+                "targets": self.classifier.sections.policy.targets.as_dict(),
                 "missed_targets": [miss._asdict() for miss in self.missed_targets],
                 "automation_if_asked": (forecast := self.forecast) and vars(forecast),
                 "automation_with_hindsight": self.hindsight_share,
@@ -266,7 +266,7 @@ class Evaluation(Displayable):
             for x in self.levels
         ]
         right = "accuracy" if self.labels.task.is_exclusive else "all labels right"
-        routed, targets = self.by_parent, self.classifier.policy.targets
+        routed, targets = self.by_parent, self.classifier.sections.policy.targets
         thresholds = f"its thresholds for {targets}" if targets else "no thresholds"
         return [
             Grid(header, classes, range(1, 6)),
@@ -321,7 +321,7 @@ def evaluate(
     classifier: Classifier, data: Dataset, training: Dataset | None = None
 ) -> Evaluation | Unmeasured:
     """With `training`, the baseline is fitted on it and measured on the same rows."""
-    check_labels_fit(data, classifier.label_space)
+    check_labels_fit(data, classifier.sections.labels)
     if not len(evidence := evidence_in(data, classifier)):
         return Unmeasured(classifier, data, evidence.set_aside)
     return measure(classifier, data.take(evidence.places), evidence, training)
@@ -331,20 +331,20 @@ def measure(
     classifier: Classifier, data: Dataset, evidence: Evidence, training: Dataset | None = None
 ) -> Evaluation:
     """`data` has the rows of `evidence`."""
-    labels = classifier.label_space.extended(data.labels)
+    labels = classifier.sections.labels.extended(data.labels)
     task, truth = labels.task, labels.numbers(data.labels)
-    scores = classifier.scores(data.texts)
-    decisions, baseline = classifier.decide(scores), None
+    scores = classifier.engine.scores(data.texts)
+    decisions, baseline = classifier.sections.decide(scores), None
     if training:
         from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
 
         answers = baseline_answers(training, labels, data.texts)
         baseline = task.measure(truth, answers, labels.names)
-    predicted, by_parent = labels.translated(decisions.labels, classifier.label_space), None
-    if classifier.policy.accept_parent is not None:
+    predicted, by_parent = labels.translated(decisions.labels, classifier.sections.labels), None
+    if classifier.sections.policy.accept_parent is not None:
         parents = decisions.parents
-        right = classifier.label_space.are_under(
-            classifier.label_space.numbers(data.labels), parents
+        right = classifier.sections.labels.are_under(
+            classifier.sections.labels.numbers(data.labels), parents
         )
         by_parent = Automation(len(right) / len(data), float(right.mean()) if len(right) else None)
     return Evaluation(

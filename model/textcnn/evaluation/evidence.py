@@ -15,7 +15,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin, only_model_answers
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.fingerprints import are_near_copies
+from textcnn.inference.fingerprints import are_near_copies, trained_on
 from textcnn.labels.metrics import Interval, wilson_interval
 from textcnn.text.likeness import near_groups
 
@@ -60,12 +60,14 @@ class Evidence:
 
 def evidence_among(texts: Sequence[str], origins: AnyArray, *models: Classifier) -> Evidence:
     """For measuring all of `models` on the same rows."""
-    trained_on = np.zeros(len(texts), np.bool_)
+    seen = np.zeros(len(texts), np.bool_)
     near_copies = np.zeros(len(texts), np.bool_)
     for model in models:
-        trained_on |= model.trained_on(texts)
-        near_copies |= are_near_copies(texts, model.scan, model.record)
-    return Evidence.sifted(origins, near_groups(models[0].scan(texts)), trained_on, near_copies)
+        seen |= trained_on(model.file, texts)
+        near_copies |= are_near_copies(texts, model.sections.text.scan, model.file.record)
+    return Evidence.sifted(
+        origins, near_groups(models[0].sections.text.scan(texts)), seen, near_copies
+    )
 
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:

@@ -34,7 +34,7 @@ class MixUp:
 
 def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
     """The start of `text`, masked, cut into pieces that cover it."""
-    text = classifier.mask(text)
+    text = classifier.sections.text.mask(text)
     spans = classifier.explain(text, label=label).spans
     parts = split_fields(text, len(classifier.fields) or 1)
     largest = max((abs(span.score) for span in spans), default=0) or 1
@@ -68,7 +68,9 @@ def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
         rows = np.flatnonzero(missed[:, true] & added[:, said])
         label = names[said]
         giving = [
-            at for at, x in enumerate(evaluation.classifier.rules) if label and x.label == label
+            at
+            for at, x in enumerate(evaluation.classifier.sections.rules)
+            if label and x.label == label
         ]
         unruled = rows[~np.isin(evaluation.scores.rules[rows], giving)]
         shown = unruled if len(commonest) < _WITH_EXAMPLES else unruled[:0]
@@ -96,7 +98,7 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
     for at, label in enumerate(classifier.labels):
         totals: dict[str, float] = defaultdict(float)
         for row in np.flatnonzero(predicted[:, at])[:_ROWS_A_CLASS]:
-            text = classifier.mask(evaluation.data.texts[row])
+            text = classifier.sections.text.mask(evaluation.data.texts[row])
             for span in classifier.explain(text, label=label).top(2):
                 if any(map(str.isalpha, span.text)) and len(span.text) <= 30:
                     # One Han character is rarely a word, so longer phrases go first.

@@ -32,13 +32,13 @@ class HeldOut:
     @classmethod
     def stored_in(cls, classifier: Classifier, texts: Sequence[str] | None = None) -> "HeldOut":
         """`texts` are those of the stored rows, which only an export has."""
-        record, labels = classifier.record, classifier.label_space
+        record, labels = classifier.file.record, classifier.sections.labels
         stored, features = record.held_out, record.drift_reference.held_out
         tokens = features["tokens"].astype(np.float64)
         unknown = np.rint(tokens * features["oov_rate"])
         signals = np.column_stack([tokens, unknown, stored.familiarity, np.full(len(tokens), -1)])
         if texts is not None:
-            signals[:, RULE] = classifier.scores(texts).rules
+            signals[:, RULE] = classifier.engine.scores(texts).rules
         groups = stored_groups(stored)
         counts = groups >= 0
         return cls(
@@ -47,13 +47,13 @@ class HeldOut:
             np.ones(counts.sum(), np.bool_),
             groups[counts],
             record.provenance.validation.set_aside or dict.fromkeys(REASONS, 0),
-            tried_rules=None if texts is None else classifier.rules,
+            tried_rules=None if texts is None else classifier.sections.rules,
             untried_share=most_matched(classifier) if texts is None else 0.0,
         )
 
     @classmethod
     def among(cls, classifier: Classifier, data: Dataset) -> "HeldOut":
-        labels = classifier.label_space
+        labels = classifier.sections.labels
         check_labels_fit(data, labels)
         if not len(evidence := evidence_in(data, classifier)):
             raise DataError(
@@ -64,12 +64,12 @@ class HeldOut:
         rows = data.take(evidence.places)
         is_known = {label: not labels.lacking([label]) for label in set(rows.labels)}
         return cls(
-            classifier.scores(rows.texts),
+            classifier.engine.scores(rows.texts),
             labels.numbers(rows.labels),
             np.array([is_known[label] for label in rows.labels]),
             evidence.groups,
             evidence.set_aside,
-            classifier.rules,
+            classifier.sections.rules,
         )
 
     @property

@@ -35,7 +35,7 @@ class PolicyOutcome(Displayable):
 
     @classmethod
     def of(cls, classifier: Classifier, held_out: HeldOut) -> "PolicyOutcome":
-        labels, decisions = classifier.label_space, classifier.decide(held_out.scores)
+        labels, decisions = classifier.sections.labels, classifier.sections.decide(held_out.scores)
         accepted, untried = decisions.accepted, held_out.untried_share
         right = held_out.right(labels, decisions.labels)[accepted]
         lost = min(untried * len(accepted), int(right.sum()))
@@ -43,7 +43,7 @@ class PolicyOutcome(Displayable):
         tally = tally.without_hits(untried * held_out.group_count)
         low, high = share_interval(accepted, held_out.groups)
         has, got = labels.matrix(held_out.truth).T, labels.matrix(decisions.labels).T
-        claimed = {name: labels.number_of(name) for name in classifier.policy.claim}
+        claimed = {name: labels.number_of(name) for name in classifier.sections.policy.claim}
         return cls(
             classifier,
             len(accepted),
@@ -58,7 +58,7 @@ class PolicyOutcome(Displayable):
         )
 
     def as_dict(self) -> dict[str, Any]:
-        policy = self.classifier.policy
+        policy = self.classifier.sections.policy
         thresholds = dict.fromkeys(self.classifier.labels, 0.0) | {**policy.accept, **policy.claim}
         return {
             "version": self.classifier.version,
@@ -70,7 +70,7 @@ class PolicyOutcome(Displayable):
         }
 
     def blocks(self) -> list[Block]:
-        policy = self.classifier.policy
+        policy = self.classifier.sections.policy
         classes = [
             [name, *(percent(x.get(name)) for x in (policy.claim, policy.accept, self.recall))]
             for name in self.classifier.labels

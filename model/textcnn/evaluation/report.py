@@ -33,7 +33,9 @@ def write_report(
     learning: Sequence[Point] = (),
 ) -> None:
     """`learning` is macro-F1 against the number of training rows."""
-    language = chosen_language(language, evaluation.classifier.scan(evaluation.data.texts[:1000]))
+    language = chosen_language(
+        language, evaluation.classifier.sections.text.scan(evaluation.data.texts[:1000])
+    )
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("textcnn.evaluation"),
         autoescape=True,
@@ -64,13 +66,13 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
         area=charts,
         metrics=metrics,
         baseline=evaluation.baseline,
-        validation=model.record.provenance.validation,
+        validation=model.file.record.provenance.validation,
         has_unanswered=bool(matrix[:, -1].any()),
         has_several_labels=not evaluation.labels.task.is_exclusive,
         levels=evaluation.levels,
         by_parent=evaluation.by_parent,
         accuracy_interval=evaluation.accuracy_interval,
-        targets=model.policy.targets,
+        targets=model.sections.policy.targets,
         delivered=evaluation.automation,
         can_ask=evaluation.can_forecast,
         if_asked=evaluation.forecast,

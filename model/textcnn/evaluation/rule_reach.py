@@ -15,17 +15,17 @@ def most_matched(classifier: Classifier) -> float:
     A phrase is in no more rows than its rarest token or pair, and an n-gram's idf says how many
     rows have it. A common token whose idf the model lacks could be in all of them.
     """
-    model, rules = classifier.sections, classifier.rules
+    model, rules = classifier.sections, classifier.sections.rules
     if not rules:
         return 0.0
-    scan = classifier.scan([rule.phrase for rule in rules])
+    scan = classifier.sections.text.scan([rule.phrase for rule in rules])
     grams = ngrams(scan)
     rule_of = owners(grams.offsets)
     shares = np.append(np.exp(1 - model.ngrams.idf.astype(np.float64)), 1.0)
     places = find_rows(model.ngrams.keys, grams.keys)
     is_common = find_rows(hash_tokens(model.text.vocabulary), grams.keys) >= 0
     is_rare_token = (grams.kinds == TOKEN) & ~is_common
-    is_seen = in_bloom_filter(classifier.record.drift_reference.seen_ngrams, grams.keys)
+    is_seen = in_bloom_filter(classifier.file.record.drift_reference.seen_ngrams, grams.keys)
     of_grams = np.where((places < 0) & (is_rare_token | ~is_seen), 0, shares[places])
 
     # A pair with the text's start or end says something only of a phrase that is the whole text.

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from textcnn.artifact import format_3
 from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.sections import (
     Calibration,
     Model,
+    TrainingRecord,
 )
 from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
@@ -17,9 +19,10 @@ from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import fit_policy
 from textcnn.export.quantising import quantisation_loss, quantise
-from textcnn.export.recording import stored_rows, training_record
+from textcnn.export.recording import FoldModel, stored_rows, training_record
 from textcnn.export.rule_checks import checked_rules, rules_in
 from textcnn.inference.classifier import Classifier
+from textcnn.inference.engine import Engine
 from textcnn.inference.probes import answer_probes, probe_texts
 from textcnn.labels.inheritance import Inheritance
 from textcnn.labels.policy import Policy, Targets
@@ -40,18 +43,34 @@ def export(
     """`data` is what `checkpoint` was trained on. `predecessor` is from the registry."""
     if data.fingerprint() != checkpoint.origin.data_hash:
         raise TextCNNError(f"The checkpoint was not trained on {data.name}. Train again.")
-    labels, truth = (
-        checkpoint.labels,
-        checkpoint.labels.numbers(data.labels)[checkpoint.validation_rows],
+    folds, loss = _calibrated_folds(checkpoint, data, settings)
+    file = _plain_file(
+        checkpoint, folds[0].sections, training_record(folds, checkpoint, data, loss)
     )
+    inherited = (predecessor or Inheritance()).on_top_of(checkpoint.inheritance)
+    if rules := _rules(file.model, settings, inherited, on_progress):
+        file = file.with_policy(Policy(), rules)
+    classifier = Classifier(file)
+    texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
+    held_out = HeldOut.stored_in(classifier, texts)
+    kept = inherited.targets if settings.keep_targets else Targets()
+    policy = _policy(file.model.labels, held_out, settings.targets, kept, on_progress)
+    return Classifier(file.with_policy(policy)) if policy.targets else classifier
+
+
+def _calibrated_folds(
+    checkpoint: Checkpoint, data: Dataset, settings: ExportSettings
+) -> tuple[list[FoldModel], float]:
+    """Also gives the points of macro-F1 that quantising costs."""
+    labels = checkpoint.labels
+    truth = labels.numbers(data.labels)[checkpoint.validation_rows]
     models = [
         Model(x.text, labels, *quantise(x.weights, checkpoint.lexicon))
         for x in checkpoint.validated
     ]
-    logits = np.vstack([
-        Classifier(ModelFile.of(model)).logits(data.take(fold.held_rows).texts)
-        for model, fold in zip(models, checkpoint.validated, strict=True)
-    ])  # fmt: skip
+    engines = [Engine(format_3.write(model)) for model in models]
+    held_texts = (data.take(fold.held_rows).texts for fold in checkpoint.validated)
+    logits = np.vstack(list(map(Engine.logits, engines, held_texts)))
     loss = quantisation_loss(
         labels.task, truth, checkpoint.validation_logits, logits, settings.max_quantisation_loss
     )
@@ -59,37 +78,26 @@ def export(
     probabilities = np.exp(labels.task.log_probabilities(logits / calibration.temperature))
     labels = dataclasses.replace(labels, cutoffs=labels.task.cutoffs(probabilities, truth))
     models = [dataclasses.replace(x, labels=labels, calibration=calibration) for x in models]
-    record = training_record([Classifier(ModelFile.of(x)) for x in models], checkpoint, data, loss)
-    final = Model(
-        checkpoint.text,
-        labels,
-        *quantise(checkpoint.final, checkpoint.lexicon),
-        calibration,
-        record=record,
-    )
+    return list(map(FoldModel, models, engines)), loss
+
+
+def _plain_file(checkpoint: Checkpoint, calibrated: Model, record: TrainingRecord) -> ModelFile:
+    """The final model, without thresholds or rules."""
+    weights = quantise(checkpoint.final, checkpoint.lexicon)
+    final = Model(checkpoint.text, calibrated.labels, *weights, calibrated.calibration)
     probes = answer_probes(final, sorted(set(probe_texts(final.text))))
-    file = ModelFile.of(dataclasses.replace(final, probes=probes))
+    file = ModelFile.of(dataclasses.replace(final, probes=probes, record=record))
     if len(file.content) > checkpoint.max_bytes:
         raise SettingsError(
             f"The smallest model of this shape takes {len(file.content):,} bytes, and the budget "
             f"is {checkpoint.max_bytes:,}. Raise --max-size, or lower train.embedding_dim or "
             "train.widths."
         )
-    inherited, classifier = (
-        (predecessor or Inheritance()).on_top_of(checkpoint.inheritance),
-        Classifier(file),
-    )
-    if rules := _rules(classifier, settings, inherited, on_progress):
-        classifier = classifier.with_policy(Policy(), rules)
-    texts = data.take(checkpoint.validation_rows[stored_rows(checkpoint)]).texts
-    held_out = HeldOut.stored_in(classifier, texts)
-    kept = inherited.targets if settings.keep_targets else Targets()
-    policy = _policy(labels, held_out, settings.targets, kept, on_progress)
-    return classifier.with_policy(policy) if policy.targets else classifier
+    return file
 
 
 def _rules(
-    model: Classifier, settings: ExportSettings, inherited: Inheritance, on_progress: OnProgress
+    model: Model, settings: ExportSettings, inherited: Inheritance, on_progress: OnProgress
 ) -> tuple[Rule, ...]:
     if settings.rules:
         rules, faults = rules_in(Source(Path(settings.rules)), model, on_progress)

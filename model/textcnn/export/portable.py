@@ -90,7 +90,7 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
 
     onnxruntime.disable_telemetry_events()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    fed = feeds(classifier, classifier.probe_texts)
+    fed = feeds(classifier, classifier.sections.probe_texts)
     example, lengths = (
         tuple(map(torch.tensor, fed.values())),
         {name: x.ndim - 1 for name, x in fed.items()},

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from textcnn.artifact.provenance import Provenance, Validation
-from textcnn.artifact.sections import DriftReference, HeldOutScores, TrainingRecord
+from textcnn.artifact.sections import DriftReference, HeldOutScores, Model, TrainingRecord
 from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
-from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers
+from textcnn.inference.engine import Engine
+from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.metrics import wilson_interval
 from textcnn.traffic.features import text_features
 from textcnn.training.checkpoint import Checkpoint, Validated
@@ -31,11 +31,23 @@ class _Measured(NamedTuple):
     features: Records1d
 
 
+class FoldModel(NamedTuple):
+    """One of `checkpoint.validated`, quantised and calibrated."""
+
+    sections: Model
+    engine: Engine  # of the same weights at a temperature of 1, which came before the calibration
+
+    def logits_and_scores(self, texts: Sequence[str]) -> tuple[Floats2d, Scores]:
+        logits, signals = self.engine.unlinked(texts)
+        logits /= self.sections.calibration.temperature
+        return logits, self.engine.linked(logits, signals)
+
+
 def training_record(
-    models: Sequence[Classifier], checkpoint: Checkpoint, data: Dataset, quantisation_loss: float
+    models: Sequence[FoldModel], checkpoint: Checkpoint, data: Dataset, quantisation_loss: float
 ) -> TrainingRecord:
-    """`models` are those of `checkpoint.validated`, as a file would hold them."""
-    labels, task, first = checkpoint.labels, checkpoint.labels.task, checkpoint.validated[0]
+    labels = checkpoint.labels
+    task = labels.task
     each = (
         _measure(model, fold, data)
         for model, fold in zip(models, checkpoint.validated, strict=True)
@@ -46,7 +58,9 @@ def training_record(
     validation = _validation(checkpoint, truth, held, quantisation_loss)
     kept = stored_rows(checkpoint)
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
-    population = text_features(models[0], sample, models[0].scores(sample), first.seen_ngrams)
+    _, scores = models[0].logits_and_scores(sample)
+    seen = checkpoint.validated[0].seen_ngrams
+    population = text_features(models[0].sections, sample, scores, seen)
     return TrainingRecord(
         HeldOutScores(
             held.log_probabilities[kept].astype(np.float16),
@@ -103,13 +117,15 @@ def stored_rows(checkpoint: Checkpoint) -> Ints1d:
     ]
 
 
-def _measure(model: Classifier, fold: Validated, data: Dataset) -> _Measured:
-    texts, labels = data.take(fold.held_rows).texts, model.label_space
-    fitted, scores = data.take(fold.fitted_rows[fold.fitted_rows < len(data)]), model.scores(texts)
+def _measure(model: FoldModel, fold: Validated, data: Dataset) -> _Measured:
+    labels = model.sections.labels
+    texts = data.take(fold.held_rows).texts
+    fitted = data.take(fold.fitted_rows[fold.fitted_rows < len(data)])
+    logits, scores = model.logits_and_scores(texts)
     return _Measured(
-        model.decide(scores).labels,
+        model.sections.decide(scores).labels,
         baseline_answers(fitted, labels, texts),
-        labels.task.log_probabilities(model.logits(texts)),
+        labels.task.log_probabilities(logits),
         scores.familiarity,
-        text_features(model, texts, scores, fold.seen_ngrams),
+        text_features(model.sections, texts, scores, fold.seen_ngrams),
     )

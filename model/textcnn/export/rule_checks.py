@@ -3,18 +3,18 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from textcnn.artifact.sections import Model
 from textcnn.base.progress import Note, OnProgress
 from textcnn.data.rule_table import read_rules
 from textcnn.data.source import Source
 from textcnn.errors import DataError
-from textcnn.inference.classifier import Classifier
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.text.phrase_search import first_phrases
 
 
 def rules_in(
-    source: Source, model: Classifier, on_progress: OnProgress
+    source: Source, model: Model, on_progress: OnProgress
 ) -> tuple[tuple[Rule, ...], list[str]]:
     """The rules of a table that can apply, and a sentence on each that cannot."""
     rules = {f"Row {row} of {source.name}": x for row, x in read_rules(source).items()}
@@ -25,11 +25,9 @@ def rules_in(
     return checked_rules(rules, model)
 
 
-def checked_rules(
-    rules: Mapping[str, Rule], model: Classifier
-) -> tuple[tuple[Rule, ...], list[str]]:
+def checked_rules(rules: Mapping[str, Rule], model: Model) -> tuple[tuple[Rule, ...], list[str]]:
     """Each rule is under what a message should call it."""
-    named = [_with_class_name(rule, place, model.label_space) for place, rule in rules.items()]
+    named = [_with_class_name(rule, place, model.labels) for place, rule in rules.items()]
     kept, faults = [], []
     for place, rule, winner in zip(rules, named, _winners(named, model), strict=True):
         if winner is rule:
@@ -57,11 +55,11 @@ def _with_class_name(rule: Rule, place: str, labels: LabelSpace) -> Rule:
     )
 
 
-def _winners(rules: Sequence[Rule], model: Classifier) -> list[Rule | None]:
+def _winners(rules: Sequence[Rule], model: Model) -> list[Rule | None]:
     """For each rule, the first that matches every text that it matches."""
-    scan = model.scan([rule.phrase for rule in rules])
+    scan = model.text.scan([rule.phrase for rule in rules])
     as_whole = first_phrases(scan, [rule.equals for rule in rules], scan)
-    inside = model.scan(["" if rule.equals else rule.phrase for rule in rules])
+    inside = model.text.scan(["" if rule.equals else rule.phrase for rule in rules])
     as_part = first_phrases(inside, [False] * len(rules), scan)
     numbers = ((as_whole if rule.equals else as_part)[at] for at, rule in enumerate(rules))
     return [rules[number] if number >= 0 else None for number in numbers]

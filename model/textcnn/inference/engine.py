@@ -1,7 +1,7 @@
 """A model that is open in the C core, and the calls into it. See core/include/textcnn.h."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from textcnn.base.arrays import Floats2d, Ints2d
 from textcnn.base.native import call, check, core, end_to_end, pointer, utf32
-from textcnn.text.text_lists import chunks
+from textcnn.labels.decision import Scores
+from textcnn.text.text_lists import as_text_list, chunks
 
 _SPAN = Struct("=diii4x")
 _LENGTH = Struct("=i").pack
@@ -65,12 +66,29 @@ class Engine:
             call(_probabilities, self.model, codes, 4, *sizes, result[part])
         return result
 
-    def scores(self, texts: list[str], *, linked: bool = True) -> tuple[Floats2d, Floats2d]:
-        """The fields of `Scores`. Unless `linked`, logits, and signals without the familiarity."""
-        values, signals = np.empty((len(texts), len(self.labels))), np.empty((len(texts), 4))
+    def scores(self, texts: Iterable[str]) -> Scores:
+        return self._computed(as_text_list(texts), linked=True)
+
+    def logits(self, texts: Iterable[str]) -> Floats2d:
+        return self.unlinked(texts)[0]
+
+    def unlinked(self, texts: Iterable[str]) -> Scores:
+        """With logits in place of the probabilities, and no familiarity yet."""
+        return self._computed(as_text_list(texts), linked=False)
+
+    def linked(self, logits: Floats2d, signals: Floats2d) -> Scores:
+        if (logits.shape, signals.shape) != ((len(logits), len(self.labels)), (len(logits), 4)):
+            raise ValueError("These logits are not this model's.")
+        scores = Scores(np.array(logits, np.float64), np.array(signals, np.float64))
+        call(core.tools_link, self.model, *scores, len(logits))
+        return scores
+
+    def _computed(self, texts: list[str], *, linked: bool) -> Scores:
+        values = np.empty((len(texts), len(self.labels)))
+        signals = np.empty((len(texts), 4))
         for part, encoded in _encoded(texts):
             call(core.tools_logits, self.model, *encoded, values[part], signals[part], int(linked))
-        return values, signals
+        return Scores(values, signals)
 
     def predict(self, texts: list[str]) -> Answers:
         answers = self._empty_answers(len(texts))

@@ -6,7 +6,8 @@ import numpy as np
 
 from textcnn.base.arrays import AnyArray, Ints1d, Ints2d
 from textcnn.inference.classifier import Classifier
-from textcnn.text.fields import Text
+from textcnn.inference.input_ids import input_ids
+from textcnn.text.fields import Text, plain_texts
 
 
 def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
@@ -27,8 +28,8 @@ def feeds(classifier: Classifier, texts: Iterable[Text]) -> dict[str, AnyArray]:
         >>> feeds(clf, ["快递没到", "好"])["token_ids"].shape
         (2, 4)
     """
-    plain = classifier.plain_texts(texts)
-    fed = {name: _padded(rows) for name, rows in classifier.input_ids(plain).items()}
+    plain = plain_texts(texts, classifier.fields)
+    fed = {name: _padded(rows) for name, rows in input_ids(classifier.sections, plain).items()}
     if not classifier.fields:
         return fed
     return {name: x.reshape(len(plain), -1, x.shape[1]) for name, x in fed.items()}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.sections import TrainingRecord
 from textcnn.base.arrays import AnyArray, Bools1d, Bytes1d, Keys1d
 from textcnn.text.hashing import text_hashes
@@ -20,6 +21,10 @@ def row_hashes(scan: Scan) -> Keys1d:
     """32 salted bits of each text's hash: enough to recognise a row, too few to recover it."""
     salted = (text_hashes(scan.offsets, scan.hashes) ^ _SALT) * _SPREAD
     return (salted >> np.uint64(32)).astype(np.uint32)
+
+
+def trained_on(file: ModelFile, texts: Sequence[str]) -> Bools1d:
+    return np.isin(row_hashes(file.model.text.scan(texts)), file.record.row_hashes)
 
 
 def are_near_copies(

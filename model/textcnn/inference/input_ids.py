@@ -9,15 +9,15 @@ from textcnn.base.arrays import Ints1d
 from textcnn.text.fields import all_parts, field_salt
 from textcnn.text.hashing import find_rows
 from textcnn.text.ngrams import MOST_COUNTED, ngrams
-from textcnn.text.tokenizer import Tokenizer, owners
+from textcnn.text.tokenizer import owners
 from textcnn.text.vocabulary import UNK, Vocabulary
 from textcnn.text.words import segment
 
 
-def input_ids(model: Model, tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, list[Ints1d]]:
+def input_ids(model: Model, texts: Sequence[str]) -> dict[str, list[Ints1d]]:
     """As `feeds` describes them, but not padded: an array for each text, or each view of it."""
     fields, keys = len(model.text.fields), model.ngrams.keys
-    scan = tokenizer.scan(all_parts(texts, fields))
+    scan = model.text.scan(all_parts(texts, fields))
     grams = ngrams(scan)
     views = np.split(find_rows(keys, grams.keys), grams.offsets[1:-1])
     if fields:

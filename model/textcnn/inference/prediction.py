@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.inference.engine import LABEL_COUNT, Answers, Engine
+from textcnn.labels.decision import Scores
 
 _CLASSES_SHOWN = 10
 
@@ -92,3 +93,8 @@ def predictions_of(engine: Engine, answers: Answers) -> list[Prediction]:
             common += (of_parents, parents[parent] if parent >= 0 else None)
         predictions.append((TreePrediction if parents else Prediction)(*common))
     return predictions
+
+
+def decided(engine: Engine, scores: Scores) -> list[Prediction]:
+    """The predictions for texts whose scores are at hand."""
+    return predictions_of(engine, engine.decide(*scores))

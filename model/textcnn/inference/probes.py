@@ -38,6 +38,6 @@ def probe_texts(text: TextSection) -> list[str]:
 
 def answer_probes(model: Model, texts: Sequence[str]) -> Probes:
     probabilities, _ = Engine(format_3.write(model)).scores(list(texts))
-    tokenizer = model.text.tokenizer()
+    tokenizer = model.text.tokenizer
     tokens = (tuple(token.text for token in tokenizer.tokenize(text)) for text in texts)
     return Probes(tuple(texts), tuple(tokens), probabilities.astype(np.float32))

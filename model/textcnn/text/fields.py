@@ -5,10 +5,12 @@ tokeniser, so whatever does not care about fields can treat it as a plain text.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from textcnn.errors import DataError
+from textcnn.text.text_lists import as_text_list
 
 SEPARATOR = "\x1f"  # ASCII's unit separator
 Text = str | Mapping[str, str | None]  # as a caller gives it
@@ -62,3 +64,16 @@ def _is_missing(value: object) -> bool:
 def for_caller(text: str, fields: Sequence[str]) -> Text:
     """Undo `from_caller`."""
     return dict(zip(fields, split_fields(text, len(fields)), strict=True)) if fields else text
+
+
+def plain_texts(texts: Iterable[Text], fields: Sequence[str]) -> list[str]:
+    """A caller's texts as the strings that the core takes."""
+    if not fields:
+        return as_text_list(texts)
+    frame: Any = texts
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        records = frame.filter(fields).astype(object).fillna("").to_dict("records")
+        frame = records or [{}] * len(frame)  # Without columns, pandas gives no rows.
+    elif isinstance(frame, Mapping) and all(isinstance(x, str) for x in frame.values()):
+        raise TypeError("Expected a list of texts, not the fields of one: write [fields].")
+    return [from_caller(x, fields, at) for at, x in enumerate(as_text_list(frame))]

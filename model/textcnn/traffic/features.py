@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.artifact.sections import TEXT_FEATURES
+from textcnn.artifact.sections import TEXT_FEATURES, Model
 from textcnn.base.arrays import Bytes1d, Floats2d, Ints1d, Ints2d, Records1d
-from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import in_bloom_filter
 from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.policy import Policy
@@ -24,18 +23,18 @@ _READABLE = np.array([[1.0, 0.0, 0.0, -1.0]])  # the `Scores.signals` of a text 
 
 
 def text_features(
-    classifier: Classifier, texts: Sequence[str], scores: Scores, seen_ngrams: Bytes1d
+    model: Model, texts: Sequence[str], scores: Scores, seen_ngrams: Bytes1d
 ) -> Records1d:
     """A row of TEXT_FEATURES for each text. `seen_ngrams` is from the drift reference."""
     features = np.zeros(len(texts), TEXT_FEATURES)
     abridged = list(map(_abridged, texts))
     for part in chunks(abridged):
-        _measure_tokens(classifier.scan(abridged[part]), seen_ngrams, features[part])
+        _measure_tokens(model.text.scan(abridged[part]), seen_ngrams, features[part])
     features["characters"] = [len(text.strip()) for text in texts]
     features["tokens"] = scores.tokens
     features["oov_rate"] = scores.oov_rates
     features["damage"] = [damage_flags(text) for text in abridged]
-    labels, readable = classifier.label_space, scores.unknown_tokens < scores.tokens
+    labels, readable = model.labels, scores.unknown_tokens < scores.tokens
     answers = plain_answers(labels, scores.probabilities)
     features["confidence"] = labels.task.confidence(scores.probabilities, answers)
     features["predicted"] = np.where(readable, scores.probabilities.argmax(1), -1)

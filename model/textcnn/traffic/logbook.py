@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from textcnn.inference.classifier import Classifier
+from textcnn.inference.prediction import decided
 from textcnn.labels.decision import Scores
 from textcnn.traffic.features import text_features
 from textcnn.traffic.record import STORED_CHARACTERS, Record
@@ -17,22 +18,24 @@ class Logbook:
     def records(self, texts: Sequence[str], scores: Scores, time: float) -> list[Record]:
         """Features are computed from the text as it came; only then is it masked."""
         classifier, version = self.classifier, self.classifier.version
-        seen_ngrams = classifier.record.drift_reference.seen_ngrams
-        features = text_features(classifier, texts, scores, seen_ngrams)
+        seen_ngrams = classifier.file.record.drift_reference.seen_ngrams
+        features = text_features(classifier.sections, texts, scores, seen_ngrams)
         names = features.dtype.names or ()
         return [
             Record(
                 time=round(time, 3),
                 event=None,
                 model=version,
-                measured_by=classifier.base_version,
+                measured_by=classifier.file.base_version,
                 label=answer.label,
                 decision=answer.decision,
                 features={name: round(value, 4) for name, value in zip(names, row, strict=True)},
-                text=classifier.mask(text, STORED_CHARACTERS) if self.keep_text else None,
+                text=classifier.sections.text.mask(text, STORED_CHARACTERS)
+                if self.keep_text
+                else None,
                 labels=answer.labels if len(answer.labels) > 1 else None,
             )
             for text, row, answer in zip(
-                texts, features.tolist(), classifier.predictions(scores), strict=True
+                texts, features.tolist(), decided(classifier.engine, scores), strict=True
             )
         ]

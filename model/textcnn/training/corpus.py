@@ -267,5 +267,5 @@ def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:
             "Training needs two "
             "classes or more: add rows, or choose another column with --label."
         )
-    names = parent.label_space.extended(data.classes).names if parent else tuple(data.classes)
+    names = parent.sections.labels.extended(data.classes).names if parent else tuple(data.classes)
     return dataclasses.replace(data.label_space, names=names)

@@ -16,7 +16,7 @@ from textcnn.data.table import cell_text
 from textcnn.export.fitting import fit
 from textcnn.labels.names import Label, names_of
 from textcnn.settings import Settings, train_settings
-from textcnn.text.fields import Text, from_caller
+from textcnn.text.fields import Text, from_caller, plain_texts
 from textcnn.text.text_lists import as_text_list
 
 
@@ -72,10 +72,10 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The likeliest class, even for a text with no known token. For several, 0/1 columns."""
         check_is_fitted(self)
         model = self.classifier_
-        scores = model.scores(model.plain_texts(_one_column_as_list(X)))
-        if model.label_space.task.is_exclusive:
+        scores = model.engine.scores(plain_texts(_one_column_as_list(X), model.fields))
+        if model.sections.labels.task.is_exclusive:
             return np.asarray(self.classes_[self._in_order(scores.probabilities).argmax(1)])
-        return self._in_order(model.decide(scores).labels).astype(np.int64)
+        return self._in_order(model.sections.decide(scores).labels).astype(np.int64)
 
     def score(self, X: Iterable[Text], y: Any, sample_weight: Any = None) -> float:  # noqa: N803
         """The share of texts that get all of their labels, and no other."""

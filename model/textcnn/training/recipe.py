@@ -54,7 +54,7 @@ def train(
             if settings.refit:
                 final = fit_final(lessons, settings, device, on_progress)
             return _checkpoint(
-                final, lessons, origin, parent.inheritance if parent else Inheritance()
+                final, lessons, origin, parent.sections.inheritance if parent else Inheritance()
             )
 
 
@@ -96,7 +96,7 @@ def _following(
     if settings.pretrained or not (model.words and model.words.network):
         return settings
     # A model stores only a part of its word vectors, so they are read from their source again.
-    if (source := parent.record.provenance.origin.parameters["pretrained"]) != AUTO:
+    if (source := parent.file.record.provenance.origin.parameters["pretrained"]) != AUTO:
         raise SettingsError(
             f"The earlier model knows words from '{source}', and would forget them. Name those "
             "vectors again with --pretrained, or train without --from."

@@ -16,6 +16,7 @@ from textcnn.data.table import Row, Table, is_blank
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.prediction import Prediction
+from textcnn.text.fields import plain_texts
 
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 1_000, 1_000_000
 _ADDED = (PREDICTED_LABEL, "confidence", "decision", "reason", "oov_rate")
@@ -48,7 +49,7 @@ def typed_texts(classifier: Classifier, texts: Sequence[str]) -> list[str]:
     if not classifier.fields:
         return list(texts)
     try:
-        return classifier.plain_texts(list(map(limits.parse_json, texts)))
+        return plain_texts(list(map(limits.parse_json, texts)), classifier.fields)
     except ValueError:
         example = json.dumps(dict.fromkeys(classifier.fields, "..."), ensure_ascii=False)
         raise DataError(
@@ -77,14 +78,14 @@ def write_predictions(
     """Write the user's columns and then ours."""
     scored, nested = ScoredFile(), "json" in output.suffix.lower()
     several, has_tree = (
-        not classifier.label_space.task.is_exclusive,
-        bool(classifier.label_space.tree),
+        not classifier.sections.labels.task.is_exclusive,
+        bool(classifier.sections.labels.tree),
     )
     tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
     tail = (
         ["predicted_labels"] * several
         + ["sure_parent"] * has_tree
-        + ["rule"] * bool(classifier.rules)
+        + ["rule"] * bool(classifier.sections.rules)
         + tail
     )
 
@@ -106,7 +107,7 @@ def write_predictions(
                 round(answer.oov_rate, 4),
                 *[answer.labels if nested else " | ".join(answer.labels)] * several,
                 *[getattr(answer, "sure_parent", None)] * has_tree,
-                *[answer.rule] * bool(classifier.rules),
+                *[answer.rule] * bool(classifier.sections.rules),
                 *([shares] if nested else shares.values()),
             ]
             yield row, dict(enumerate(cells, len(table.columns)))

@@ -90,7 +90,7 @@ def _as_the_model_has_them(table: Table, texts: list[int], source: Source) -> li
     """Columns with the names of the model's fields go by name, and any others by their order."""
     if not source.model:
         return texts
-    fields = source.model.fields
+    fields = source.model.text.fields
     if len(texts) != max(len(fields), 1):
         wanted = f"the fields {', '.join(fields)}" if fields else "one text column"
         raise DataError(

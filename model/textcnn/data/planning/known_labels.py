@@ -36,7 +36,7 @@ class KnownClasses:
 
     def settling(self, source: Source) -> Source:
         """Labels that nobody asked for must not stop the command with a question."""
-        is_single = source.model and source.model.label_space.task.is_exclusive
+        is_single = source.model and source.model.labels.task.is_exclusive
         return dataclasses.replace(source, task="single") if is_single else source
 
     def _share(self, table: Table, place: int, names: Iterable[str]) -> float:

@@ -62,7 +62,7 @@ def _kind_of(table: Table, places: Sequence[int], source: Source) -> type[LabelC
     if len({table.columns[at] for at in places}) == 1:
         return LabelColumns
     if source.model:
-        return LevelColumns if source.model.label_space.tree else LabelColumns
+        return LevelColumns if source.model.labels.tree else LabelColumns
     pairs = [
         [label_key(cell_text(row.cells[at])[:200]) for at in places[:2]] for row in table.sample
     ]
