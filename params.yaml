@@ -26,8 +26,6 @@ train:
   max_vocabulary: 50000
   token_dropout: 0.0
   imbalance: weights
-  batch_size: 64
-  warmup_steps: 100
   clip_norm: 1.0
   max_epochs: 50
   pretrained: null
@@ -43,11 +41,13 @@ train:
   dropout: null  # 0.0, or 0.5
   label_smoothing: null  # 0.05, or 0
   adversarial: null  # 0.1, or 0
-  average_epochs: null  # 1.0, or 0
-  learning_rate: null  # 0.003, or 0.001
+  average_epochs: null  # 0.7, or 0
+  batch_size: null  # 128, or 64
+  warmup_steps: null  # 30, or 100
+  learning_rate: null  # 0.007, or 0.001
   weight_decay: null  # 0.3, or 0
-  patience: null  # 3, or 5
-  min_delta: null  # 0.002, or 0.0001
+  patience: null  # 2, or 5
+  min_delta: null  # 0.004, or 0.0001
   ngram_head: null  # true, or false
   refit: null  # true, or false
   max_size: null  # 3MB, or 20MB

@@ -85,16 +85,16 @@ class TrainSettings(Section):
     token_dropout: Share = 0.0
     label_smoothing: Share = 0.05
     adversarial: float = Field(default=0.1, ge=0, le=1)
-    average_epochs: float = Field(default=1.0, ge=0)
+    average_epochs: float = Field(default=0.7, ge=0)
     imbalance: Literal["weights", "sampling", "none"] = "weights"
-    batch_size: int = Field(default=64, ge=1)
-    learning_rate: float = Field(default=0.003, gt=0, le=1)
+    batch_size: int = Field(default=128, ge=1)
+    learning_rate: float = Field(default=0.007, gt=0, le=1)
     weight_decay: float = Field(default=0.3, ge=0, le=1)
-    warmup_steps: int = Field(default=100, ge=0)
+    warmup_steps: int = Field(default=30, ge=0)
     clip_norm: float = Field(default=1.0, gt=0)
     max_epochs: int = Field(default=50, ge=1)
-    patience: int = Field(default=3, ge=1)
-    min_delta: float = Field(default=0.002, ge=0)
+    patience: int = Field(default=2, ge=1)
+    min_delta: float = Field(default=0.004, ge=0)
     ngram_head: bool = True
     refit: bool = True
     max_size: ByteSize = ByteSize(3_000_000)
@@ -171,6 +171,8 @@ CLASSIC: Mapping[str, Any] = {
     "label_smoothing": 0.0,
     "adversarial": 0.0,
     "average_epochs": 0.0,
+    "batch_size": 64,
+    "warmup_steps": 100,
     "learning_rate": 0.001,
     "weight_decay": 0.0,
     "patience": 5,

@@ -65,6 +65,6 @@ def _suggest(trial: optuna.Trial) -> dict[str, Any]:
         "dropout": round(trial.suggest_float("dropout", 0, 0.5), 2),
         "token_dropout": round(trial.suggest_float("token_dropout", 0, 0.1), 2),
         "adversarial": round(trial.suggest_float("adversarial", 0, 0.2), 2),
-        "learning_rate": round(trial.suggest_float("learning_rate", 1e-3, 6e-3, log=True), 4),
+        "learning_rate": round(trial.suggest_float("learning_rate", 2e-3, 1.2e-2, log=True), 4),
         "imbalance": trial.suggest_categorical("imbalance", ["weights", "sampling", "none"]),
     }
