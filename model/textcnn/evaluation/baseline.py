@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
@@ -16,6 +16,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.labels.decision import Answers
 from textcnn.labels.space import LabelSpace
 
+_MOST_WEIGHTS_AT_ONCE = 10_000_000
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
 
@@ -33,8 +34,7 @@ def is_chinese(texts: Sequence[str]) -> bool:
     return sum(bool(_HAN.search(text)) for text in texts) > len(texts) / 2
 
 
-def fit_baseline(texts: Sequence[str], labels: Answers) -> Any:
-    """A fitted scikit-learn pipeline from raw texts to class numbers."""
+def _fitted_features(texts: Sequence[str]) -> tuple[Any, sparse.csr_matrix]:
     tokens = TfidfVectorizer(
         tokenizer=baseline_tokens, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
     )
@@ -45,21 +45,41 @@ def fit_baseline(texts: Sequence[str], labels: Answers) -> Any:
         min_df=2,
         sublinear_tf=True,
     )
-    svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
-    svm = OneVsRestClassifier(svm) if labels.ndim > 1 else svm
     with warnings.catch_warnings(action="ignore"):
         try:
-            return make_pipeline(make_union(tokens, characters), svm).fit(texts, labels)
+            return (both := make_union(tokens, characters)), both.fit_transform(texts)
         except ValueError:  # In a few short rows, no character n-gram may occur twice.
-            return make_pipeline(tokens, svm).fit(texts, labels)
+            return tokens, tokens.fit_transform(texts)
+
+
+def fit_baseline(texts: Sequence[str], labels: Answers) -> Any:
+    """A fitted scikit-learn pipeline from raw texts to class numbers, for one label a text."""
+    vectorizer, features = _fitted_features(texts)
+    return make_pipeline(vectorizer, _fitted_svm(features, labels, "balanced"))
+
+
+def _fitted_svm(features: sparse.csr_matrix, labels: Answers, class_weight: Any) -> LinearSVC:
+    with warnings.catch_warnings(action="ignore"):
+        return LinearSVC(C=0.5, class_weight=class_weight, random_state=0).fit(features, labels)
 
 
 def baseline_answers(training: Dataset, labels: LabelSpace, unseen: Sequence[str]) -> Answers:
     known = labels.numbers(training.labels)
     if len(set(training.labels)) < 2:
         return known[:1].repeat(len(unseen), 0)
-    model = fit_baseline(training.texts, known)
-    if labels.task.is_exclusive:
-        return np.asarray(model.predict(unseen))
-    margins = model.decision_function(unseen).reshape(len(unseen), -1)
-    return labels.task.answers(np.where(known.any(0), margins, -np.inf))
+    vectorizer, features = _fitted_features(training.texts)
+    asked = vectorizer.transform(unseen)
+    classes = len(np.unique(known))
+    if labels.task.is_exclusive and classes * features.shape[1] <= _MOST_WEIGHTS_AT_ONCE:
+        return np.asarray(_fitted_svm(features, known, "balanced").predict(asked))
+    # Each class against the rest, in turn. With one label a text, that is what liblinear does too.
+    margins = np.full((len(unseen), len(labels)), -np.inf)
+    for number, has in enumerate(labels.matrix(known).T):
+        if has.all():
+            margins[:, number] = 1
+        elif has.any():
+            weight = (
+                {True: len(has) / classes / has.sum()} if labels.task.is_exclusive else "balanced"
+            )
+            margins[:, number] = _fitted_svm(features, has, weight).decision_function(asked)
+    return labels.task.answers(margins)

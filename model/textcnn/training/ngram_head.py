@@ -1,6 +1,7 @@
 """The linear head: an SVM and naive Bayes on the same n-grams, folded into one weight a class."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +17,13 @@ from textcnn.text.ngrams import MOST_COUNTED, SKIP, count_weights, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
 from textcnn.training.calibration import Mix
-from textcnn.training.thinning import Thinning, whole_bytes
+from textcnn.training.thinning import Thinning, row_blocks, whole_bytes
 
 _SVM_C = 0.7
 _BAYES_SMOOTHING = 0.2
 _RATIO_SMOOTHING = 0.5
 _RATIO_FLOOR = 0.3
-_MOST_WEIGHTS = 30_000_000  # features x classes in one fit, which bounds its memory
+_MOST_WEIGHTS = 20_000_000  # features x classes in one fit, which bounds its memory
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ class NgramHead:
         return self.matrix.keys[self.columns]
 
     def features(self, rows: Ints1d) -> sparse.csr_matrix:
-        return _unit_rows(
-            self.matrix.times[rows][:, self.columns], self.idf, self.matrix.views[self.columns]
-        )
+        times = self.matrix.times[rows][:, self.columns]
+        return _unit_rows(times, self.idf, self.matrix.views[self.columns]).astype(np.float32)
 
     def logits(self, rows: Ints1d) -> dict[str, Floats2d]:
         features = self.features(rows)
@@ -70,7 +70,8 @@ class NgramHead:
     def folded(self, mix: Mix) -> tuple[Floats2d, Floats1d]:
         weights = np.zeros_like(self.weights["svm"])
         for name, part in self.weights.items():
-            weights += np.float32(mix.weights[name]) * part
+            for block in row_blocks(part):
+                weights[block] += np.float32(mix.weights[name]) * part[block]
         intercept = np.sum([mix.weights[x] * part for x, part in self.intercepts.items()], axis=0)
         return weights, intercept
 
@@ -128,50 +129,55 @@ class NgramMatrix:
         self.times.data = count_weights(True)[np.minimum(self.times.data, MOST_COUNTED).astype(int)]
 
     def fit(self, rows: Ints1d, columns: Ints1d | None = None) -> NgramHead:
-        times, targets, task = self.times[rows], self._targets[rows], self._labels.task
+        times = self.times[rows]
         frequency = np.bincount(times.indices, minlength=len(self.keys))
         if columns is None:
             columns = np.flatnonzero(frequency >= self._fewest_rows)
             commonest = np.argsort(-frequency[columns], kind="stable")
-            columns = np.union1d(
-                columns[commonest[: _MOST_WEIGHTS // targets.shape[1]]], self._given
-            )
+            most = _MOST_WEIGHTS // self._targets.shape[1]
+            columns = np.union1d(columns[commonest[:most]], self._given)
         idf = np.log((1 + len(rows)) / (1 + frequency[columns])) + 1
-        times, views = times[:, columns], self.views[columns]
-        present, features = times.sign(), _unit_rows(times, idf, views) @ sparse.diags(idf)
-        bayes, ratios = _naive_bayes(present, targets)
-        models: dict[str, tuple[Floats2d, Floats1d | float]] = {
-            "bayes": (bayes * (views == 0)[:, None], 0.0)
-        }
-        if fields := self.views.max(
-            initial=0
-        ):  # The view of the whole text gets a model of its own.
-            models["fields"] = _one_against_rest(
-                features, targets, ratios, task, _SVM_C / (fields + 1)
-            )
-            features = features @ sparse.diags((views == 0).astype(float))
-        models["svm"] = _one_against_rest(features, targets, ratios, task, _SVM_C)
-        for depth, members in enumerate(
-            self._labels.tree.upper_levels() if self._labels.tree else (), 1
-        ):
+        head = NgramHead(self, rows, columns, idf, frequency[columns], {}, {})
+        centred = self._labels.task.centred
+        for name, weights, bias in self._models(times[:, columns], rows, columns, idf):
+            for block in row_blocks(weights):
+                weights[block] = centred(weights[block] * idf[block, None])
+            head.weights[name] = weights
+            head.intercepts[name] = centred(bias[None])[0]
+        return head
+
+    def _models(
+        self, times: sparse.csr_matrix, rows: Ints1d, columns: Ints1d, idf: Floats1d
+    ) -> Iterator[tuple[str, Floats2d, Floats1d]]:
+        """Each one's name, its (features, classes) float32 weights, and its bias."""
+        targets = self._targets[rows]
+        task = self._labels.task
+        in_whole_text = self.views[columns] == 0
+        present = times.sign()
+        features = _unit_rows(times, idf, self.views[columns]) @ sparse.diags(idf)
+        no_bias = np.zeros(targets.shape[1])
+        counts = _Counts(present, targets)
+        lifts = np.empty((len(columns), targets.shape[1]), np.float32)
+        for label in range(targets.shape[1]):
+            lifts[:, label] = counts.lift(label) * in_whole_text
+        yield "bayes", lifts, no_bias
+        if fields := self.views.max(initial=0):
+            cost = _SVM_C / (fields + 1)
+            yield "fields", *_one_against_rest(features, targets, counts, task, cost)
+            features = features @ sparse.diags(in_whole_text.astype(float))
+        yield "svm", *_one_against_rest(features, targets, counts, task, _SVM_C)
+        levels = self._labels.tree.upper_levels() if self._labels.tree else ()
+        for depth, members in enumerate(levels, 1):
             # What is learnt about a parent is added to each class under it.
             above = np.minimum(targets @ members, 1)
             weights, bias = _one_against_rest(
-                features, above, _naive_bayes(present, above)[1], task, _SVM_C
+                features, above, _Counts(present, above), task, _SVM_C
             )
-            models[f"parents:{depth}"] = weights @ members.T, members @ bias
+            yield f"parents:{depth}", weights @ members.T, members @ bias
         if self._inherited:
-            models["inherited"] = self._inherited.aligned(self.keys[columns]) / idf[:, None], 0.0
-        centred, no_bias = task.centred, np.zeros((1, targets.shape[1]))
-        return NgramHead(
-            self,
-            rows,
-            columns,
-            idf,
-            frequency[columns],
-            {name: centred(weights * idf[:, None]) for name, (weights, _) in models.items()},
-            {name: centred(no_bias + bias)[0] for name, (_, bias) in models.items()},
-        )
+            weights = self._inherited.aligned(self.keys[columns])
+            weights /= idf[:, None]
+            yield "inherited", weights, no_bias
 
     def pushes(self, rows: Ints1d, label: int, query: int) -> Floats1d:
         """What each of `rows` adds to the score that the SVM of `label` gives to the row `query`.
@@ -182,7 +188,7 @@ class NgramMatrix:
         frequency = np.bincount(times.indices, minlength=len(self.keys))
         idf = (np.log((1 + len(rows)) / (1 + frequency)) + 1) * (frequency >= self._fewest_rows)
         sides = np.column_stack([targets[:, label], 1 - targets[:, label]])
-        scale = np.sqrt(np.abs(_naive_bayes(times.sign(), sides)[1][:, 0]) + _RATIO_FLOOR)
+        scale = _Counts(times.sign(), sides).scale(0)
         features = _unit_rows(self.times, idf, self.views) @ sparse.diags(idf * scale)
         positive, worth = self._labels.task.one_against_rest(targets, label)
         weights, intercept = _fit_svm(features[rows], positive, worth, _SVM_C)
@@ -206,17 +212,35 @@ def _unit_rows(times: sparse.csr_matrix, idf: Floats1d, views: Ints1d) -> sparse
     return features
 
 
-def _naive_bayes(present: sparse.csr_matrix, targets: Floats2d) -> tuple[Floats2d, Floats2d]:
-    """Each feature's log lift in each class, and its log ratio between a class and the rest.
+class _Counts:
+    """Naive Bayes, a class at a time.
 
     Counts are scaled to equal class sizes before smoothing, or rare classes would be all prior.
     """
-    counts, classes = present.T @ targets, targets.shape[1]  # (features, classes)
-    totals = np.asarray(present.sum(0)).T
-    share = np.clip(counts.sum(0, np.float64) / totals.sum(dtype=np.float64), 1e-9, 1 - 1e-9)
-    inside, outside = counts / share, np.maximum(totals - counts, 0) / (1 - share)
-    light, heavy = _BAYES_SMOOTHING * classes, _RATIO_SMOOTHING * classes
-    return np.log((inside + light) / (totals + light)), np.log((inside + heavy) / (outside + heavy))
+
+    def __init__(self, present: sparse.csr_matrix, targets: Floats2d) -> None:
+        self._classes = targets.shape[1]
+        self._of_classes = sparse.csr_matrix(targets.T) @ present  # (classes, features)
+        self._totals = np.asarray(present.sum(0), np.float64)[0]
+
+    def _inside_and_outside(self, label: int) -> tuple[Floats1d, Floats1d]:
+        counts = self._of_classes[label].toarray()[0].astype(np.float64)
+        share = np.clip(counts.sum() / self._totals.sum(), 1e-9, 1 - 1e-9)
+        return counts / share, np.maximum(self._totals - counts, 0) / (1 - share)
+
+    def lift(self, label: int) -> Floats1d:
+        """The log of how much commoner each feature is in the class than in all rows."""
+        inside, _ = self._inside_and_outside(label)
+        prior = _BAYES_SMOOTHING * self._classes
+        return np.asarray(np.log((inside + prior) / (self._totals + prior)))
+
+    def scale(self, label: int) -> Floats1d:
+        """What an SVM multiplies each feature by, from its log ratio to the other classes."""
+        inside, outside = self._inside_and_outside(label)
+        prior = _RATIO_SMOOTHING * self._classes
+        return np.asarray(
+            np.sqrt(np.abs(np.log((inside + prior) / (outside + prior))) + _RATIO_FLOOR)
+        )
 
 
 def _fit_svm(
@@ -231,13 +255,14 @@ def _fit_svm(
 
 
 def _one_against_rest(
-    features: sparse.csr_matrix, targets: Floats2d, ratios: Floats2d, task: Task, cost: float
+    features: sparse.csr_matrix, targets: Floats2d, counts: _Counts, task: Task, cost: float
 ) -> tuple[Floats2d, Floats1d]:
     """An SVM a class, on features scaled by their naive Bayes ratios (Wang and Manning, 2012)."""
-    weights, intercepts = np.empty(ratios.shape), np.empty(targets.shape[1])
+    weights = np.empty((features.shape[1], targets.shape[1]), np.float32)
+    intercepts = np.empty(targets.shape[1])
     scaled = features.copy()
     for label in range(targets.shape[1]):
-        scale = np.sqrt(np.abs(ratios[:, label]) + _RATIO_FLOOR)
+        scale = counts.scale(label)
         scaled.data = features.data * scale[features.indices]
         coefficients, intercepts[label] = _fit_svm(
             scaled, *task.one_against_rest(targets, label), cost

@@ -3,6 +3,8 @@
 With many classes, most n-grams speak for one or two, and have nearly one weight for all the rest.
 """
 
+import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +14,12 @@ from textcnn.training.weights import NgramWeights
 
 _ROW_BYTES, _LIST_BYTES, _LISTED_BYTES = 8, 10, 2  # without the weights; and for each listed one
 _LONGEST_LIST = 255
+
+
+def row_blocks(weights: Floats2d) -> Iterator[slice]:
+    """Working through a large array in these keeps the temporary ones small."""
+    step = 1_000_000 // weights.shape[1] + 1
+    return (slice(start, start + step) for start in range(0, len(weights), step))
 
 
 def whole_bytes(ngrams: int, classes: int) -> int:
@@ -33,19 +41,19 @@ class Thinning:
         ngrams, classes = weights.shape
         if whole_bytes(ngrams, classes) <= size:
             return cls(np.ones(weights.shape, np.bool_), np.ones(ngrams, np.bool_))
-        effect = np.abs(weights - np.median(weights, axis=1, keepdims=True), dtype=np.float32)
-        effect *= np.sqrt(frequency + 0.1, dtype=np.float32)[:, None]
-        low, high = 0.0, float(effect.max())
-        for _ in range(22):
-            floor = (low + high) / 2
-            sizes = np.count_nonzero(effect > floor, axis=1)
-            costs = np.where(
-                _is_whole(sizes, classes), _ROW_BYTES + classes, _LIST_BYTES + _LISTED_BYTES * sizes
-            )
-            low, high = (
-                (low, floor) if costs[(sizes > 0) | (not may_drop)].sum() <= size else (floor, high)
-            )
-        kept = effect > high
+        effect = np.empty(weights.shape, np.float16)  # It only ranks, and may be large.
+        for block in row_blocks(weights):
+            gaps = np.abs(weights[block] - np.median(weights[block], axis=1, keepdims=True))
+            effect[block] = np.minimum(gaps * np.sqrt(frequency[block, None] + 0.1), 60_000)
+        ranks = effect.view(np.uint16)  # These are in the same order, and faster to compare.
+
+        def fits(floor: int) -> bool:
+            sizes = np.count_nonzero(ranks > floor, axis=1)
+            listed = _LIST_BYTES + _LISTED_BYTES * sizes
+            costs = np.where(_is_whole(sizes, classes), _ROW_BYTES + classes, listed)
+            return bool(costs[(sizes > 0) | (not may_drop)].sum() <= size)
+
+        kept = ranks > bisect.bisect(range(int(ranks.max())), False, key=fits)
         return cls(kept, _is_whole(kept.sum(1), classes))
 
     def applied(self, weights: Floats2d) -> Floats2d:
@@ -53,10 +61,8 @@ class Thinning:
         return np.where(self.kept | self.is_whole[:, None], weights, self._rest(weights)[:, None])
 
     def stored(self, keys: Keys1d, idf: Floats1d, weights: Floats2d) -> NgramWeights:
-        order, listed = (
-            np.argsort(~self.is_whole, kind="stable"),
-            self.kept & ~self.is_whole[:, None],
-        )
+        order = np.argsort(~self.is_whole, kind="stable")
+        listed = self.kept & ~self.is_whole[:, None]
         return NgramWeights(
             keys[order],
             idf[order].astype(np.float32),
@@ -68,7 +74,9 @@ class Thinning:
         )
 
     def _rest(self, weights: Floats2d) -> Floats1d:
-        rest: Floats1d = weights.sum(1, where=~self.kept) / np.maximum((~self.kept).sum(1), 1)
+        rest: Floats1d = weights.sum(1, where=~self.kept) / np.maximum(
+            (~self.kept).sum(1, np.float32), 1
+        )
         return rest
 
 
