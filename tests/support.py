@@ -65,19 +65,12 @@ def fit(data, **settings):
     return fit(data, Settings(train=train_settings(QUICK | settings)))
 
 
-def contents(classifier):
-    """The sections of a model's file, which `Classifier` keeps to itself."""
-    from textcnn.artifact.model_file import ModelFile
-
-    return ModelFile.from_bytes(classifier.to_bytes(), "model").model
-
-
 def altered(classifier, **sections):
     """A model with other sections, and so another version."""
     from textcnn import Classifier
     from textcnn.artifact.model_file import ModelFile
 
-    return Classifier(ModelFile.of(dataclasses.replace(contents(classifier), **sections)))
+    return Classifier(ModelFile.of(dataclasses.replace(classifier.sections, **sections)))
 
 
 def another_version(classifier, number=1):

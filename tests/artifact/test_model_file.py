@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from tests.support import ROOT, contents, fit, planted
+from tests.support import ROOT, fit, planted
 from textcnn import Classifier
 from textcnn.artifact import container
 from textcnn.artifact.model_file import ModelFile
@@ -45,7 +45,7 @@ def test_another_language_can_check_the_checksum_from_the_bytes_alone(model_path
 
 
 def test_the_sections_write_back_to_the_same_bytes(model_path, classifier):
-    assert ModelFile.of(contents(classifier)).content == model_path.read_bytes()
+    assert ModelFile.of(classifier.sections).content == model_path.read_bytes()
 
 
 def test_a_file_of_format_1_opens_whole_and_keeps_its_version_when_saved(tmp_path):
@@ -64,19 +64,19 @@ def test_a_new_policy_changes_the_version_and_nothing_else(classifier, tmp_path,
     before = Classifier.load(RELEASED) if released else classifier
     Classifier(before.file.with_policy(STRICT)).save(tmp_path / "strict")
     after, texts = Classifier.load(tmp_path / "strict"), [*planted(50).texts, "555.0199 a%40b.cn"]
-    assert (after.base_version, after.policy) == (before.base_version, STRICT)
+    assert (after.file.base_version, after.sections.policy) == (before.file.base_version, STRICT)
     assert after.version != before.version
     assert (after.predict_proba(texts) == before.predict_proba(texts)).all()
     assert after.record.provenance == before.record.provenance
 
 
 def test_a_policy_set_at_export_shares_the_base_version_too(classifier):
-    strict = ModelFile.of(dataclasses.replace(contents(classifier), policy=STRICT))
-    assert strict.file.base_version == classifier.version != strict.version
+    strict = ModelFile.of(dataclasses.replace(classifier.sections, policy=STRICT))
+    assert strict.base_version == classifier.version != strict.version
 
 
 def test_predicting_needs_no_record_of_the_training(classifier, tmp_path):
-    ModelFile.of(dataclasses.replace(contents(classifier), record=None)).save(tmp_path / "slim")
+    ModelFile.of(dataclasses.replace(classifier.sections, record=None)).save(tmp_path / "slim")
     slim = Classifier.load(tmp_path / "slim")
     assert slim.explain("快递没到") == classifier.explain("快递没到")
     with pytest.raises(ModelFileError, match="only what predicting needs"):

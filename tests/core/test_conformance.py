@@ -11,7 +11,7 @@ import pytest
 
 from core import build
 from tests.core import made_up, reference
-from tests.support import REASONS, agrees, contents, need
+from tests.support import REASONS, agrees, need
 from textcnn import Classifier
 from textcnn.text.fields import plain_texts
 from textcnn.text.tokenizer import spans
@@ -153,7 +153,7 @@ def test_other_processors(other_build):
 def test_the_core_computes_what_plain_numpy_does(case):
     model, _, texts, _ = case
     plain = plain_texts(texts[::9], model.fields)
-    gaps = np.abs(model.engine.logits(plain) - reference.logits(contents(model), plain))
+    gaps = np.abs(model.engine.logits(plain) - reference.logits(model.sections, plain))
     # Now and then the two round one response to different steps.
     assert (np.median(gaps) < 2e-4, gaps.max() < 0.03) == (True, True)
 

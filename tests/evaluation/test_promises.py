@@ -16,7 +16,9 @@ TEST = planted(1_500, 11, 0.1)
 @pytest.fixture(scope="module")
 def promising():
     """A poor model that claims a high precision."""
-    return fit(planted(40, 12, 0.1)).with_policy(Policy(targets=Targets(0.97, {"投诉": 0.7})))
+    return Classifier(
+        fit(planted(40, 12, 0.1)).file.with_policy(Policy(targets=Targets(0.97, {"投诉": 0.7})))
+    )
 
 
 def test_continuing_fits_the_same_targets_again_and_stated_ones_go_on_top(classifier):

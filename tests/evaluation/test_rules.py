@@ -121,7 +121,10 @@ def test_the_report_counts_each_rule(ruled, cli, page):
 
 def test_rules_survive_retraining_and_the_gate_knows_of_them(ruled, classifier, cli):
     model, test = ruled()[1], planted(300, 43)
-    assert textcnn.train(planted(300, 44), start_from=model, **QUICK).rules == model.sections.rules
+    assert (
+        textcnn.train(planted(300, 44), start_from=model, **QUICK).sections.rules
+        == model.sections.rules
+    )
     assert textcnn.compare(classifier, model, test).verdict == "promote"
     dropped = textcnn.compare(model, classifier, test)
     assert (dropped.verdict, "rule(s)" in dropped.reasons[0]) == ("reject", True)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from tests.support import KEYWORDS, REASONS, contents, fit, planted
+from tests.support import KEYWORDS, REASONS, fit, planted
 from textcnn import Classifier
 from textcnn.artifact.sections import as_floats
 from textcnn.inference.feeds import feeds
@@ -30,7 +30,7 @@ texts = st.one_of(st.text(max_size=20), st.lists(pieces, max_size=12).map("".joi
 
 def plain_logits(classifier, batch):
     """The model's formula in float32, with torch's own convolution."""
-    model, fed = contents(classifier), feeds(classifier, batch)
+    model, fed = classifier.sections, feeds(classifier, batch)
     _, filters, dim = model.network.filters.shape
     settings = TrainSettings(widths=model.network.widths, filters=filters, embedding_dim=dim)
     network = initial_network(model.text.vocabulary, model.labels, settings, parent=model).eval()

@@ -9,7 +9,7 @@ import httpx
 import pytest
 import safetensors.numpy
 
-from tests.support import ROOT, agrees, contents, holds, need, running
+from tests.support import ROOT, agrees, holds, need, running
 from textcnn import Classifier
 from textcnn.artifact import container
 from textcnn.labels.rules import Rule
@@ -35,7 +35,7 @@ def test_the_model_keeps_its_tokens_answers_and_explanations():
     for recorded in ANSWERS:
         text, prediction = recorded["text"], recorded["prediction"]
         assert [
-            token.text for token in contents(classifier).text.tokenizer.tokenize(text)
+            token.text for token in classifier.sections.text.tokenizer.tokenize(text)
         ] == recorded["tokens"]
         probabilities = pytest.approx(prediction["probabilities"], abs=1e-6)
         assert (

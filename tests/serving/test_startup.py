@@ -6,7 +6,7 @@ import zipfile
 import psutil
 import pytest
 
-from tests.support import altered, command, contents, need, running, still_running
+from tests.support import altered, command, need, running, still_running
 from textcnn.http.sockets import free_ports
 
 
@@ -16,7 +16,7 @@ def test_a_model_that_fails_its_probes_never_becomes_ready(classifier, tmp_path,
 
     if runtime == "torchserve":
         need("java")
-    text = dataclasses.replace(contents(classifier).text, traditional="", simplified="")
+    text = dataclasses.replace(classifier.sections.text, traditional="", simplified="")
     write_layout(altered(classifier, text=text), tmp_path, "textcnn")
     line = command("serve", tmp_path, "--runtime", runtime, "--port", free_ports(1)[0], "--json")
     done = subprocess.run(line, capture_output=True, text=True, timeout=100)

@@ -197,7 +197,7 @@ def test_an_explanation_has_the_probability_of_its_prediction(kind):
     text = kind.text("包裹")
     row = kind.model.predict_proba([text])[0]
     assert [
-        kind.model.explain(text, label=x).probability for x in kind.sections.labels
+        kind.model.explain(text, label=x).probability for x in kind.model.labels
     ] == pytest.approx(row)
 
 

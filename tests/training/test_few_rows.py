@@ -7,7 +7,7 @@ import pytest
 
 import textcnn
 from tests.inference.test_classifier import plain_logits
-from tests.support import FEEDBACK, QUICK, contents, fit, planted, with_targets
+from tests.support import FEEDBACK, QUICK, fit, planted, with_targets
 from textcnn.base.progress import Note
 from textcnn.data.dataset import Dataset
 from textcnn.settings import TrainSettings
@@ -74,7 +74,7 @@ def test_with_many_classes_only_the_weights_that_matter_are_stored():
         )
 
     classifier, test = fit(rows(0), max_size="250kB", refit=False), rows(1)
-    head = contents(classifier).ngrams
+    head = classifier.sections.ngrams
     assert len(head.keys) * 68 > 250_000 >= len(classifier.to_bytes())
     assert textcnn.evaluate(classifier, test).accuracy > 0.95
     np.testing.assert_allclose(

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 import torch
 
-from tests.support import ROOT, contents, fit, planted
+from tests.support import ROOT, fit, planted
 from textcnn.errors import TextCNNError
 from textcnn.export import portable
 from textcnn.inference.feeds import feeds
@@ -28,7 +28,7 @@ def test_an_export_gives_the_native_answers(classifier, tmp_path, form, head):
         answers = torch.jit.load(path)(*map(torch.tensor, fed.values())).numpy()
     np.testing.assert_allclose(answers, classifier.predict_proba(TEXTS), atol=1e-5)
     assert json.loads(vocabulary.read_bytes())["tokens"] == list(
-        contents(classifier).text.vocabulary
+        classifier.sections.text.vocabulary
     )
 
 

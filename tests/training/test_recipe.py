@@ -7,7 +7,7 @@ import torch
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from benchmarks.harness import on_all_rows
-from tests.support import KEYWORDS, QUICK, ROOT, contents, fit, planted
+from tests.support import KEYWORDS, QUICK, ROOT, fit, planted
 from textcnn import Classifier
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError, SettingsError, TextCNNError
@@ -145,7 +145,7 @@ def test_continuing_adds_words_and_classes_and_inherits_the_rows(model_path, row
     new = planted(300, 5, keywords=keywords)
     child = fit(joined(rows.take(np.arange(old_rows)), new), start_from=str(model_path), filters=8)
     assert child.labels[-1] == "账号"
-    assert "密" in contents(child).text.vocabulary
+    assert "密" in child.sections.text.vocabulary
     assert score(child, planted(400, 9, keywords=keywords)) > 0.95
     assert trained_on(child.file, rows.texts).all()
 
@@ -170,9 +170,9 @@ def test_the_measured_models_start_from_the_same_weights_as_the_final_one(
 def test_continuing_does_not_hand_on_numbers_that_an_earlier_version_kept(tmp_path):
     shutil.unpack_archive(ROOT / "tests/fixtures/released-0.2.0/project.tar.xz", tmp_path)
     parent = tmp_path / "project/live.textcnn"
-    assert "80070005" in contents(Classifier.load(parent)).text.vocabulary
+    assert "80070005" in Classifier.load(parent).sections.text.vocabulary
     child = fit(planted(2_000, 8), start_from=str(parent))
-    assert "80070005" not in contents(child).text.vocabulary
+    assert "80070005" not in child.sections.text.vocabulary
     assert not trained_on(child.file, planted(100, noise=0.1).texts).any()
 
 
@@ -180,7 +180,7 @@ def test_the_final_model_and_its_drift_reference_know_the_newest_rows():
     words = {"物流": ["冷链", "保鲜"], "质量": ["鼓包", "漏液"]}
     rows = joined(planted(2_700), planted(300, 6, keywords=words))
     model = fit(dataclasses.replace(rows, times=np.arange(3_000.0)))
-    assert {*"冷链鼓包"} <= set(contents(model).text.vocabulary)
+    assert {*"冷链鼓包"} <= set(model.sections.text.vocabulary)
     later = planted(500, 7, keywords=words)
     assert score(model, later) > 0.95
     signals = diagnose(model, Window.of(model, later.texts)).signals

@@ -1,6 +1,6 @@
 """The task in which a text may have several labels: a sigmoid and a cutoff for each class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,10 +70,10 @@ class SeveralLabels(Task):
         softplus = np.logaddexp(0, logits)
         return float((softplus - logits * smoothed).sum()), np.exp(logits - softplus) - smoothed
 
-    def one_against_rest(self, targets: Floats2d, number: int) -> tuple[Bools1d, Floats1d]:
-        positive = targets[:, number] > 0.5
-        balance = (len(targets) / max(positive.sum(), 1)) ** _BALANCE
-        return positive, np.where(positive, balance, 1.0)
+    def one_against_rest(self, targets: Floats2d) -> Iterator[tuple[Bools1d, Floats1d]]:
+        for positive in targets.T > 0.5:
+            balance = (len(targets) / max(positive.sum(), 1)) ** _BALANCE
+            yield positive, np.where(positive, balance, 1.0)
 
     def answers(self, logits: Floats2d) -> Bools2d:
         return self._chosen(logits, np.zeros(logits.shape[1]), logits)

@@ -1,6 +1,6 @@
 """The task in which each text has exactly one label: softmax, cross-entropy, and the top class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -53,10 +53,13 @@ class SingleLabel(Task):
         predicted = self.log_probabilities(logits)
         return -float((smoothed * predicted).sum()), np.exp(predicted) - smoothed
 
-    def one_against_rest(self, targets: Floats2d, number: int) -> tuple[Bools1d, Floats1d]:
-        positive = targets.argmax(1) == number
-        balance = len(targets) / targets.shape[1] / max(positive.sum(), 1)
-        return positive, np.where(positive, balance, 1.0) * targets.max(1)
+    def one_against_rest(self, targets: Floats2d) -> Iterator[tuple[Bools1d, Floats1d]]:
+        likeliest = targets.argmax(1)
+        sureness = targets.max(1)
+        for number in range(targets.shape[1]):
+            positive = likeliest == number
+            balance = len(targets) / targets.shape[1] / max(positive.sum(), 1)
+            yield positive, np.where(positive, balance, 1.0) * sureness
 
     def answers(self, logits: Floats2d) -> Ints1d:
         top: Ints1d = logits.argmax(1)

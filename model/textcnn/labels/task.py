@@ -5,7 +5,7 @@ core/src/decide.c, which has the same link and the same decision.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -80,8 +80,8 @@ class Task(ABC):
         """The sum of the same losses, and its gradient for each logit, without torch."""
 
     @abstractmethod
-    def one_against_rest(self, targets: Floats2d, number: int) -> tuple[Bools1d, Floats1d]:
-        """For a classifier of one class: which rows have it, and how much each row counts."""
+    def one_against_rest(self, targets: Floats2d) -> Iterator[tuple[Bools1d, Floats1d]]:
+        """For a classifier of each class in turn: which rows have it, and what each row counts."""
 
     # The decision
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +24,7 @@ _SVM_C = 0.7
 _BAYES_SMOOTHING = 0.2
 _RATIO_SMOOTHING = 0.5
 _RATIO_FLOOR = 0.3
-_MOST_WEIGHTS = 20_000_000  # features x classes in one fit, which bounds its memory
+_MOST_WEIGHTS = 18_000_000  # features x classes in one fit, which bounds its memory
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,7 @@ class NgramMatrix:
         sides = np.column_stack([targets[:, label], 1 - targets[:, label]])
         scale = _Counts(times.sign(), sides).scale(0)
         features = _unit_rows(self.times, idf, self.views) @ sparse.diags(idf * scale)
-        positive, worth = self._labels.task.one_against_rest(targets, label)
+        positive, worth = next(islice(self._labels.task.one_against_rest(targets), label, None))
         weights, intercept = _fit_svm(features[rows], positive, worth, _SVM_C)
         signs = np.where(positive, 1, -1)
         effort = (
@@ -261,11 +262,9 @@ def _one_against_rest(
     weights = np.empty((features.shape[1], targets.shape[1]), np.float32)
     intercepts = np.empty(targets.shape[1])
     scaled = features.copy()
-    for label in range(targets.shape[1]):
+    for label, sides in enumerate(task.one_against_rest(targets)):
         scale = counts.scale(label)
         scaled.data = features.data * scale[features.indices]
-        coefficients, intercepts[label] = _fit_svm(
-            scaled, *task.one_against_rest(targets, label), cost
-        )
+        coefficients, intercepts[label] = _fit_svm(scaled, *sides, cost)
         weights[:, label] = coefficients * scale
     return weights, intercepts
