@@ -17,12 +17,12 @@ from textcnn.base.progress import ignore
 from textcnn.settings import train_settings
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import PAD, Vocabulary
-from textcnn.training.batches import Examples, PaddedBatches, batches_for
 from textcnn.training.corpus import split_corpus
-from textcnn.training.initial import fixed_vectors, initial_network
-from textcnn.training.loop import Trainer, fit_together
-from textcnn.training.network import TextCNN
-from textcnn.training.pruning import prune
+from textcnn.training.network.batches import Examples, PaddedBatches, batches_for
+from textcnn.training.network.initial import fixed_vectors, initial_network
+from textcnn.training.network.loop import Trainer, fit_together
+from textcnn.training.network.module import TextCNN
+from textcnn.training.network.pruning import prune
 
 SETS = ("thucnews", "kuake_qic", "trec")
 _SENTENCE = 32  # tokens

@@ -26,9 +26,9 @@ from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import train_settings
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import Vocabulary
-from textcnn.training.batches import Examples, batches_for
-from textcnn.training.initial import initial_network
-from textcnn.training.loop import Trainer
+from textcnn.training.network.batches import Examples, batches_for
+from textcnn.training.network.initial import initial_network
+from textcnn.training.network.loop import Trainer
 
 
 def epoch(bench: Bench, name: str) -> dict[str, float]:

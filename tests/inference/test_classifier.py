@@ -20,7 +20,7 @@ from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
-from textcnn.training.initial import initial_network
+from textcnn.training.network.initial import initial_network
 
 pieces = st.sampled_from(
     [*KEYWORDS["物流"], "今天", "举报", "…", " ", "cards", "👍", "\ud800", "13800000000"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support import fit
 from textcnn.data.dataset import Dataset
-from textcnn.training.contexts import context_vectors
+from textcnn.training.network.contexts import context_vectors
 
 
 def vectors_of(texts, tokens, dim=8):

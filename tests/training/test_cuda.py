@@ -7,9 +7,9 @@ import torch
 from tests.support import fit, planted
 from textcnn.errors import SettingsError
 from textcnn.evaluation.evaluate import evaluate
-from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
 from textcnn.training.devices import choose_device
-from textcnn.training.network import TextCNN
+from textcnn.training.network.batches import Examples, PackedBatches, PaddedBatches
+from textcnn.training.network.module import TextCNN
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

@@ -10,11 +10,11 @@ from textcnn.base.progress import ignore
 from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import TrainSettings
 from textcnn.text.vocabulary import UNK
-from textcnn.training.batches import Examples, PackedBatches, PaddedBatches
 from textcnn.training.corpus import Fold
-from textcnn.training.loop import Trainer, fit_together
-from textcnn.training.network import TextCNN
-from textcnn.training.pruning import prune
+from textcnn.training.network.batches import Examples, PackedBatches, PaddedBatches
+from textcnn.training.network.loop import Trainer, fit_together
+from textcnn.training.network.module import TextCNN
+from textcnn.training.network.pruning import prune
 
 CPU = torch.device("cpu")
 

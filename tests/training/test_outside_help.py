@@ -16,8 +16,8 @@ from textcnn.export.portable import export_portable
 from textcnn.inference.fingerprints import trained_on
 from textcnn.text.fields import join_fields
 from textcnn.training import teacher
-from textcnn.training.vectors import downloads
-from textcnn.training.vectors.sources import _murmur_hashes, from_word2vec
+from textcnn.training.words import downloads
+from textcnn.training.words.sources import _murmur_hashes, from_word2vec
 
 SYNONYMS = {"物流": "邮寄", "质量": "残疵", "退款": "返还", "投诉": "曝光"}  # in no training row
 

@@ -18,7 +18,7 @@ from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import ExportSettings, train_settings
 from textcnn.training.estimator import TextCNNClassifier
-from textcnn.training.loop import Trainer
+from textcnn.training.network.loop import Trainer
 from textcnn.training.recipe import train
 from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.windows import Window

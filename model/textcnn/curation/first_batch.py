@@ -19,7 +19,7 @@ from textcnn.text.likeness import near_groups
 from textcnn.text.ngrams import PAIR, TOKEN, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import default_tokenizer, owners, spans
-from textcnn.training.lexicon import dictionary
+from textcnn.training.words.lexicon import dictionary
 
 _MOST_TEXTS = 20_000
 _AXES = 100

@@ -13,7 +13,7 @@ from textcnn.text.fields import all_parts, readable
 from textcnn.text.likeness import exact_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.training.calibration import fit_mix
-from textcnn.training.ngram_head import NgramMatrix
+from textcnn.training.ngrams.head import NgramMatrix
 
 _FOLDS = 10
 

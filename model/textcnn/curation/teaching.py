@@ -15,7 +15,7 @@ from textcnn.inference.explanation import Explanation
 from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.names import written
 from textcnn.text.fields import all_parts, readable
-from textcnn.training.ngram_head import NgramMatrix
+from textcnn.training.ngrams.head import NgramMatrix
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from textcnn.base.native import call, core
 from textcnn.inference.engine import Engine
 from textcnn.text.ngrams import count_weights
 from textcnn.text.vocabulary import PAD
-from textcnn.training.network import max_over_windows
+from textcnn.training.network.module import max_over_windows
 
 _FILTER_BLOCK = 64  # The core pads the filters of each width to a multiple of this.
 

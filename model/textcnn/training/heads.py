@@ -14,17 +14,17 @@ from textcnn.inference.fingerprints import bloom_filter
 from textcnn.settings import TrainSettings
 from textcnn.text.ngrams import ngrams
 from textcnn.text.vocabulary import UNK, Vocabulary
-from textcnn.training.batches import Examples, batches_for
 from textcnn.training.budget import Budget
 from textcnn.training.calibration import Mix, fit_mix
 from textcnn.training.checkpoint import Validated
 from textcnn.training.corpus import Corpus
-from textcnn.training.initial import choose_tokens, fixed_vectors, initial_network
-from textcnn.training.loop import Trainer
-from textcnn.training.network import TextCNN
-from textcnn.training.ngram_head import KeyedRows, NgramHead, NgramMatrix
-from textcnn.training.pruning import prune, with_tokens
-from textcnn.training.thinning import Thinning
+from textcnn.training.network.batches import Examples, batches_for
+from textcnn.training.network.initial import choose_tokens, fixed_vectors, initial_network
+from textcnn.training.network.loop import Trainer
+from textcnn.training.network.module import TextCNN
+from textcnn.training.network.pruning import prune, with_tokens
+from textcnn.training.ngrams.head import KeyedRows, NgramHead, NgramMatrix
+from textcnn.training.ngrams.thinning import Thinning
 from textcnn.training.weights import NetworkWeights, Weights
 
 _ROWS_TO_JUDGE_FILTERS = 5_000

@@ -17,11 +17,11 @@ from textcnn.settings import TrainSettings
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.corpus import split_corpus
 from textcnn.training.devices import choose_device, one_thread, seeded, with_memory_advice
-from textcnn.training.distilling import with_teacher
 from textcnn.training.heads import Heads
 from textcnn.training.provenance import describe_origin
+from textcnn.training.teaching.distilling import with_teacher
 from textcnn.training.validating import Lessons, validate
-from textcnn.training.vectors.loading import AUTO
+from textcnn.training.words.loading import AUTO
 
 _REFIT_SHARE = 0.5  # of the epochs that the first fit took
 

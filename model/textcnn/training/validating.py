@@ -16,9 +16,9 @@ from textcnn.training.checkpoint import Validated
 from textcnn.training.corpus import Corpus
 from textcnn.training.devices import seeded
 from textcnn.training.heads import Heads, ngram_matrix, weigh
-from textcnn.training.lexicon import lexicon_bytes, plain_lexicon
-from textcnn.training.loop import fit_together
-from textcnn.training.word_head import WordKnowledge, is_worth_keeping, suggest_vectors
+from textcnn.training.network.loop import fit_together
+from textcnn.training.words.head import WordKnowledge, is_worth_keeping, suggest_vectors
+from textcnn.training.words.lexicon import lexicon_bytes, plain_lexicon
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.text.vocabulary import PAD, UNK
-from textcnn.training.network import TextCNN
-from textcnn.training.sparse_pool import Windows, sparse_pool
+from textcnn.training.network.cpu_pool import Windows, sparse_pool
+from textcnn.training.network.module import TextCNN
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from textcnn.text.scripts import main_scripts, share_of_chinese
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.text.vocabulary import RESERVED, Vocabulary
 from textcnn.text.words import word_keys
-from textcnn.training.lexicon import Lexicon, dictionary_words, has_chinese
-from textcnn.training.vectors import downloads, sources
+from textcnn.training.words import downloads, sources
+from textcnn.training.words.lexicon import Lexicon, dictionary_words, has_chinese
 
 AUTO = "auto"
 _COMPOSED_WORDS = 30_000

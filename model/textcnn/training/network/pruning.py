@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from textcnn.labels.task import Task
-from textcnn.training.network import TextCNN
+from textcnn.training.network.module import TextCNN
 
 
 @torch.no_grad()

@@ -16,9 +16,9 @@ from textcnn.data.splits import Fold
 from textcnn.errors import TextCNNError
 from textcnn.labels.task import Task
 from textcnn.settings import TrainSettings
-from textcnn.training.batches import Batch, Batches
-from textcnn.training.network import TextCNN
-from textcnn.training.optimizer import AdamW
+from textcnn.training.network.batches import Batch, Batches
+from textcnn.training.network.module import TextCNN
+from textcnn.training.network.optimizer import AdamW
 
 FEWEST_STEPS = 25  # An epoch repeats a tiny data set until it is this long.
 _AVERAGE_EVERY = 4  # steps

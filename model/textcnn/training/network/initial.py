@@ -11,8 +11,8 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import TrainSettings
 from textcnn.text.scanner import Scan
 from textcnn.text.vocabulary import Vocabulary
-from textcnn.training.contexts import context_vectors
-from textcnn.training.network import TextCNN
+from textcnn.training.network.contexts import context_vectors
+from textcnn.training.network.module import TextCNN
 from textcnn.training.weights import NetworkWeights
 
 _SPREAD = 0.75  # of a fixed vector's numbers, against 0.1 for a token's learned embedding

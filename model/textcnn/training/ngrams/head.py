@@ -18,7 +18,7 @@ from textcnn.text.ngrams import MOST_COUNTED, SKIP, count_weights, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
 from textcnn.training.calibration import Mix
-from textcnn.training.thinning import Thinning, row_blocks, whole_bytes
+from textcnn.training.ngrams.thinning import Thinning, row_blocks, whole_bytes
 
 _SVM_C = 0.7
 _BAYES_SMOOTHING = 0.2

@@ -10,7 +10,7 @@ from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.base.progress import Epoch, OnProgress
 from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import readable
-from textcnn.training.vectors.sources import hub_errors
+from textcnn.training.words.sources import hub_errors
 
 _EPOCHS, _BATCH, _LEARNING_RATE, _LONGEST = 2, 32, 5e-5, 128
 

@@ -14,8 +14,8 @@ from textcnn.settings import TrainSettings
 from textcnn.text.likeness import exact_groups
 from textcnn.training.calibration import fit_mix
 from textcnn.training.corpus import Corpus
-from textcnn.training.ngram_head import NgramMatrix
-from textcnn.training.teacher import Teacher
+from textcnn.training.ngrams.head import NgramMatrix
+from textcnn.training.teaching.teacher import Teacher
 
 
 def with_teacher(

@@ -18,10 +18,10 @@ from textcnn.text.vocabulary import RESERVED, UNK
 from textcnn.training.budget import Budget
 from textcnn.training.corpus import Corpus
 from textcnn.training.heads import trainer_for
-from textcnn.training.initial import initial_network
-from textcnn.training.lexicon import Lexicon, dictionary, has_chinese, lexicon_bytes
-from textcnn.training.loop import Trainer
-from textcnn.training.vectors.loading import language_of, load_vectors
+from textcnn.training.network.initial import initial_network
+from textcnn.training.network.loop import Trainer
+from textcnn.training.words.lexicon import Lexicon, dictionary, has_chinese, lexicon_bytes
+from textcnn.training.words.loading import language_of, load_vectors
 
 _DIM, _WIDTHS, _FILTERS, _DROPOUT = 48, (1, 2), 128, 0.2
 _SHARE = 0.68  # of the bytes for weights, at most

@@ -1,0 +1,1 @@
+"""The TextCNN and its gradient descent. Start reading at `module.py`."""

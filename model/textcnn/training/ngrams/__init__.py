@@ -1,0 +1,1 @@
+"""The linear head on n-grams."""

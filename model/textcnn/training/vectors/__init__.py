@@ -1,1 +1,0 @@
-"""Pretrained word vectors: fetching them, and reading each kind of source."""

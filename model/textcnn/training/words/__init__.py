@@ -1,0 +1,1 @@
+"""Words: the lexicon, outside vectors, and the head that reads them."""
