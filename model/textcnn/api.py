@@ -122,7 +122,8 @@ def evaluate(
     classifier = _loaded(model)
     rows = _read(data, labels, reading, classifier, on_progress)
     fitted = _read_training(training, training_sheet, reading, classifier, on_progress)
-    result, points = evaluating.evaluate(classifier, rows, fitted), []
+    result = evaluating.evaluate(classifier, rows, fitted)
+    points = []
     tell(on_progress, result.notes)
     if learning_curve and fitted and isinstance(result, Evaluation):
         from textcnn.curation.learning_curve import learning_curve as measure_curve

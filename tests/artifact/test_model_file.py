@@ -67,7 +67,7 @@ def test_a_new_policy_changes_the_version_and_nothing_else(classifier, tmp_path,
     assert (after.file.base_version, after.sections.policy) == (before.file.base_version, STRICT)
     assert after.version != before.version
     assert (after.predict_proba(texts) == before.predict_proba(texts)).all()
-    assert after.record.provenance == before.record.provenance
+    assert after.file.record.provenance == before.file.record.provenance
 
 
 def test_a_policy_set_at_export_shares_the_base_version_too(classifier):

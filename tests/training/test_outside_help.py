@@ -15,7 +15,7 @@ from textcnn.errors import DataError, SettingsError
 from textcnn.export.portable import export_portable
 from textcnn.inference.fingerprints import trained_on
 from textcnn.text.fields import join_fields
-from textcnn.training import teacher
+from textcnn.training.teaching import teacher
 from textcnn.training.words import downloads
 from textcnn.training.words.sources import _murmur_hashes, from_word2vec
 

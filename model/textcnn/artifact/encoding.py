@@ -23,7 +23,8 @@ def encode(section: Any, arrays: Arrays, path: str = "") -> dict[str, Any]:
     """The JSON of a dataclass. Its arrays are added to `arrays`."""
     document: dict[str, Any] = {}
     for name, kind in _field_types(type(section)).items():
-        value, place = getattr(section, name), path + name
+        value = getattr(section, name)
+        place = path + name
         if JOINED in get_args(kind):
             arrays[place] = np.frombuffer(" ".join(value).encode(), np.uint8)
         elif isinstance(value, np.ndarray) and value.dtype.names:
@@ -56,7 +57,8 @@ def _field_types(kind: type) -> dict[str, Any]:
 
 
 def _decode_field(kind: Any, value: Any, arrays: Arrays, place: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if origin is Annotated and arguments[1] is JOINED:
         return tuple(_array(arrays, place, 1, np.uint8).tobytes().decode().split(" "))
     if origin is Annotated:

@@ -111,7 +111,8 @@ class NetworkSection:
         self, tokens: int, classes: int, fields: int
     ) -> list[tuple[AnyArray, tuple[int, ...]]]:
         _, filters, dim = self.filters.shape
-        slabs, branches = sum(self.widths), len(self.widths)
+        slabs = sum(self.widths)
+        branches = len(self.widths)
         if min(self.widths, default=0) < 1 or not filters or tokens < len(RESERVED):
             raise ValueError("a network has no filters or no tokens, or a width is not positive")
         return [

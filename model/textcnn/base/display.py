@@ -71,7 +71,8 @@ def _as_html(block: Block) -> str:
 
 
 def _mark(text: str, strength: float) -> str:
-    colour, escaped = highlight_colour(strength), _escaped(text)
+    colour = highlight_colour(strength)
+    escaped = _escaped(text)
     return f'<mark style="background:{colour};color:#000">{escaped}</mark>' if colour else escaped
 
 

@@ -50,7 +50,8 @@ def _check_writable(path: Path) -> None:
 def atomic_path(path: Path) -> Iterator[Path]:
     """Give a temporary path that replaces `path` only if the block finishes."""
     _check_writable(path)
-    name, path = path, path.resolve()
+    name = path
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial_file(path) as temporary:

@@ -13,7 +13,8 @@ class Reservoir(Generic[Item]):
     def __init__(self, size: int, seed: int = 0) -> None:
         self.items: list[Item] = []
         self.offered = 0
-        self._size, self._random = size, random.Random(seed)
+        self._size = size
+        self._random = random.Random(seed)
 
     def add(self, item: Item) -> None:
         self.offered += 1

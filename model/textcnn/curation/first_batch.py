@@ -23,7 +23,8 @@ from textcnn.training.words.lexicon import dictionary
 
 _MOST_TEXTS = 20_000
 _AXES = 100
-_ROWS_A_GROUP, _PHRASES = 10, 6
+_ROWS_A_GROUP = 10
+_PHRASES = 6
 
 
 class FirstPick(NamedTuple):
@@ -34,7 +35,8 @@ class FirstPick(NamedTuple):
 
 def first_batch(texts: Sequence[str], rows: int, seed: int) -> list[FirstPick]:
     """Up to `rows` texts, group by group. No two are near-duplicates."""
-    tokenizer, random = default_tokenizer(), np.random.default_rng(seed)
+    tokenizer = default_tokenizer()
+    random = np.random.default_rng(seed)
     scan = tokenizer.scan(texts)
     distinct = np.unique(near_groups(scan), return_index=True)[1]
     distinct = np.sort(
@@ -47,7 +49,8 @@ def first_batch(texts: Sequence[str], rows: int, seed: int) -> list[FirstPick]:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # about equal points
         points = _points(scan, seed)
         clusters = KMeans(min(rows, len(kept)), n_init=1, random_state=seed).fit(points)
-        centres, cluster_of = normalize(clusters.cluster_centers_), clusters.labels_
+        centres = normalize(clusters.cluster_centers_)
+        cluster_of = clusters.labels_
         topics = KMeans(-(-len(centres) // _ROWS_A_GROUP), n_init=5, random_state=seed).fit_predict(
             centres
         )
@@ -80,14 +83,17 @@ def _points(scan: Scan, seed: int) -> Floats2d:
 
 def _telling_phrases(texts: Sequence[str], scan: Scan, group_of: Ints1d) -> list[list[str]]:
     """For each group, the words that many of its texts have, and few of the others."""
-    words, (starts, ends) = dictionary().segment(scan), spans(scan)
-    first, last = words.starts[:-1], words.starts[1:] - 1
+    words = dictionary().segment(scan)
+    (starts, ends) = spans(scan)
+    first = words.starts[:-1]
+    last = words.starts[1:] - 1
     is_word = (scan.kinds[first] == LETTER) | ((scan.kinds[first] == UNSPACED) & (last > first))
     places = zip(
         *(x[is_word].tolist() for x in (owners(words.offsets), starts[first], ends[last])),
         strict=True,
     )
-    sizes, everywhere = np.bincount(group_of), Counter[str]()
+    sizes = np.bincount(group_of)
+    everywhere = Counter[str]()
     counts = [Counter[str]() for _ in sizes]
     for text, word in dict.fromkeys(
         (at, texts[at][start:end].casefold()[:30]) for at, start, end in places

@@ -24,7 +24,8 @@ def learning_curve(
         export=ExportSettings(max_quantisation_loss=100),
     )
     helped = any(recorded[name] for name in _OUTSIDE_HELP)
-    order, points = np.random.default_rng(settings.train.seed).permutation(len(training)), []
+    order = np.random.default_rng(settings.train.seed).permutation(len(training))
+    points = []
     for share in (*_SHARES, 1.0) if helped else _SHARES:
         sample = training.take(np.sort(order[: round(share * len(order))]))
         try:

@@ -79,10 +79,8 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
     known = distinct_labels([*current.classes, *review.classes, *(x for x in suggested if x)])
     reviewed = _understood(review.answers, known, current, workbook)
-    given, labels = (
-        _by_id(reviewed, workbook),
-        distinct_labels([*known, *(x for one in reviewed for x in one.names)]),
-    )
+    given = _by_id(reviewed, workbook)
+    labels = distinct_labels([*known, *(x for one in reviewed for x in one.names)])
     result = Merge(
         len(reviewed),
         len(review.answers) - len(reviewed),
@@ -98,7 +96,8 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         mark = {mark_place: one.answer.why} if one.answer.why else {}
         return writer.cells(one.names) | mark
 
-    ids, changed = row_ids([opened.text_of(row) for row in rows]), list[ChangedRow]()
+    ids = row_ids([opened.text_of(row) for row in rows])
+    changed = list[ChangedRow]()
     for row, before, key in zip(rows, map(opened.label_of, rows), ids, strict=True):
         after = given[key].names if key in given else None
         if after is None or (before is not None and same_label(before, after)):
@@ -149,7 +148,9 @@ def _understood(
 ) -> list[_Reviewed]:
     """The answers that were given, each as the names of its classes."""
     syntax = LabelSyntax.knowing(known, [*current.syntax.separators, *"".join(USUAL)])
-    task, spelling, reviewed = current.task, _spellings(known), []
+    task = current.task
+    spelling = _spellings(known)
+    reviewed = []
     for answer in (answer for answer in answers if answer.label):
         parts = deepest(syntax.split(answer.label))
         if task == "single" and len(parts) > 1 and all(label_key(x) in spelling for x in parts):

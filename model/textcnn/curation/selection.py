@@ -106,12 +106,15 @@ def select(
 ) -> list[Pick]:
     """`random_rows` drawn uniformly from rows new to the model, then `rows` chosen on merit."""
     pool = _pool(candidates, seed)
-    texts, random = [candidate.text for candidate in pool], np.random.default_rng(seed)
-    scores, seen = classifier.engine.scores(texts), trained_on(classifier.file, texts)
+    texts = [candidate.text for candidate in pool]
+    random = np.random.default_rng(seed)
+    scores = classifier.engine.scores(texts)
+    seen = trained_on(classifier.file, texts)
     groups = near_groups(classifier.sections.text.scan(texts))
     unseen = random.permutation(evidence_among(texts, np.zeros(len(texts)), classifier).places)
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
-    taken, room = set(groups[list(chosen)].tolist()), len(chosen) + rows
+    taken = set(groups[list(chosen)].tolist())
+    room = len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
     wanted = ~seen & np.array([candidate.label is None for candidate in pool])
     wanted = wanted if wanted.any() else ~seen
@@ -134,7 +137,8 @@ def select(
                 chosen[at] = why
     if not chosen:
         raise DataError("The model trained on all of these rows and disputes none. Give new texts.")
-    picks, answers = [], classifier.sections.decide(scores).labels
+    picks = []
+    answers = classifier.sections.decide(scores).labels
     confidence = classifier.sections.labels.task.confidence(scores.probabilities, answers)
     for (at, why), name in zip(chosen.items(), row_ids([texts[at] for at in chosen]), strict=True):
         (answer,) = classifier.predict([texts[at]])
@@ -167,10 +171,12 @@ def _disputes(
         at: candidate.label for at, candidate in enumerate(pool) if candidate.label is not None
     }
     data = Dataset.of((pool[at].text for at in given), given.values(), classifier.fields)
-    labels, probabilities = classifier.sections.labels, scores.probabilities[list(given)]
+    labels = classifier.sections.labels
+    probabilities = scores.probabilities[list(given)]
     # A model agrees with the labels that it trained on, wrong ones too.
     if any_seen and len(set(data.texts)) >= 50 and len(data.classes) > 1:
-        labels, probabilities = data.label_space, out_of_fold(data)
+        labels = data.label_space
+        probabilities = out_of_fold(data)
     doubt[list(given)] = labels.task.doubt(probabilities, labels.numbers(data.labels))
     suggested = labels.name_lists(labels.task.answers(probabilities - 0.5))
     return doubt, dict(zip(given, suggested, strict=True))

@@ -20,7 +20,8 @@ _FOLDS = 10
 
 def out_of_fold(data: Dataset) -> Floats2d:
     """Probabilities of `data.classes` from the n-gram head, fitted without each row's copies."""
-    labels, tokenizer = data.label_space, exact_tokenizer()
+    labels = data.label_space
+    tokenizer = exact_tokenizer()
     targets = labels.targets(labels.numbers(data.labels))
     places = positions(exact_groups(tokenizer.scan(data.texts)), "fold")
     folds = np.unique(places, return_inverse=True)[1] % _FOLDS
@@ -37,11 +38,9 @@ def out_of_fold(data: Dataset) -> Floats2d:
 
 def rank_suspects(data: Dataset) -> list[Suspect]:
     """Every row whose label the out-of-fold model disputes, most doubtful first."""
-    probabilities, labels, tokenizer = (
-        out_of_fold(data),
-        data.label_space,
-        default_tokenizer(),
-    )
+    probabilities = out_of_fold(data)
+    labels = data.label_space
+    tokenizer = default_tokenizer()
     doubt = labels.task.doubt(probabilities, labels.numbers(data.labels))
     suggested = labels.name_lists(labels.task.answers(probabilities - 0.5))
     return [

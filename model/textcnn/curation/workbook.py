@@ -35,7 +35,8 @@ from textcnn.text.shape_rules import ShapeRules
 BETWEEN = " | "  # several labels, or phrases
 _OF_FIELD = ": "  # as in "text: title"
 _WIDTHS = {"id": 17, "answer": 16, "answers": 28, "group": 8, "phrases": 26, "confidence": 11}
-_TEXT_WIDTH, _USUAL_WIDTH = 60, 16
+_TEXT_WIDTH = 60
+_USUAL_WIDTH = 16
 
 
 class Sheet(NamedTuple):
@@ -81,9 +82,11 @@ def check_review_output(path: Path, *inputs: Path) -> None:
 
 
 def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
-    several, say = form.task != "single", functools.partial(in_language, language=form.language)
+    several = form.task != "single"
+    say = functools.partial(in_language, language=form.language)
     texts = [say("text") + _OF_FIELD + name for name in form.fields] or [say("text")]
-    choices, answer = [*form.classes, *[say(NO_LABEL)] * several], 1 + len(texts)
+    choices = [*form.classes, *[say(NO_LABEL)] * several]
+    answer = 1 + len(texts)
     others = (
         ["suggestion", "phrases", "confidence", "why", "current"]
         if form.classes
@@ -111,7 +114,8 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         ]
 
     with new_workbook(path) as book:
-        sheet, guide = book.add_worksheet("review"), book.add_worksheet("guide")
+        sheet = book.add_worksheet("review")
+        guide = book.add_worksheet("guide")
         plain = book.add_format({"text_wrap": True, "valign": "top"})
         # Typed as text, so that Excel leaves a label such as 01 or 1-2 alone.
         yellow = book.add_format({"bg_color": "#FFF6CC", "valign": "top", "num_format": "@"})
@@ -157,10 +161,8 @@ def read_review(path: Path) -> Review:
         answers = []
         for row in table.rows:
             cell = {name: cell_text(row.cells[at]).strip() for name, at in places.items()}
-            label, suggestion = (
-                cell.get("answers") or cell.get("answer", ""),
-                cell.get("suggestion", ""),
-            )
+            label = cell.get("answers") or cell.get("answer", "")
+            suggestion = cell.get("suggestion", "")
             suggestion = "" if in_english(suggestion) == NO_LABEL else suggestion
             why = in_english(cell.get("why", ""))
             if why not in CHINESE:  # Someone has changed or deleted it.

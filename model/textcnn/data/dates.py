@@ -94,7 +94,8 @@ def _moment(text: str, order: str) -> dt.datetime:
         text = dt.date(year, part["m"], part["d"]).isoformat() + short[4]
     if re.match(r"\d{4}-\d\d-\d\d($|[ T]\d\d:\d\d[\d:.+Z-]*$)", text):
         return dt.datetime.fromisoformat(text)
-    text, days_later = text[:100], 0
+    text = text[:100]
+    days_later = 0
     if spoken := _PART_OF_DAY.search(text):
         days_later, hour = divmod(_hour_of(spoken), 24)
         text = f"{text[: spoken.start()]} {hour}{text[spoken.end('hour') :]}"
@@ -107,6 +108,7 @@ def _moment(text: str, order: str) -> dt.datetime:
 
 def _hour_of(spoken: re.Match[str]) -> int:
     """From the start of its day. 晚上12点 is 24: the midnight that ends the day."""
-    hour, earliest = int(spoken["hour"]), _EARLIEST_HOUR[spoken["part"]]
+    hour = int(spoken["hour"])
+    earliest = _EARLIEST_HOUR[spoken["part"]]
     is_noon = spoken["part"] == "上午" and hour == 12 and not spoken["colon"]  # A clock's is 0.
     return hour if hour > 12 or is_noon else earliest + (hour - earliest) % 12

@@ -129,7 +129,8 @@ def with_plan(
 ) -> OpenTable:
     texts, places, time = choose_columns(table, source, need_label=need_label)
     if known and not places:
-        places, source = known.columns_in(table, texts), known.settling(source)
+        places = known.columns_in(table, texts)
+        source = known.settling(source)
     labels = plan_labels(table, texts, places if need_label or known else [], source)
     plan = ReadPlan(layout, tuple(table.columns), tuple(texts), time, labels)
     return OpenTable(source, table, plan)

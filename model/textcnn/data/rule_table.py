@@ -42,7 +42,8 @@ def read_rules(source: Source) -> dict[int, Rule]:
                 f"{source.name} has the columns {', '.join(table.columns[:10])}. A table of rules "
                 "needs one called contains or equals, and one called label or decision."
             )
-        rules, others = {}, set(range(len(keys))) - set(places.values())
+        rules = {}
+        others = set(range(len(keys))) - set(places.values())
         for row in table.rows:
             for at in others:
                 _check_unused(table.columns[at], cell_text(row.cells[at]).strip(), source)
@@ -67,10 +68,8 @@ def _check_unused(column: str, cell: str, source: Source) -> None:
 
 
 def _rule(cells: dict[str, str], place: str) -> Rule:
-    phrase, review = (
-        cells["contains"] or cells["equals"],
-        _REVIEWS.get(label_key(cells["decision"])),
-    )
+    phrase = cells["contains"] or cells["equals"]
+    review = _REVIEWS.get(label_key(cells["decision"]))
     if bool(cells["contains"]) == bool(cells["equals"]):
         raise DataError(f"{place} must have a phrase under contains or under equals, and not both.")
     if len(phrase) > limits.RULE_CHARACTERS:

@@ -58,7 +58,8 @@ def hold_out_groups(groups: Hashes1d, data: Dataset, share: float, salt: str) ->
 def deal_groups(groups: Hashes1d, data: Dataset, count: int, salt: str) -> Ints1d:
     """Give each row one of `count` folds, each class evenly. -1 is for a row that all must have."""
     keys, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    has, folds = _classes_of_groups(group_of, data), np.full(len(keys), -1)
+    has = _classes_of_groups(group_of, data)
+    folds = np.full(len(keys), -1)
     rarest = np.where(has, has.sum(0), len(keys) + 1).argmin(1)
     order = np.lexsort((positions(keys, salt), rarest))
     order = order[sizes[order] <= max(len(groups) / count / 2, _SMALL_GROUP)]
@@ -89,7 +90,8 @@ def hold_out_newest(times: Floats1d, share: float, name: str) -> Bools1d:
 def hold_out_undated(groups: Hashes1d, data: Dataset, share: float, salt: str) -> Bools1d:
     """Rows without a time are split as if there were no times."""
     assert data.times is not None
-    held, undated = np.zeros(len(data), np.bool_), np.flatnonzero(np.isinf(data.times))
+    held = np.zeros(len(data), np.bool_)
+    undated = np.flatnonzero(np.isinf(data.times))
     if len(undated) * share >= 1:
         held[undated] = hold_out_groups(groups[undated], data.take(undated), share, salt)
     return held
@@ -103,7 +105,8 @@ def may_measure(data: Dataset) -> Bools1d:
 def hold_out_for_testing(groups: Hashes1d, data: Dataset, share: float) -> Bools1d:
     """A review's few random rows are the only sample of today's traffic, so half are held out."""
     held = np.zeros(len(data), np.bool_)
-    ordinary, drawn = may_measure(data), data.origins == LabelOrigin.RANDOM
+    ordinary = may_measure(data)
+    drawn = data.origins == LabelOrigin.RANDOM
     if 0 < drawn.sum() <= share * len(data):
         ordinary &= ~drawn
         held[drawn] = hold_out_groups(
@@ -117,7 +120,8 @@ def hold_out_for_testing(groups: Hashes1d, data: Dataset, share: float) -> Bools
 def _hold_out(groups: Hashes1d, data: Dataset, share: float) -> Bools1d:
     if data.times is None:
         return hold_out_groups(groups, data, share, "test")
-    held, is_dated = hold_out_undated(groups, data, share, "test"), np.isfinite(data.times)
+    held = hold_out_undated(groups, data, share, "test")
+    is_dated = np.isfinite(data.times)
     if is_dated.any():
         held[is_dated] = hold_out_newest(data.times[is_dated], share, data.name)
     return held

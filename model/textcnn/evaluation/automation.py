@@ -35,7 +35,8 @@ def automation_if_asked(
     """What `textcnn policy` would deliver on these rows; None if it would refuse."""
     from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
 
-    labels, rules = classifier.sections.labels, classifier.sections.rules
+    labels = classifier.sections.labels
+    rules = classifier.sections.rules
     try:
         policy = fit_policy(labels, HeldOut.stored_in(classifier), Targets(USEFUL_PRECISION), rules)
     except SettingsError:

@@ -9,7 +9,8 @@ from textcnn.base.arrays import AnyArray, Ints1d
 
 def resampled_weights(groups: AnyArray, resamples: int) -> Iterator[Ints1d]:
     """How often each row is drawn. Near-duplicates are not independent, so they go together."""
-    random, (distinct, group_of) = np.random.default_rng(0), np.unique(groups, return_inverse=True)
+    random = np.random.default_rng(0)
+    (distinct, group_of) = np.unique(groups, return_inverse=True)
     for _ in range(resamples):
         yield np.bincount(
             random.integers(len(distinct), size=len(distinct)), minlength=len(distinct)

@@ -58,7 +58,8 @@ class RunningTally:
         ends = np.flatnonzero(may_stop)
         if not len(ends):
             return None
-        hits, groups = self.hits[ends], self.groups[ends]
+        hits = self.hits[ends]
+        groups = self.groups[ends]
         strict = risk_of_each_try(target, math.ceil(groups[-1]))
         passing = np.flatnonzero(lower_bound(hits, groups, strict) >= target)
         if not len(passing):
@@ -97,7 +98,8 @@ def _chance_of_passing(target: float, trials: int, risk: float) -> float:
     """At any length up to `trials`, for answers that are each right with the chance `target`."""
     error_rate = 1 - target
     so_far = np.ones(1)  # for each number of mistakes: its chance, without having passed
-    passed, length = 0.0, 0
+    passed = 0.0
+    length = 0
     for allowed in itertools.count():
         shortest = math.ceil(bdtrin(allowed, risk, error_rate))  # at which so many mistakes pass
         if shortest > trials:

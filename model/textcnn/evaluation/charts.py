@@ -23,10 +23,12 @@ def line_chart(
     """Shares on the y axis; shares on the x axis too, or counts up to `x_most`."""
     lowest = min(y for _, y in [*points, *guide])
     step = next(size for size in (0.01, 0.02, 0.05, 0.1, 0.2) if 1 - 5 * size <= lowest + 1e-9)
-    floor, span = 1 - 5 * step, x_most or 1
+    floor = 1 - 5 * step
+    span = x_most or 1
 
     def place(x: float, y: float) -> Point:
-        across, up = x / span, (y - floor) / (1 - floor)
+        across = x / span
+        up = (y - floor) / (1 - floor)
         return round(LEFT + across * (RIGHT - LEFT), 1), round(BOTTOM - up * (BOTTOM - TOP), 1)
 
     return Chart(

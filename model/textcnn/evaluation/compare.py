@@ -133,7 +133,8 @@ def compare(
                 training = data.take(np.flatnonzero(seen))
             _weigh_against_baseline(result, new, training, trial)
         _judge(result, objections, first=old is None, is_same_model=is_same_model)
-    faults, doubts = objections.faults, objections.doubts
+    faults = objections.faults
+    doubts = objections.doubts
     result.verdict = "reject" if faults else "inconclusive" if doubts else "promote"
     result.reasons = faults + doubts + result.reasons + remarks
     return result
@@ -215,8 +216,12 @@ def _check_automation(
 def _check_floors(
     trial: _Trial, gate: GateSettings, objections: _Objections, *, first: bool
 ) -> None:
-    truth, answers, macro_f1 = trial.truth, trial.answers, trial.labels.task.macro_f1
-    score, random, faults = macro_f1(truth, answers), np.random.default_rng(0), objections.faults
+    truth = trial.truth
+    answers = trial.answers
+    macro_f1 = trial.labels.task.macro_f1
+    score = macro_f1(truth, answers)
+    random = np.random.default_rng(0)
+    faults = objections.faults
     if first and score < gate.floor:
         faults.append(f"Macro-F1 is {score:.3f}, below the floor of {gate.floor:g}.")
     if score <= max(macro_f1(truth, random.permutation(answers)) for _ in range(_RESAMPLES)):
@@ -240,7 +245,8 @@ def _weigh_against_baseline(
         _weigh(result, task, trial.truth, rival, trial.answers, trial.groups)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"
-        held_out, stored = HeldOut.stored_in(new), new.file.record.held_out
+        held_out = HeldOut.stored_in(new)
+        stored = new.file.record.held_out
         if held_out.group_count:
             answers = Policy().decide(new.sections.labels, held_out.scores).labels
             rival = task.unpacked(stored.baseline, len(new.labels))[stored_groups(stored) >= 0]
@@ -251,11 +257,14 @@ def _weigh(
     result: Comparison, task: Task, truth: Answers, rival: Answers, new: Answers, groups: Ints1d
 ) -> None:
     """A paired bootstrap."""
-    macro_f1, resamples = task.macro_f1, resampled_weights(groups, _RESAMPLES)
+    macro_f1 = task.macro_f1
+    resamples = resampled_weights(groups, _RESAMPLES)
     differences = [macro_f1(truth, new, x) - macro_f1(truth, rival, x) for x in resamples]
     low, high = np.quantile(differences, [0.025, 0.975]).tolist()
-    result.old_macro_f1, result.new_macro_f1 = macro_f1(truth, rival), macro_f1(truth, new)
-    result.difference, result.interval = result.new_macro_f1 - result.old_macro_f1, (low, high)
+    result.old_macro_f1 = macro_f1(truth, rival)
+    result.new_macro_f1 = macro_f1(truth, new)
+    result.difference = result.new_macro_f1 - result.old_macro_f1
+    result.interval = (low, high)
 
 
 def _judge(
@@ -286,7 +295,9 @@ def _judge(
 
 
 def _changes(new: Classifier, trial: _Trial, before: Answers) -> Changes:
-    rows, labels, right = trial.rows, trial.labels, trial.labels.task.right
+    rows = trial.rows
+    labels = trial.labels
+    right = trial.labels.task.right
     changed = np.flatnonzero(~right(before, trial.answers))
     fixed, broken = (right(trial.truth, answers)[changed] for answers in (trial.answers, before))
     shown = changed[np.argsort(~broken, kind="stable")][:_EXAMPLES]

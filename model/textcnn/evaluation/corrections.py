@@ -50,7 +50,8 @@ def _right(model: Classifier, rows: Dataset) -> Bools1d:
 
 def _usual_error(model: Classifier, rows: Dataset) -> Floats1d:
     """For each row, how often the model missed held-out rows of its hardest class."""
-    held_out, known = HeldOut.stored_in(model), model.sections.labels
+    held_out = HeldOut.stored_in(model)
+    known = model.sections.labels
     wrong = ~held_out.right(known, model.sections.decide(held_out.scores).labels)
     members = known.matrix(held_out.truth)
     labels = known.extended(rows.labels)
@@ -67,7 +68,8 @@ def _strong_runs(scores: Floats1d, least: float) -> list[slice]:
     for at, score in enumerate([*scores.tolist(), -math.inf]):
         total += score
         if total > peak:
-            peak, end = total, at + 1
+            peak = total
+            end = at + 1
         elif total <= max(peak - least, 0):
             if peak >= least:
                 runs.append(slice(start, end))

@@ -108,7 +108,9 @@ class Evaluation(Displayable):
 
     @property
     def rules(self) -> list[RuleUse]:
-        truth, right, uses = self.labels.matrix(self.truth), self.right, []
+        truth = self.labels.matrix(self.truth)
+        right = self.right
+        uses = []
         for number, rule in enumerate(self.classifier.sections.rules):
             rows = self.scores.rules == number
             hits = truth[rows, self.labels.names.index(rule.label)] if rule.label else right[rows]
@@ -250,7 +252,9 @@ class Evaluation(Displayable):
         return [Grid(["rule", "gives", "applied", "right"], used, [2, 3])] if used else []
 
     def blocks(self) -> list[Block]:
-        metrics, baseline, delivered = self.metrics, self.baseline, self.automation
+        metrics = self.metrics
+        baseline = self.baseline
+        delivered = self.automation
         classes = [
             [name, scored.support, *map(percent, (scored.precision, scored.recall, scored.f1))]
             + ([percent(baseline.per_class[name].f1)] if baseline else [])
@@ -266,7 +270,8 @@ class Evaluation(Displayable):
             for x in self.levels
         ]
         right = "accuracy" if self.labels.task.is_exclusive else "all labels right"
-        routed, targets = self.by_parent, self.classifier.sections.policy.targets
+        routed = self.by_parent
+        targets = self.classifier.sections.policy.targets
         thresholds = f"its thresholds for {targets}" if targets else "no thresholds"
         return [
             Grid(header, classes, range(1, 6)),
@@ -332,15 +337,18 @@ def measure(
 ) -> Evaluation:
     """`data` has the rows of `evidence`."""
     labels = classifier.sections.labels.extended(data.labels)
-    task, truth = labels.task, labels.numbers(data.labels)
+    task = labels.task
+    truth = labels.numbers(data.labels)
     scores = classifier.engine.scores(data.texts)
-    decisions, baseline = classifier.sections.decide(scores), None
+    decisions = classifier.sections.decide(scores)
+    baseline = None
     if training:
         from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
 
         answers = baseline_answers(training, labels, data.texts)
         baseline = task.measure(truth, answers, labels.names)
-    predicted, by_parent = labels.translated(decisions.labels, classifier.sections.labels), None
+    predicted = labels.translated(decisions.labels, classifier.sections.labels)
+    by_parent = None
     if classifier.sections.policy.accept_parent is not None:
         parents = decisions.parents
         right = classifier.sections.labels.are_under(

@@ -55,7 +55,8 @@ def highlighted(classifier: Classifier, text: str, label: str) -> list[Piece]:
 def mix_ups(evaluation: Evaluation, most: int = 5) -> list[MixUp]:
     """The commonest mistakes. Each wrong row has at least one."""
     truth, predicted = map(evaluation.labels.matrix, (evaluation.truth, evaluation.predicted))
-    missed, added = truth & ~predicted, predicted & ~truth
+    missed = truth & ~predicted
+    added = predicted & ~truth
     # A last column stands for no label.
     missed = np.column_stack([missed, ~missed.any(1)])
     added = np.column_stack([added, ~added.any(1)])
@@ -93,7 +94,8 @@ def _examples(evaluation: Evaluation, rows: Ints1d, label: str) -> list[list[Pie
 
 def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[str]]:
     """For each class, the phrases with the largest total score in the texts that were given it."""
-    classifier, phrases = evaluation.classifier, {}
+    classifier = evaluation.classifier
+    phrases = {}
     predicted = evaluation.labels.matrix(evaluation.predicted)
     for at, label in enumerate(classifier.labels):
         totals: dict[str, float] = defaultdict(float)
@@ -109,7 +111,8 @@ def driving_phrases(evaluation: Evaluation, most: int = 10) -> dict[str, list[st
 
 def hardest_class(evaluation: Evaluation) -> str | None:
     """Of those with enough different rows, the one whose recall is most surely low."""
-    members, groups = evaluation.labels.matrix(evaluation.truth), evaluation.evidence.groups
+    members = evaluation.labels.matrix(evaluation.truth)
+    groups = evaluation.evidence.groups
     at_best = {
         name: figures.recall_interval[1]
         for (name, figures), has in zip(

@@ -32,8 +32,10 @@ class HeldOut:
     @classmethod
     def stored_in(cls, classifier: Classifier, texts: Sequence[str] | None = None) -> "HeldOut":
         """`texts` are those of the stored rows, which only an export has."""
-        record, labels = classifier.file.record, classifier.sections.labels
-        stored, features = record.held_out, record.drift_reference.held_out
+        record = classifier.file.record
+        labels = classifier.sections.labels
+        stored = record.held_out
+        features = record.drift_reference.held_out
         tokens = features["tokens"].astype(np.float64)
         unknown = np.rint(tokens * features["oov_rate"])
         signals = np.column_stack([tokens, unknown, stored.familiarity, np.full(len(tokens), -1)])

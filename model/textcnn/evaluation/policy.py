@@ -71,7 +71,8 @@ def _claims(
     labels: LabelSpace, held_out: HeldOut, by_hand: dict[str, float], recall: dict[str, float]
 ) -> dict[str, float]:
     """For each protected class, the highest threshold that provably catches enough of its rows."""
-    claims, members = dict(by_hand), labels.matrix(held_out.truth)
+    claims = dict(by_hand)
+    members = labels.matrix(held_out.truth)
 
     def is_met(label: str, caught: Bools1d) -> bool:
         """`caught` has an entry for each row of the class."""
@@ -109,7 +110,8 @@ def _claims(
 def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target: float) -> float:
     """The lowest probability from which the accepted rows' precision provably reaches `target`."""
     decisions = held_out.decided_by(policy, labels)
-    chosen, accepted = decisions.labels, decisions.accepted
+    chosen = decisions.labels
+    accepted = decisions.accepted
     unruled = policy.decide(labels, scores := held_out.scores).labels
     confidence = labels.task.confidence(scores.probabilities, unruled)
     by_rule = held_out.forced(labels)
@@ -117,7 +119,8 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     # Rows over a hand-set threshold are accepted whatever the cut is.
     confidence[labels.matrix(chosen)[:, list(map(labels.number_of, policy.accept))].any(1)] = np.inf
     order = np.flatnonzero(accepted)[np.argsort(-confidence[accepted], kind="stable")]
-    ranked, right = confidence[order], held_out.right(labels, chosen)[order]
+    ranked = confidence[order]
+    right = held_out.right(labels, chosen)[order]
     tally = RunningTally.of(right, held_out.groups[order])
     cuttable = ranked > np.append(ranked[1:], -1)  # A threshold cannot part equal scores.
     at_worst = tally.without_hits(held_out.untried_share * held_out.group_count)
@@ -139,7 +142,9 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
 
 
 def _too_little(tally: RunningTally, target: float, held_out: HeldOut) -> SettingsError:
-    hits, groups, total = tally.hits, tally.groups, held_out.group_count
+    hits = tally.hits
+    groups = tally.groups
+    total = held_out.group_count
     hopeful = np.flatnonzero(hits / groups > target)
     if len(hopeful):
         best = hopeful[lower_bound(hits[hopeful], groups[hopeful]).argmax()]

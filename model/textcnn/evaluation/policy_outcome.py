@@ -35,14 +35,17 @@ class PolicyOutcome(Displayable):
 
     @classmethod
     def of(cls, classifier: Classifier, held_out: HeldOut) -> "PolicyOutcome":
-        labels, decisions = classifier.sections.labels, classifier.sections.decide(held_out.scores)
-        accepted, untried = decisions.accepted, held_out.untried_share
+        labels = classifier.sections.labels
+        decisions = classifier.sections.decide(held_out.scores)
+        accepted = decisions.accepted
+        untried = held_out.untried_share
         right = held_out.right(labels, decisions.labels)[accepted]
         lost = min(untried * len(accepted), int(right.sum()))
         tally = RunningTally.of(right, held_out.groups[accepted])
         tally = tally.without_hits(untried * held_out.group_count)
         low, high = share_interval(accepted, held_out.groups)
-        has, got = labels.matrix(held_out.truth).T, labels.matrix(decisions.labels).T
+        has = labels.matrix(held_out.truth).T
+        got = labels.matrix(decisions.labels).T
         claimed = {name: labels.number_of(name) for name in classifier.sections.policy.claim}
         return cls(
             classifier,

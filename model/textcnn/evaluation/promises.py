@@ -34,7 +34,8 @@ class Miss(NamedTuple):
 
 def lost_targets(old: Targets, new: Targets) -> list[str]:
     """The targets of `old` that `new` lacks, or sets lower."""
-    recall, by_hand = _by_key(new.recall), _by_key(new.threshold)
+    recall = _by_key(new.recall)
+    by_hand = _by_key(new.threshold)
     lost = (
         [f"a precision of {old.precision:g}"]
         if old.precision and old.precision > (new.precision or 0)
@@ -72,7 +73,8 @@ def missed_targets(
     if targets.precision:
         right = labels.task.right(truth, answers)
         yield from _miss(None, targets.precision, right[accepted], groups[accepted])
-    has, got = labels.matrix(truth), labels.matrix(answers)
+    has = labels.matrix(truth)
+    got = labels.matrix(answers)
     for name, target in targets.recall.items():
         number = labels.number_of(name)
         yield from _miss(name, target, got[has[:, number], number], groups[has[:, number]])

@@ -58,7 +58,8 @@ def write_report(
 
 
 def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Sequence[Point]) -> str:
-    metrics, right = evaluation.metrics, evaluation.right
+    metrics = evaluation.metrics
+    right = evaluation.right
     model = evaluation.classifier
     matrix = np.array(metrics.confusion)
     bins = reliability(evaluation.confidence, right)

@@ -15,7 +15,8 @@ def most_matched(classifier: Classifier) -> float:
     A phrase is in no more rows than its rarest token or pair, and an n-gram's idf says how many
     rows have it. A common token whose idf the model lacks could be in all of them.
     """
-    model, rules = classifier.sections, classifier.sections.rules
+    model = classifier.sections
+    rules = classifier.sections.rules
     if not rules:
         return 0.0
     scan = classifier.sections.text.scan([rule.phrase for rule in rules])

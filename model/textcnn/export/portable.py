@@ -35,10 +35,12 @@ def export_portable(
     check_output(path, FileKind.ONNX if form == "onnx" else FileKind.TORCHSCRIPT)
     check_output(beside, FileKind.VOCABULARY)
     file = ModelFile.from_bytes(classifier.to_bytes(), "The model")
-    model, module = file.model, Portable(file).eval()
+    model = file.model
+    module = Portable(file).eval()
     with warnings.catch_warnings(action="ignore"):  # Both exporters warn about their own future.
         content, run = (_to_onnx if form == "onnx" else _to_torchscript)(module, classifier)
-    texts, gap = _check_texts(model.text), 0.0
+    texts = _check_texts(model.text)
+    gap = 0.0
     for batch in (texts[:1], texts[1:20], texts[20:]):
         answers = run(feeds(classifier, batch))
         gap = max(gap, float(np.abs(answers - classifier.predict_proba(batch)).max()))
@@ -65,7 +67,8 @@ def export_portable(
 
 
 def _check_texts(text: TextSection) -> list[str]:
-    random, vocabulary = np.random.default_rng(0), text.vocabulary[:2_000]
+    random = np.random.default_rng(0)
+    vocabulary = text.vocabulary[:2_000]
 
     def made_up(length: int) -> str:
         return " ".join(vocabulary[at] for at in random.integers(len(vocabulary), size=length))
@@ -91,10 +94,8 @@ def _to_onnx(module: Portable, classifier: Classifier) -> tuple[bytes, Runner]:
     onnxruntime.disable_telemetry_events()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     fed = feeds(classifier, classifier.sections.probe_texts)
-    example, lengths = (
-        tuple(map(torch.tensor, fed.values())),
-        {name: x.ndim - 1 for name, x in fed.items()},
-    )
+    example = tuple(map(torch.tensor, fed.values()))
+    lengths = {name: x.ndim - 1 for name, x in fed.items()}
     example = tuple(nn.functional.pad(x, [0, 2]) for x in example)  # A length of 1 would be fixed.
     shapes = tuple({0: "texts", last: name.replace("_id", "")} for name, last in lengths.items())
     program = torch.onnx.export(

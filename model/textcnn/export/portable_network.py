@@ -61,8 +61,11 @@ class Portable(nn.Module):
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__()
-        model, engine = file.model, Engine(file.content)
-        words, head, tree = model.words and model.words.network, model.ngrams, model.labels.tree
+        model = file.model
+        engine = Engine(file.content)
+        words = model.words and model.words.network
+        head = model.ngrams
+        tree = model.labels.tree
         self.network = _Network(engine, model.network)
         self.words = _Network(engine, words, of_words=True) if words else None
         self.is_exclusive = model.labels.task.is_exclusive
@@ -93,7 +96,8 @@ class Portable(nn.Module):
     ) -> Tensor:
         views = ngram_ids.reshape(token_ids.shape[0], -1, ngram_ids.shape[-1])
         known = len(self.ngram_idf)
-        rows, times = views % known, self.count_weights[views // known]
+        rows = views % known
+        times = self.count_weights[views // known]
         sums = (
             self.ngram_weights[rows].float() * (times * self.ngram_scale[rows]).unsqueeze(3)
         ).sum(2)

@@ -30,7 +30,8 @@ def _network(weights: NetworkWeights) -> NetworkSection:
 
 def _ngrams(head: NgramWeights) -> NgramSection:
     rows, row_scale = _as_int8(head.weights)
-    owner, largest = np.repeat(np.arange(len(head.sizes)), head.sizes), np.abs(head.rest)
+    owner = np.repeat(np.arange(len(head.sizes)), head.sizes)
+    largest = np.abs(head.rest)
     np.maximum.at(largest, owner, np.abs(head.listed_weights))
     scale = np.maximum(largest / 124, 1e-7).astype(np.float16)  # A listed weight has six bits.
     quarters = np.rint(head.listed_weights / scale[owner] / 4).clip(-31, 31)
@@ -61,8 +62,10 @@ def quantisation_loss(
     A near-tie can fall either way, and a weak model has many. So a row whose probabilities barely
     moved is not held against the limit. Nor is the costliest row, which may be of a rare class.
     """
-    before, after = task.answers(exact), task.answers(quantised)
-    reference, reached = task.macro_f1(truth, before), task.macro_f1(truth, after)
+    before = task.answers(exact)
+    after = task.answers(quantised)
+    reference = task.macro_f1(truth, before)
+    reached = task.macro_f1(truth, after)
     moved = np.exp(task.log_probabilities(exact)) - np.exp(task.log_probabilities(quantised))
     is_near_tie = np.abs(moved).max(1) < _BARELY_MOVED
     after[is_near_tie] = before[is_near_tie]

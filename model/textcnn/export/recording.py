@@ -79,7 +79,8 @@ def training_record(
 def _validation(
     checkpoint: Checkpoint, truth: Answers, held: _Measured, quantisation_loss: float
 ) -> Validation:
-    task, counts = checkpoint.labels.task, checkpoint.groups >= 0
+    task = checkpoint.labels.task
+    counts = checkpoint.groups >= 0
     unmeasured = Validation(
         rows=0,
         accuracy=None,
@@ -93,7 +94,9 @@ def _validation(
     )
     if not counts.any():
         return unmeasured
-    truth, answers, groups = truth[counts], held.answers[counts], checkpoint.groups[counts]
+    truth = truth[counts]
+    answers = held.answers[counts]
+    groups = checkpoint.groups[counts]
     macro_f1 = task.macro_f1(truth, answers)
     resampled = [task.macro_f1(truth, answers, x) for x in resampled_weights(groups, _RESAMPLES)]
     low, high = np.quantile(resampled, [0.025, 0.975]).tolist()

@@ -28,7 +28,8 @@ def rules_in(
 def checked_rules(rules: Mapping[str, Rule], model: Model) -> tuple[tuple[Rule, ...], list[str]]:
     """Each rule is under what a message should call it."""
     named = [_with_class_name(rule, place, model.labels) for place, rule in rules.items()]
-    kept, faults = [], []
+    kept = []
+    faults = []
     for place, rule, winner in zip(rules, named, _winners(named, model), strict=True):
         if winner is rule:
             kept.append(rule)

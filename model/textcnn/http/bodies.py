@@ -11,7 +11,8 @@ _BODY_SECONDS = 30
 
 async def read_body(receive: Callable[[], Awaitable[Mapping[str, Any]]], limit: int) -> bytes:
     """`receive` is ASGI's. Past `limit`, the rest is dropped, so that a refusal can be sent."""
-    chunks, size = [], 0
+    chunks = []
+    size = 0
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             while size <= 10 * limit:

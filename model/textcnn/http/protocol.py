@@ -87,13 +87,15 @@ def parse_request(body: bytes, json_length: str | None = None) -> Request:
     """`json_length` is the header of v2's binary form: how much of `body` is JSON."""
     if len(body) > limits.REQUEST_BYTES:
         raise too_large(limits.REQUEST_BYTES)
-    body, binary = unpacked(body), b""
+    body = unpacked(body)
+    binary = b""
     if json_length is not None:
         if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 10):
             raise RequestError("Inference-Header-Content-Length is not a number of bytes.")
         body, binary = body[: int(json_length)], body[int(json_length) :]
     document = _document(body)
-    name, parameters = document.get("id"), document.get("parameters") or {}
+    name = document.get("id")
+    parameters = document.get("parameters") or {}
     probe = isinstance(parameters, dict) and parameters.get("probe") is True
     if "instances" in document:
         return Request(_from_instances(document["instances"]), probe=probe)
@@ -169,7 +171,8 @@ def _from_inputs(tensors: Any, binary: bytes) -> list[Instance]:
         raise RequestError(
             '"inputs" must be a list of tensors: one named "text", or one for each field.'
         )
-    inputs, start = [], 0
+    inputs = []
+    start = 0
     for tensor in tensors:
         size = _binary_size(tensor) if len(tensors) > 1 else len(binary)
         data = split_bytes(binary[start : start + size]) if size else tensor.get("data")

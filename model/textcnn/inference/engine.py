@@ -30,7 +30,8 @@ class Engine:
     """Raises ValueError, with the cause, if the core refuses the file."""
 
     def __init__(self, content: bytes) -> None:
-        error, size = ctypes.c_char_p(), ctypes.c_int64(len(content))
+        error = ctypes.c_char_p()
+        size = ctypes.c_int64(len(content))
         self._close = core.textcnn_close
         self.model = ctypes.c_void_p(core.tools_load(content, *map(ctypes.byref, (size, error))))
         self.probe_fault = error.value.decode() if error.value else None
@@ -117,7 +118,8 @@ class Engine:
         self, text: str, label: int, *, gradcam: bool
     ) -> tuple[list[float], Iterator[tuple[Any, ...]]]:
         """The probability, logit and baseline, and each span's score, field, start and end."""
-        figures, spans = np.empty(3), bytearray(_SPAN.size * len(text))
+        figures = np.empty(3)
+        spans = bytearray(_SPAN.size * len(text))
         asked = utf32(text), 4, len(text), label, int(gradcam)
         count = check(core.textcnn_explain(self.model, *asked, pointer(figures), pointer(spans)))
         return figures.tolist(), _SPAN.iter_unpack(spans[: _SPAN.size * count])

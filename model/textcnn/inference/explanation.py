@@ -80,7 +80,8 @@ class Explanation(Displayable):
     def _highlighted(self) -> Iterator[Highlighted]:
         largest = max((abs(span.score) for span in self.spans), default=0) or 1
         for field, spans in itertools.groupby(self.spans, lambda span: getattr(span, "field", "")):
-            pieces, done = [(f"{field}: ", 0.0)] if field else [], 0
+            pieces = [(f"{field}: ", 0.0)] if field else []
+            done = 0
             for span in spans:  # Only spaces and invisible characters lie between spans.
                 pieces += [(" " * (0 < done < span.start), 0.0), (span.text, span.score / largest)]
                 done = span.end

@@ -95,7 +95,8 @@ class ModelInfo(Displayable):
                 Line(f"It has {len(self.rules):,} rule(s), which those figures leave out.")
             )
         if pruning:
-            before, after = percent(pruning.macro_f1_before), percent(pruning.macro_f1_after)
+            before = percent(pruning.macro_f1_before)
+            after = percent(pruning.macro_f1_after)
             lines.append(
                 Line(f"Pruning to the size budget took macro-F1 from {before} to {after}.")
             )

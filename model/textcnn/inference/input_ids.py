@@ -16,7 +16,8 @@ from textcnn.text.words import segment
 
 def input_ids(model: Model, texts: Sequence[str]) -> dict[str, list[Ints1d]]:
     """As `feeds` describes them, but not padded: an array for each text, or each view of it."""
-    fields, keys = len(model.text.fields), model.ngrams.keys
+    fields = len(model.text.fields)
+    keys = model.ngrams.keys
     scan = model.text.scan(all_parts(texts, fields))
     grams = ngrams(scan)
     views = np.split(find_rows(keys, grams.keys), grams.offsets[1:-1])

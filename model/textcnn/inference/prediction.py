@@ -70,7 +70,9 @@ def prediction_from(document: dict[str, Any]) -> Prediction:
 
 
 def predictions_of(engine: Engine, answers: Answers) -> list[Prediction]:
-    names, parents, reasons = engine.labels, engine.parents, (None, *engine.reasons[1:])
+    names = engine.labels
+    parents = engine.parents
+    reasons = (None, *engine.reasons[1:])
     most = answers.decisions[:, LABEL_COUNT].max(initial=0)
     predictions: list[Prediction] = []
     for (reason, rule, parent, count, tokens, unknown), numbers, row in zip(

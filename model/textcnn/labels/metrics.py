@@ -56,7 +56,8 @@ def measure_sets(truth: Bools2d, predicted: Bools2d, names: Sequence[str]) -> Me
     or else under no label.
     """
     right, support, called = (part.sum(0) for part in (truth & predicted, truth, predicted))
-    missed, extra = (truth & ~predicted).astype(np.float32), predicted & ~truth
+    missed = (truth & ~predicted).astype(np.float32)
+    extra = predicted & ~truth
     confusion = (missed.T @ np.column_stack([extra, ~extra.any(1)])).astype(np.int64)
     confusion[:, :-1] += np.diag(right)
     per_class = {

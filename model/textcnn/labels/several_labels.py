@@ -18,7 +18,8 @@ _BALANCE = 0.5  # A class's rows together count as its share of all rows, to thi
 class SeveralLabels(Task):
     may_be_empty: bool = True  # If not, a text that passes no cutoff gets its likeliest class.
 
-    name, is_exclusive = "multi", False
+    name = "multi"
+    is_exclusive = False
 
     def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Bools2d:
         """A class that is not known, -1, is left out."""
@@ -87,7 +88,8 @@ class SeveralLabels(Task):
         cutoffs = np.full(truth.shape[1], 0.5)
         for _ in range(5):
             chosen = probabilities >= cutoffs
-            hits, sizes = 2 * (chosen & truth).sum(0), chosen.sum(0) + truth.sum(0)
+            hits = 2 * (chosen & truth).sum(0)
+            sizes = chosen.sum(0) + truth.sum(0)
             overall = hits.sum() / max(sizes.sum(), 1)
             cutoffs = np.maximum(
                 (hits + 2 * _PRIOR_ROWS * overall) / (sizes + 2 * _PRIOR_ROWS) / 2, 0.05

@@ -12,7 +12,8 @@ from textcnn.labels.task import Task, Tensor
 class SingleLabel(Task):
     """A prediction of -1 is no label, and counts as wrong."""
 
-    name, is_exclusive = "single", True
+    name = "single"
+    is_exclusive = True
 
     def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Ints1d:
         return np.array([row[0] if row else -1 for row in numbers], np.int64)
@@ -83,7 +84,8 @@ class SingleLabel(Task):
         cells = truth.astype(np.int64) * (classes + 1) + predicted % (classes + 1)
         matrix = np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, -1)
         counts = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:-1]
-        right, answered = int(counts[0].sum()), int(counts[2].sum())
+        right = int(counts[0].sum())
+        answered = int(counts[2].sum())
         return Metrics(
             rows=len(truth),
             accuracy=right / len(truth),

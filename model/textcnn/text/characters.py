@@ -10,7 +10,9 @@ from textcnn.base.native import call, core, utf32
 UNICODE_VERSION = "14.0"
 CODE_MASK = (1 << 21) - 1  # A folded character has its code point in these bits.
 SPACE, LETTER, DIGIT, UNSPACED, SYMBOL, MARK = range(6)
-PHONE, ID_NUMBER, EMAIL = 8, 9, 10
+PHONE = 8
+ID_NUMBER = 9
+EMAIL = 10
 SHAPE_NAMES = {PHONE: "<phone>", ID_NUMBER: "<id>", EMAIL: "<email>"}
 
 

@@ -9,7 +9,8 @@ from textcnn.base.arrays import Ints1d
 
 LATEST_VERSION = 3
 # Longer numbers may be mobile numbers or ID numbers somewhere, so they are never codes.
-FEWEST_CODE_DIGITS, MOST_CODE_DIGITS = 7, 8
+FEWEST_CODE_DIGITS = 7
+MOST_CODE_DIGITS = 8
 EVERY_CODE = -1
 CODE = re.compile(rf"[0-9]{{{FEWEST_CODE_DIGITS},{MOST_CODE_DIGITS}}}")
 

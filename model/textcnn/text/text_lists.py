@@ -35,7 +35,8 @@ def as_text_list(texts: Iterable[Any]) -> list[Any]:
 
 def chunks(texts: list[str]) -> Iterator[slice]:
     """Consecutive parts of `texts`. A text that is longer than a whole chunk comes alone."""
-    start, count = 0, _CHUNK_TEXTS
+    start = 0
+    count = _CHUNK_TEXTS
     while start < len(texts):
         count = min(2 * count, _CHUNK_TEXTS)
         while count > 1 and sum(map(len, texts[start : start + count])) > _CHUNK_CHARACTERS:

@@ -37,12 +37,14 @@ class Tokenizer:
     ) -> None:
         self.script_table = dict(script_table or {})
         self.characters = character_table(self.script_table)
-        self.rules, self.packed_rules = rules, rules.packed()
+        self.rules = rules
+        self.packed_rules = rules.packed()
 
     def with_rules(self, rules: ShapeRules) -> "Tokenizer":
         """The same tokeniser with other rules. The two share their table of characters."""
         other = copy.copy(self)
-        other.rules, other.packed_rules = rules, rules.packed()
+        other.rules = rules
+        other.packed_rules = rules.packed()
         return other
 
     def scan(self, texts: Sequence[str]) -> Scan:
@@ -65,7 +67,8 @@ class Tokenizer:
             return self.mask(text[: 4 * most + _LONGEST_SHAPE])[:-_LONGEST_SHAPE][:most]
         is_latest = self.rules.version == _LATEST_RULES.version
         scan = (self if is_latest else self.with_rules(_LATEST_RULES)).scan([text])
-        parts, done = [], 0
+        parts = []
+        done = 0
         for token in np.flatnonzero(scan.kinds >= PHONE).tolist():
             parts += [
                 text[done : scan.origins[scan.first[token]]],

@@ -9,7 +9,8 @@ from textcnn.text.hashing import find_rows, hash_tokens
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import spellings
 
-PAD, UNK = 0, 1
+PAD = 0
+UNK = 1
 RESERVED = ("<pad>", "<unk>")
 LONGEST_WORD = 40  # Longer runs are keys, digests and other things that must not be stored.
 

@@ -33,7 +33,8 @@ def word_keys(scan: Scan) -> tuple[Keys1d, Bools1d]:
 def segment(scan: Scan, keys: Keys1d, costs: Bytes1d) -> Words:
     """The likeliest words of each text: those whose costs have the lowest sum."""
     tokens = len(scan.hashes)
-    offsets, starts = np.empty(scan.texts + 1, np.int64), np.empty(tokens + 1, np.int64)
+    offsets = np.empty(scan.texts + 1, np.int64)
+    starts = np.empty(tokens + 1, np.int64)
     entries = np.empty(tokens, np.int32)
     lexicon = keys.astype(np.uint32), costs.astype(np.uint8), len(keys)
     call(core.tools_segment, scan.pointers(), scan.texts, *lexicon, offsets, starts, entries)

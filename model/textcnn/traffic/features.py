@@ -34,7 +34,8 @@ def text_features(
     features["tokens"] = scores.tokens
     features["oov_rate"] = scores.oov_rates
     features["damage"] = [damage_flags(text) for text in abridged]
-    labels, readable = model.labels, scores.unknown_tokens < scores.tokens
+    labels = model.labels
+    readable = scores.unknown_tokens < scores.tokens
     answers = plain_answers(labels, scores.probabilities)
     features["confidence"] = labels.task.confidence(scores.probabilities, answers)
     features["predicted"] = np.where(readable, scores.probabilities.argmax(1), -1)

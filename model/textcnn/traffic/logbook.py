@@ -17,7 +17,8 @@ class Logbook:
 
     def records(self, texts: Sequence[str], scores: Scores, time: float) -> list[Record]:
         """Features are computed from the text as it came; only then is it masked."""
-        classifier, version = self.classifier, self.classifier.version
+        classifier = self.classifier
+        version = self.classifier.version
         seen_ngrams = classifier.file.record.drift_reference.seen_ngrams
         features = text_features(classifier.sections, texts, scores, seen_ngrams)
         names = features.dtype.names or ()

@@ -31,11 +31,15 @@ class LogWriter:
     """Each writer has files of its own, so any number of processes can share a folder."""
 
     def __init__(self, settings: LogSettings) -> None:
-        self.settings, self.dropped = settings, 0
-        self._folder, self._lock = Path(settings.folder), threading.Lock()
+        self.settings = settings
+        self.dropped = 0
+        self._folder = Path(settings.folder)
+        self._lock = threading.Lock()
         self._segment_bytes = min(_LARGEST_SEGMENT, settings.max_bytes // 10)
         self._file: int | None = None
-        self._opened, self._torn, self._failing = 0.0, False, False
+        self._opened = 0.0
+        self._torn = False
+        self._failing = False
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -75,7 +79,8 @@ class LogWriter:
                 self._expire()
 
     def _close_segment(self) -> None:
-        file, self._file = self._file, None
+        file = self._file
+        self._file = None
         if file is not None:
             os.close(file)
 
@@ -91,7 +96,8 @@ class LogWriter:
         name = f"traffic-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now))}-{uuid.uuid4().hex[:12]}"
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
         self._file = os.open(self._folder / f"{name}.jsonl", flags, 0o640)
-        self._opened, self._torn = now, False
+        self._opened = now
+        self._torn = False
         return self._file
 
     def _expire(self) -> None:
@@ -100,7 +106,8 @@ class LogWriter:
         for path in segments(self._folder):
             with suppress(FileNotFoundError):
                 files.append((path.stat().st_mtime, path.stat().st_size, path))
-        total, oldest = self._segment_bytes, time.time() - 86_400 * self.settings.keep_days
+        total = self._segment_bytes
+        oldest = time.time() - 86_400 * self.settings.keep_days
         for modified, size, path in sorted(files, reverse=True):
             total += size
             if modified < oldest or total > self.settings.max_bytes:

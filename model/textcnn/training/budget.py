@@ -47,12 +47,11 @@ class Budget:
 
     @classmethod
     def plan(cls, settings: TrainSettings, corpus: Corpus) -> "Budget":
-        labels, rows, validation_rows = (
-            corpus.labels.names,
-            len(corpus.row_hashes),
-            len(corpus.validation),
-        )
-        size, classes = int(settings.max_size), len(labels)
+        labels = corpus.labels.names
+        rows = len(corpus.row_hashes)
+        validation_rows = len(corpus.validation)
+        size = int(settings.max_size)
+        classes = len(labels)
         stored_labels = corpus.labels.task.packed(corpus.labels.numbers([labels[0]])).nbytes
         row_bytes = 2 * classes + 8 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
@@ -90,7 +89,8 @@ class Budget:
 
     def room(self, tokens: Sequence[str]) -> Room:
         """`tokens` are in order of worth. The n-grams get what the network leaves."""
-        allowed, token_bytes = self._network_bytes(), self._token_bytes(tokens)
+        allowed = self._network_bytes()
+        token_bytes = self._token_bytes(tokens)
         spare = max(allowed - token_bytes[-1], allowed * _FILTER_SHARE)
         filters = int(np.clip(spare // self._filter_bytes(), 1, self.settings.filters))
         count = self.token_room(tokens, filters)

@@ -44,23 +44,24 @@ def fit_mix(
     Where classes are independent, a head's zero means nothing, so a bias is fitted too. It follows
     how common a class is, and strays from that only as far as the class's own rows demand.
     """
-    stacked, (rows, classes) = (
-        np.stack(list(logits.values()), axis=-1).astype(np.float64),
-        targets.shape,
-    )
+    stacked = np.stack(list(logits.values()), axis=-1).astype(np.float64)
+    (rows, classes) = targets.shape
     prior = np.array(
         [_USUAL_MIX[name.partition(":")[0]] if len(logits) > 1 else 1.0 for name in logits]
     )
     # As in Platt scaling, n right answers are evidence for about 1 - 1/n, not for certainty.
-    doubt, heads = 1 / (rows + 2), len(prior)
-    terms, pulls = np.zeros((classes, 0)), np.zeros(0)
+    doubt = 1 / (rows + 2)
+    heads = len(prior)
+    terms = np.zeros((classes, 0))
+    pulls = np.zeros(0)
     if with_bias and not task.is_exclusive:
         commonness = np.log(targets.sum(0) + 2)
         terms = np.column_stack([np.ones(classes), commonness - commonness.mean(), np.eye(classes)])
         pulls = np.array([0.01, 1, *[_BIAS_PULL] * classes])
 
     def loss(values: Floats1d) -> tuple[float, Floats1d]:
-        relative, shifts = values[:heads], values[heads:]
+        relative = values[:heads]
+        shifts = values[heads:]
         value, by_logit = task.log_loss(
             stacked @ (relative * prior) + terms @ shifts, targets, doubt
         )

@@ -107,7 +107,8 @@ class Corpus:
 
     def evidence(self) -> Evidence:
         """Of the validation rows, those that may measure the model that they were held out from."""
-        exact, near = exact_groups(self.scan), near_groups(self.scan)
+        exact = exact_groups(self.scan)
+        near = near_groups(self.scan)
         trained_on, near_copies = (
             np.concatenate([np.isin(keys[held], keys[fit]) for fit, held in self.folds])
             for keys in (exact, near)
@@ -181,7 +182,8 @@ def _folds(
     """Rows that only teach are in every fit, unless too few others remain to tune a model on."""
     # Without a refit the one validated model is the result, and a teacher is fitted only once.
     is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit and not settings.teacher
-    ordinary, teaching = np.flatnonzero(may_measure(data)), np.flatnonzero(~may_measure(data))
+    ordinary = np.flatnonzero(may_measure(data))
+    teaching = np.flatnonzero(~may_measure(data))
     if len(teaching) and len(ordinary) >= FEWEST_GROUPS / (
         1 if is_small else settings.validation_share
     ):
@@ -197,11 +199,9 @@ def _folds(
 def _split(
     data: Dataset, scan: Scan, settings: TrainSettings, *, is_small: bool
 ) -> tuple[list[Fold], Literal["time", "groups"]]:
-    share, salt, count = (
-        settings.validation_share,
-        f"validation {settings.seed}",
-        _FOLDS if is_small else 1,
-    )
+    share = settings.validation_share
+    salt = f"validation {settings.seed}"
+    count = _FOLDS if is_small else 1
     if data.times is not None and (folds := _folds_by_time(data, data.times, share, count)):
         if np.isinf(data.times).any():
             folds = _with_undated(folds, near_groups(scan), data, share, salt)
@@ -225,7 +225,9 @@ def _split(
 
 def _folds_by_time(data: Dataset, times: Floats1d, share: float, count: int) -> list[Fold]:
     """The newest stretches of time, each scored by a model of the rows before it."""
-    folds, rows, members = [], np.flatnonzero(np.isfinite(times)), data.members()
+    folds = []
+    rows = np.flatnonzero(np.isfinite(times))
+    members = data.members()
     dated = len(rows)
     for _ in range(count):
         newest = hold_out_newest(times[rows], share * dated / len(rows), data.name)
@@ -245,7 +247,8 @@ def _with_undated(
     """Every fold fits the rows that have no time, except a share that the first is scored on."""
     assert data.times is not None
     held = hold_out_undated(groups, data, min(share * len(folds), 0.3), salt)
-    fitted, (first, *others) = np.flatnonzero(np.isinf(data.times) & ~held), folds
+    fitted = np.flatnonzero(np.isinf(data.times) & ~held)
+    (first, *others) = folds
     folds = [first._replace(held=np.union1d(first.held, np.flatnonzero(held))), *others]
     return [fold._replace(fit=np.union1d(fold.fit, fitted)) for fold in folds]
 

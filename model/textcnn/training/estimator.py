@@ -47,9 +47,16 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         task: str | None = None,
     ) -> None:
         self.task = task
-        self.preset, self.seed, self.widths, self.filters = preset, seed, widths, filters
-        self.embedding_dim, self.dropout, self.learning_rate = embedding_dim, dropout, learning_rate
-        self.max_epochs, self.ngram_head, self.settings = max_epochs, ngram_head, settings
+        self.preset = preset
+        self.seed = seed
+        self.widths = widths
+        self.filters = filters
+        self.embedding_dim = embedding_dim
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.max_epochs = max_epochs
+        self.ngram_head = ngram_head
+        self.settings = settings
 
     def fit(self, X: Iterable[Text], y: Any) -> "TextCNNClassifier":  # noqa: N803
         """`y` has a label or a list of labels for each text, or a 0/1 column for each class."""
@@ -94,7 +101,8 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         tags.classifier_tags.multi_label = True
         return tags
 

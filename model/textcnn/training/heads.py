@@ -40,7 +40,8 @@ def trainer_for(
 
 
 def ngram_matrix(corpus: Corpus) -> NgramMatrix:
-    inherited, parent = None, corpus.parent
+    inherited = None
+    parent = corpus.parent
     if parent and len(parent.ngrams.keys):
         weights = as_floats(parent.ngrams.all_weights(), parent.ngrams.weights_scale)
         new_classes = len(corpus.labels) - len(parent.labels)
@@ -99,7 +100,8 @@ class Heads:
         return {"cnn": self.cnn} | ({"words": self.words} if self.words else {})
 
     def _network_logits(self) -> dict[str, Floats2d]:
-        centred, rows = self.corpus.labels.task.centred, self.fold.held
+        centred = self.corpus.labels.task.centred
+        rows = self.fold.held
         return {name: centred(x.logits(rows).cpu().numpy()) for name, x in self._networks().items()}
 
     def cnn_fits_in(self, budget: Budget) -> bool:
@@ -113,19 +115,19 @@ class Heads:
         )
 
     def with_smaller_cnn(self, budget: Budget) -> "Heads":
-        room, rows = budget.room(self.tokens), self.fold.fit
+        room = budget.room(self.tokens)
+        rows = self.fold.fit
         pooled = self.cnn.pooled(rows[:: len(rows) // _ROWS_TO_JUDGE_FILTERS + 1])
-        filters, tokens = (
-            min(room.filters, self.cnn.network.filter_count),
-            self.tokens[: room.tokens],
-        )
+        filters = min(room.filters, self.cnn.network.filter_count)
+        tokens = self.tokens[: room.tokens]
         smaller = prune(self.cnn.average, pooled, len(tokens), filters, self.corpus.labels.task)
         cnn = _token_trainer(smaller, tokens, self.corpus, self.cnn.settings)
         return dataclasses.replace(self, tokens=tokens, cnn=cnn)
 
     def with_all_tokens(self, budget: Budget) -> "Heads":
         """With the tokens of `fold.fit`. A new one starts as what it was until now: unknown."""
-        corpus, settings = self.corpus, self.cnn.settings
+        corpus = self.corpus
+        settings = self.cnn.settings
         tokens = choose_tokens(corpus.scan_of(self.fold.fit), settings, corpus.parent)
         tokens = tokens[: budget.token_room(tokens, self.cnn.network.filter_count)]
         row_of = {token: row for row, token in enumerate(self.tokens)}
@@ -139,7 +141,8 @@ class Heads:
 
     def finished(self, budget: Budget, mix: Mix) -> tuple[Weights, Floats2d]:
         """The weights with the mix multiplied in, and their logits for the held-out rows."""
-        linear, classes = self.linear, len(self.corpus.labels)
+        linear = self.linear
+        classes = len(self.corpus.labels)
         nothing: AnyArray = np.zeros(0, np.uint32)
         keys, idf, frequency = (
             (linear.keys, linear.idf, linear.frequency) if linear else [nothing] * 3
@@ -163,7 +166,8 @@ class Heads:
 
     @torch.no_grad()
     def _weights_of(self, trainer: Trainer, share: float) -> NetworkWeights:
-        network, centred = trainer.average, self.corpus.labels.task.centred
+        network = trainer.average
+        centred = self.corpus.labels.task.centred
         embedding, filters, filter_bias, output, bias = (
             part.detach().cpu().numpy().copy()
             for part in (
@@ -174,7 +178,8 @@ class Heads:
                 network.output.bias,
             )
         )
-        output, bias = share * centred(output.T).T, share * centred(bias[None])[0]
+        output = share * centred(output.T).T
+        bias = share * centred(bias[None])[0]
         return NetworkWeights(network.widths, embedding, filters, filter_bias, output, bias)
 
 
@@ -188,7 +193,8 @@ def _token_trainer(
 
 def weigh(models: Sequence[Heads]) -> tuple[Mix, Floats2d]:
     """One mix for the models of all folds, and its logits for the validation rows."""
-    corpus, each = models[0].corpus, [heads.held_logits() for heads in models]
+    corpus = models[0].corpus
+    each = [heads.held_logits() for heads in models]
     logits = {name: np.vstack([part[name] for part in each]) for name in each[0]}
     mix = fit_mix(logits, corpus.targets[corpus.validation], corpus.labels.task)
     return mix, mix.of(logits)

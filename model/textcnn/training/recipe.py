@@ -62,9 +62,12 @@ def fit_final(
     lessons: Lessons, settings: TrainSettings, device: torch.device, on_progress: OnProgress
 ) -> Heads:
     """A model of all rows, the validation rows included, and with all of their tokens."""
-    first, budget = lessons.models[0], lessons.budget
-    corpus, rows = first.corpus, first.corpus.everything
-    final, share = replace(first, fold=Fold(rows, rows[:0])), _REFIT_SHARE
+    first = lessons.models[0]
+    budget = lessons.budget
+    corpus = first.corpus
+    rows = first.corpus.everything
+    final = replace(first, fold=Fold(rows, rows[:0]))
+    share = _REFIT_SHARE
     if len(corpus.folds) == 1:
         final = final.with_all_tokens(budget)
     else:  # A fold's model has missed too much of such small data.
@@ -108,7 +111,8 @@ def _following(
 def _checkpoint(
     final: Heads, lessons: Lessons, origin: Origin, inheritance: Inheritance
 ) -> Checkpoint:
-    corpus, budget = final.corpus, lessons.budget
+    corpus = final.corpus
+    budget = lessons.budget
     evidence = corpus.evidence()
     groups = np.full(len(corpus.validation), -1, np.int32)
     groups[evidence.places] = evidence.groups

@@ -31,7 +31,8 @@ def tune(
     on_trial: Callable[[Trial], None],
 ) -> list[Trial]:
     """Every finished trial. The first is `start`; a trial that meets the deadline is dropped."""
-    deadline, trials = time.monotonic() + seconds, list[Trial]()
+    deadline = time.monotonic() + seconds
+    trials = list[Trial]()
 
     def watch_clock(_: Event) -> None:
         if time.monotonic() > deadline:
@@ -40,7 +41,8 @@ def tune(
     def objective(trial: optuna.Trial) -> float:
         settings = start.model_copy(update=_suggest(trial) if trial.number else {})
         checkpoint = train(data, settings.model_copy(update={"refit": False}), watch_clock)
-        labels, logits = checkpoint.labels, checkpoint.validation_logits
+        labels = checkpoint.labels
+        logits = checkpoint.validation_logits
         truth = labels.numbers(data.labels)[checkpoint.validation_rows]
         loss = labels.task.log_loss(logits, labels.targets(truth))[0] / len(truth)
         trials.append(

@@ -56,7 +56,9 @@ def validate(
         helped, word_epochs = _with_word_networks(models, vectors, device, on_progress)
         helped_mix, helped_logits = weigh(helped)
         if is_worth_keeping(corpus, logits, helped_logits, on_progress):
-            models, mix, logits = helped, helped_mix, helped_logits
+            models = helped
+            mix = helped_mix
+            logits = helped_logits
         else:
             vectors = None
     elif settings.preset != "classic":

@@ -25,14 +25,20 @@ def prepare_review(
 ) -> Counter[str]:
     """Gives how many rows were chosen for each reason. Without a model, it is a first batch."""
     check_review_output(output, *filter(None, (model, source.path)))
-    classifier, notes = Classifier.load(model) if model else None, list[str]()
+    classifier = Classifier.load(model) if model else None
+    notes = list[str]()
     candidates = read_candidates(source, classifier, notes)
     if classifier:
         picks = select(classifier, candidates, rows, random_rows, seed)
-        classes, fields, task = classifier.labels, classifier.fields, classifier.task
+        classes = classifier.labels
+        fields = classifier.fields
+        task = classifier.task
     else:
-        picks, named = select_first(candidates, rows, seed), list(source.asked("text"))
-        classes, fields, task = [], named if len(named) > 1 else [], source.task or "single"
+        picks = select_first(candidates, rows, seed)
+        named = list(source.asked("text"))
+        classes = []
+        fields = named if len(named) > 1 else []
+        task = source.task or "single"
     tell(on_progress, notes)
     language = chosen_language(language, default_tokenizer().scan([pick.text for pick in picks]))
     write_review(output, picks, Sheet(classes, fields, task, language))

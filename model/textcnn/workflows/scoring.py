@@ -18,7 +18,8 @@ from textcnn.inference.classifier import Classifier
 from textcnn.inference.prediction import Prediction
 from textcnn.text.fields import plain_texts
 
-_CHUNK_ROWS, _CHUNK_CHARACTERS = 1_000, 1_000_000
+_CHUNK_ROWS = 1_000
+_CHUNK_CHARACTERS = 1_000_000
 _ADDED = (PREDICTED_LABEL, "confidence", "decision", "reason", "oov_rate")
 
 
@@ -68,7 +69,9 @@ def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Ro
         characters += len(texts[-1])
         if len(rows) == _CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
             yield from zip(rows, classifier.predict(texts), strict=True)
-            rows, texts, characters = [], [], 0
+            rows = []
+            texts = []
+            characters = 0
     yield from zip(rows, classifier.predict(texts), strict=True)
 
 
@@ -76,11 +79,10 @@ def write_predictions(
     output: Path, table: Table, classifier: Classifier, answers: Iterable[tuple[Row, Prediction]]
 ) -> ScoredFile:
     """Write the user's columns and then ours."""
-    scored, nested = ScoredFile(), "json" in output.suffix.lower()
-    several, has_tree = (
-        not classifier.sections.labels.task.is_exclusive,
-        bool(classifier.sections.labels.tree),
-    )
+    scored = ScoredFile()
+    nested = "json" in output.suffix.lower()
+    several = not classifier.sections.labels.task.is_exclusive
+    has_tree = bool(classifier.sections.labels.tree)
     tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
     tail = (
         ["predicted_labels"] * several

@@ -32,7 +32,10 @@ from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import near_groups
 from textcnn.training.provenance import file_revision
 
-ROWS, TRAIN, TEST, SOURCE = "rows.jsonl", "train.jsonl", "test.jsonl", "source.json"
+ROWS = "rows.jsonl"
+TRAIN = "train.jsonl"
+TEST = "test.jsonl"
+SOURCE = "source.json"
 
 
 def read_prepared(prepared: Path, side: str) -> Dataset:
@@ -74,7 +77,8 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
             f"In {rows.name}, each class is one text or one template, so any test row would have "
             "a near-copy in training. Add rows that differ in wording, or split by data.time."
         )
-    training, test = rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held))
+    training = rows.take(np.flatnonzero(~held))
+    test = rows.take(np.flatnonzero(held))
     notes = [*rows.notes, *audit(rows, settings.train.codes).summary()]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
     if teaching := int((~may_measure(rows)).sum()):
@@ -158,5 +162,6 @@ def compare_stage(
 ) -> Comparison:
     from textcnn.evaluation.compare import compare
 
-    test, training = read_prepared(prepared, TEST), read_prepared(prepared, TRAIN)
+    test = read_prepared(prepared, TEST)
+    training = read_prepared(prepared, TRAIN)
     return compare(old, Classifier.load(model), test, settings.gate, training)

@@ -67,7 +67,8 @@ def set_rules(
                 f"{len(removed):,} earlier rule(s) are gone or changed: {', '.join(removed[:10])}."
             )
         )
-    policy, targets = classifier.sections.policy, classifier.sections.policy.targets
+    policy = classifier.sections.policy
+    targets = classifier.sections.policy.targets
     ruled = Classifier(classifier.file.with_policy(policy, rules))
     if not targets:
         return ruled, faults

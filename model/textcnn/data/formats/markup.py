@@ -112,7 +112,8 @@ def _xml_cell(cell: Any) -> _Cell:
 def _xml_value(data: Any) -> Any:
     if data is None:
         return ""
-    text, kind = "".join(data.itertext()), _attribute(data, "Type")
+    text = "".join(data.itertext())
+    kind = _attribute(data, "Type")
     with suppress(ValueError):  # Exporters also call a text a Number.
         if kind == "Number":
             return int(text) if text.strip().isdigit() else as_shown(float(text))

@@ -3,7 +3,8 @@
 from textcnn.errors import DataError
 
 CELL_CHARACTERS = 32_767
-_ROWS, _COLUMNS = 1_048_576, 16_384
+_ROWS = 1_048_576
+_COLUMNS = 16_384
 _REMEDY = "Write .csv or .jsonl instead."
 
 

@@ -22,9 +22,11 @@ _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')")  # as Excel allows
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """`names`, with a number added to any that repeats an earlier one."""
-    result, seen = [], set()
+    result = []
+    seen = set()
     for name in names:
-        candidate, number = name, 1
+        candidate = name
+        number = 1
         while label_key(candidate) in seen:
             number += 1
             candidate = f"{name}_{number}"

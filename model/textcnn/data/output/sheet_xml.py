@@ -52,7 +52,8 @@ class Survey:
 
     @classmethod
     def of(cls, sheet: IO[bytes]) -> "Survey":
-        survey, number = cls(), 0
+        survey = cls()
+        number = 0
         for _, element in _parse(sheet, ("end",), "row", "mergeCell"):
             if element.tag.endswith("mergeCell"):
                 survey.merged.append(Area.of(element.get("ref")))
@@ -86,14 +87,17 @@ class SheetEditor:
 
     def __init__(self, edits: Iterable[Edit], growth: Growth, unmerged: list[Area]) -> None:
         self.formulas_lost = 0
-        self._edits, self._growth, self._unmerged = iter(edits), growth, unmerged
+        self._edits = iter(edits)
+        self._growth = growth
+        self._unmerged = unmerged
         self._merged_cells: dict[Area, Element] = {}
         self._lost_shared_formulas: set[str] = set()
         self._namespace = ""
 
     def rewrite(self, source: IO[bytes], target: IO[bytes]) -> None:
         events = _parse(source, ("start", "end"), "worksheet", "sheetData", "row")
-        (_, root), (_, data) = next(events), next(events)
+        (_, root) = next(events)
+        (_, data) = next(events)
         self._namespace = data.tag.removesuffix("sheetData")
         with etree.xmlfile(target, encoding="utf-8") as writer:
             writer.write_declaration(standalone=True)
@@ -114,7 +118,8 @@ class SheetEditor:
         for part in parts:
             name = etree.QName(part).localname
             if name == "dimension":
-                area, after = Area.of(part.get("ref", "A1")), self._growth.after
+                area = Area.of(part.get("ref", "A1"))
+                after = self._growth.after
                 corner = max(area.bottom, after.bottom), max(area.right, after.right)
                 part.set("ref", str(Area(area.top, area.left, *corner)))
             elif name == "autoFilter" and part.get("ref"):
@@ -131,7 +136,8 @@ class SheetEditor:
 
     def _with_new_shown(self, columns: Element) -> Iterator[Element]:
         """A hidden run of columns, less the new ones. These count from 1."""
-        first, last = self._growth.before.right + 2, self._growth.after.right + 1
+        first = self._growth.before.right + 2
+        last = self._growth.after.right + 1
         low, high = int(columns.get("min")), int(columns.get("max"))
         is_hidden = columns.get("hidden") in ("1", "true") or float(columns.get("width", 1)) == 0
         if not is_hidden or max(low, first) > min(high, last):
@@ -145,7 +151,8 @@ class SheetEditor:
 
     def _edited(self, rows: Iterable[Element]) -> Iterator[Element]:
         """The sheet's rows, with new ones wherever an edit names a row that it does not have."""
-        edit, number = next(self._edits, None), 0
+        edit = next(self._edits, None)
+        number = 0
         for row in rows:
             number = int(row.get("r", number + 1))
             while edit and edit[0] < number:
@@ -153,7 +160,8 @@ class SheetEditor:
                 edit = next(self._edits, None)
             values: Mapping[int, Any] = {}
             if edit and edit[0] == number:
-                values, edit = edit[1], next(self._edits, None)
+                values = edit[1]
+                edit = next(self._edits, None)
             yield self._edit(row, number, values)
             row.getparent().remove(row)
         while edit:
@@ -230,7 +238,8 @@ def _parse(sheet: IO[bytes], events: tuple[str, ...], *names: str) -> Iterator[t
 
 def _cells(row: Element) -> dict[int, Element]:
     """A row's cells by column. A cell that does not state its place follows the one before."""
-    cells, column = {}, -1
+    cells = {}
+    column = -1
     for cell in row.iterchildren("{*}c"):
         column = xl_cell_to_rowcol(cell.get("r").upper())[1] if cell.get("r") else column + 1
         cells[column] = cell

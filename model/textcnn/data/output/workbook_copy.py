@@ -55,7 +55,9 @@ class _Copy:
     ) -> None:
         assert table.origin
         assert table.body_start
-        self.parts, self.new_columns, self.table_width = parts, new_columns, len(table.columns)
+        self.parts = parts
+        self.new_columns = new_columns
+        self.table_width = len(table.columns)
         self.sheet = parts.sheet_part(table.origin.sheet)
         with parts.archive.open(self.sheet) as content:
             self.survey = Survey.of(content)
@@ -65,7 +67,8 @@ class _Copy:
             area.right + 1 for area in self.survey.merged if area.bottom >= table.body_start - 1
         )
         self.width = max(self.table_width, self.survey.columns, *merged)
-        rows, columns = self.survey.rows + new_row_count, self.width + len(new_columns)
+        rows = self.survey.rows + new_row_count
+        columns = self.width + len(new_columns)
         check_sheet(rows, columns)
         before = Area(1, 0, self.survey.rows, self.width - 1)
         self.growth = Growth(header_row, before, Area(1, 0, rows, columns - 1))
@@ -73,7 +76,8 @@ class _Copy:
     def write(
         self, edits: Iterable[Edit], new_rows: Sequence[dict[int, Any]], output: Path
     ) -> list[str]:
-        notes, unmerged = self._adjust_other_parts(output), list[Area]()
+        notes = self._adjust_other_parts(output)
+        unmerged = list[Area]()
         if not self.new_columns:  # Then the user's own cells change.
             edits = list(edits)
             changed = {(number, column) for number, values in edits for column in values}
@@ -105,7 +109,8 @@ class _Copy:
             )
 
     def _adjust_other_parts(self, output: Path) -> list[str]:
-        notes, keeps_macros = [], output.suffix.lower() == ".xlsm"
+        notes = []
+        keeps_macros = output.suffix.lower() == ".xlsm"
         self.parts.declare(macros=keeps_macros)
         if not keeps_macros and self.parts.drop("vbaProject"):
             notes.append(f"The macros are not kept in {output}. To keep them, end it in .xlsm.")
@@ -124,7 +129,8 @@ class _Copy:
     def _grow_excel_table(self, table: Any) -> None:
         """What Excel calls a table: a range with named columns, which is sorted as one."""
         before = Area.of(table.get("ref"))
-        after, columns = self.growth.of_filter(before), table.find("{*}tableColumns")
+        after = self.growth.of_filter(before)
+        columns = table.find("{*}tableColumns")
         if table.get("tableType") or table.get("headerRowCount") == "0":
             return
         if table.get("totalsRowCount", "0") != "0":
@@ -146,7 +152,8 @@ class _Copy:
             settings.set("fullCalcOnLoad", "1")
 
     def _copy_parts(self, target: zipfile.ZipFile, editor: SheetEditor) -> None:
-        source, edited = self.parts.archive, self.parts.edited
+        source = self.parts.archive
+        edited = self.parts.edited
         for name in dict.fromkeys(source.namelist()):
             if name in self.parts.dropped or name.endswith("/"):
                 continue

@@ -8,7 +8,8 @@ from lxml import etree
 
 from textcnn.errors import DataError
 
-WORKBOOK, _CONTENT_TYPES = "xl/workbook.xml", "[Content_Types].xml"
+WORKBOOK = "xl/workbook.xml"
+_CONTENT_TYPES = "[Content_Types].xml"
 _PLAIN = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 
@@ -49,7 +50,8 @@ class WorkbookParts:
         """Leave out the workbook's parts of one kind. Says whether it had any."""
         linked = self.linked(WORKBOOK, kind)
         for link_id, part in linked.items():
-            links, types = self.edit(_links_of(WORKBOOK)), self.edit(_CONTENT_TYPES)
+            links = self.edit(_links_of(WORKBOOK))
+            types = self.edit(_CONTENT_TYPES)
             links[:] = [link for link in links if link.get("Id") != link_id]
             types[:] = [entry for entry in types if entry.get("PartName") != f"/{part}"]
             self.dropped |= {part, _links_of(part)}

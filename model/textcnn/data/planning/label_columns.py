@@ -50,7 +50,8 @@ def label_columns(table: Table, places: Sequence[int], source: Source) -> LabelC
     """How the label columns at `places` are to be read."""
     kind = LabelColumns
     if len(places) > 1 and sorted(places) == sorted(levels := level_columns(table)):
-        kind, places = LevelColumns, levels
+        kind = LevelColumns
+        places = levels
     elif len(places) > 1:
         kind = _kind_of(table, places, source)
     return kind(tuple(places), tuple(table.columns[at] for at in places))

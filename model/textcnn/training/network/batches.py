@@ -49,7 +49,8 @@ class PackedBatches:
         self.targets = torch.from_numpy(examples.targets)
 
     def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
-        source, parts = self._examples, self._examples.parts(rows)
+        source = self._examples
+        parts = self._examples.parts(rows)
         starts = source.offsets[parts]
         lengths = source.offsets[parts + 1] - starts
         offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -71,14 +72,16 @@ class PackedBatches:
 
 class PaddedBatches:
     def __init__(self, examples: Examples, device: torch.device) -> None:
-        self._lengths, self._parts = np.diff(examples.offsets), examples.parts
+        self._lengths = np.diff(examples.offsets)
+        self._parts = examples.parts
         # The spare PAD at the end is what positions past the end of a text read.
         self._ids = torch.as_tensor(np.append(examples.ids, PAD), device=device).long()
         self._offsets = torch.as_tensor(examples.offsets, device=device)
         self.targets = torch.as_tensor(examples.targets, device=device)
 
     def take(self, network: TextCNN, rows: Ints1d, token_dropout: float = 0.0) -> Batch:
-        device, parts = self._ids.device, self._parts(rows)
+        device = self._ids.device
+        parts = self._parts(rows)
         longest = max(int(self._lengths[parts].max()), 1)
         if device.type == "cuda":  # With few shapes, the allocator can reuse its blocks.
             longest = 1 << max(longest - 1, 15).bit_length()

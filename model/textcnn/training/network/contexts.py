@@ -31,7 +31,8 @@ def context_vectors(ids: Ints1d, offsets: Ints1d, tokens: int, dim: int) -> Floa
         places = ids[first], ids[first + distance]
         return sparse.csr_matrix((np.ones(len(first), np.float32), places), (len(met), len(met)))
 
-    adjacent, farther = pairs(1), sum(map(pairs, range(3, _REACH + 1)), pairs(2))
+    adjacent = pairs(1)
+    farther = sum(map(pairs, range(3, _REACH + 1)), pairs(2))
     company = sparse.hstack(
         [
             _surprise(adjacent),

@@ -36,9 +36,12 @@ class Trainer:
         settings: TrainSettings,
         task: Task,
     ) -> None:
-        self.network, self.batches, self.settings = network, batches, settings
+        self.network = network
+        self.batches = batches
+        self.settings = settings
         self.average = copy.deepcopy(network).eval() if settings.average_epochs else network
-        self._device, self._task = network.filters.device, task
+        self._device = network.filters.device
+        self._task = task
         self._row_weights = row_weights
         self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
         if settings.imbalance != "weights":
@@ -144,7 +147,8 @@ class Trainer:
 
     def validate(self, rows: Ints1d) -> tuple[float, float]:
         """The loss and the accuracy."""
-        logits, targets = self.logits(rows), self.batches.targets[torch.from_numpy(rows)]
+        logits = self.logits(rows)
+        targets = self.batches.targets[torch.from_numpy(rows)]
         said, wanted = (self._task.answers(x.cpu().numpy()) for x in (logits, targets - 0.5))
         return self._task.losses(logits, targets).mean().item(), float(
             self._task.right(wanted, said).mean()
@@ -155,9 +159,12 @@ def fit_together(
     trainers: Sequence[Trainer], folds: Sequence[Fold], phase: Phase, on_progress: OnProgress
 ) -> int:
     """Train each on its fold until the held-out loss of all stops falling. Gives the best epoch."""
-    settings, shares = trainers[0].settings, [len(fold.held) for fold in folds]
+    settings = trainers[0].settings
+    shares = [len(fold.held) for fold in folds]
     pairs = list(zip(trainers, folds, strict=True))
-    best_loss, best_epoch, best = math.inf, 0, [x.average.state_dict() for x in trainers]
+    best_loss = math.inf
+    best_epoch = 0
+    best = [x.average.state_dict() for x in trainers]
     # An epoch that repeats the rows must gain for each pass, or tiny data would creep on for long.
     least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), settings.batch_size), 5)
     for number in range(1, settings.max_epochs + 1):
@@ -165,7 +172,8 @@ def fit_together(
         train_loss, loss, accuracy = np.average(figures, 0, shares).tolist()
         on_progress(Epoch(phase, number, settings.max_epochs, train_loss, loss, accuracy))
         if loss < best_loss - least_gain:
-            best_loss, best_epoch = loss, number
+            best_loss = loss
+            best_epoch = number
             best = [copy.deepcopy(x.average.state_dict()) for x in trainers]
         elif number - best_epoch >= settings.patience:
             break

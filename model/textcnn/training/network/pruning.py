@@ -21,7 +21,8 @@ def with_tokens(network: TextCNN, rows: list[int]) -> TextCNN:
 @torch.no_grad()
 def prune(network: TextCNN, pooled: Tensor, tokens: int, filters: int, task: Task) -> TextCNN:
     """Keep the first `tokens` embeddings and, of each width, the filters that move logits most."""
-    branches, classes = len(network.widths), network.output.out_features
+    branches = len(network.widths)
+    classes = network.output.out_features
     centred = task.centred(network.class_weights().cpu().numpy().T).T
     weight = torch.as_tensor(centred, device=pooled.device)
     effect = (

@@ -102,18 +102,19 @@ class NgramMatrix:
         labels: LabelSpace,
         inherited: KeyedRows | None = None,
     ) -> None:
-        self._targets, self._labels = targets, labels
+        self._targets = targets
+        self._labels = labels
         self._inherited = inherited
-        grams, fields = ngrams(parts), (len(parts.offsets) - 1) // len(targets)
+        grams = ngrams(parts)
+        fields = (len(parts.offsets) - 1) // len(targets)
         row_of, field_of = np.divmod(owners(grams.offsets), fields)
-        keys, kinds = grams.keys, grams.kinds
+        keys = grams.keys
+        kinds = grams.kinds
         if fields > 1:
             salts = np.array([field_salt(field) for field in range(fields)])
-            keys, kinds, row_of = (
-                np.append(keys, keys ^ salts[field_of]),
-                np.tile(kinds, 2),
-                np.tile(row_of, 2),
-            )
+            keys = np.append(keys, keys ^ salts[field_of])
+            kinds = np.tile(kinds, 2)
+            row_of = np.tile(row_of, 2)
         given = [inherited.keys] if inherited else []
         self.keys, columns = np.unique(np.concatenate([keys, *given]), return_inverse=True)
         columns, self._given = columns[: len(keys)], np.unique(columns[len(keys) :])
@@ -185,7 +186,8 @@ class NgramMatrix:
 
         An SVM's weights are a sum of its rows, each counted by how hard it was to get right.
         """
-        times, targets = self.times[rows], self._targets[rows]
+        times = self.times[rows]
+        targets = self._targets[rows]
         frequency = np.bincount(times.indices, minlength=len(self.keys))
         idf = (np.log((1 + len(rows)) / (1 + frequency)) + 1) * (frequency >= self._fewest_rows)
         sides = np.column_stack([targets[:, label], 1 - targets[:, label]])

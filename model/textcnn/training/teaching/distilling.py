@@ -24,10 +24,12 @@ def with_teacher(
     """The teacher and the n-gram head label the texts together, so a poor teacher is outvoted."""
     assert settings.teacher
     assert settings.unlabelled
-    task, (fold,) = corpus.labels.task, corpus.folds
+    task = corpus.labels.task
+    (fold,) = corpus.folds
     texts = [*corpus.texts, *_new_texts(Path(settings.unlabelled), corpus)]
     added = np.arange(len(corpus.texts), len(texts))
-    asked, checked = np.concatenate([corpus.validation, added]), len(corpus.validation)
+    asked = np.concatenate([corpus.validation, added])
+    checked = len(corpus.validation)
 
     teacher = Teacher(settings.teacher, corpus.labels, device)
     taught = [texts[row] for row in fold.fit]

@@ -12,7 +12,10 @@ from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import readable
 from textcnn.training.words.sources import hub_errors
 
-_EPOCHS, _BATCH, _LEARNING_RATE, _LONGEST = 2, 32, 5e-5, 128
+_EPOCHS = 2
+_BATCH = 32
+_LEARNING_RATE = 5e-5
+_LONGEST = 128
 
 
 class Teacher:
@@ -22,7 +25,8 @@ class Teacher:
             self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
                 name, num_labels=len(labels), use_safetensors=True, ignore_mismatched_sizes=True
             ).to(device, torch.float32)
-        self._device, self._task = device, labels.task
+        self._device = device
+        self._task = labels.task
         self._has_bfloat16 = (  # which is then about twice as fast
             torch.cuda.is_bf16_supported(including_emulation=False)
             if device.type == "cuda"

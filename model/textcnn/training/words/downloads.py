@@ -53,7 +53,8 @@ def vectors_for(language: str, on_progress: OnProgress) -> Path:
 
 
 def download(url: str, sha256: str, path: Path, on_progress: OnProgress) -> None:
-    digest, done = hashlib.sha256(), 0
+    digest = hashlib.sha256()
+    done = 0
     with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as file:
         size = int(response.headers.get("content-length") or 0)
         while done < 500_000_000 and (block := response.read(1 << 20)):

@@ -23,11 +23,16 @@ from textcnn.training.network.loop import Trainer
 from textcnn.training.words.lexicon import Lexicon, dictionary, has_chinese, lexicon_bytes
 from textcnn.training.words.loading import language_of, load_vectors
 
-_DIM, _WIDTHS, _FILTERS, _DROPOUT = 48, (1, 2), 128, 0.2
+_DIM = 48
+_WIDTHS = (1, 2)
+_FILTERS = 128
+_DROPOUT = 0.2
 _SHARE = 0.68  # of the bytes for weights, at most
 _VECTOR_SHARE = 0.52  # of that, if not every word can have a vector of its own
-_WORD_BYTES, _VECTOR_BYTES = 7, _DIM + 2
-_MOST_AXES, _MOST_VECTORS = 384, 40_000
+_WORD_BYTES = 7
+_VECTOR_BYTES = _DIM + 2
+_MOST_AXES = 384
+_MOST_VECTORS = 40_000
 _LEAST_GAIN = 0.01  # of the held-out log loss
 
 
@@ -45,10 +50,8 @@ class WordKnowledge:
         cls, corpus: Corpus, settings: TrainSettings, budget: Budget, on_progress: OnProgress
     ) -> "WordKnowledge":
         assert settings.pretrained
-        source, room = (
-            load_vectors(settings.pretrained, corpus.parts, on_progress),
-            budget.weight_bytes * _SHARE,
-        )
+        source = load_vectors(settings.pretrained, corpus.parts, on_progress)
+        room = budget.weight_bytes * _SHARE
         filters = int(np.clip(0.15 * room // _filter_bytes(corpus), 1, _FILTERS))
         room -= filters * _filter_bytes(corpus)
         most_vectors = min(int(room * _VECTOR_SHARE) // _VECTOR_BYTES + 1, _MOST_VECTORS)
@@ -60,10 +63,8 @@ class WordKnowledge:
         kept = words.best(int(room * (1 - _VECTOR_SHARE)) // _WORD_BYTES + 1, corpus.parts, 2)
         vectors, rows = _shared(source.vectors, source.rows[kept], most_vectors)
         order = np.argsort(words.keys[kept])  # so that their order says nothing of the rows
-        words, ids = (
-            Lexicon(words.keys[kept][order], words.costs[kept][order]),
-            rows[order] + len(RESERVED),
-        )
+        words = Lexicon(words.keys[kept][order], words.costs[kept][order])
+        ids = rows[order] + len(RESERVED)
         in_rows = words.segment(corpus.parts)
         shape = {"embedding_dim": _DIM, "widths": _WIDTHS, "filters": filters, "dropout": _DROPOUT}
         return cls(
@@ -83,7 +84,8 @@ class WordKnowledge:
         return lexicon_bytes(self.lexicon) + network + 6 * len(self.corpus.labels) + 1_500
 
     def trainer(self, device: torch.device) -> Trainer:
-        corpus, unnamed = self.corpus, [""] * len(self.vectors)
+        corpus = self.corpus
+        unnamed = [""] * len(self.vectors)
         network = initial_network(
             unnamed,
             corpus.labels,
@@ -105,8 +107,10 @@ def _filter_bytes(corpus: Corpus) -> int:
 def _shared(vectors: Floats2d, rows: Ints1d, most: int) -> tuple[Floats2d, Ints1d]:
     """The first words' vectors, and each word's row among them. A later word takes the nearest."""
     used, first, places = np.unique(rows, return_index=True, return_inverse=True)
-    vectors, is_kept = normalize(vectors[used]), np.argsort(np.argsort(first)) < most
-    kept, nearest = vectors[is_kept], np.cumsum(is_kept) - 1
+    vectors = normalize(vectors[used])
+    is_kept = np.argsort(np.argsort(first)) < most
+    kept = vectors[is_kept]
+    nearest = np.cumsum(is_kept) - 1
     for part in np.array_split(np.flatnonzero(~is_kept), len(used) // 1_000 + 1):
         nearest[part] = (vectors[part] @ kept.T).argmax(1)
     return kept, nearest[places]

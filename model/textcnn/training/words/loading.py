@@ -47,7 +47,8 @@ def load_vectors(name: str, scan: Scan, on_progress: OnProgress) -> WordVectors:
                 "neither. Name a Hugging Face model, a spaCy model's folder or a word2vec file."
             )
         name = str(downloads.vectors_for(language, on_progress))
-    scripts, tokens = np.bincount(main_scripts(scan)), scan.hashes.astype(np.uint32)
+    scripts = np.bincount(main_scripts(scan))
+    tokens = scan.hashes.astype(np.uint32)
     used = [script for script in np.flatnonzero(scripts >= 0.05 * scripts.sum()) if script]
 
     def is_useful(words: list[str]) -> Bools1d:
@@ -85,7 +86,8 @@ def _is_han(word: str) -> bool:
 
 def _with_words_of_characters(listed: sources.Listed) -> sources.Listed:
     """Add common words, each as the mean of its characters, so that explanations have words."""
-    rows, (words, counts) = dict(zip(listed.words, listed.rows, strict=True)), dictionary_words()
+    rows = dict(zip(listed.words, listed.rows, strict=True))
+    (words, counts) = dictionary_words()
     commonest = (words[at] for at in np.argsort(-counts, kind="stable"))
     known = [x for x in commonest if len(x) > 1 and all(map(rows.__contains__, x))]
     added = known[:_COMPOSED_WORDS]

@@ -53,7 +53,8 @@ def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Liste
     with hub_errors(name) as transformers:
         splitter = transformers.AutoTokenizer.from_pretrained(name)
         model = transformers.AutoModel.from_pretrained(name, use_safetensors=True)
-    matrix, ids = model.get_input_embeddings().weight.detach().float().numpy(), splitter.get_vocab()
+    matrix = model.get_input_embeddings().weight.detach().float().numpy()
+    ids = splitter.get_vocab()
     words = [word.lstrip("▁Ġ") for word in sorted(ids, key=ids.get)]
     words = list(dict.fromkeys([*itertools.compress(words, is_useful(words)), *wanted]))
     pieces = splitter(words, add_special_tokens=False)["input_ids"] if words else []
@@ -67,7 +68,8 @@ def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Liste
 def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
     if path.suffix.lower() in (".bin", ".bz2", ".gz", ".xz", ".zip"):
         raise DataError(f"{path} is packed or binary. Give the vectors in word2vec's text format.")
-    table, size = dict[str, Floats1d](), 0
+    table = dict[str, Floats1d]()
+    size = 0
     lines = enumerate(DataFile(path, Source(path)).lines(), 1)
     while len(table) < _MOST_WORDS and (chunk := list(itertools.islice(lines, 5_000))):
         words = [line.replace("\t", " ").partition(" ")[0] for _, line in chunk]
@@ -110,10 +112,8 @@ def from_spacy(folder: Path) -> Listed:
 
     try:
         row_of = msgpack.unpackb((folder / "key2row").read_bytes(), strict_map_key=False)
-        words, vectors = (
-            json.loads((folder / "strings.json").read_bytes()),
-            np.load(folder / "vectors"),
-        )
+        words = json.loads((folder / "strings.json").read_bytes())
+        vectors = np.load(folder / "vectors")
         if not row_of or max(row_of.values()) >= len(vectors):
             raise ValueError("it has no table of word vectors; take an md or lg model")
     except (OSError, ValueError) as error:
