@@ -87,7 +87,7 @@ class TrainSettings(Section):
     adversarial: float = Field(default=0.1, ge=0, le=1)
     average_epochs: float = Field(default=0.7, ge=0)
     imbalance: Literal["weights", "sampling", "none"] = "weights"
-    batch_size: int = Field(default=128, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
     learning_rate: float = Field(default=0.007, gt=0, le=1)
     weight_decay: float = Field(default=0.3, ge=0, le=1)
     warmup_steps: int = Field(default=30, ge=0)

@@ -64,7 +64,7 @@ def with_memory_advice(settings: TrainSettings) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise SettingsError(
-            f"The GPU ran out of memory. Lower train.batch_size (now {settings.batch_size}), "
+            "The GPU ran out of memory. Set train.batch_size to 32, or lower "
             f"train.filters ({settings.filters}) or train.embedding_dim ({settings.embedding_dim}),"
             " or set train.device=cpu, which needs no padding."
         ) from error

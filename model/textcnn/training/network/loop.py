@@ -20,7 +20,8 @@ from textcnn.training.network.batches import Batch, Batches
 from textcnn.training.network.module import TextCNN
 from textcnn.training.network.optimizer import AdamW
 
-FEWEST_STEPS = 25  # An epoch repeats a tiny data set until it is this long.
+FEWEST_STEPS = 12  # An epoch repeats a tiny data set until it is this long.
+_MANY_ROWS = 12_000  # From here, batches twice as large learn as well, and sooner.
 _AVERAGE_EVERY = 4  # steps
 _EMBEDDINGS = ("embedding", "projection")
 
@@ -43,6 +44,7 @@ class Trainer:
         self._device = network.filters.device
         self._task = task
         self._row_weights = row_weights
+        self.batch_size = settings.batch_size or (256 if len(row_weights) > _MANY_ROWS else 128)
         self._loss_weights = torch.as_tensor(row_weights, dtype=torch.float32, device=self._device)
         if settings.imbalance != "weights":
             self._loss_weights = torch.ones_like(self._loss_weights)
@@ -88,7 +90,7 @@ class Trainer:
     @torch.no_grad()
     def pooled(self, rows: Ints1d) -> Tensor:
         """The averaged network's features, of shape (rows, features)."""
-        parts = np.array_split(rows, math.ceil(len(rows) / self.settings.batch_size))
+        parts = np.array_split(rows, math.ceil(len(rows) / self.batch_size))
         batches = (self.batches.take(self.average, part) for part in parts)
         return torch.cat([batch.pool(batch.vectors) for batch in batches])
 
@@ -98,7 +100,7 @@ class Trainer:
         return logits
 
     def _shuffled(self, rows: Ints1d) -> Iterator[Ints1d]:
-        size = self.settings.batch_size
+        size = self.batch_size
         for _ in range(_repeats(len(rows), size)):
             if self.settings.imbalance == "sampling":
                 weights = self._row_weights[rows]
@@ -166,7 +168,7 @@ def fit_together(
     best_epoch = 0
     best = [x.average.state_dict() for x in trainers]
     # An epoch that repeats the rows must gain for each pass, or tiny data would creep on for long.
-    least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), settings.batch_size), 5)
+    least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), trainers[0].batch_size), 5)
     for number in range(1, settings.max_epochs + 1):
         figures = [(x.run_epoch(fold.fit), *x.validate(fold.held)) for x, fold in pairs]
         train_loss, loss, accuracy = np.average(figures, 0, shares).tolist()
