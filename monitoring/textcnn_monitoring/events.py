@@ -117,10 +117,11 @@ class Joiner:
             return "unmeasured"
         try:
             texts = request.content.texts(classifier.fields)
+            ids = request.content.ids(classifier.fields)
         except RequestError:  # The server refused it too.
             return "ignored"
         records = Logbook(classifier, self._keep_text).records(
-            texts, classifier.engine.scores(texts), request.time
+            texts, classifier.engine.scores(texts), request.time, ids
         )
         answers = answers if len(answers) == len(texts) else [([], None)] * len(texts)
         self._writer.append(

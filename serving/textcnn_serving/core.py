@@ -19,6 +19,7 @@ from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
 
+Ids = Sequence[str | None]  # the caller's, for each text
 _logger = logging.getLogger("textcnn.serving")
 
 
@@ -68,7 +69,7 @@ class Core:
         """A reply for each call. Their v1 predictions share one run of the model."""
         started = time.perf_counter()
         replies: dict[int, Reply] = {}
-        together: dict[int, list[str]] = {}
+        together: dict[int, tuple[list[str], Ids]] = {}
         for at, call in enumerate(calls):
             try:
                 self.check_version(call.version)
@@ -76,16 +77,16 @@ class Core:
                 if request.v2 or request.probe or call.explain:
                     replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
                 else:
-                    together[at] = request.texts(self.classifier.fields)
+                    together[at] = self._texts_and_ids(request)
             except Exception as error:
                 replies[at] = self.refusal(error)
         try:
-            answers = iter(
-                self.predict([t for texts in together.values() for t in texts]) if together else ()
-            )
-            for at, texts in together.items():
+            all_texts = [text for texts, _ in together.values() for text in texts]
+            all_ids = [name for _, ids in together.values() for name in ids]
+            answers = iter(self.predict(all_texts, all_ids) if together else ())
+            for at, (texts, ids) in together.items():
                 document = {
-                    "predictions": list(itertools.islice(answers, len(texts))),
+                    "predictions": _with_ids(list(itertools.islice(answers, len(texts))), ids),
                     "model_version": self.version,
                 }
                 replies[at] = Reply(200, orjson.dumps(document))
@@ -110,14 +111,16 @@ class Core:
             error.status, orjson.dumps({"error": str(error), "model_version": self.version})
         )
 
-    def predict(self, texts: list[str], *, is_traffic: bool = True) -> list[Prediction]:
+    def predict(
+        self, texts: list[str], ids: Ids = (), *, is_traffic: bool = True
+    ) -> list[Prediction]:
         scores = self.classifier.engine.scores(texts)
         predictions = decided(self.classifier.engine, scores)
         if not is_traffic:
             return predictions
         self.metrics.count_predictions(predictions)
         if self._writer:
-            self._writer.append(self._logbook.records(texts, scores, time.time()))
+            self._writer.append(self._logbook.records(texts, scores, time.time(), ids))
         return predictions
 
     def explain(self, texts: list[str]) -> list[dict[str, Any]]:
@@ -132,18 +135,27 @@ class Core:
 
     def infer(self, request: Request, explain: bool = False) -> list[Tensor]:
         """The outputs that a v2 request asks for, in its order."""
-        texts = request.texts(self.classifier.fields)
+        texts, ids = self._texts_and_ids(request)
         wanted = request.outputs
-        if wanted and not set(wanted) <= set(known := [x.name for x in self.tensors([], True)]):
+        if wanted and not set(wanted) <= set(
+            known := [x.name for x in self.tensors([], True)] + ["id"] * any(ids)
+        ):
             raise RequestError(f"No such output. This model has {', '.join(known)}.")
         explain = "explanation" in wanted if wanted else explain or request.explain
-        outputs = {x.name: x for x in self.tensors(texts, explain, is_traffic=not request.probe)}
+        outputs = {
+            x.name: x for x in self.tensors(texts, explain, ids, is_traffic=not request.probe)
+        }
+        if any(ids):
+            outputs["id"] = Tensor("id", "BYTES", [len(ids)], [name or "" for name in ids])
         return [outputs[name] for name in dict.fromkeys(wanted) or outputs]
 
-    def tensors(self, texts: list[str], explain: bool, *, is_traffic: bool = True) -> list[Tensor]:
+    def tensors(
+        self, texts: list[str], explain: bool, ids: Ids = (), *, is_traffic: bool = True
+    ) -> list[Tensor]:
         """All v2 outputs. A BYTES tensor has no null, so an empty string stands for it."""
         explained = [orjson.dumps(e).decode() for e in self.explain(texts)] if explain else []
-        answers, count = self.predict(texts, is_traffic=is_traffic), [len(texts)]
+        answers = self.predict(texts, ids, is_traffic=is_traffic)
+        count = [len(texts)]
         shares = [share for answer in answers for share in answer.probabilities.values()]
         outputs = [
             Tensor("label", "BYTES", count, [answer.label or "" for answer in answers]),
@@ -183,11 +195,23 @@ class Core:
                 "id": request.id or str(uuid.uuid4()),
                 "outputs": [tensor._asdict() for tensor in outputs],
             }
-        texts = request.texts(self.classifier.fields)
+        texts, ids = self._texts_and_ids(request)
         if not explain:
-            answers = self.predict(texts, is_traffic=not request.probe)
-            return {"predictions": answers, "model_version": self.version}
-        return {"explanations": self.explain(texts), "model_version": self.version}
+            answers = self.predict(texts, ids, is_traffic=not request.probe)
+            return {"predictions": _with_ids(answers, ids), "model_version": self.version}
+        return {"explanations": _with_ids(self.explain(texts), ids), "model_version": self.version}
+
+    def _texts_and_ids(self, request: Request) -> tuple[list[str], Ids]:
+        return request.texts(self.classifier.fields), request.ids(self.classifier.fields)
+
+
+def _with_ids(answers: Sequence[Prediction | dict[str, Any]], ids: Ids) -> Sequence[Any]:
+    return [
+        (answer if isinstance(answer, dict) else answer.as_dict()) | {"id": name}
+        if name
+        else answer
+        for answer, name in zip(answers, ids, strict=True)
+    ]
 
 
 def _parse(call: Call) -> Request:

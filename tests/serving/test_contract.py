@@ -16,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import need, planted, running, with_targets
 from textcnn.base import limits
+from textcnn.traffic.ids import IdHasher
 from textcnn.traffic.reading import read_log
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
@@ -235,6 +236,25 @@ def test_traffic_is_logged_masked_before_the_answer(http, server, served):
     http.post(PREDICT, json={"instances": ["快递找 13912345678"]})
     record = list(read_log(server.folder / "log", []))[-1]
     assert (record.text, record.label, record.model) == ("快递找 <phone>", "物流", served.version)
+
+
+def test_an_id_is_echoed_and_only_its_keyed_hash_is_logged(http, server):
+    phone = "13912345678"
+    instances = [{"text": "快递", "id": phone}, "退钱", {"text": "快递", "id": 7}]
+    for route, key in ((EXPLAIN, "explanations"), (PREDICT, "predictions")):
+        answers = http.post(route, json={"instances": instances}).json()[key]
+        assert [answer.get("id") for answer in answers] == [phone, None, "7"]
+    inputs = tensor(["快递"])["inputs"] + tensor([phone], name="id")["inputs"]
+    outputs = http.post(INFER, json={"inputs": inputs}).json()["outputs"]
+    assert {output["name"]: output["data"] for output in outputs}["id"] == [phone]
+    hashed = IdHasher(log := server.folder / "log")
+    logged = [record.id for record in read_log(log, [])][-4:]
+    assert logged == [hashed(phone), None, hashed("7"), hashed(phone)]
+    assert not any(phone.encode() in path.read_bytes() for path in log.iterdir())
+    for wrong in ("x" * 201, ["a"], 1.5):
+        assert (
+            http.post(PREDICT, json={"instances": [{"text": "好", "id": wrong}]}).status_code == 400
+        )
 
 
 def test_the_largest_requests_are_answered_in_little_memory(http, server, served):

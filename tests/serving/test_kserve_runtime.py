@@ -147,7 +147,7 @@ def test_each_call_in_a_batch_gets_what_it_would_get_alone(classifier):
 
 def test_an_internal_error_tells_nobody_the_text(classifier, caplog):
     core = Core(classifier, "m")
-    core.predict = lambda texts: int(texts[0])
+    core.predict = lambda texts, _: int(texts[0])
     (reply,) = core.answer([Call(b'{"instances": ["private"]}')])
     assert (reply.status, "ValueError" in caplog.text) == (500, True)
     assert "private" not in caplog.text + reply.body.decode()

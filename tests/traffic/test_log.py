@@ -32,7 +32,7 @@ for n in range(20):
 def test_a_line_of_format_1_reads_whole(tmp_path):
     (tmp_path / "traffic-20260101T000000-0123456789ab.jsonl").write_text(
         '{"format":1,"time":1.0,"event":null,"model":"v","measured_by":"v","label":"a",'
-        '"decision":"accept","features":{"tokens":1},"text":"好"}\n{"format":2}\n',
+        '"decision":"accept","features":{"tokens":1},"text":"好"}\n{"format":3}\n',
         "utf-8",
     )
     records = read_log(tmp_path, [])

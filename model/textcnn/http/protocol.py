@@ -48,19 +48,41 @@ class Request:
 
     def texts(self, fields: Sequence[str]) -> list[str]:
         """For a model with these fields, if it has several."""
+        instances = self.instances if "id" in fields else list(map(_without_id, self.instances))
         if fields:
             try:
-                return [
-                    _checked(from_caller(x, fields, at), at) for at, x in enumerate(self.instances)
-                ]
+                return [_checked(from_caller(x, fields, at), at) for at, x in enumerate(instances)]
             except DataError as error:
                 raise RequestError(str(error)) from None
-        if self.v2 and any(isinstance(x, dict) for x in self.instances[:1]):
+        if self.v2 and any(isinstance(x, dict) and list(x) != ["text"] for x in instances[:1]):
             raise RequestError('Send one input, with the name "text" and the datatype "BYTES".')
         return [
             _checked(x.get("text"), at) if isinstance(x, dict) else x
+            for at, x in enumerate(instances)
+        ]
+
+    def ids(self, fields: Sequence[str]) -> list[str | None]:
+        """The caller's own name for each text. A model's field that is called id is no such name."""
+        return [
+            checked_id(x.get("id"), at) if isinstance(x, dict) and "id" not in fields else None
             for at, x in enumerate(self.instances)
         ]
+
+
+def _without_id(instance: Instance) -> Instance:
+    if isinstance(instance, dict) and "id" in instance:
+        return {name: value for name, value in instance.items() if name != "id"}
+    return instance
+
+
+def checked_id(value: Any, at: int) -> str | None:
+    """A whole number becomes its digits. None and an empty string are no id."""
+    name = str(value) if type(value) is int else value
+    if name is not None and (type(name) is not str or len(name) > limits.ID_CHARACTERS):
+        raise RequestError(
+            f"The id of instance {at} is not a string of up to {limits.ID_CHARACTERS} characters."
+        )
+    return _checked(name, at) if name else None
 
 
 def too_large(limit: int) -> RequestError:

@@ -15,7 +15,9 @@ class Logbook:
     classifier: Classifier
     keep_text: bool
 
-    def records(self, texts: Sequence[str], scores: Scores, time: float) -> list[Record]:
+    def records(
+        self, texts: Sequence[str], scores: Scores, time: float, ids: Sequence[str | None] = ()
+    ) -> list[Record]:
         """Features are computed from the text as it came; only then is it masked."""
         classifier = self.classifier
         version = self.classifier.version
@@ -35,8 +37,13 @@ class Logbook:
                 if self.keep_text
                 else None,
                 labels=answer.labels if len(answer.labels) > 1 else None,
+                id=name,
             )
-            for text, row, answer in zip(
-                texts, features.tolist(), decided(classifier.engine, scores), strict=True
+            for text, name, row, answer in zip(
+                texts,
+                ids or [None] * len(texts),
+                features.tolist(),
+                decided(classifier.engine, scores),
+                strict=True,
             )
         ]

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Only a line with an id needs it, so other lines still say 1.
 STORED_CHARACTERS = 2_000
 
 
@@ -17,10 +17,12 @@ class Record(NamedTuple):
     features: dict[str, float]
     text: str | None  # masked, and cut to STORED_CHARACTERS
     labels: list[str] | None = None  # only if there are several
+    id: str | None = None  # the caller's; `LogWriter` stores its hash
 
     def line(self) -> bytes:
-        record = {"format": FORMAT_VERSION, **self._asdict()}
-        if self.labels is None:
-            del record["labels"]
+        record = {"format": FORMAT_VERSION if self.id else 1, **self._asdict()}
+        for optional in ("labels", "id"):
+            if record[optional] is None:
+                del record[optional]
         encoded = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
         return encoded.encode("utf-8", "replace") + b"\n"

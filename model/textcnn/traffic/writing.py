@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textcnn.errors import TextCNNError
+from textcnn.traffic.ids import IdHasher
 from textcnn.traffic.reading import segments
 from textcnn.traffic.record import Record
 
@@ -34,6 +35,7 @@ class LogWriter:
         self.settings = settings
         self.dropped = 0
         self._folder = Path(settings.folder)
+        self._hash_id = IdHasher(self._folder)
         self._lock = threading.Lock()
         self._segment_bytes = min(_LARGEST_SEGMENT, settings.max_bytes // 10)
         self._file: int | None = None
@@ -50,11 +52,12 @@ class LogWriter:
 
     def append(self, records: Sequence[Record]) -> None:
         """One write, with no buffer, so that whatever was answered is there after a kill."""
-        content = b"".join(record.line() for record in records)
         with self._lock:
             whole = 0
             try:
                 file = self._segment()
+                hashed = (x._replace(id=self._hash_id(x.id)) if x.id else x for x in records)
+                content = b"".join(record.line() for record in hashed)
                 mending = b"\n" * self._torn
                 written = os.write(file, mending + content) - len(mending)
                 self._torn = written < len(content)
