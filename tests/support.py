@@ -202,12 +202,12 @@ def with_targets(classifier, **targets):
     return set_thresholds(classifier, Targets(**targets), None, ignore).classifier
 
 
-def write_log(folder, classifier, texts, *, keep_text=True, when=None):
+def write_log(folder, classifier, texts, *, keep_text=True, when=None, ids=()):
     from textcnn.traffic.logbook import Logbook
     from textcnn.traffic.writing import LogSettings, LogWriter
 
     records = Logbook(classifier, keep_text).records(
-        texts, classifier.engine.scores(texts), when or time.time()
+        texts, classifier.engine.scores(texts), when or time.time(), ids
     )
     LogWriter(LogSettings(str(folder))).append(records)
 

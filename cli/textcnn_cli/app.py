@@ -39,6 +39,7 @@ _PANELS = {
         monitor.drift,
         monitor.collect,
         monitor.dashboard,
+        curate.feedback,
         curate.review,
         curate.merge,
     ),

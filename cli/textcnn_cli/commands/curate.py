@@ -1,4 +1,4 @@
-"""audit, review and merge."""
+"""audit, feedback, review and merge."""
 
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +33,31 @@ def audit(
         print_json(result.as_dict())
     else:
         show(result.blocks(top))
+
+
+@reads_data
+def feedback(
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="The traffic log's folder.")],
+    data: Annotated[Path, typer.Argument(metavar="FILE", help="A table of final labels.")],
+    id_column: Annotated[
+        str | None, typer.Option("--id", help="The column with the ids that the requests had.")
+    ] = None,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="FILE has only answers that were wrong.")
+    ] = False,
+    as_json: options.Json = False,
+    *,
+    reading: DataOptions,
+) -> None:
+    """Join true labels to a traffic log, and measure the answers that were served.
+
+    Example: `textcnn feedback traffic closed-tickets.xlsx --id 工单号 --label 最终分类`
+    """
+    from textcnn.workflows.feedback import load_feedback
+
+    result = load_feedback(log, Source(data, **reading), id_column, are_corrections=corrections)
+    notes(result.notes)
+    answer(result, as_json)
 
 
 @reads_data

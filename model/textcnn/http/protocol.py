@@ -62,7 +62,7 @@ class Request:
         ]
 
     def ids(self, fields: Sequence[str]) -> list[str | None]:
-        """The caller's own name for each text. A model's field that is called id is no such name."""
+        """The caller's own name for each text. A field that is called id is no such name."""
         return [
             checked_id(x.get("id"), at) if isinstance(x, dict) and "id" not in fields else None
             for at, x in enumerate(self.instances)

@@ -1,4 +1,4 @@
-"""Callers' ids as the log stores them. An id may be a phone number, so only a keyed hash is kept."""
+"""Callers' ids as the log stores them. One may be a phone number, so that is a keyed hash."""
 
 import hmac
 import os

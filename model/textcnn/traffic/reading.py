@@ -1,7 +1,7 @@
 """Reading the log a record at a time, while writers may still be appending."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,23 +20,32 @@ def is_log(path: Path) -> bool:
     return path.exists() and bool(segments(path))
 
 
+def feedback_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("feedback-????????.jsonl"))
+
+
 def read_log(path: Path, notes: list[str]) -> Iterator[Record]:
     """Lines that a kill or a full disk cut short are skipped, and counted in `notes`."""
-    torn = 0
+    torn: list[Path] = []
     for segment in segments(path):
         with suppress(FileNotFoundError), segment.open("rb") as file:  # It may have just expired.
-            for line in filter(bytes.strip, file):
-                try:
-                    fields = json.loads(line)
-                    if (version := fields.pop("format")) > FORMAT_VERSION:
-                        raise DataError(
-                            f"{segment} is in log format {version}, newer than the format "
-                            f"{FORMAT_VERSION} that this textcnn reads. Upgrade textcnn."
-                        )
-                    record = Record(**fields)
-                except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-                    torn += 1
-                else:
-                    yield record
+            yield from parsed_records(file, segment, torn)
     if torn:
-        notes.append(f"{torn} line(s) of {path} were cut short and are left out.")
+        notes.append(f"{len(torn)} line(s) of {path} were cut short and are left out.")
+
+
+def parsed_records(lines: Iterable[bytes], segment: Path, torn: list[Path]) -> Iterator[Record]:
+    """`torn` gets an entry for each line that is no record."""
+    for line in filter(bytes.strip, lines):
+        try:
+            fields = json.loads(line)
+            if (version := fields.pop("format")) > FORMAT_VERSION:
+                raise DataError(
+                    f"{segment} is in log format {version}, newer than the format "
+                    f"{FORMAT_VERSION} that this textcnn reads. Upgrade textcnn."
+                )
+            record = Record(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            torn.append(segment)
+        else:
+            yield record

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from textcnn.errors import TextCNNError
 from textcnn.traffic.ids import IdHasher
-from textcnn.traffic.reading import segments
+from textcnn.traffic.reading import feedback_files, segments
 from textcnn.traffic.record import Record
 
 _SEGMENT_SECONDS = 3_600
@@ -115,3 +115,7 @@ class LogWriter:
             total += size
             if modified < oldest or total > self.settings.max_bytes:
                 path.unlink(missing_ok=True)
+        for path in feedback_files(self._folder):  # By then, the texts that it labels are gone too.
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < oldest - _SEGMENT_SECONDS:
+                    path.unlink()

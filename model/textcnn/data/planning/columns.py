@@ -12,7 +12,7 @@ from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
-Role = Literal["text", "label", "time"]
+Role = Literal["text", "label", "time", "id"]
 # Never taken for the text or the label just because no other column is left.
 _BOOKKEEPING = re.compile(
     r"((\b|_)(id|no|index|date|time)|编号|序号|单号|日期|时间)$", re.IGNORECASE
@@ -111,13 +111,13 @@ def may_hold_labels(table: Table, place: int) -> bool:
 
 
 def _asked(table: Table, source: Source, role: Role) -> list[int]:
-    places = [_place_of(name, table, source, role) for name in source.asked(role)]
+    places = [place_of(name, table, source, role) for name in source.asked(role)]
     if len(set(places)) < len(places):
         raise _unclear(table, source, role, f"a column is named twice as the {role}")
     return places
 
 
-def _place_of(name: str, table: Table, source: Source, role: Role) -> int:
+def place_of(name: str, table: Table, source: Source, role: Role) -> int:
     matches = [i for i, column in enumerate(table.columns) if column == name] or [
         i for i, column in enumerate(table.columns) if label_key(column) == label_key(name)
     ]
