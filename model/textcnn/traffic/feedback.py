@@ -67,7 +67,7 @@ class Feedback:
 
     def __init__(self, log: Path) -> None:
         self._log = log
-        self._folder = log if log.is_dir() else log.parent
+        self._folder = log.parent if log.is_file() else log
         self._hash_id = IdHasher(self._folder)
         self._lock = threading.Lock()
         self._bytes_read: dict[Path, int] = {}

@@ -15,6 +15,8 @@ from textcnn.http.bodies import read_body
 from textcnn.http.protocol import BINARY_HEADER, RequestError, unpacked
 from textcnn_serving import metrics
 from textcnn_serving.core import Call
+from textcnn_serving.kserve_runtime.feedback_route import FeedbackRoute
+from textcnn_serving.options import ServerOptions
 from textcnn_serving.served import Served
 
 _ENCODINGS = ("gzip", "deflate", "identity")
@@ -24,13 +26,13 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) -> FastAPI:
+def create_app(served: Served, dataplane: Any, options: ServerOptions) -> FastAPI:
     """KServe's routes to load and unload models are not among these."""
     name, counts = served.core.name, served.core.metrics
     app = FastAPI(openapi_url=None)
-    if origins:
+    if options.origins:
         allowed: dict[str, Any] = {"allow_methods": ["GET", "POST"], "allow_headers": ["*"]}
-        app.add_middleware(CORSMiddleware, allow_origins=origins, **allowed)
+        app.add_middleware(CORSMiddleware, allow_origins=options.origins, **allowed)
     page = (resources.files("textcnn.http") / "page.html").read_text("utf-8")
 
     def inference(*, explain: bool = False, v2: bool = False) -> Any:
@@ -84,6 +86,7 @@ def create_app(served: Served, dataplane: Any, origins: tuple[str, ...] = ()) ->
 
     app.add_route("/v1/models/{name}:predict", inference(), ["POST"])
     app.add_route("/v1/models/{name}:explain", inference(explain=True), ["POST"])
+    app.add_route("/v1/models/{name}:feedback", FeedbackRoute(served, options).answer, ["POST"])
     app.add_route("/v2/models/{name}/infer", inference(v2=True), ["POST"])
     app.add_route("/v2/models/{name}/versions/{version}/infer", inference(v2=True), ["POST"])
     app.add_route("/", root)

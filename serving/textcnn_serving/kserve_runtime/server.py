@@ -86,7 +86,7 @@ class _Server(uvicorn.Server):
         self._grpc: Any = None
         super().__init__(
             uvicorn.Config(
-                create_app(served, self._dataplane, options.origins),
+                create_app(served, self._dataplane, options),
                 access_log=False,
                 log_level="warning",
                 lifespan="off",

@@ -1,0 +1,89 @@
+"""`POST :feedback`, which stores true labels beside the traffic log."""
+
+import asyncio
+import ipaddress
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+
+from textcnn.base import limits
+from textcnn.errors import TextCNNError
+from textcnn.http.bodies import read_body
+from textcnn.http.protocol import Request as Parsed
+from textcnn.http.protocol import RequestError, parse_request
+from textcnn.traffic.feedback import Feedback, Given
+from textcnn_serving.options import ServerOptions
+from textcnn_serving.served import Served
+
+
+class FeedbackRoute:
+    def __init__(self, served: Served, options: ServerOptions) -> None:
+        self._served = served
+        self._options = options
+        self._feedback = Feedback(Path(options.log.folder)) if options.log else None
+        self._thread = ThreadPoolExecutor(1)
+
+    async def answer(self, request: Request) -> Response:
+        body = await read_body(request.receive, limits.REQUEST_BYTES)
+        feedback = self._checked(request)
+        given = _given(parse_request(body), self._served.core.classifier.fields)
+        try:
+            added = await asyncio.wrap_future(self._thread.submit(feedback.add, given))
+        except (OSError, TextCNNError):
+            raise RequestError(
+                "The labels cannot be stored. Check the log's folder.", 503
+            ) from None
+        return JSONResponse(
+            {"matched": added.matched, "unmatched": len(added.unmatched), "changed": added.changed}
+        )
+
+    def _checked(self, request: Request) -> Feedback:
+        """This route changes stored data, so neither another machine nor a web page may call it."""
+        if request.path_params["name"] != self._options.name:
+            raise RequestError(f"No such model: this server has '{self._options.name}'.", 404)
+        if not _is_loopback(self._options.host):
+            raise RequestError(
+                "This server listens beyond its own machine, and so takes no feedback. Load the "
+                "labels with `textcnn feedback`.",
+                403,
+            )
+        if request.headers.get("origin") not in (None, *self._options.origins):
+            raise RequestError("A page may send feedback only if --allow-origin names it.", 403)
+        if not self._feedback:
+            raise RequestError("There is no traffic log. Start the server with --log.", 409)
+        return self._feedback
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _given(request: Parsed, fields: list[str]) -> list[Given]:
+    given = []
+    for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
+        rest = dict(instance) if isinstance(instance, dict) else {}
+        labels = _labels(rest.pop("labels", rest.pop("label", None)), at)
+        is_correction = bool(rest.pop("correction", False))
+        has_text = rest.keys() & (fields or ["text"])
+        if not (name or has_text):
+            raise RequestError(f'Instance {at} has neither an "id" nor a text.')
+        text = Parsed([rest]).texts(fields)[0] if has_text else None
+        given.append(Given(labels, name, text, is_correction))
+    return given
+
+
+def _labels(stated: Any, at: int) -> tuple[str, ...]:
+    names = [
+        str(x) if type(x) is int else x for x in (stated if type(stated) is list else [stated])
+    ]
+    if not all(type(x) is str and 0 < len(x.strip()) <= limits.LABEL_CHARACTERS for x in names):
+        raise RequestError(
+            f'Instance {at} needs a "label": the name of a class, or a list of them.'
+        )
+    return tuple(name.strip() for name in names)
