@@ -18,6 +18,7 @@ from textcnn_serving.core import Core
 from textcnn_serving.kserve_runtime.rest import create_app
 from textcnn_serving.kubernetes.plan import COLLECTOR, RUNTIMES
 from textcnn_serving.kubernetes.service import MODE
+from textcnn_serving.options import ServerOptions
 from textcnn_serving.served import Served
 from textcnn_serving.storage import PVC_ROOT
 from textcnn_serving.torchserve.archive import ready_path
@@ -66,7 +67,9 @@ def test_probe_paths_are_the_servers_own(classifier):
 
     routes = {
         route.path
-        for route in create_app(Served(Core(classifier, "m")), DataPlane(ModelRepository())).routes
+        for route in create_app(
+            Served(Core(classifier, "m")), DataPlane(ModelRepository()), ServerOptions()
+        ).routes
     }
     for probe in ("startupProbe", "readinessProbe"):
         assert path("kserve", probe).replace("{{.Name}}", "{model_name}") in routes

@@ -99,13 +99,18 @@ def review(
 @reads_data
 def merge(
     data: options.Data,
-    workbook: Annotated[Path, typer.Argument(metavar="WORKBOOK", help="The answered review.")],
+    workbook: Annotated[
+        Path,
+        typer.Argument(
+            metavar="ANSWERS", help="A review, a labelled table, or a log with feedback."
+        ),
+    ],
     output: options.Output,
     as_json: options.Json = False,
     *,
     reading: DataOptions,
 ) -> None:
-    """Write a copy of DATA with a review's answers: corrections applied, new texts added.
+    """Write a copy of DATA with the answers: corrections applied, new texts added.
 
     Example: `textcnn merge tickets.xlsx review.xlsx -o tickets-2.xlsx`
     """

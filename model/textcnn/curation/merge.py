@@ -10,9 +10,10 @@ import numpy as np
 
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
+from textcnn.curation.answers import read_answers
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
 from textcnn.curation.selection import row_ids
-from textcnn.curation.workbook import BETWEEN, Answer, Review, read_review
+from textcnn.curation.workbook import BETWEEN, Answer, Review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.label_syntax import USUAL, LabelSyntax
@@ -43,7 +44,8 @@ class _Reviewed(NamedTuple):
 def merge(source: Source, workbook: Path, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
     check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
-    review = read_review(workbook)
+    notes: list[str] = []
+    review = read_answers(workbook, source, notes)
     text = source.text or review.fields or None
     source = dataclasses.replace(source, text=text, task=source.task or review.task)
     if is_log(source.path):
@@ -61,7 +63,7 @@ def merge(source: Source, workbook: Path, output: Path) -> Merge:
                 f"read with {len(opened.plan.texts)}. Give `review` and `merge` the same --text."
             )
         result = _merged(opened, review, workbook, output)
-        result.notes[:0] = opened.notes
+        result.notes[:0] = [*opened.notes, *notes]
     return result
 
 
@@ -205,7 +207,7 @@ def _live_accuracy(
     groups = near_groups(exact_tokenizer().scan([answer.text for answer in answers]))
     none_seen = np.zeros(len(answers), np.bool_)
     evidence = Evidence.sifted(np.array(origins), groups, none_seen, none_seen)
-    if not any(answer.is_random for answer in answers):
+    if not any(answer.is_random for answer in answers) or not any(x.suggestion for x in answers):
         return None, evidence.set_aside
     suggested = [tuple(set(answer.suggestion.split(BETWEEN)) - {""}) for answer in answers]
     right = np.array([same_label(reviewed[at].names, suggested[at]) for at in evidence.places])

@@ -27,7 +27,8 @@ from textcnn.text.fields import SEPARATOR, join_fields, split_fields
 from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
-from textcnn.traffic.reading import is_log, read_log
+from textcnn.traffic.feedback import Feedback
+from textcnn.traffic.reading import is_log
 
 POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
 FIRST = "first"
@@ -63,7 +64,12 @@ def read_candidates(
 ) -> Iterator[Candidate]:
     if is_log(source.path):
         fields = len(classifier.fields if classifier else source.asked("text")) or 1
-        for text in (record.text for record in read_log(source.path, notes) if record.text):
+        feedback = Feedback(source.path)
+        answered = (
+            {x.text_key for x in feedback.joined([]) if x.latest} if feedback.exists else set()
+        )
+        logged = (x for x in feedback.joined(notes) if x.text_key not in answered)
+        for text in (x.record.text for x in logged if x.record.text):
             if fields == 1:
                 yield Candidate(text.replace(SEPARATOR, " "))
             else:
@@ -84,8 +90,8 @@ def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
     reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
     if not reservoir.items:
         raise DataError(
-            "There is no text to review. A log holds none if its server had --no-text, or its "
-            "collector lacked --keep-text."
+            "There is no text left to review. A log holds none if its server had --no-text, or "
+            "its collector lacked --keep-text."
         )
     return reservoir.items
 

@@ -39,6 +39,10 @@ _TEXT_WIDTH = 60
 _USUAL_WIDTH = 16
 
 
+class NoReviewError(DataError):
+    """The file is a table, but not a review workbook."""
+
+
 class Sheet(NamedTuple):
     """What a workbook is for. Without classes, it is a first batch."""
 
@@ -66,7 +70,7 @@ class Answer:
 class Review:
     answers: list[Answer]
     fields: tuple[str, ...]
-    task: str
+    task: str | None  # None if the answers do not show it
     classes: list[str]  # the choices that it offered; empty if it was saved without its guide
 
 
@@ -153,7 +157,7 @@ def read_review(path: Path) -> Review:
             and places.keys() & {"answer", "answers"}
             and (fields or "text" in places)
         ):
-            raise DataError(
+            raise NoReviewError(
                 f"{path} lacks the id column, the text or the answers. "
                 "Use the workbook that `review` wrote."
             )

@@ -75,6 +75,10 @@ class Feedback:
         self._latest: dict[str, Entry] = {}
         self._measuring: dict[str, Entry] = {}
 
+    @property
+    def exists(self) -> bool:
+        return bool(feedback_files(self._folder))
+
     def add(self, given: Sequence[Given]) -> Added:
         """Each is matched by its id or, failing that, by its text. The last of equals counts."""
         with self._lock:

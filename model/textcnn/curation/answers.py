@@ -1,0 +1,79 @@
+"""What `merge` takes its answers from: a review workbook, a log with feedback, or a table."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from textcnn.base.file_kinds import FileKind, kind_of
+from textcnn.curation.selection import row_ids
+from textcnn.curation.workbook import Answer, NoReviewError, Review, read_review
+from textcnn.data.dataset import read_dataset
+from textcnn.data.origins import RANDOM, LabelOrigin
+from textcnn.data.source import Source
+from textcnn.errors import DataError
+from textcnn.labels.names import NO_LABEL, names_of
+from textcnn.traffic.feedback import Feedback
+from textcnn.traffic.reading import is_log
+
+CORRECTION = "correction"
+_REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
+_Labelled = tuple[str, tuple[str, ...], str]  # a text, its labels, and why it was picked
+
+
+def read_answers(path: Path, data: Source, notes: list[str]) -> Review:
+    """`data` is what they are to be merged into."""
+    fields = data.asked("text") if len(data.asked("text")) > 1 else ()
+    if is_log(path):
+        return _as_review(_from_log(path, notes), fields, data.task)
+    try:
+        return read_review(path)
+    except NoReviewError:
+        if path.is_file() and kind_of(path) is FileKind.REVIEW:
+            raise
+    rows = read_dataset(Source(path, fields or None, task=data.task), checked=True)
+    notes += rows.notes
+    by_people = [at for at, origin in enumerate(rows.origins) if origin != LabelOrigin.MODEL]
+    if left_out := len(rows) - len(by_people):
+        notes.append(f"{left_out:,} row(s) of {path} were labelled by a model, and are left out.")
+    labelled = (
+        (rows.texts[at], names_of(rows.labels[at]), _REASONS.get(rows.origins[at], ""))
+        for at in by_people
+    )
+    return _as_review(labelled, fields, data.task)
+
+
+def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
+    """The latest label comes last. A text that was drawn like any other stays fit to measure."""
+    found = [
+        (latest.time, (record.text, latest.labels, "" if measuring else CORRECTION))
+        for record, _, latest, measuring in Feedback(log).joined(notes)
+        if latest and record.text
+    ]
+    if not found:
+        raise DataError(
+            f"No text of {log} has a true label. Load some with `textcnn feedback`. The log must "
+            "also keep texts."
+        )
+    return [labelled for _, labelled in sorted(found, key=lambda pair: pair[0])]
+
+
+def _as_review(labelled: Iterable[_Labelled], fields: tuple[str, ...], task: str | None) -> Review:
+    """Of a text's labels, the last counts."""
+    rows = list(labelled)
+    last = dict(zip(row_ids([text for text, _, _ in rows]), rows, strict=True))
+    task = task or ("multi" if any(len(names) != 1 for _, names, _ in rows) else None)
+    answers = [
+        Answer(key, text, _cell(names), "", why, number)
+        for number, (key, (text, names, why)) in enumerate(last.items(), 1)
+    ]
+    return Review(answers, fields, task, [])
+
+
+def _cell(names: tuple[str, ...]) -> str:
+    return (
+        names[0]
+        if len(names) == 1
+        else json.dumps(names, ensure_ascii=False)
+        if names
+        else NO_LABEL
+    )

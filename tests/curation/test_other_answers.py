@@ -1,0 +1,61 @@
+"""Merging answers that come from no review workbook."""
+
+import json
+
+from tests.data.samples import delimited
+from tests.support import planted, write_log
+from textcnn.curation.workbook import read_review
+from textcnn.data.dataset import read_dataset
+from textcnn.data.origins import LabelOrigin
+from textcnn.data.source import Source
+from textcnn.traffic.feedback import Feedback, Given
+
+DATA = [("text", "label"), ("快递没到", "物流"), ("杯子裂了", "物流"), ("要退钱", "退款")]
+
+
+def merged(cli, tmp_path, answers):
+    (tmp_path / "data.csv").write_text(delimited(DATA), "utf-8")
+    result = cli("merge", "data.csv", answers, "-o", "out.csv", "--json")
+    assert result.status == 0, result.err
+    rows = read_dataset(Source(tmp_path / "out.csv"), checked=True)
+    return dict(zip(rows.texts, zip(rows.labels, rows.origins, strict=True), strict=True))
+
+
+def test_a_logs_feedback_is_merged_with_its_corrections_marked(cli, classifier, tmp_path):
+    texts = ["杯子裂了", "直播卡顿", "没有标注", "直播卡顿"]
+    write_log(tmp_path / "log", classifier, texts, ids=list("abcd"))
+    assert "textcnn feedback" in cli("merge", "log", "log", "-o", "none.csv").err
+    feedback = Feedback(tmp_path / "log")
+    feedback.add([Given(("质量",), "a", is_correction=True), Given(("其他",), "d")])
+    feedback.add([Given(("直播",), "b")])
+    assert merged(cli, tmp_path, "log") == {
+        "快递没到": ("物流", LabelOrigin.UNMARKED),
+        "杯子裂了": ("质量", LabelOrigin.PICKED),
+        "要退钱": ("退款", LabelOrigin.UNMARKED),
+        "直播卡顿": ("直播", LabelOrigin.UNMARKED),
+    }
+
+
+def test_any_labelled_table_is_merged_but_not_a_models_labels(cli, tmp_path):
+    rows = [("内容", "分类", "labelled_by"), ("杯子裂了", "质量", ""), ("新的", "质量", "model")]
+    (tmp_path / "more.csv").write_bytes(delimited(rows, ";").encode("utf-16"))
+    labels = {text: label for text, (label, _) in merged(cli, tmp_path, "more.csv").items()}
+    assert labels == {"快递没到": "物流", "杯子裂了": "质量", "要退钱": "退款"}
+
+
+def test_a_label_studio_export_with_several_labels_is_merged(cli, tmp_path):
+    result = [{"value": {"choices": ["物流", "退款"]}}]
+    task = {"id": 1, "data": {"text": "没到，退款吧"}, "annotations": [{"result": result}]}
+    (tmp_path / "export.json").write_text(json.dumps([task]))
+    assert merged(cli, tmp_path, "export.json")["没到，退款吧"][0] == ("物流", "退款")
+
+
+def test_review_does_not_ask_about_a_text_that_has_been_answered(
+    cli, classifier, model_path, tmp_path
+):
+    texts = planted(40, 77).texts
+    write_log(tmp_path / "log", classifier, texts * 2, ids=list(map(str, range(80))))
+    Feedback(tmp_path / "log").add([Given(("物流",), str(at)) for at in range(30)])
+    assert cli("review", model_path, "log", "-o", "review.xlsx").status == 0
+    asked = {answer.text for answer in read_review(tmp_path / "review.xlsx").answers}
+    assert set() < asked <= set(texts[30:])
