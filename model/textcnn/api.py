@@ -161,6 +161,11 @@ def audit(
     """
     require_extra("train")
     rows = as_dataset_or_texts(data, labels, reading)
+    if not rows.classes:
+        rows.notes.append(
+            "No labels were found, so only the texts are audited. To start labelling: textcnn "
+            "review none"
+        )
     tell(on_progress, rows.notes)
     result = auditing.audit(rows)
     if not suspects:

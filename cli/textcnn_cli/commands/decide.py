@@ -9,8 +9,10 @@ import typer
 import textcnn
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
+from textcnn.data.dataset import Dataset
 from textcnn.data.source import DataOptions, Source
 from textcnn.errors import require_extra
+from textcnn.inference.classifier import Classifier
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import answer, notes, out, print_json, show, show_notes
@@ -187,6 +189,10 @@ def compare(
     ] = None,
     training: Training = None,
     training_sheet: TrainingSheet = None,
+    review: Annotated[
+        Path | None,
+        typer.Option(metavar="WORKBOOK", help="Write the texts whose label changes, for a review."),
+    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless promoted.")] = False,
     params: options.Params = None,
     overrides: options.Overrides = None,
@@ -196,14 +202,27 @@ def compare(
 ) -> None:
     """Decide whether a new model should replace the old one.
 
+    With a traffic log, or texts without labels, show instead which answers would change.
+
     Example: `textcnn compare live.textcnn new.textcnn test.csv --protect 投诉=0.85 --check`
     """
+    from textcnn.data.given import as_dataset, as_dataset_or_texts
     from textcnn.settings import load_settings
+    from textcnn.traffic.reading import is_log
 
+    candidate = Classifier.load(new)
+    rows: Dataset | None
+    if old.lower() == "none":
+        rows = as_dataset(data, None, reading, candidate)
+    else:
+        rows = None if is_log(data) else as_dataset_or_texts(data, None, reading, candidate)
+        if rows is None or not rows.classes or review:
+            _replay(Path(old), candidate, data, rows, review, as_json)
+            raise typer.Exit(3 if check else 0)
     result = textcnn.compare(
         None if old.lower() == "none" else old,
-        new,
-        data,
+        candidate,
+        rows,
         protect=options.shares(protect, "--protect"),
         must_pass=must_pass,
         training=training,
@@ -215,3 +234,22 @@ def compare(
     answer(result, as_json)
     if check and result.verdict != "promote":
         raise typer.Exit(3)
+
+
+def _replay(
+    old: Path, new: Classifier, data: Path, rows: Dataset | None, review: Path | None, as_json: bool
+) -> None:
+    """`rows` is None if `data` is a traffic log."""
+    require_extra("train")
+    from textcnn.curation.workbook import check_review_output
+    from textcnn.evaluation.replay import replay
+    from textcnn.workflows.replaying import logged_texts, write_changed
+
+    if review:
+        check_review_output(review, old, data)
+    notes(rows.notes if rows else [])
+    texts = rows.texts if rows else logged_texts(data, new.fields, show_notes)
+    result = replay(Classifier.load(old), new, texts)
+    if review:
+        write_changed(result, new, review, show_notes)
+    answer(result, as_json)

@@ -38,38 +38,31 @@ def as_dataset(
         return dataset_of(opened)
 
 
-def as_dataset_or_texts(data: Data, labels: Iterable[Any] | None, reading: DataOptions) -> Dataset:
-    """As `as_dataset`, but rows that have no labels at all are taken too."""
+def as_dataset_or_texts(
+    data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None = None
+) -> Dataset:
+    """As `as_dataset`, but rows that have no labels at all are taken too. They have no classes."""
     if labels is not None or isinstance(data, Dataset):
-        return as_dataset(data, labels, reading)
+        return as_dataset(data, labels, reading, model)
     is_column = isinstance(data, list | tuple) or len(getattr(data, "shape", ())) == 1
     if is_column and not any(isinstance(cell, Mapping) for cell in _cells(data)):
         data = {"text": data}
     if isinstance(data, str | PathLike) and str(data) == "-":  # It may have to be read twice.
         with ExitStack() as stack:
-            return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading)
+            return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading, model)
     is_told = reading.get("label") == "none"
-    opener = _opener(data, None, reading | DataOptions(label=None) if is_told else reading, None)
+    opener = _opener(data, None, reading | DataOptions(label=None) if is_told else reading, model)
     try:
         with opener(need_label=not is_told) as opened:
-            return _texts_alone(opened) if is_told else dataset_of(opened)
+            return dataset_of(opened)
     except DataError:
         if not (reading.get("label") or reading.get("label_names")):
             with suppress(DataError), opener(need_label=False) as opened:
                 plan = opened.plan
                 others = set(range(len(plan.columns))) - {*plan.texts, plan.time}
                 if not any(may_hold_labels(opened.table, at) for at in others):
-                    return _texts_alone(opened)
+                    return dataset_of(opened)
         raise
-
-
-def _texts_alone(opened: OpenTable) -> Dataset:
-    data = dataset_of(opened)
-    data.notes.append(
-        "No labels were found, so only the texts are audited. To start labelling: textcnn review "
-        "none"
-    )
-    return data
 
 
 def read_labels(labels: Iterable[Any], task: str | None) -> tuple[str, list[Label | None]]:

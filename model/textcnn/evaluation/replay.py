@@ -1,0 +1,145 @@
+"""Two models' answers to the same unlabelled texts: what would change, but not what is right."""
+
+import dataclasses
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Floats1d
+from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.errors import DataError
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.names import NO_LABEL, same_label, written
+from textcnn.text.fields import readable
+from textcnn.text.likeness import near_groups
+from textcnn.text.text_lists import chunks
+
+_SHOWN = 10
+_NO_VERDICT = (
+    "These texts have no true labels, so neither model is shown to be better. To get some for the "
+    "texts that change, give --review."
+)
+
+
+@dataclass(frozen=True)
+class Move:
+    old: str
+    new: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+    confidence: float  # of the model that is the less sure of the two
+
+
+@dataclass(frozen=True)
+class Replay(Displayable):
+    rows: int
+    changed_labels: int
+    changed_decisions: int
+    old_accepted: float
+    new_accepted: float
+    moves: list[Move]  # the commonest first
+    differences: list[Difference]  # one of each group of near-copies, the most telling first
+    examples: list[Difference]  # the first of those, masked
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": "inconclusive",
+            "reasons": [_NO_VERDICT],
+            "rows": self.rows,
+            "old_accepted": self.old_accepted,
+            "new_accepted": self.new_accepted,
+            "changed": {
+                "rows": self.changed_labels,
+                "decisions": self.changed_decisions,
+                "moves": list(map(dataclasses.asdict, self.moves)),
+                "examples": list(map(dataclasses.asdict, self.examples)),
+            },
+        }
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            Line(
+                f"Of {self.rows:,} texts, {self.changed_labels:,} would get another label, and "
+                f"{self.changed_decisions:,} another decision.",
+                "heading",
+            ),
+            Line(
+                f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now."
+            ),
+        ]
+        if self.moves:
+            moves = [(x.old, x.new, x.rows) for x in self.moves[:_SHOWN]]
+            examples = [(_named(x.old), _named(x.new), x.text[:60]) for x in self.examples]
+            blocks += [
+                Grid(["old", "new", "texts"], moves, [2]),
+                Grid(["old", "new", "text"], examples),
+            ]
+        return [*blocks, Line(_NO_VERDICT)]
+
+
+class _Answers(NamedTuple):
+    labels: list[tuple[str, ...]]
+    accepted: Bools1d
+    confidence: Floats1d
+
+
+def replay(old: Classifier, new: Classifier, texts: list[str]) -> Replay:
+    """The most telling texts are those on which both models are sure, and yet differ."""
+    if old.fields != new.fields:
+        raise DataError(
+            "The two models have other text columns, so they cannot take the same texts."
+        )
+    before = _answers(old, texts)
+    after = _answers(new, texts)
+    pairs = list(zip(before.labels, after.labels, strict=True))
+    differs = {pair: not same_label(*pair) for pair in set(pairs)}
+    confidence = np.minimum(before.confidence, after.confidence)
+    changed = [at for at in np.argsort(-confidence, kind="stable").tolist() if differs[pairs[at]]]
+    groups: Any = (
+        near_groups(new.sections.text.scan([texts[at] for at in changed])) if changed else []
+    )
+    firsts = [changed[at] for at in np.sort(np.unique(groups, return_index=True)[1])]
+    differences = [
+        Difference(texts[at], before.labels[at], after.labels[at], float(confidence[at]))
+        for at in firsts
+    ]
+    moves = Counter(tuple(map(_named, pairs[at])) for at in changed)
+    return Replay(
+        len(texts),
+        len(changed),
+        int((before.accepted != after.accepted).sum()),
+        float(before.accepted.mean()),
+        float(after.accepted.mean()),
+        [Move(was, now, rows) for (was, now), rows in moves.most_common()],
+        differences,
+        [
+            dataclasses.replace(x, text=readable(new.sections.text.mask(x.text, 200)))
+            for x in differences[:_SHOWN]
+        ],
+    )
+
+
+def _answers(model: Classifier, texts: list[str]) -> _Answers:
+    space = model.sections.labels
+    labels = []
+    accepted = []
+    confidence = []
+    for part in chunks(texts):
+        scores = model.engine.scores(texts[part])
+        decisions = model.sections.decide(scores)
+        labels += space.name_lists(decisions.labels)
+        accepted.append(decisions.accepted)
+        confidence.append(space.task.confidence(scores.probabilities, decisions.labels))
+    return _Answers(labels, np.concatenate(accepted), np.concatenate(confidence))
+
+
+def _named(labels: tuple[str, ...]) -> str:
+    return written(labels) or NO_LABEL

@@ -1,0 +1,49 @@
+"""Replaying real texts through two models, and writing those that change to a review workbook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from textcnn.base.progress import Note, OnProgress, tell
+from textcnn.base.sampling import Reservoir
+from textcnn.curation.selection import POOL_ROWS, Pick, row_ids
+from textcnn.curation.workbook import Sheet, write_review
+from textcnn.errors import DataError
+from textcnn.evaluation.replay import Replay
+from textcnn.evaluation.wording import chosen_language
+from textcnn.inference.classifier import Classifier
+from textcnn.text.fields import SEPARATOR, join_fields, split_fields
+from textcnn.traffic.reading import read_log
+
+MOST_REVIEWED = 2_000
+
+
+def logged_texts(log: Path, fields: Sequence[str], on_progress: OnProgress) -> list[str]:
+    """A longer log is sampled evenly."""
+    notes: list[str] = []
+    sample = Reservoir[str](POOL_ROWS, 0)
+    sample.extend(record.text for record in read_log(log, notes) if record.text is not None)
+    if not sample.items:
+        raise DataError(
+            f"{log} holds no texts to replay. Log without --no-text, or with --keep-text."
+        )
+    if len(sample.items) == POOL_ROWS:
+        notes.append(f"A sample of {POOL_ROWS:,} of the log's texts is replayed.")
+    tell(on_progress, notes)
+    if not fields:
+        return [text.replace(SEPARATOR, " ") for text in sample.items]
+    return [join_fields(split_fields(text, len(fields))) for text in sample.items]
+
+
+def write_changed(result: Replay, new: Classifier, output: Path, on_progress: OnProgress) -> None:
+    """The new model's answer is the suggestion, and the old one's is the current label."""
+    if not (chosen := result.differences[:MOST_REVIEWED]):
+        on_progress(Note(f"No label changes, so {output} is not written."))
+        return
+    texts = [x.text for x in chosen]
+    picks = [
+        Pick(name, x.text, x.old, x.new, x.confidence, [], "changed")
+        for name, x in zip(row_ids(texts), chosen, strict=True)
+    ]
+    language = chosen_language("auto", new.sections.text.scan(texts))
+    write_review(output, picks, Sheet(new.labels, new.fields, new.task, language))
+    on_progress(Note(f"Wrote {len(picks):,} texts to {output}."))

@@ -1,0 +1,51 @@
+"""`compare` on texts without labels."""
+
+import pytest
+
+from tests.support import fit, planted, with_targets, write_log
+from textcnn.curation.workbook import read_review
+from textcnn.data.dataset import Dataset
+
+TEXTS = [*planted(120, 61).texts, "退钱 13912345678"]
+
+
+@pytest.fixture(scope="module")
+def swapped():
+    rows = planted(400, 62)
+    other = {"退款": "质量", "质量": "退款"}
+    return fit(Dataset.of(rows.texts, [other.get(x, x) for x in rows.labels]))
+
+
+@pytest.mark.parametrize("traffic", ["log", "texts.txt"])
+def test_a_replay_counts_what_would_change_and_never_promotes(
+    cli, classifier, model_path, swapped, tmp_path, traffic
+):
+    (new := with_targets(swapped, keep_in_scope=0.8)).save(tmp_path / "new")
+    write_log(tmp_path / "log", classifier, TEXTS)
+    (tmp_path / "texts.txt").write_text("\n".join(TEXTS), "utf-8")
+    pairs = list(zip(TEXTS, classifier.predict(TEXTS), new.predict(TEXTS), strict=True))
+    changed = {text: b.label for text, a, b in pairs if a.label != b.label}
+    shown = cli("compare", model_path, "new", traffic, "--json", "--check", "--review", "r.xlsx")
+    assert (shown.status, shown.json["verdict"]) == (3, "inconclusive")
+    found = shown.json["changed"]
+    assert found["rows"] == sum(a.label != b.label for _, a, b in pairs) > 20
+    assert found["decisions"] == sum(a.decision != b.decision for _, a, b in pairs) > 0
+    assert {(x["old"], x["new"]) for x in found["moves"][:2]} == {
+        ("退款", "质量"),
+        ("质量", "退款"),
+    }
+    asked = {x.text: (x.suggestion, x.why) for x in read_review(tmp_path / "r.xlsx").answers}
+    assert len(asked) > 20
+    assert all(
+        changed.get(text, "质量") == label and why == "changed"
+        for text, (label, why) in asked.items()
+    )
+    printed = cli("compare", model_path, "new", traffic)
+    assert (printed.status, "13912345678" in printed.out + shown.out) == (0, False)
+
+
+def test_a_model_changes_nothing_against_itself(cli, classifier, model_path, tmp_path):
+    write_log(tmp_path / "log", classifier, TEXTS)
+    result = cli("compare", model_path, model_path, "log", "--json", "--review", "r.xlsx").json
+    assert result["changed"] == {"rows": 0, "decisions": 0, "moves": [], "examples": []}
+    assert not (tmp_path / "r.xlsx").exists()
