@@ -10,7 +10,7 @@
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'operator': 'Exists', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -659,12 +659,13 @@ deploymentSpec:
           ):\n        judged, classifier = comparison.metadata, Classifier.load(model.path)\n\
           \        gate = Comparison(\n            judged[\"verdict\"], list(judged[\"\
           reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        fetched\
-          \ = classifier.record.provenance.origin.data_revision or \"\"\n        revision\
-          \ = fetched.removeprefix(\"git:\") if fetched.startswith(\"git:\") else\
-          \ code_revision\n        commit = Commit(revision.rstrip(\"+\"), revision.endswith(\"\
-          +\")) if revision else None\n        (registry := Registry(registry_uri)).add(classifier,\
-          \ gate, commit)\n        if not deploy_model:\n            registry.move(classifier.version,\
-          \ judged[\"old_version\"] or None, \"publish\")\n        return classifier.version\n\
+          \ = classifier.file.record.provenance.origin.data_revision or \"\"\n   \
+          \     revision = fetched.removeprefix(\"git:\") if fetched.startswith(\"\
+          git:\") else code_revision\n        commit = Commit(revision.rstrip(\"+\"\
+          ), revision.endswith(\"+\")) if revision else None\n        (registry :=\
+          \ Registry(registry_uri)).add(classifier, gate, commit)\n        if not\
+          \ deploy_model:\n            registry.move(classifier.version, judged[\"\
+          old_version\"] or None, \"publish\")\n        return classifier.version\n\
           \n"
         image: textcnn-pipeline:0.3.0
         resources:

@@ -10,6 +10,7 @@ from textcnn_serving import s3
 from textcnn_serving.storage import PVC_ROOT
 
 CLAIM = "textcnn"  # from monitoring/manifests
+DAILY_DRIFT = {"by": "day", "last_days": 1}  # what the monitoring pipeline checks there
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from textcnn.settings import DataSettings, Settings
 from textcnn.workflows.fingerprints import named_files
 from textcnn_components.run_inputs import HUB_SETTINGS
 from textcnn_components.sources import DEMO
-from textcnn_pipelines.cluster import CLAIM
+from textcnn_pipelines.cluster import CLAIM, DAILY_DRIFT
 from textcnn_pipelines.training import GPU_TOLERATION
 from textcnn_serving.kubernetes.plan import Rollout
 
@@ -130,7 +130,7 @@ class Job:
         for uri in filter(None, (self.data, self.output)):
             if "://" in uri and not uri.startswith(("pvc://", "file://")):
                 raise TextCNNError(f"{uri} must be a folder, or pvc://CLAIM/PATH.")
-        daily = {"by": "day", "last_days": 1} if self.on_cluster else {}
+        daily = DAILY_DRIFT if self.on_cluster else {}
         return {
             "traffic_uri": self.data or self._place("traffic", drift.path),
             "workspace_uri": self.output or self._place("workspace", "drift-workspace"),

@@ -1,11 +1,12 @@
 """Testing recent traffic for drift, on a schedule."""
 
+import json
 from typing import Any
 
 from kfp import dsl
 
 from textcnn_components.watch import watch
-from textcnn_pipelines.cluster import CLAIM, Cluster
+from textcnn_pipelines.cluster import CLAIM, DAILY_DRIFT, Cluster
 
 
 def build(cluster: Cluster) -> Any:
@@ -13,7 +14,7 @@ def build(cluster: Cluster) -> Any:
         traffic_uri: str = f"pvc://{CLAIM}/traffic",
         workspace_uri: str = f"pvc://{CLAIM}/workspace",
         model_uri: str = f"pvc://{CLAIM}/registry",
-        settings: str = '{"drift": {"by": "day", "last_days": 1}}',
+        settings: str = json.dumps({"drift": DAILY_DRIFT}),
     ) -> str:
         """Test the traffic log against the models that served it, and update the dashboard."""
         watched = watch(

@@ -56,7 +56,7 @@ class Pointer:
             return self
         moves = (*self.moves, Move(now(), action, self.version, version))
         moved = Pointer(version, moves, tuple(x for x in self.withdrawn if x != version))
-        goes_back = action == "rollback" and _goes_back(self.moves, version)
+        goes_back = action == "rollback" and _goes_back(_line(self.moves), self.moves, version)
         return moved.withdrawing(self.version) if goes_back and self.version else moved
 
     def withdrawing(self, version: str) -> "Pointer":
@@ -77,16 +77,15 @@ def _line(moves: Sequence[Move]) -> list[str]:
     """The current version, after those that it replaced and that were not rolled back."""
     line: list[str] = []
     for at, move in enumerate(moves):
-        if move.action == "rollback" and move.version in line:
-            del line[line.index(move.version) :]
-        elif move.action == "rollback" and all(x.version != move.version for x in moves[:at]):
-            del line[-1:]  # to one from before moves were recorded
+        if move.action == "rollback" and _goes_back(line, moves[:at], move.version):
+            del line[line.index(move.version) if move.version in line else -1 :]
         line.append(move.version)
     return line
 
 
-def _goes_back(moves: Sequence[Move], version: str) -> bool:
-    return version in _line(moves) or all(move.version != version for move in moves)
+def _goes_back(line: list[str], moves: Sequence[Move], version: str) -> bool:
+    """To a version in the line, or to one from before moves were recorded."""
+    return version in line or all(move.version != version for move in moves)
 
 
 def now() -> str:
