@@ -7,8 +7,10 @@ PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c con
 LIBRARY := model/textcnn/base/built/textcnn.js
 C_FILES := $(wildcard core/include/* core/src/* core/python/*.[ch] core/java/*.c core/fuzz/*.c)
 SECONDS ?= 60
+QUICK := $(addprefix tests/,artifact curation data inference text traffic evaluation/test_evidence.py \
+	evaluation/test_policy.py training/test_networks.py training/test_word_order.py)
 
-.PHONY: run test lint js java fuzz monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
+.PHONY: run test quick lint js java fuzz monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
 
 run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
 	@test -e .git || "$(BIN)/dvc" config --local core.no_scm true
@@ -20,6 +22,9 @@ run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the re
 
 test: $(VENV)/.dev $(LIBRARY) build/triton/.done  ## Set up and run the tests.
 	"$(BIN)/pytest" -n 2 --dist loadfile $(ARGS)
+
+quick: $(VENV)/.dev $(LIBRARY)  ## The library's tests that need no server, in under two minutes.
+	"$(BIN)/pytest" -n 2 --dist loadfile $(QUICK) $(ARGS)
 
 lint: $(VENV)/.dev  ## Check style, types and the direction of imports.
 	"$(BIN)/ruff" check .
