@@ -26,7 +26,16 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
             {"id": "T-3", "label": "质量"},
         )
         assert post("feedback", *many).json() == {"matched": 3, "unmatched": 1, "changed": 2}
-        for wrong in ("快递", {"id": "T-1"}, {"label": "质量"}, {"id": "T-1", "label": {}}):
+        for wrong in (
+            "快递",
+            {"id": "T-1"},
+            {"label": "质量"},
+            {"id": "T-1", "label": {}},
+            one | {"label": []},
+            one | {"label": ["a", "b"]},
+            one | {"correction": "false"},
+            one | {"is_correction": True},
+        ):
             assert post("feedback", wrong).status_code == 400
         from_a_page = post("feedback", one | {"label": "x"}, headers={"origin": server.url})
         assert from_a_page.status_code == 403

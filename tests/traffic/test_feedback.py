@@ -107,3 +107,15 @@ def test_a_models_own_answers_are_refused(cli, served, tmp_path):
     save(tmp_path / "out.csv", ["id", "text", "predicted_label"], [(IDS[0], "好", "物流")])
     refused = cli("feedback", "log", "out.csv", "--label", "predicted_label")
     assert (refused.status, "own answers" in refused.err) == (2, True)
+
+
+def test_a_files_own_numbering_is_not_taken_for_the_requests_ids(cli, served, tmp_path):
+    save(tmp_path / "final.csv", ["id", "text", "label"], [(IDS[1], ROWS.texts[0], "L2")])
+    shown = cli("feedback", "log", "final.csv")
+    assert ("--id id" in shown.err, "label(s) L2" in shown.err) == (True, True)
+    assert {x.record.text for x in Feedback(tmp_path / "log").joined([]) if x.latest} == {
+        ROWS.texts[0]
+    }
+    save(tmp_path / "final.csv", ["工单号", "最终分类"], [("00001.0", "物流")])
+    assert cli("feedback", "log", "final.csv").refused("--id")
+    assert cli("feedback", "log", "final.csv", "--id", "工单号", "--json").json["matched"] == 1

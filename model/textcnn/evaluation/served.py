@@ -12,6 +12,7 @@ from textcnn.base.arrays import AnyArray, Bools1d, Ints1d
 from textcnn.evaluation.evidence import share_interval
 from textcnn.labels.metrics import Interval
 from textcnn.labels.names import same_label
+from textcnn.labels.space import LabelSpace
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.feedback import Labelled
@@ -49,6 +50,7 @@ class ServedQuality(NamedTuple):
     by_version: dict[str, ServedFigures]  # in the order in which they first answered
     by_day: dict[str, ServedFigures]  # by this machine's clock
     corrections: int  # texts that have only a correction, and so are in no figure
+    never_served: list[str]  # true labels that no answer has
 
 
 def served_quality(traffic: Iterable[Labelled]) -> ServedQuality:
@@ -59,12 +61,16 @@ def served_quality(traffic: Iterable[Labelled]) -> ServedQuality:
     texts = []
     keys = []
     corrections = 0
+    answered: set[str] = set()
+    true: set[str] = set()
     for record, _, latest, truth in traffic:
         if not (record.model and record.decision):  # The answer never reached the collector.
             continue
         day = dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()
         parts = ("all", ""), ("version", record.model), ("day", day)
         sizes.update(parts)
+        answered.update(record.labels or [record.label or ""])
+        true.update(latest.labels if latest else ())
         corrections += bool(latest and not truth)
         if truth:
             for part in parts:
@@ -87,4 +93,5 @@ def served_quality(traffic: Iterable[Labelled]) -> ServedQuality:
         {name: figures((kind, name)) for kind, name in sizes if kind == "version"},
         {name: figures((kind, name)) for kind, name in sorted(sizes) if kind == "day"},
         corrections,
+        LabelSpace(tuple(answered)).lacking(sorted(true)),
     )

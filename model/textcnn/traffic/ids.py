@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import re
 import secrets
 from contextlib import suppress
 from functools import cached_property
@@ -16,7 +17,8 @@ class IdHasher:
         self._folder = folder
 
     def __call__(self, name: str) -> str:
-        return hmac.digest(self._key, name.strip().encode("utf-8", "replace"), "sha256")[:8].hex()
+        plain = re.sub(r"^(\d+)\.0$", r"\1", name.strip())  # as pandas writes a whole number
+        return hmac.digest(self._key, plain.encode("utf-8", "replace"), "sha256")[:8].hex()
 
     @cached_property
     def _key(self) -> bytes:

@@ -35,7 +35,7 @@ class FeedbackOutcome(Displayable):
     notes: list[str]
 
     def as_dict(self) -> dict[str, Any]:
-        overall, by_version, by_day, corrections = self.quality
+        overall, by_version, by_day, corrections, _ = self.quality
         return {
             "matched": self.matched,
             "unmatched": len(self.unmatched_rows),
@@ -48,7 +48,7 @@ class FeedbackOutcome(Displayable):
         }
 
     def blocks(self) -> list[Block]:
-        overall, by_version, by_day, corrections = self.quality
+        overall, by_version, by_day, corrections, _ = self.quality
         missing = f" ({list_rows(self.unmatched_rows)})" if self.unmatched_rows else ""
         blocks: list[Block] = [
             Line(
@@ -99,11 +99,17 @@ def load_feedback(
     if not added.matched:
         notes.append(
             "No row matched. Ids must be those that the requests had, in the column that --id "
-            "names. Texts can match only if the log keeps texts."
+            "names. Texts can match only if the log keeps texts, and several --text must be in the "
+            "order of the model's fields."
         )
     rows = list(given)
     unmatched = sorted(rows[at] for at in added.unmatched)
     quality = served_quality(feedback.joined(notes))
+    if strange := quality.never_served:
+        notes.append(
+            f"No answer in the log has the label(s) {', '.join(strange[:10])}, so those rows count "
+            "as wrong. If they are the model's classes under other names, rename them."
+        )
     return FeedbackOutcome(added.matched, unmatched, added.changed, quality, notes)
 
 
@@ -113,11 +119,20 @@ def _read(
     """Each under its row's number, the latest last."""
     known_names = [*source.asked("text"), id_column or "id"]  # These mark the header.
     with open_rows(dataclasses.replace(source, text=known_names)) as (layout, table):
-        id_column = id_column or next((x for x in table.columns if label_key(x) == "id"), None)
+        named_id = [name for name in table.columns if label_key(name) == "id"]
+        has_text = bool(source.text or len(best_named(table, "text")) == 1)
+        if not id_column and named_id and has_text:  # It may be the file's own numbering.
+            notes.append("Rows are matched by text. If the requests had these ids, give --id id.")
+        elif not id_column and not has_text:
+            if not named_id:
+                raise DataError(
+                    f"In {source.name}, no column is clearly the id or the text. Its columns are "
+                    f"{', '.join(table.columns[:40])}: choose one with --id, or with --text."
+                )
+            id_column = named_id[0]
         id_place = None if id_column is None else place_of(id_column, table, source, "id")
-        has_text = id_place is None or bool(
-            source.text or len(best_named(table, "text", {id_place})) == 1
-        )
+        if id_place is not None:
+            notes.append(f"{source.name}: id from column '{table.columns[id_place]}'.")
         if not has_text:  # A plan needs a text column, and the id stands in for it.
             source = dataclasses.replace(source, text=id_column)
         opened = with_plan(source, layout, table, need_label=True)
@@ -140,11 +155,7 @@ def _read(
                 raise DataError(
                     f"{source.name} is past the limit of {limits.LABELLED_ROWS:,} rows."
                 )
-        notes += (
-            opened.notes
-            if has_text
-            else [opened.notes[0].replace("text from", "id from", 1), *opened.notes[1:]]
-        )
+        notes += opened.notes if has_text else opened.notes[1:]
     if left_out:
         notes.append(
             f"{len(left_out):,} row(s) lack a person's label or a text: {list_rows(left_out)}."

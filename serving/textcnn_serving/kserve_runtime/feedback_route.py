@@ -14,6 +14,7 @@ from textcnn.errors import TextCNNError
 from textcnn.http.bodies import read_body
 from textcnn.http.protocol import Request as Parsed
 from textcnn.http.protocol import RequestError, parse_request
+from textcnn.inference.classifier import Classifier
 from textcnn.traffic.feedback import Feedback, Given
 from textcnn_serving.options import ServerOptions
 from textcnn_serving.served import Served
@@ -29,7 +30,7 @@ class FeedbackRoute:
     async def answer(self, request: Request) -> Response:
         body = await read_body(request.receive, limits.REQUEST_BYTES)
         feedback = self._checked(request)
-        given = _given(parse_request(body), self._served.core.classifier.fields)
+        given = _given(parse_request(body), self._served.core.classifier)
         try:
             added = await asyncio.wrap_future(self._thread.submit(feedback.add, given))
         except (OSError, TextCNNError):
@@ -64,12 +65,19 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _given(request: Parsed, fields: list[str]) -> list[Given]:
+def _given(request: Parsed, model: Classifier) -> list[Given]:
+    fields = model.fields
     given = []
     for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
         rest = dict(instance) if isinstance(instance, dict) else {}
         labels = _labels(rest.pop("labels", rest.pop("label", None)), at)
-        is_correction = bool(rest.pop("correction", False))
+        if model.task == "single" and len(labels) != 1:
+            raise RequestError(f"Instance {at} must have one label, as this model's answers do.")
+        is_correction = rest.pop("correction", False)
+        if type(is_correction) is not bool or rest.keys() - {"id", *(fields or ["text"])}:
+            raise RequestError(
+                f'Instance {at} may have only an id, a text, a label, and "correction": true.'
+            )
         has_text = rest.keys() & (fields or ["text"])
         if not (name or has_text):
             raise RequestError(f'Instance {at} has neither an "id" nor a text.')
@@ -86,4 +94,4 @@ def _labels(stated: Any, at: int) -> tuple[str, ...]:
         raise RequestError(
             f'Instance {at} needs a "label": the name of a class, or a list of them.'
         )
-    return tuple(name.strip() for name in names)
+    return tuple(text.strip() for text in Parsed([{"text": x} for x in names]).texts(()))
