@@ -59,3 +59,12 @@ def test_review_does_not_ask_about_a_text_that_has_been_answered(
     assert cli("review", model_path, "log", "-o", "review.xlsx").status == 0
     asked = {answer.text for answer in read_review(tmp_path / "review.xlsx").answers}
     assert set() < asked <= set(texts[30:])
+
+
+def test_the_answers_have_reading_options_of_their_own(cli, tmp_path):
+    (tmp_path / "data.csv").write_text(delimited(DATA), "utf-8")
+    (tmp_path / "more.csv").write_text("内容,初始分类,最终分类\n杯子裂了,物流,质量\n", "utf-8")
+    line = "merge", "data.csv", "more.csv", "-o", "out.csv"
+    assert cli(*line).refused("--answers-label")
+    changed = cli(*line, "--answers-label", "最终分类", "--json").json["changed"]
+    assert changed == [{"row": 3, "from": "物流", "to": "质量"}]

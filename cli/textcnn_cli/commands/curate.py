@@ -106,6 +106,13 @@ def merge(
         ),
     ],
     output: options.Output,
+    answers_text: Annotated[list[str] | None, typer.Option(help="As --text, for ANSWERS.")] = None,
+    answers_label: Annotated[
+        list[str] | None, typer.Option(help="As --label, for ANSWERS.")
+    ] = None,
+    answers_encoding: Annotated[
+        str | None, typer.Option(help="As --encoding, for ANSWERS.")
+    ] = None,
     as_json: options.Json = False,
     *,
     reading: DataOptions,
@@ -117,6 +124,7 @@ def merge(
     require_extra("train")
     from textcnn.curation.merge import merge as bring_back
 
-    result = bring_back(Source(data, **reading), workbook, output)
+    answers = Source(workbook, answers_text, answers_label, encoding=answers_encoding)
+    result = bring_back(Source(data, **reading), answers, output)
     notes([*result.notes, f"Wrote {output}."])
     answer(result, as_json)

@@ -1,7 +1,10 @@
 """What `merge` takes its answers from: a review workbook, a log with feedback, or a table."""
 
+import dataclasses
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from textcnn.base.file_kinds import FileKind, kind_of
@@ -20,17 +23,23 @@ _REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
 _Labelled = tuple[str, tuple[str, ...], str]  # a text, its labels, and why it was picked
 
 
-def read_answers(path: Path, data: Source, notes: list[str]) -> Review:
+def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
     """`data` is what they are to be merged into."""
+    path = source.path
     fields = data.asked("text") if len(data.asked("text")) > 1 else ()
     if is_log(path):
         return _as_review(_from_log(path, notes), fields, data.task)
-    try:
+    if path.is_file() and kind_of(path) is FileKind.REVIEW:
         return read_review(path)
-    except NoReviewError:
-        if path.is_file() and kind_of(path) is FileKind.REVIEW:
-            raise
-    rows = read_dataset(Source(path, fields or None, task=data.task), checked=True)
+    try:
+        with suppress(NoReviewError):  # A review may have been saved in another form.
+            return read_review(path, source.encoding)
+        source = dataclasses.replace(source, text=source.text or fields or None, task=data.task)
+        rows = read_dataset(source, checked=True)
+    except DataError as error:
+        raise DataError(
+            re.sub(r"--(?=text|label\b(?!-)|encoding)", "--answers-", str(error))
+        ) from error
     notes += rows.notes
     by_people = [at for at, origin in enumerate(rows.origins) if origin != LabelOrigin.MODEL]
     if left_out := len(rows) - len(by_people):

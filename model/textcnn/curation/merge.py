@@ -41,11 +41,12 @@ class _Reviewed(NamedTuple):
     names: Names
 
 
-def merge(source: Source, workbook: Path, output: Path) -> Merge:
+def merge(source: Source, answers: Source, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
+    workbook = answers.path
     check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
     notes: list[str] = []
-    review = read_answers(workbook, source, notes)
+    review = read_answers(answers, source, notes)
     text = source.text or review.fields or None
     source = dataclasses.replace(source, text=text, task=source.task or review.task)
     if is_log(source.path):

@@ -144,10 +144,12 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         )
 
 
-def read_review(path: Path) -> Review:
+def read_review(path: Path, encoding: str | None = None) -> Review:
     """In either language."""
     sheet = "review" if path.is_file() and kind_of(path) is FileKind.REVIEW else None
-    source = Source(path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet)
+    source = Source(
+        path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet, encoding=encoding
+    )
     with open_rows(source) as (_, table):
         places = {in_english(name): at for at, name in enumerate(table.columns)}
         named = ((at, *name.partition(_OF_FIELD)) for at, name in enumerate(table.columns))
