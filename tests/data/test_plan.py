@@ -29,8 +29,9 @@ CLASSES = ["物流", "质量"]
         delimited([("text", "tags"), *ROWS, ("又慢又破", "物流|质量")], ";").encode("utf-16"),
         saved(workbook(说明=[["三月"]], 明细=[["内容", "分类"], *ROWS])),
         json.dumps({"data": ROWS}).encode(),
+        saved(workbook(物流=[["text"], ["没到"]], 质量=[["text"], ["裂了"]])),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_the_plan_that_audit_prints_gives_the_same_rows_when_it_is_typed(cli, tmp_path, content):
     (tmp_path / "rows").write_bytes(content)
@@ -85,6 +86,8 @@ def test_any_other_encoding_is_asked_for(read):
     assert read(content, encoding="windows-1251").labels == ["доставка"]
     with pytest.raises(DataError, match="no encoding 'hex'"):
         read(content, encoding="hex")
+    with pytest.raises(DataError, match="not in utf-16"):
+        read("text,label".encode("utf-16-le"), encoding="utf-16")
 
 
 def test_rows_that_share_labels_with_the_rest_are_no_titles(read):

@@ -18,8 +18,8 @@ from textcnn.text.text_lists import chunks
 
 _SHOWN = 10
 _NO_VERDICT = (
-    "These texts have no true labels, so neither model is shown to be better. To get some for the "
-    "texts that change, give --review."
+    "A replay uses no true labels, so neither model is shown to be better. A person can judge the "
+    "texts that change, in the workbook of --review."
 )
 
 

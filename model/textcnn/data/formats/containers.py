@@ -39,7 +39,7 @@ ADAPTERS = {  # The first that fits is taken.
 def container_of(file: DataFile) -> str:
     if (stated := file.source.container) is not None:
         if stated not in ADAPTERS or (stated == "folder") != file.path.is_dir():
-            choices = ", ".join(ADAPTERS)
+            choices = "folder" if file.path.is_dir() else ", ".join(list(ADAPTERS)[1:])
             raise DataError(f"{file.name} cannot be read as '{stated}'. --container has {choices}.")
         return stated
     if file.path.is_file():

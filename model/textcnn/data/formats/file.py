@@ -66,8 +66,11 @@ class DataFile:
     @cached_property
     def start(self) -> str:
         """Enough of the text to tell its form."""
-        with self.path.open(encoding=self.encoding, errors="replace") as file:
-            return file.read(10_000).lstrip("\ufeff").strip()
+        try:
+            with self.path.open(encoding=self.encoding, errors="replace") as file:
+                return file.read(10_000).lstrip("\ufeff").strip()
+        except UnicodeError as error:
+            raise DataError(f"{self.name} is not in {self.encoding} ({error}). {REMEDY}") from error
 
     def check_size(self, form: str, most_bytes: int | None = None) -> None:
         if self.path.stat().st_size > (most_bytes := most_bytes or limits.WHOLE_FILE_BYTES):
@@ -97,5 +100,5 @@ class DataFile:
                     yield line.lstrip("\ufeff")
             except UnicodeError as error:
                 raise DataError(
-                    f"{self.name} is not in {self.encoding} after line {number}. {REMEDY}"
+                    f"{self.name} is not in {self.encoding}, from about line {number + 1}. {REMEDY}"
                 ) from error

@@ -29,7 +29,7 @@ def find_header(grid: Table, source: Source) -> Header:
     sample = [row for row in grid.sample if filled(row)]
     if not sample:
         raise DataError(f"{source.name} is empty.")
-    if source.header_row:
+    if source.header_row is not None:
         if not (stated := [row for row in sample if row.number == source.header_row]):
             raise DataError(
                 f"{source.name} has no names in row {source.header_row}. Check --header-row."

@@ -25,7 +25,7 @@ def choose_part(
     tables = {x.name: table for x in parts if x.visible and (table := x.read()).sample}
     if not tables:
         raise DataError(f"{source.name} is empty.")
-    if need_label and _are_classes(tables, source):
+    if need_label and _are_classes(tables):
         return None, _joined_classes(tables, source)
     scores = {name: _likeness(table, source) for name, table in tables.items()}
     best, *equals = [name for name, score in scores.items() if score == max(scores.values())]
@@ -49,11 +49,11 @@ def _likeness(table: Table, source: Source) -> tuple[int, bool]:
     return min(known, 2), known >= 2 or sum(filled(row) > 1 for row in table.sample) >= 10
 
 
-def _are_classes(tables: Mapping[str, Table], source: Source) -> bool:
+def _are_classes(tables: Mapping[str, Table]) -> bool:
     """Sheets that each hold texts alone, and whose names are not numbers, dates or splits."""
     return len(tables) > 1 and all(
         table.origin
-        and not (source.text or source.label or names_a_split(name) or any(map(str.isdigit, name)))
+        and not (names_a_split(name) or any(map(str.isdigit, name)))
         and all(len(row.cells) == 1 for row in table.sample)
         for name, table in tables.items()
     )
