@@ -90,8 +90,8 @@ def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
     reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
     if not reservoir.items:
         raise DataError(
-            "There is no text to review. Either all have a true label, or the log keeps no texts: its "
-            "server had --no-text, or its collector lacked --keep-text."
+            "There is no text to review. Either all have a true label, or the log keeps no texts: "
+            "its server had --no-text, or its collector lacked --keep-text."
         )
     return reservoir.items
 
