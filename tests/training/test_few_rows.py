@@ -104,3 +104,11 @@ def test_explanations_keep_words_whole(classifier):
         for at in range(1, len(x))
     }
     assert not edges & inside
+
+
+@pytest.mark.parametrize("count", [700, 1_500])
+def test_the_final_model_is_as_sure_as_those_that_set_its_thresholds(count):
+    model = fit(planted(count, 3, 0.1))
+    usual = model.file.record.drift_reference.held_out["confidence"].mean()
+    now = model.predict_proba(planted(2_000, 8, 0.1).texts).max(1).mean()
+    assert now == pytest.approx(usual, abs=0.025)

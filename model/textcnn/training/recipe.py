@@ -75,6 +75,8 @@ def fit_final(
         fresh = fresh if fresh.cnn_fits_in(budget) else fresh.with_smaller_cnn(budget)
         final = replace(final, tokens=fresh.tokens, cnn=fresh.cnn)
         share += corpus.parent is None
+        # It must see each row as often as they did, or it would be less sure than they were.
+        share *= first.cnn.passes_in_an_epoch(first.fold.fit) / final.cnn.passes_in_an_epoch(rows)
     final.cnn.fit_for(rows, max(2, round(share * lessons.epochs)), "refitting", on_progress)
     if final.words:
         epochs = max(2, round(_REFIT_SHARE * lessons.word_epochs))

@@ -99,9 +99,12 @@ class Trainer:
         logits: Tensor = self.average.read_out(self.pooled(rows))
         return logits
 
+    def passes_in_an_epoch(self, rows: Ints1d) -> int:
+        return math.ceil(FEWEST_STEPS / math.ceil(len(rows) / self.batch_size))
+
     def _shuffled(self, rows: Ints1d) -> Iterator[Ints1d]:
         size = self.batch_size
-        for _ in range(_repeats(len(rows), size)):
+        for _ in range(self.passes_in_an_epoch(rows)):
             if self.settings.imbalance == "sampling":
                 weights = self._row_weights[rows]
                 order = self._random.choice(rows, len(rows), p=weights / weights.sum())
@@ -168,7 +171,7 @@ def fit_together(
     best_epoch = 0
     best = [x.average.state_dict() for x in trainers]
     # An epoch that repeats the rows must gain for each pass, or tiny data would creep on for long.
-    least_gain = settings.min_delta * min(_repeats(len(folds[0].fit), trainers[0].batch_size), 5)
+    least_gain = settings.min_delta * min(trainers[0].passes_in_an_epoch(folds[0].fit), 5)
     for number in range(1, settings.max_epochs + 1):
         figures = [(x.run_epoch(fold.fit), *x.validate(fold.held)) for x, fold in pairs]
         train_loss, loss, accuracy = np.average(figures, 0, shares).tolist()
@@ -183,10 +186,6 @@ def fit_together(
         trainer.network.load_state_dict(state)
         trainer.average.load_state_dict(state)
     return best_epoch
-
-
-def _repeats(rows: int, batch_size: int) -> int:
-    return math.ceil(FEWEST_STEPS / math.ceil(rows / batch_size))
 
 
 def _nudge(vectors: Tensor, gradient: Tensor, share: float) -> Tensor:
