@@ -181,6 +181,14 @@ CLASSIC: Mapping[str, Any] = {
     "refit": False,
     "max_size": "20MB",
 }
+_DEFAULTS_UP_TO_0_2 = {  # where they differ from today's
+    "batch_size": 64,
+    "learning_rate": 0.003,
+    "warmup_steps": 100,
+    "patience": 3,
+    "min_delta": 0.002,
+    "average_epochs": 1.0,
+}
 
 
 def load_settings(
@@ -194,6 +202,9 @@ def load_settings(
     # Up to version 0.2.0, params.yaml spelled out every default. Nobody chose those values.
     is_spelled_out = in_file.train.model_fields_set == TrainSettings.model_fields.keys() - {"codes"}
     stated = in_file.model_dump(exclude_unset=True, exclude_defaults=is_spelled_out)
+    for name, value in _DEFAULTS_UP_TO_0_2.items():
+        if is_spelled_out and getattr(in_file.train, name) == value:
+            del stated["train"][name]
     for override in overrides:
         key, equals, value = override.partition("=")
         section, dot, name = key.strip().partition(".")
