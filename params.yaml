@@ -42,7 +42,7 @@ train:
   label_smoothing: null  # 0.05, or 0
   adversarial: null  # 0.1, or 0
   average_epochs: null  # 0.7, or 0
-  batch_size: null  # 128 (256 above 12,000 rows), or 64
+  batch_size: null  # null, or 64
   warmup_steps: null  # 30, or 100
   learning_rate: null  # 0.007, or 0.001
   weight_decay: null  # 0.3, or 0

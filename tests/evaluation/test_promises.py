@@ -48,7 +48,9 @@ def test_the_gate_promotes_only_a_model_that_keeps_and_meets_them(classifier, pr
         (with_targets(classifier, precision=0.9, recall={"投诉": 0.7}), "precision of 0.97 among"),
         (with_targets(classifier, precision=0.97), "recall of 0.7 for '投诉'"),
         (
-            Classifier(classifier.file.with_policy(Policy(targets=keeping.policy.targets))),
+            Classifier(
+                classifier.file.with_policy(Policy(targets=keeping.sections.policy.targets))
+            ),
             "below the target",
         ),
     ):

@@ -103,7 +103,10 @@ def test_a_clone_without_the_registry_trains_the_same_model(cli, tmp_path, class
     shell(theirs := tmp_path / "theirs", "dvc repro export")
     models = [textcnn.Classifier.load(x / "models/model.textcnn") for x in (ours, theirs)]
     assert models[0].version == models[1].version
-    assert (models[1].policy.targets.precision, models[1].rules) == (0.9, live.sections.rules)
+    assert (models[1].sections.policy.targets.precision, models[1].sections.rules) == (
+        0.9,
+        live.sections.rules,
+    )
 
 
 def test_only_the_registry_that_gave_a_target_can_take_it_away(cli, classifier):

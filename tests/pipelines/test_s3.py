@@ -46,7 +46,7 @@ def test_a_run_takes_its_data_its_parent_and_its_targets_from_s3(
         new.version,
         weak.version,
     )
-    assert new.sections.policy.targets == weak.policy.targets
+    assert new.sections.policy.targets == weak.sections.policy.targets
     assert Registry(registry).listing().versions[-1].verdict == "promote"
 
     Registry(registry).roll_back()

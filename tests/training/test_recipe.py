@@ -135,7 +135,7 @@ def test_running_out_of_gpu_memory_names_the_settings(monkeypatch):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(Trainer, "run_epoch", exhausted)
-    with pytest.raises(SettingsError, match=r"train\.batch_size \(now 64\)"):
+    with pytest.raises(SettingsError, match=r"train\.batch_size to 32"):
         fit(planted(50))
 
 
