@@ -22,6 +22,7 @@ from benchmarks.harness import (
     sample,
 )
 from benchmarks.speed import peak_mb
+from textcnn.data.dataset import Dataset
 from textcnn.labels.single_label import SingleLabel
 from textcnn.settings import train_settings
 from textcnn.text.tokenizer import default_tokenizer
@@ -67,20 +68,32 @@ def whole(bench: Bench, name: str) -> dict[str, float]:
     }
 
 
+def _many_classes(rows: Dataset) -> Dataset:
+    """6,000 titles. Each ends in the start of one of 1,000 others, which gives its class."""
+    texts = sample(rows, 7_000, 0).texts
+    made_up = (text + texts[6_000 + at % 1_000][:6] for at, text in enumerate(texts[:6_000]))
+    return Dataset.of(made_up, (str(at % 1_000) for at in range(6_000)))
+
+
 def growth(bench: Bench) -> dict[str, Any]:
     """The whole command on 2,000 and on 20,000 titles, less what it costs on 100."""
     parts = [bench.rows("thucnews", side) for side in ("train", "test")]
     rows = type(parts[0]).of(parts[0].texts + parts[1].texts, parts[0].labels + parts[1].labels)
     costs = []
     with tempfile.TemporaryDirectory() as folder:
-        for count in (100, 2_000, 20_000):
-            sample(rows, count, 0).save(path := Path(folder, "rows.jsonl"))
+        for given in (*(sample(rows, x, 0) for x in (100, 2_000, 20_000)), _many_classes(rows)):
+            given.save(path := Path(folder, "rows.jsonl"))
             command = [sys.executable, "-m", "textcnn_cli", "train", str(path), "-o", f"{folder}/m"]
             start = time.perf_counter()
-            peak = peak_mb([*command, "--set", f"train.max_epochs={1 if count == 100 else 50}"])
+            peak = peak_mb(command)
             costs.append([time.perf_counter() - start, peak])
     seconds, megabytes = (np.array(costs[2]) - costs[0]) / (np.array(costs[1]) - costs[0])
-    return {"time": seconds, "memory": megabytes, "seconds_and_peak_mb": costs}
+    return {
+        "time": seconds,
+        "memory": megabytes,
+        "seconds_and_peak_mb": costs[:3],
+        "with_1000_classes": costs[3],
+    }
 
 
 def main() -> None:

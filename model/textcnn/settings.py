@@ -202,8 +202,8 @@ def load_settings(
     # Up to version 0.2.0, params.yaml spelled out every default. Nobody chose those values.
     is_spelled_out = in_file.train.model_fields_set == TrainSettings.model_fields.keys() - {"codes"}
     stated = in_file.model_dump(exclude_unset=True, exclude_defaults=is_spelled_out)
-    for name, value in _DEFAULTS_UP_TO_0_2.items():
-        if is_spelled_out and getattr(in_file.train, name) == value:
+    for name, earlier in _DEFAULTS_UP_TO_0_2.items():
+        if is_spelled_out and getattr(in_file.train, name) == earlier:
             del stated["train"][name]
     for override in overrides:
         key, equals, value = override.partition("=")
