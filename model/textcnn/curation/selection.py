@@ -23,7 +23,7 @@ from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
-from textcnn.text.fields import SEPARATOR, join_fields, split_fields
+from textcnn.text.fields import with_field_count
 from textcnn.text.likeness import exact_groups, near_groups
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
@@ -69,11 +69,8 @@ def read_candidates(
             {x.text_key for x in feedback.joined([]) if x.latest} if feedback.exists else set()
         )
         logged = (x for x in feedback.joined(notes) if x.text_key not in answered)
-        for text in (x.record.text for x in logged if x.record.text):
-            if fields == 1:
-                yield Candidate(text.replace(SEPARATOR, " "))
-            else:
-                yield Candidate(join_fields(split_fields(text, fields)))
+        texts = (x.record.text for x in logged if x.record.text)
+        yield from (Candidate(with_field_count(text, fields)) for text in texts)
         return
     known = (
         KnownClasses(classifier.labels if classifier else ())

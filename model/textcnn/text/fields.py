@@ -77,3 +77,8 @@ def plain_texts(texts: Iterable[Text], fields: Sequence[str]) -> list[str]:
     elif isinstance(frame, Mapping) and all(isinstance(x, str) for x in frame.values()):
         raise TypeError("Expected a list of texts, not the fields of one: write [fields].")
     return [from_caller(x, fields, at) for at, x in enumerate(as_text_list(frame))]
+
+
+def with_field_count(text: str, count: int) -> str:
+    """A logged text, for a model that may have more or fewer fields than the one that got it."""
+    return join_fields(split_fields(text, count)) if count > 1 else text.replace(SEPARATOR, " ")

@@ -11,7 +11,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.replay import Replay
 from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
-from textcnn.text.fields import SEPARATOR, join_fields, split_fields
+from textcnn.text.fields import with_field_count
 from textcnn.traffic.reading import read_log
 
 MOST_REVIEWED = 2_000
@@ -29,9 +29,7 @@ def logged_texts(log: Path, fields: Sequence[str], on_progress: OnProgress) -> l
     if len(sample.items) == POOL_ROWS:
         notes.append(f"A sample of {POOL_ROWS:,} of the log's texts is replayed.")
     tell(on_progress, notes)
-    if not fields:
-        return [text.replace(SEPARATOR, " ") for text in sample.items]
-    return [join_fields(split_fields(text, len(fields))) for text in sample.items]
+    return [with_field_count(text, len(fields)) for text in sample.items]
 
 
 def write_changed(result: Replay, new: Classifier, output: Path, on_progress: OnProgress) -> None:
