@@ -158,6 +158,13 @@ def test_the_core_computes_what_plain_numpy_does(case):
     assert (np.median(gaps) < 2e-4, gaps.max() < 0.03) == (True, True)
 
 
+def of_parents(task, probabilities, members):
+    """The chance that at least one class under each parent applies."""
+    if task.is_exclusive:
+        return probabilities @ members
+    return -np.expm1(np.log(np.maximum(1 - probabilities, 1e-300)) @ members)
+
+
 def test_a_policy_on_trial_decides_as_the_file_that_holds_it(case):
     model, _, texts, expected = case
     plain, labels = plain_texts(texts, model.fields), model.sections.labels
@@ -172,4 +179,4 @@ def test_a_policy_on_trial_decides_as_the_file_that_holds_it(case):
         names = [tree.parents[x] if x >= 0 else None for x in trial.parents]
         assert names == [x["prediction"]["sure_parent"] for x in expected]
         shown = [list(x["prediction"]["parents"].values()) for x in expected]
-        assert np.allclose(shown, labels.task.of_groups(scores.probabilities, tree.members))
+        assert np.allclose(shown, of_parents(labels.task, scores.probabilities, tree.members))

@@ -52,14 +52,6 @@ class SeveralLabels(Task):
     def centred(self, weights: Floats2d) -> Floats2d:
         return np.asarray(weights, np.float32)
 
-    def of_groups(self, probabilities: Floats2d, members: Floats2d) -> Floats2d:
-        absent = np.log(np.maximum(1 - probabilities, 1e-300)) @ members
-        strongest = [probabilities[:, column > 0].max(1) for column in members.T]
-        result: Floats2d = np.maximum(
-            -np.expm1(absent), np.transpose(strongest)
-        )  # against rounding
-        return result
-
     def losses(self, logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         smoothed = targets * (1 - smoothing) + smoothing / targets.shape[1]
         return (logits.logaddexp(logits.new_zeros(())) - logits * smoothed).sum(1)

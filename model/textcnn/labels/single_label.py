@@ -40,9 +40,6 @@ class SingleLabel(Task):
         """With a mean of zero over the classes, a score's sign says for or against."""
         return np.asarray(weights - weights.mean(-1, keepdims=True), np.float32)
 
-    def of_groups(self, probabilities: Floats2d, members: Floats2d) -> Floats2d:
-        return probabilities @ members
-
     def losses(self, logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
         smoothed = targets * (1 - smoothing) + smoothing / targets.shape[1]
         return -(logits.log_softmax(1) * smoothed).sum(1)

@@ -63,10 +63,6 @@ class Task(ABC):
     def centred(self, weights: Floats2d) -> Floats2d:
         """Remove from (rows, classes) weights whatever does not change the probabilities."""
 
-    @abstractmethod
-    def of_groups(self, probabilities: Floats2d, members: Floats2d) -> Floats2d:
-        """The probability of having any class of a group. `members` is (classes, groups)."""
-
     # The loss
 
     @abstractmethod
