@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
@@ -285,9 +286,12 @@ def test_sigterm_finishes_the_requests_in_flight_and_leaves_no_process(server):
     """Last, since it stops the server."""
     processes, body = family(server), json.dumps({"instances": ["快递" * 100] * 2_000}).encode()
     connections = [HTTPConnection("127.0.0.1", server.port, timeout=40) for _ in range(4)]
-    for connection in connections:
+    for connection in connections[:3]:
         connection.request("POST", PREDICT, body, JSON)
+    connections[3].connect()
     server.process.terminate()
+    time.sleep(0.2)  # as when a request is still on its way
+    connections[3].request("POST", PREDICT, body, JSON)
     replies = [json.load(connection.getresponse()) for connection in connections]
     assert [len(reply["predictions"]) for reply in replies] == [2_000] * 4
     server.process.wait(60)

@@ -91,6 +91,7 @@ class _Server(uvicorn.Server):
                 log_level="warning",
                 lifespan="off",
                 timeout_keep_alive=65,
+                timeout_lame_duck=1,  # A request may have been sent, but not yet accepted.
                 timeout_graceful_shutdown=GRACE_SECONDS,
             )
         )
