@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from textcnn.base.model_names import check_name
 from textcnn.errors import ModelFileError, SettingsError
 from textcnn.http.sockets import address
 from textcnn.traffic.writing import LogSettings
@@ -36,13 +37,6 @@ class ServerOptions:
     @property
     def url(self) -> str:
         return f"http://{address(self.host, self.port)}"
-
-
-def check_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
-        raise SettingsError(
-            f"'{name}' cannot be a model's name in a URL. Use letters, digits and -."
-        )
 
 
 def find_model(path: Path, *patterns: str) -> Path:

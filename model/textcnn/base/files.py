@@ -5,8 +5,9 @@ import json
 import os
 import shutil
 import sys
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,20 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic_path(path) as temporary:
         temporary.write_bytes(content)
+
+
+def write_once(path: Path, content: str, mode: int = 0o644) -> str:
+    """Of several writers at once, the first wins. Each gets what that one wrote."""
+    if not path.exists():
+        draft = path.with_name(f".{path.name}-{uuid.uuid4().hex}")
+        try:
+            draft.touch(mode)
+            draft.write_text(content, "utf-8")
+            with suppress(FileExistsError):
+                os.link(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return path.read_text("utf-8")
 
 
 def write_text(path: Path, content: str) -> None:

@@ -4,9 +4,10 @@ import hmac
 import os
 import re
 import secrets
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+
+from textcnn.base.files import write_once
 
 KEY_VARIABLE = "TEXTCNN_ID_KEY"
 KEY_FILE = "id.key"
@@ -25,14 +26,4 @@ class IdHasher:
         """Of all the writers that share a folder, the first makes the key."""
         if stated := os.environ.get(KEY_VARIABLE):
             return stated.encode()
-        path = self._folder / KEY_FILE
-        if not path.exists():
-            draft = path.with_name(f".{KEY_FILE}-{secrets.token_hex(6)}")
-            try:
-                draft.touch(0o600)
-                draft.write_text(secrets.token_hex(32))
-                with suppress(FileExistsError):
-                    os.link(draft, path)
-            finally:
-                draft.unlink(missing_ok=True)
-        return path.read_bytes()
+        return write_once(self._folder / KEY_FILE, secrets.token_hex(32), 0o600).encode()

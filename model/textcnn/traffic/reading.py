@@ -7,6 +7,7 @@ from pathlib import Path
 
 from textcnn.base.file_kinds import LOG_SEGMENT
 from textcnn.errors import DataError
+from textcnn.traffic.folders import name_of, names_within
 from textcnn.traffic.record import FORMAT_VERSION, Record
 
 
@@ -17,7 +18,15 @@ def segments(path: Path) -> list[Path]:
 
 
 def is_log(path: Path) -> bool:
-    return path.exists() and bool(segments(path))
+    """A folder that only holds the logs of several names is refused, lest it be read as data."""
+    if path.exists() and (segments(path) or name_of(path)):
+        return True
+    if names := names_within(path):
+        raise DataError(
+            f"{path} holds a log for each of {', '.join(names)}. Choose one, as in "
+            f"{path / names[0]}."
+        )
+    return False
 
 
 def feedback_files(folder: Path) -> list[Path]:

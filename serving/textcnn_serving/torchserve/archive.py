@@ -8,8 +8,9 @@ from pathlib import Path
 from textcnn.base import limits
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import atomic_path, check_output, write_text
+from textcnn.base.model_names import check_name
 from textcnn.inference.classifier import Classifier
-from textcnn_serving.options import MODEL_FILE, check_name
+from textcnn_serving.options import MODEL_FILE
 
 VERSION = "1.0"  # TorchServe's, in its URLs. Answers carry the model's content hash.
 _MADE = {"archiverVersion": "0.12.0", "createdOn": "01/01/1980 00:00:00"}  # required, so fixed
