@@ -33,9 +33,6 @@ class Metrics:
         self._seconds = [0.0 for _ in _VERBS]
         self._answers = Counter[tuple[str | None, str | None]]()
         self._oov_rates = 0.0
-        self._registry = CollectorRegistry()
-        self._registry.register(self)  # type: ignore[arg-type,unused-ignore]
-        ProcessCollector(registry=self._registry)
 
     def announce(self, version: str, labels: Sequence[str]) -> None:
         """Say which model answers from now on."""
@@ -55,11 +52,11 @@ class Metrics:
                 self._answers[answer.label, answer.reason] += 1
                 self._oov_rates += answer.oov_rate
 
-    def page(self) -> bytes:
+    def families(self) -> list[Metric]:
         with self._lock:
-            return generate_latest(self._registry)
+            return list(self._families())
 
-    def collect(self) -> Iterator[Metric]:
+    def _families(self) -> Iterator[Metric]:
         name = self._name
         info = GaugeMetricFamily(
             "textcnn_model_info", "The model being served.", labels=["model", "version"]
@@ -100,3 +97,22 @@ class Metrics:
         )
         behind.add_metric([name], self.is_behind())
         yield from (info, behind, requests, latency, answers, oov, dropped)
+
+
+class _Together:
+    """A page may name each metric only once, so the models' samples are put under one heading."""
+
+    def __init__(self, models: Sequence[Metrics]) -> None:
+        self._models = models
+
+    def collect(self) -> Iterator[Metric]:
+        for first, *others in zip(*(model.families() for model in self._models), strict=True):
+            first.samples += [sample for other in others for sample in other.samples]
+            yield first
+
+
+def page(*models: Metrics) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_Together(models))  # type: ignore[arg-type,unused-ignore]
+    ProcessCollector(registry=registry)
+    return generate_latest(registry)

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from textcnn.base.model_names import check_name
 from textcnn.errors import ModelFileError, SettingsError
 from textcnn.http.sockets import address
 from textcnn.traffic.writing import LogSettings
@@ -16,17 +15,23 @@ GRACE_SECONDS = 25  # for requests in flight at SIGTERM; Kubernetes waits 30
 
 
 @dataclass(frozen=True)
+class NamedModel:
+    """It has a `path` to serve, or else a `registry` to follow."""
+
+    name: str
+    path: Path | None = None
+    registry: str | None = None
+    log: LogSettings | None = None
+
+
+@dataclass(frozen=True)
 class ServerOptions:
-    name: str = "textcnn"
     host: str = "127.0.0.1"
     port: int = 8080
     grpc_port: int | None = None
-    log: LogSettings | None = None
-    registry: str | None = None  # to follow
     origins: tuple[str, ...] = ()  # whose pages a browser lets read the answers
 
     def __post_init__(self) -> None:
-        check_name(self.name)
         for origin in self.origins:
             if not re.fullmatch(r"\*|[a-z][a-z-]*://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
                 raise SettingsError(

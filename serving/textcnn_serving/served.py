@@ -1,5 +1,8 @@
 """What a server is serving now."""
 
+from collections.abc import Mapping
+
+from textcnn.http.protocol import RequestError
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.core import Core
 from textcnn_serving.following import Follower
@@ -17,3 +20,9 @@ class Served:
 
     def _switch(self, classifier: Classifier) -> None:
         self.core = self.core.with_model(classifier)
+
+
+def core_named(served: Mapping[str, Served], name: str) -> Core:
+    if name not in served:
+        raise RequestError(f"No such model: this server has {', '.join(map(repr, served))}.", 404)
+    return served[name].core

@@ -68,7 +68,7 @@ def test_probe_paths_are_the_servers_own(classifier):
     routes = {
         route.path
         for route in create_app(
-            Served(Core(classifier, "m")), DataPlane(ModelRepository()), ServerOptions()
+            {"m": Served(Core(classifier, "m"))}, DataPlane(ModelRepository()), ServerOptions()
         ).routes
     }
     for probe in ("startupProbe", "readinessProbe"):

@@ -51,5 +51,5 @@ def test_a_server_that_others_can_reach_or_without_a_log_takes_none(host, status
         headers = {}  # noqa: RUF012
 
     with pytest.raises(RequestError) as refusal:
-        FeedbackRoute(None, ServerOptions(host=host))._checked(Asked)
+        FeedbackRoute({}, ServerOptions(host=host))._checked(Asked)
     assert refusal.value.status == status

@@ -1,17 +1,17 @@
 """serve and check."""
 
 import dataclasses
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from textcnn.base.model_names import DEFAULT_NAME
 from textcnn.errors import SettingsError, require_extra
 from textcnn_cli import options
 from textcnn_cli.output import announce, out, print_json
-
-Name = Annotated[str, typer.Option(help="The model's name in URLs.")]
 
 
 class Runtime(StrEnum):
@@ -20,14 +20,18 @@ class Runtime(StrEnum):
 
 
 def serve(
-    model: Annotated[
-        Path | None,
-        typer.Argument(metavar="[MODEL]", help="A .textcnn file, or a folder that holds one."),
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL]...",
+            help="A .textcnn file, or a folder that holds one. NAME=PATH gives it a name.",
+        ),
     ] = None,
     registry: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="URI", help="In place of MODEL: follow this registry's current version."
+            metavar="URI",
+            help="In place of MODEL: follow this registry's current version. Repeatable.",
         ),
     ] = None,
     runtime: Annotated[Runtime, typer.Option(help="torchserve needs Java 17.")] = Runtime.kserve,
@@ -36,7 +40,9 @@ def serve(
     grpc_port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="Also serve v2 over gRPC (kserve only).")
     ] = None,
-    name: Name = "textcnn",
+    name: Annotated[
+        str | None, typer.Option(help="A single model's name in URLs.", show_default=DEFAULT_NAME)
+    ] = None,
     log: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Log traffic for `drift`.")
     ] = None,
@@ -56,20 +62,32 @@ def serve(
     require_extra("serve" if runtime is Runtime.kserve else "torchserve")
     from textcnn.traffic.writing import LogSettings
     from textcnn_serving.launching import launch
-    from textcnn_serving.options import ServerOptions
+    from textcnn_serving.naming import named_models
+    from textcnn_serving.options import NamedModel, ServerOptions
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
     origins = tuple(origin.lower().rstrip("/") for origin in allow_origin or ())
-    chosen = ServerOptions(name, host, port, grpc_port, logging, registry, origins)
-    page = f", with a page to try texts on at {chosen.url}" * (runtime is Runtime.kserve)
-    message = f"Serving {chosen.url}/v1/models/{name}:predict{page}"
-    launch(runtime.value, model, chosen, lambda: announce(message, chosen.url, as_json))
+    chosen = ServerOptions(host, port, grpc_port, origins)
+
+    def on_ready(served: Sequence[NamedModel]) -> None:
+        lines = [
+            f"Serving {chosen.url}/v1/models/{model.name}:predict"
+            + (f", and logging to {model.log.folder}" if model.log else "")
+            for model in served
+        ]
+        if runtime is Runtime.kserve:
+            lines.append(f"Try texts on the page {chosen.url}")
+        announce("\n".join(lines), chosen.url, as_json)
+
+    launch(
+        runtime.value, named_models(models or (), registry or (), name), logging, chosen, on_ready
+    )
 
 
 def check(
     model: options.Model,
     url: Annotated[str, typer.Argument(metavar="URL", help="The server, or its gateway.")],
-    name: Name = "textcnn",
+    name: Annotated[str, typer.Option(help="The model's name in URLs.")] = DEFAULT_NAME,
     header: Annotated[
         list[str] | None, typer.Option(metavar='"NAME: VALUE"', help="Send this header too.")
     ] = None,

@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,20 +18,23 @@ from textcnn.http.protocol import RequestError, parse_request
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.feedback import Feedback, Given
 from textcnn_serving.options import ServerOptions
-from textcnn_serving.served import Served
+from textcnn_serving.served import Served, core_named
 
 
 class FeedbackRoute:
-    def __init__(self, served: Served, options: ServerOptions) -> None:
+    def __init__(self, served: Mapping[str, Served], options: ServerOptions) -> None:
         self._served = served
         self._options = options
-        self._feedback = Feedback(Path(options.log.folder)) if options.log else None
+        self._feedback = {
+            name: Feedback(Path(x.core.log.folder)) for name, x in served.items() if x.core.log
+        }
         self._thread = ThreadPoolExecutor(1)
 
     async def answer(self, request: Request) -> Response:
         body = await read_body(request.receive, limits.REQUEST_BYTES)
+        core = core_named(self._served, request.path_params["name"])
         feedback = self._checked(request)
-        given = _given(parse_request(body), self._served.core.classifier)
+        given = _given(parse_request(body), core.classifier)
         try:
             added = await asyncio.wrap_future(self._thread.submit(feedback.add, given))
         except (OSError, TextCNNError):
@@ -43,8 +47,6 @@ class FeedbackRoute:
 
     def _checked(self, request: Request) -> Feedback:
         """This route changes stored data, so neither another machine nor a web page may call it."""
-        if request.path_params["name"] != self._options.name:
-            raise RequestError(f"No such model: this server has '{self._options.name}'.", 404)
         if not _is_loopback(self._options.host):
             raise RequestError(
                 "This server listens beyond its own machine, and so takes no feedback. Load the "
@@ -55,7 +57,7 @@ class FeedbackRoute:
             raise RequestError("A page may send feedback only if --allow-origin names it.", 403)
         if not self._feedback:
             raise RequestError("There is no traffic log. Start the server with --log.", 409)
-        return self._feedback
+        return self._feedback[request.path_params["name"]]
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,5 +1,6 @@
 """The REST app: KServe's own health and metadata routes, and inference with raw bodies."""
 
+from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
@@ -17,7 +18,7 @@ from textcnn_serving import metrics
 from textcnn_serving.core import Call
 from textcnn_serving.kserve_runtime.feedback_route import FeedbackRoute
 from textcnn_serving.options import ServerOptions
-from textcnn_serving.served import Served
+from textcnn_serving.served import Served, core_named
 
 _ENCODINGS = ("gzip", "deflate", "identity")
 _PAGE_POLICY = (
@@ -26,9 +27,9 @@ _PAGE_POLICY = (
 )
 
 
-def create_app(served: Served, dataplane: Any, options: ServerOptions) -> FastAPI:
+def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOptions) -> FastAPI:
     """KServe's routes to load and unload models are not among these."""
-    name, counts = served.core.name, served.core.metrics
+    any_model = next(iter(served.values()))  # It answers for a name that is not served.
     app = FastAPI(openapi_url=None)
     if options.origins:
         allowed: dict[str, Any] = {"allow_methods": ["GET", "POST"], "allow_headers": ["*"]}
@@ -39,10 +40,10 @@ def create_app(served: Served, dataplane: Any, options: ServerOptions) -> FastAP
         verb = dataplane.explain if explain else dataplane.infer
 
         async def endpoint(request: Request) -> Response:
+            name = request.path_params["name"]
             try:
                 body = await read_body(request.receive, limits.REQUEST_BYTES)
-                if request.path_params["name"] != name:
-                    raise RequestError(f"No such model: this server has '{name}'.", 404)
+                core_named(served, name)
                 if request.headers.get("content-encoding", "gzip").lower() not in _ENCODINGS:
                     raise RequestError(
                         "Compress the body with gzip or deflate, or not at all.", 415
@@ -54,8 +55,9 @@ def create_app(served: Served, dataplane: Any, options: ServerOptions) -> FastAP
                 )
                 reply, _ = await verb(name, raw)
             except RequestError as error:
-                reply = served.core.refusal(error)
-                counts.count_request(explain, reply.status, 0.0)
+                core = served.get(name, any_model).core
+                reply = core.refusal(error)
+                core.metrics.count_request(explain, reply.status, 0.0)
             return Response(reply.body, reply.status, media_type="application/json")
 
         return endpoint
@@ -69,19 +71,24 @@ def create_app(served: Served, dataplane: Any, options: ServerOptions) -> FastAP
         return HTMLResponse(page, headers={"content-security-policy": _PAGE_POLICY})
 
     async def scrape(_: Request) -> Response:
-        return Response(counts.page(), media_type=metrics.CONTENT_TYPE)
+        return Response(
+            metrics.page(*(x.core.metrics for x in served.values())),
+            media_type=metrics.CONTENT_TYPE,
+        )
 
     async def metadata(model_name: str, version: str | None = None) -> Any:
-        served.core.check_version(version)
+        core = core_named(served, model_name)
+        core.check_version(version)
         described = await dataplane.model_metadata(model_name)
-        return described | {"platform": "textcnn", "versions": [served.core.version]}
+        return described | {"platform": "textcnn", "versions": [core.version]}
 
     async def version_ready(model_name: str, version: str) -> Any:
-        served.core.check_version(version)
+        core_named(served, model_name).check_version(version)
         return await v2.model_ready(model_name)
 
-    def refuse(_: Request, error: Exception) -> Response:
-        reply = served.core.refusal(error)
+    def refuse(request: Request, error: Exception) -> Response:
+        name = request.path_params.get("name") or request.path_params.get("model_name", "")
+        reply = served.get(name, any_model).core.refusal(error)
         return Response(reply.body, reply.status, media_type="application/json")
 
     app.add_route("/v1/models/{name}:predict", inference(), ["POST"])

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -23,7 +23,7 @@ from textcnn.http.sockets import address
 from textcnn_serving.kserve_runtime.model import TextCNNModel
 from textcnn_serving.kserve_runtime.rest import create_app
 from textcnn_serving.options import GRACE_SECONDS, ServerOptions
-from textcnn_serving.served import Served
+from textcnn_serving.served import Served, core_named
 
 
 class _DataPlane(DataPlane):  # type: ignore[misc]
@@ -45,7 +45,7 @@ async def _refusals(context: Any) -> AsyncIterator[None]:
 
 
 class _Servicer(InferenceServicer):  # type: ignore[misc]
-    def __init__(self, dataplane: _DataPlane, served: Served) -> None:
+    def __init__(self, dataplane: _DataPlane, served: Mapping[str, Served]) -> None:
         super().__init__(dataplane, None)
         self._served = served
 
@@ -56,15 +56,17 @@ class _Servicer(InferenceServicer):  # type: ignore[misc]
 
     async def ModelReady(self, request: Any, context: Any) -> Any:  # noqa: N802
         async with _refusals(context):
+            core = core_named(self._served, request.name)
             response = await super().ModelReady(request, context)
-        response.ready &= request.version in ("", self._served.core.version)
+        response.ready &= request.version in ("", core.version)
         return response
 
     async def ModelMetadata(self, request: Any, context: Any) -> Any:  # noqa: N802
         async with _refusals(context):
-            self._served.core.check_version(request.version)
+            core = core_named(self._served, request.name)
+            core.check_version(request.version)
             response = await super().ModelMetadata(request, context)
-        response.versions.append(self._served.core.version)
+        response.versions.append(core.version)
         return response
 
     async def _refuse(self, _: Any, context: Any) -> None:
@@ -77,10 +79,11 @@ class _Server(uvicorn.Server):
     """Starts and stops gRPC with REST, so that one signal drains both."""
 
     def __init__(
-        self, served: Served, options: ServerOptions, on_ready: Callable[[], None]
+        self, served: Mapping[str, Served], options: ServerOptions, on_ready: Callable[[], None]
     ) -> None:
         repository = ModelRepository()
-        repository.update(TextCNNModel(served))
+        for model in served.values():
+            repository.update(TextCNNModel(model))
         self._dataplane, self._options, self._on_ready = _DataPlane(repository), options, on_ready
         self._servicer = _Servicer(self._dataplane, served)
         self._grpc: Any = None
@@ -121,7 +124,10 @@ class _Server(uvicorn.Server):
 
 
 def run(
-    served: Served, options: ServerOptions, listener: socket.socket, on_ready: Callable[[], None]
+    served: Mapping[str, Served],
+    options: ServerOptions,
+    listener: socket.socket,
+    on_ready: Callable[[], None],
 ) -> None:
     logging.getLogger("kserve").setLevel(logging.CRITICAL)  # It logs requests that it refuses.
     _Server(served, options, on_ready).run([listener])

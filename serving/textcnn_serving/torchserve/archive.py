@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from textcnn.base import limits
@@ -45,14 +45,15 @@ def write_archive(model: Classifier, path: Path, name: str) -> list[Path]:
     return [path]
 
 
-def properties(name: str, archive: str, changes: Mapping[str, object] | None = None) -> str:
+def properties(names: Sequence[str], changes: Mapping[str, object] | None = None) -> str:
     """config.properties, for a pod unless `changes` say otherwise."""
     worker = {
-        "defaultVersion": True, "marName": archive, "minWorkers": 1, "maxWorkers": 1,
+        "defaultVersion": True, "minWorkers": 1, "maxWorkers": 1,
         # With no delay, a batch is what queued up during the last one. A lone request never waits.
         "batchSize": 32, "maxBatchDelay": 0, "responseTimeout": 60, "startupTimeout": 300,
     }  # fmt: skip
-    snapshot = {"name": "startup.cfg", "modelCount": 1, "models": {name: {VERSION: worker}}}
+    models = {name: {VERSION: worker | {"marName": f"{name}.mar"}} for name in names}
+    snapshot = {"name": "startup.cfg", "modelCount": len(models), "models": models}
     values = {
         "inference_address": "http://0.0.0.0:8080",
         "management_address": "http://127.0.0.1:8085",
@@ -86,6 +87,6 @@ def write_layout(model: Classifier, folder: Path, name: str) -> list[Path]:
     check_output(config := folder / "config" / "config.properties", FileKind.TORCHSERVE_CONFIG)
     check_output(folder / MODEL_FILE, FileKind.MODEL)
     files = write_archive(model, folder / "model-store" / f"{name}.mar", name)
-    write_text(config, properties(name, f"{name}.mar"))
+    write_text(config, properties([name]))
     model.save(folder / MODEL_FILE)
     return [*files, config, folder / MODEL_FILE]

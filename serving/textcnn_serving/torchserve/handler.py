@@ -15,8 +15,8 @@ from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
 from textcnn_serving.served import Served
 
-LOG_VARIABLE = "TEXTCNN_LOG"  # `LogSettings` as JSON
-REGISTRY_VARIABLE = "TEXTCNN_REGISTRY"  # the URI of a registry to follow
+# As JSON, for each name: its `log`, which is `LogSettings`, and the `registry` to follow
+MODELS_VARIABLE = "TEXTCNN_MODELS"
 
 
 class Handler:
@@ -44,13 +44,12 @@ class Handler:
         return [reply.body for reply in replies]
 
     def _load(self, context: Any) -> None:
-        log = (
-            LogSettings(**json.loads(stated)) if (stated := os.environ.get(LOG_VARIABLE)) else None
-        )
+        stated = json.loads(os.environ.get(MODELS_VARIABLE, "{}")).get(context.model_name, {})
+        log = LogSettings(**stated["log"]) if stated.get("log") else None
         try:
             classifier = Classifier.load(Path(context.system_properties["model_dir"]) / MODEL_FILE)
             core = Core(classifier, context.model_name, log)
-            self._served = Served(core, os.environ.get(REGISTRY_VARIABLE))
+            self._served = Served(core, stated.get("registry"))
         except TextCNNError as error:
             # Raising would restart the worker for ever. The readiness probe gives the cause.
             self._fault = str(error)
@@ -61,7 +60,7 @@ class Handler:
         core = self._served.core
         pages = {
             "ready": lambda: json.dumps({"ready": True, "model_version": core.version}).encode(),
-            "metrics": core.metrics.page,
+            "metrics": lambda: metrics.page(core.metrics),
         }
         calls = [
             Call(_body(row), sent.get("explain") == "True", sent.get(BINARY_HEADER))

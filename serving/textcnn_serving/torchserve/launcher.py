@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,14 +20,15 @@ from textcnn.base.processes import Supervisor
 from textcnn.errors import ModelFileError, TextCNNError
 from textcnn.http.sockets import address, free_ports, listen
 from textcnn.inference.classifier import Classifier
-from textcnn_serving.options import GRACE_SECONDS, ServerOptions
+from textcnn_serving.options import GRACE_SECONDS, NamedModel, ServerOptions
 from textcnn_serving.storage import absolute
 from textcnn_serving.torchserve.archive import properties, ready_path, write_archive
-from textcnn_serving.torchserve.handler import LOG_VARIABLE, REGISTRY_VARIABLE
+from textcnn_serving.torchserve.handler import MODELS_VARIABLE
 
 _START_SECONDS = 300
 _QUIET_SECONDS = 2
 _JAVA = 17
+_STORE = "model-store"
 _LONGEST_FOLDER = 85  # bytes; a Unix socket's whole path may have about 104
 
 
@@ -46,8 +47,12 @@ def check_java() -> None:
         )
 
 
-def run(model: Path | Classifier, options: ServerOptions, on_ready: Callable[[], None]) -> None:
-    """Serve a model, a .textcnn file or a .mar archive until SIGINT, SIGTERM or SIGHUP."""
+def run(
+    models: Mapping[NamedModel, Path | Classifier],
+    options: ServerOptions,
+    on_ready: Callable[[], None],
+) -> None:
+    """Serve models, .textcnn files or .mar archives until SIGINT, SIGTERM or SIGHUP."""
     if len(options.origins) > 1:
         raise TextCNNError("TorchServe can allow only one origin. Leave out --runtime torchserve.")
     check_java()
@@ -60,32 +65,42 @@ def run(model: Path | Classifier, options: ServerOptions, on_ready: Callable[[],
                 f"TorchServe cannot make its sockets in {folder}, since that path is too long. "
                 "Set TMPDIR to a shorter one, such as /tmp."
             )
-        archive = folder / "model-store" / f"{options.name}.mar"
-        archive.parent.mkdir()
-        if isinstance(model, Classifier):
-            write_archive(model, archive, options.name)
-        elif model.suffix == ".mar":
-            shutil.copyfile(model, archive)
-        else:
-            write_archive(Classifier.load(model), archive, options.name)
+        (folder / _STORE).mkdir()
+        for model, first in models.items():
+            _put_archive(first, folder / _STORE / f"{model.name}.mar")
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop.set())
         local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
-        url = f"http://{address(local, options.port)}{ready_path(options.name)}"
-        process = _start(supervisor, archive, options)
+        urls = [f"http://{address(local, options.port)}{ready_path(x.name)}" for x in models]
+        process = _start(supervisor, list(models), options)
         try:
-            if _wait_until_ready(process, url, stop):
+            if all(_wait_until_ready(process, url, stop) for url in urls):
                 on_ready()
                 while not stop.wait(0.2):
                     if process.poll() is not None:
                         raise TextCNNError("TorchServe stopped by itself. Its messages are above.")
-                _drain(url.removesuffix("ready") + "metrics")
+                _drain([url.removesuffix("ready") + "metrics" for url in urls])
         finally:
             _stop(process, folder)
 
 
+def _put_archive(model: Path | Classifier, archive: Path) -> None:
+    if isinstance(model, Classifier):
+        write_archive(model, archive, archive.stem)
+    elif model.suffix == ".mar":
+        shutil.copyfile(model, archive)
+    else:
+        write_archive(Classifier.load(model), archive, archive.stem)
+
+
+def _for_handler(model: NamedModel) -> dict[str, object]:
+    """With absolute paths, since the handler runs in another folder."""
+    log = model.log and dataclasses.asdict(model.log) | {"folder": absolute(model.log.folder)}
+    return {"log": log, "registry": model.registry and absolute(model.registry)}
+
+
 def _start(
-    supervisor: Supervisor, archive: Path, options: ServerOptions
+    supervisor: Supervisor, models: Sequence[NamedModel], options: ServerOptions
 ) -> "subprocess.Popen[bytes]":
     folder = supervisor.folder
     scrape, inference, management, worker = free_ports(4)
@@ -97,22 +112,18 @@ def _start(
         "grpc_inference_port": inference,
         "grpc_management_port": management,
         "initial_worker_port": worker,
-        "model_store": archive.parent,
+        "model_store": folder / _STORE,
     }
     if options.origins:
         changes["cors_allowed_origin"] = options.origins[0]
         changes |= {"cors_allowed_methods": "GET, POST", "cors_allowed_headers": "Content-Type"}
     (config := folder / "config.properties").write_text(
-        properties(options.name, archive.name, changes)
+        properties([model.name for model in models], changes)
     )
     quiet = Path(__file__).with_name("log4j2.xml")
     # Kubernetes adds variables for each service, and TorchServe reads any that starts with TS_.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
-    environment[LOG_VARIABLE] = ""
-    environment[REGISTRY_VARIABLE] = absolute(options.registry) if options.registry else ""
-    if options.log:
-        log = dataclasses.replace(options.log, folder=str(Path(options.log.folder).resolve()))
-        environment[LOG_VARIABLE] = json.dumps(dataclasses.asdict(log))
+    environment[MODELS_VARIABLE] = json.dumps({x.name: _for_handler(x) for x in models})
     return supervisor.start(
         [sys.executable, "-m", "ts.model_server", "--start", "--foreground", "--ncs",
          "--ts-config", config, "--log-config", quiet],
@@ -142,15 +153,16 @@ def _wait_until_ready(process: "subprocess.Popen[bytes]", url: str, stop: thread
     return False
 
 
-def _drain(metrics_url: str) -> None:
+def _drain(metrics_urls: Sequence[str]) -> None:
     """Wait until no request has been answered for a moment. TorchServe itself would drop them.
 
     The queue is in order, so each scrape also waits for every request that is in it.
     """
     deadline, before = time.monotonic() + GRACE_SECONDS - 5, None
-    while (left := deadline - time.monotonic()) > 0 and (page := _probe(metrics_url, left)):
-        counts = re.findall(r"^textcnn_requests_total.*", page.text, re.MULTILINE)
-        if counts == before:
+    while (left := deadline - time.monotonic()) > 0:
+        pages = "".join(page.text for url in metrics_urls if (page := _probe(url, left)))
+        counts = re.findall(r"^textcnn_requests_total.*", pages, re.MULTILINE)
+        if not counts or counts == before:
             return
         before = counts
         time.sleep(_QUIET_SECONDS)
