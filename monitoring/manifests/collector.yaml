@@ -23,7 +23,7 @@ spec:
           ports:
             - {containerPort: 8090}
           readinessProbe:
-            httpGet: {path: /, port: 8090}
+            httpGet: {path: /healthz, port: 8090}
             timeoutSeconds: 10
           resources:
             requests: {cpu: 200m, memory: 512Mi}

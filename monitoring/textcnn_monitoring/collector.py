@@ -3,8 +3,9 @@
 import asyncio
 import json
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -12,10 +13,13 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, Metric
 
 from textcnn.base import limits
+from textcnn.http import asgi
 from textcnn.http.bodies import read_body
+from textcnn.http.keys import requiring_key
 from textcnn.http.protocol import RequestError
 from textcnn_monitoring.events import OUTCOMES, Joiner
 
+PROBE = "/healthz"
 _EVENT_BYTES = 4 * limits.REQUEST_BYTES  # An answer is longer than its request.
 
 
@@ -38,25 +42,24 @@ class Collector:
         dropped.add_metric(["collector"], self._joiner.texts_dropped)
         yield from (events, dropped)
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: asgi.Scope, receive: Any, send: Any) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
             return
         if (scope["method"], scope["path"]) == ("GET", "/metrics"):
-            await _reply(send, 200, b"text/plain; version=0.0.4", generate_latest(self._metrics))
+            await asgi.reply(send, 200, asgi.PROMETHEUS, generate_latest(self._metrics))
             return
-        status, reply = 200, dict[str, Any](self._joiner.counts)
+        status = 200
+        reply: dict[str, Any] = {} if scope["path"] == PROBE else dict(self._joiner.counts)
         if scope["method"] == "POST":
-            headers = {
-                name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]
-            }
             try:
                 body = await read_body(receive, _EVENT_BYTES)
-                await self._in_thread(lambda: self._joiner.receive(headers, body))
+                await self._in_thread(lambda: self._joiner.receive(asgi.headers_of(scope), body))
                 reply = {}
             except RequestError as error:
-                status, reply = error.status, {"error": str(error)}
-        await _reply(send, status, b"application/json", json.dumps(reply).encode())
+                status = error.status
+                reply = {"error": str(error)}
+        await asgi.reply(send, status, asgi.JSON, json.dumps(reply).encode())
 
     async def _in_thread(self, work: Callable[[], None]) -> None:
         await asyncio.wrap_future(self._thread.submit(work))
@@ -71,15 +74,16 @@ class Collector:
         await send({"type": "lifespan.shutdown.complete"})
 
 
-async def _reply(send: Any, status: int, kind: bytes, body: bytes) -> None:
-    await send(
-        {"type": "http.response.start", "status": status, "headers": [(b"content-type", kind)]}
-    )
-    await send({"type": "http.response.body", "body": body})
+def _authorization(headers: Mapping[str, str]) -> str | None:
+    """KServe's logger has no key of its own, but can pass on the caller's as metadata."""
+    with suppress(ValueError, LookupError, TypeError):
+        return str(limits.parse_json(headers["ce-metadata"])["Authorization"][0])
+    return headers.get("authorization")
 
 
 def run(joiner: Joiner, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    config = uvicorn.Config(Collector(joiner), log_level="warning", lifespan="on", ws="none")
+    app = requiring_key(Collector(joiner), PROBE, _authorization)
+    config = uvicorn.Config(app, interface="asgi3", log_level="warning", lifespan="on", ws="none")
     joiner.warm_up()
     on_ready()
     uvicorn.Server(config).run([listener])

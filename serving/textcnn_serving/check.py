@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from textcnn.errors import TextCNNError
+from textcnn.http.keys import key_header
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import SEPARATOR, for_caller, readable, split_fields
 
@@ -104,7 +105,7 @@ def _ask(
     )
     body = json.dumps({**document, "parameters": {"probe": True}}, ensure_ascii=False)
     request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
-    for header, value in headers.items():
+    for header, value in {**key_header(), **headers}.items():
         request.add_unredirected_header(header, value)  # A token must not follow a redirect.
     try:
         with urllib.request.urlopen(request, timeout=_SECONDS) as response:

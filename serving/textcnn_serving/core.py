@@ -48,7 +48,7 @@ class Core:
 
     def __init__(self, classifier: Classifier, name: str, log: LogSettings | None = None) -> None:
         self.name, self._keep_text = name, bool(log and log.keep_text)
-        self.log = log
+        self.log_folder = log.folder if log else None
         self._writer = LogWriter(log) if log else None
         self.metrics = Metrics(name, self._writer)
         self._take(classifier)

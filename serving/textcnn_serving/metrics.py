@@ -18,7 +18,6 @@ from prometheus_client.core import (
 from textcnn.inference.prediction import Prediction
 from textcnn.traffic.writing import LogWriter
 
-CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
 _VERBS = ("predict", "explain")
 

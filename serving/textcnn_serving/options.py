@@ -8,6 +8,7 @@ from pathlib import Path
 from textcnn.errors import ModelFileError, SettingsError
 from textcnn.http.sockets import address
 from textcnn.traffic.writing import LogSettings
+from textcnn.workflows.feedback_requests import Reach
 
 MODEL_FILE = "model.textcnn"  # its name in an archive, and in a folder that KServe mounts
 POINTER = "current.json"  # in a registry
@@ -38,6 +39,10 @@ class ServerOptions:
                     f"{origin!r} is not an origin. Write it without a path, as in "
                     "https://desk.example.com."
                 )
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.host, self.origins)
 
     @property
     def url(self) -> str:

@@ -4,8 +4,7 @@ import pytest
 from tests.support import running
 from textcnn.http.protocol import RequestError
 from textcnn.traffic.feedback import Feedback
-from textcnn_serving.kserve_runtime.feedback_route import FeedbackRoute
-from textcnn_serving.options import ServerOptions
+from textcnn.workflows.feedback_requests import FeedbackReceiver, Reach
 
 
 def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
@@ -44,12 +43,14 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
     assert [bool(x.measuring) for x in joined] == [True, False, True]
 
 
-@pytest.mark.parametrize(("host", "status"), [("0.0.0.0", 403), ("::", 403), ("127.0.0.1", 409)])
-def test_a_server_that_others_can_reach_or_without_a_log_takes_none(host, status):
-    class Asked:
-        path_params = {"name": "textcnn"}  # noqa: RUF012
-        headers = {}  # noqa: RUF012
-
+@pytest.mark.parametrize(
+    ("host", "key", "status"),
+    [("0.0.0.0", "", 403), ("::", "", 403), ("0.0.0.0", "secret", 409), ("127.0.0.1", "", 409)],
+)
+def test_beyond_loopback_it_needs_a_key_and_anywhere_a_log(
+    classifier, monkeypatch, host, key, status
+):
+    monkeypatch.setenv("TEXTCNN_API_KEY", key)
     with pytest.raises(RequestError) as refusal:
-        FeedbackRoute({}, ServerOptions(host=host))._checked(Asked)
+        FeedbackReceiver(None, Reach(host)).receive(b"{}", None, classifier)
     assert refusal.value.status == status

@@ -1,5 +1,6 @@
 """Listening sockets, for the model servers, the collector and the dashboard."""
 
+import ipaddress
 import socket
 
 from textcnn.errors import TextCNNError
@@ -29,3 +30,10 @@ def free_ports(count: int) -> list[int]:
 
 def address(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

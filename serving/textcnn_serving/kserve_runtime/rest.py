@@ -1,6 +1,8 @@
 """The REST app: KServe's own health and metadata routes, and inference with raw bodies."""
 
+import asyncio
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
 from typing import Any
 
@@ -12,15 +14,18 @@ from kserve.protocol.rest.v1_endpoints import V1Endpoints
 from kserve.protocol.rest.v2_endpoints import V2Endpoints
 
 from textcnn.base import limits
+from textcnn.http.asgi import PROMETHEUS
 from textcnn.http.bodies import read_body
+from textcnn.http.keys import requiring_key
 from textcnn.http.protocol import BINARY_HEADER, RequestError, unpacked
+from textcnn.workflows.feedback_requests import FeedbackReceiver
 from textcnn_serving import metrics
 from textcnn_serving.core import Call
-from textcnn_serving.kserve_runtime.feedback_route import FeedbackRoute
 from textcnn_serving.options import ServerOptions
 from textcnn_serving.served import Served, core_named
 
 _ENCODINGS = ("gzip", "deflate", "identity")
+_PROBES = r"/|/v1/models/[^/:]+|/v2/health/\w+|/v2/models/.+/ready"
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
     "connect-src 'self'; img-src data:"
@@ -31,7 +36,8 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
     """KServe's routes to load and unload models are not among these."""
     any_model = next(iter(served.values()))  # It answers for a name that is not served.
     app = FastAPI(openapi_url=None)
-    if options.origins:
+    app.add_middleware(requiring_key, _PROBES)
+    if options.origins:  # Added last, it comes first: a browser's preflight has no key.
         allowed: dict[str, Any] = {"allow_methods": ["GET", "POST"], "allow_headers": ["*"]}
         app.add_middleware(CORSMiddleware, allow_origins=options.origins, **allowed)
     page = (resources.files("textcnn.http") / "page.html").read_text("utf-8")
@@ -62,6 +68,19 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
 
         return endpoint
 
+    receivers = {
+        name: FeedbackReceiver(x.core.log_folder, options.reach) for name, x in served.items()
+    }
+    feedback_thread = ThreadPoolExecutor(1)
+
+    async def feedback(request: Request) -> Response:
+        body = await read_body(request.receive, limits.REQUEST_BYTES)
+        core = core_named(served, request.path_params["name"])
+        counts = feedback_thread.submit(
+            receivers[core.name].receive, body, request.headers.get("origin"), core.classifier
+        )
+        return JSONResponse(await asyncio.wrap_future(counts))
+
     async def root(request: Request) -> Response:
         # v1 has its liveness check at /, and KServe's client sends no Accept header to say so.
         from_client = request.headers.get("user-agent", "").startswith("python-httpx")
@@ -73,7 +92,7 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
     async def scrape(_: Request) -> Response:
         return Response(
             metrics.page(*(x.core.metrics for x in served.values())),
-            media_type=metrics.CONTENT_TYPE,
+            media_type=PROMETHEUS,
         )
 
     async def metadata(model_name: str, version: str | None = None) -> Any:
@@ -93,7 +112,7 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
 
     app.add_route("/v1/models/{name}:predict", inference(), ["POST"])
     app.add_route("/v1/models/{name}:explain", inference(explain=True), ["POST"])
-    app.add_route("/v1/models/{name}:feedback", FeedbackRoute(served, options).answer, ["POST"])
+    app.add_route("/v1/models/{name}:feedback", feedback, ["POST"])
     app.add_route("/v2/models/{name}/infer", inference(v2=True), ["POST"])
     app.add_route("/v2/models/{name}/versions/{version}/infer", inference(v2=True), ["POST"])
     app.add_route("/", root)

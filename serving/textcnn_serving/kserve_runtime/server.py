@@ -18,6 +18,7 @@ from kserve.protocol.grpc.servicer import InferenceServicer
 
 from textcnn.base import limits
 from textcnn.errors import TextCNNError
+from textcnn.http.keys import REFUSAL, api_key, is_authorised
 from textcnn.http.protocol import RequestError
 from textcnn.http.sockets import address
 from textcnn_serving.kserve_runtime.model import TextCNNModel
@@ -29,6 +30,21 @@ from textcnn_serving.served import Served, core_named
 class _DataPlane(DataPlane):  # type: ignore[misc]
     def metadata(self) -> dict[str, Any]:
         return {**super().metadata(), "extensions": []}  # No model repository.
+
+
+class _KeyCheck(grpc.aio.ServerInterceptor):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self._key = api_key()
+
+    async def intercept_service(self, continuation: Any, call: Any) -> Any:
+        authorization = dict(call.invocation_metadata).get("authorization")
+        if call.method.endswith(("Live", "Ready")) or is_authorised(authorization, self._key):
+            return await continuation(call)
+
+        async def refuse(_: Any, context: Any) -> None:
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, REFUSAL)
+
+        return grpc.unary_unary_rpc_method_handler(refuse)
 
 
 @asynccontextmanager
@@ -103,7 +119,7 @@ class _Server(uvicorn.Server):
         if self._options.grpc_port:
             sizes = {"max_receive_message_length": limits.REQUEST_BYTES, "so_reuseport": 0}
             self._grpc = grpc.aio.server(
-                interceptors=[ExceptionToStatusInterceptor()],
+                interceptors=[_KeyCheck(), ExceptionToStatusInterceptor()],
                 options=[(f"grpc.{name}", value) for name, value in sizes.items()],
             )
             service.add_GRPCInferenceServiceServicer_to_server(self._servicer, self._grpc)

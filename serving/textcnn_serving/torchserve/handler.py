@@ -6,22 +6,29 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from textcnn.errors import TextCNNError
+from textcnn.http.asgi import PROMETHEUS
+from textcnn.http.keys import REFUSAL, api_key, is_authorised
 from textcnn.http.protocol import BINARY_HEADER
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.writing import LogSettings
+from textcnn.workflows.feedback_requests import FeedbackReceiver, Reach
 from textcnn_serving import metrics
 from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
 from textcnn_serving.served import Served
 
-# As JSON, for each name: its `log`, which is `LogSettings`, and the `registry` to follow
+# As JSON, for each name: its `log` (`LogSettings`), its `registry`, and the server's `reach`
 MODELS_VARIABLE = "TEXTCNN_MODELS"
 
 
 class Handler:
     def __init__(self) -> None:
         self._served: Served | None = None
+        self._feedback: FeedbackReceiver | None = None
+        self._key: str | None = None
         self._fault = "The model is not loaded."
 
     def handle(self, rows: list[dict[str, Any]] | None, context: Any) -> list[bytes] | None:
@@ -36,9 +43,7 @@ class Handler:
         replies = self._replies(rows, headers)
         for at, reply in enumerate(replies):
             is_page = reply.status == 200 and headers[at].get("url_path") == "metrics"
-            context.set_response_content_type(
-                at, metrics.CONTENT_TYPE if is_page else "application/json"
-            )
+            context.set_response_content_type(at, PROMETHEUS if is_page else "application/json")
             # The standard phrase: one that is not ASCII hangs the worker.
             context.set_response_status(reply.status, HTTPStatus(reply.status).phrase, at)
         return [reply.body for reply in replies]
@@ -49,6 +54,9 @@ class Handler:
         try:
             classifier = Classifier.load(Path(context.system_properties["model_dir"]) / MODEL_FILE)
             core = Core(classifier, context.model_name, log)
+            self._key = api_key()
+            reach = Reach(**stated["reach"]) if stated else Reach("0.0.0.0")
+            self._feedback = FeedbackReceiver(core.log_folder, reach)
             self._served = Served(core, stated.get("registry"))
         except TextCNNError as error:
             # Raising would restart the worker for ever. The readiness probe gives the cause.
@@ -58,17 +66,32 @@ class Handler:
         if self._served is None:
             return [Reply(503, json.dumps({"error": self._fault}).encode())] * len(rows)
         core = self._served.core
-        pages = {
-            "ready": lambda: json.dumps({"ready": True, "model_version": core.version}).encode(),
-            "metrics": lambda: metrics.page(core.metrics),
-        }
+        asked = list(zip(map(_body, rows), headers, strict=True))
+        own = [self._own_reply(core, body, sent) for body, sent in asked]
         calls = [
-            Call(_body(row), sent.get("explain") == "True", sent.get(BINARY_HEADER))
-            for row, sent in zip(rows, headers, strict=True)
-            if sent.get("url_path") not in pages
+            Call(body, sent.get("explain") == "True", sent.get(BINARY_HEADER))
+            for (body, sent), reply in zip(asked, own, strict=True)
+            if reply is None
         ]
-        answers, paths = iter(core.answer(calls)), (sent.get("url_path", "") for sent in headers)
-        return [Reply(200, pages[path]()) if path in pages else next(answers) for path in paths]
+        answers = iter(core.answer(calls))
+        return [reply or next(answers) for reply in own]
+
+    def _own_reply(self, core: Core, body: bytes, sent: dict[str, str]) -> Reply | None:
+        """None for a request that is for the model."""
+        path = sent.get("url_path")
+        if path == "ready":
+            return Reply(200, orjson.dumps({"ready": True, "model_version": core.version}))
+        if not is_authorised(sent.get("authorization"), self._key):
+            return Reply(401, orjson.dumps({"error": REFUSAL}))
+        if path == "metrics":
+            return Reply(200, metrics.page(core.metrics))
+        if path == "feedback" and self._feedback:
+            try:
+                counts = self._feedback.receive(body, sent.get("origin"), core.classifier)
+            except Exception as error:
+                return core.refusal(error)
+            return Reply(200, orjson.dumps(counts))
+        return None
 
 
 def _body(row: dict[str, Any]) -> bytes:

@@ -18,6 +18,7 @@ import httpx
 
 from textcnn.base.processes import Supervisor
 from textcnn.errors import ModelFileError, TextCNNError
+from textcnn.http.keys import key_header
 from textcnn.http.sockets import address, free_ports, listen
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.options import GRACE_SECONDS, NamedModel, ServerOptions
@@ -93,10 +94,11 @@ def _put_archive(model: Path | Classifier, archive: Path) -> None:
         write_archive(Classifier.load(model), archive, archive.stem)
 
 
-def _for_handler(model: NamedModel) -> dict[str, object]:
+def _for_handler(model: NamedModel, options: ServerOptions) -> dict[str, object]:
     """With absolute paths, since the handler runs in another folder."""
     log = model.log and dataclasses.asdict(model.log) | {"folder": absolute(model.log.folder)}
-    return {"log": log, "registry": model.registry and absolute(model.registry)}
+    registry = model.registry and absolute(model.registry)
+    return {"log": log, "registry": registry, "reach": dataclasses.asdict(options.reach)}
 
 
 def _start(
@@ -116,14 +118,17 @@ def _start(
     }
     if options.origins:
         changes["cors_allowed_origin"] = options.origins[0]
-        changes |= {"cors_allowed_methods": "GET, POST", "cors_allowed_headers": "Content-Type"}
+        changes |= {
+            "cors_allowed_methods": "GET, POST",
+            "cors_allowed_headers": "Content-Type, Authorization",
+        }
     (config := folder / "config.properties").write_text(
         properties([model.name for model in models], changes)
     )
     quiet = Path(__file__).with_name("log4j2.xml")
     # Kubernetes adds variables for each service, and TorchServe reads any that starts with TS_.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TS_")}
-    environment[MODELS_VARIABLE] = json.dumps({x.name: _for_handler(x) for x in models})
+    environment[MODELS_VARIABLE] = json.dumps({x.name: _for_handler(x, options) for x in models})
     return supervisor.start(
         [sys.executable, "-m", "ts.model_server", "--start", "--foreground", "--ncs",
          "--ts-config", config, "--log-config", quiet],
@@ -133,7 +138,7 @@ def _start(
 
 def _probe(url: str, seconds: float) -> httpx.Response | None:
     with suppress(httpx.TransportError):
-        return httpx.get(url, timeout=seconds, trust_env=False)
+        return httpx.get(url, headers=key_header(), timeout=seconds, trust_env=False)
     return None
 
 

@@ -1,0 +1,86 @@
+"""Taking true labels over HTTP, and storing them beside the traffic log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from textcnn.base import limits
+from textcnn.errors import TextCNNError
+from textcnn.http.keys import KEY_VARIABLE, api_key
+from textcnn.http.protocol import Request, RequestError, parse_request
+from textcnn.http.sockets import is_loopback
+from textcnn.inference.classifier import Classifier
+from textcnn.traffic.feedback import Feedback, Given
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Who can call a server."""
+
+    host: str = "127.0.0.1"
+    origins: tuple[str, ...] = ()  # the sites whose pages may
+
+
+class FeedbackReceiver:
+    """Feedback changes stored data, so neither a stranger nor a web page may send it."""
+
+    def __init__(self, log_folder: str | None, reach: Reach) -> None:
+        self._feedback = Feedback(Path(log_folder)) if log_folder else None
+        self._reach = reach
+
+    def receive(self, body: bytes, origin: str | None, model: Classifier) -> dict[str, int]:
+        """The server has already checked the key, if there is one."""
+        if not (is_loopback(self._reach.host) or api_key()):
+            raise RequestError(
+                f"This server listens beyond its own machine, so feedback needs a key. Start it "
+                f"with {KEY_VARIABLE} set, or load the labels with `textcnn feedback`.",
+                403,
+            )
+        if origin not in (None, *self._reach.origins):
+            raise RequestError("A page may send feedback only if --allow-origin names it.", 403)
+        if not self._feedback:
+            raise RequestError("There is no traffic log. Start the server with --log.", 409)
+        given = _given(parse_request(body), model)
+        try:
+            added = self._feedback.add(given)
+        except (OSError, TextCNNError):
+            raise RequestError(
+                "The labels cannot be stored. Check the log's folder.", 503
+            ) from None
+        return {
+            "matched": added.matched,
+            "unmatched": len(added.unmatched),
+            "changed": added.changed,
+        }
+
+
+def _given(request: Request, model: Classifier) -> list[Given]:
+    fields = model.fields
+    given = []
+    for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
+        rest = dict(instance) if isinstance(instance, dict) else {}
+        labels = _labels(rest.pop("labels", rest.pop("label", None)), at)
+        if model.task == "single" and len(labels) != 1:
+            raise RequestError(f"Instance {at} must have one label, as this model's answers do.")
+        is_correction = rest.pop("correction", False)
+        if type(is_correction) is not bool or rest.keys() - {"id", *(fields or ["text"])}:
+            raise RequestError(
+                f'Instance {at} may have only an id, a text, a label, and "correction": true.'
+            )
+        has_text = rest.keys() & (fields or ["text"])
+        if not (name or has_text):
+            raise RequestError(f'Instance {at} has neither an "id" nor a text.')
+        text = Request([rest]).texts(fields)[0] if has_text else None
+        given.append(Given(labels, name, text, is_correction))
+    return given
+
+
+def _labels(stated: Any, at: int) -> tuple[str, ...]:
+    names = [
+        str(x) if type(x) is int else x for x in (stated if type(stated) is list else [stated])
+    ]
+    if not all(type(x) is str and 0 < len(x.strip()) <= limits.LABEL_CHARACTERS for x in names):
+        raise RequestError(
+            f'Instance {at} needs a "label": the name of a class, or a list of them.'
+        )
+    return tuple(text.strip() for text in Request([{"text": x} for x in names]).texts(()))
