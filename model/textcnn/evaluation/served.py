@@ -1,14 +1,14 @@
 """How good the answers were as they were served, judged by the true labels that came back."""
 
 import datetime as dt
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import AnyArray, Bools1d, Ints1d
+from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.evaluation.evidence import share_interval
 from textcnn.labels.metrics import Interval
 from textcnn.labels.names import same_label
@@ -18,11 +18,37 @@ from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.feedback import Labelled
 
 
+class Graded(NamedTuple):
+    """An answer beside its true label."""
+
+    truth: tuple[str, ...]
+    answer: tuple[str, ...]
+    is_accepted: bool
+    version: str
+    text: str  # empty if the log keeps none
+    key: int = 0  # of its feedback
+
+    @property
+    def is_right(self) -> bool:
+        return same_label(self.truth, self.answer)
+
+
+def groups_of(rows: Sequence[Graded]) -> Ints1d:
+    """Near-copies share a number. Where the log keeps no texts, only a repeated id shows a copy."""
+    if not rows:
+        return np.zeros(0, np.int64)
+    alike = near_groups(default_tokenizer().scan([row.text for row in rows]))
+    keys = np.array([row.key for row in rows], np.uint64)
+    has_text = np.array([bool(row.text) for row in rows])
+    return np.unique(np.where(has_text, alike, keys), return_inverse=True)[1]
+
+
 @dataclass(frozen=True)
 class ServedFigures:
-    """Of some traffic. A figure is None if no label bears on it."""
+    """Of some traffic. A figure is None if nothing bears on it."""
 
     texts: int
+    accepted_share: float | None
     labelled: int
     labelled_share: float | None
     accuracy: float | None
@@ -30,12 +56,43 @@ class ServedFigures:
     precision: float | None  # of the answers that were accepted
     precision_interval: Interval | None
 
-    @classmethod
-    def of(cls, texts: int, right: Bools1d, accepted: Bools1d, groups: Ints1d) -> "ServedFigures":
-        return cls(
-            texts,
+
+@dataclass
+class Tally:
+    """Some traffic's answers, as far as its figures need them."""
+
+    texts: int = 0
+    accepted: int = 0
+    graded: list[Graded] = field(default_factory=list)
+
+    def add(self, row: Labelled) -> None:
+        record = row.record
+        if not (record.model and record.decision):  # The answer never reached the collector.
+            return
+        is_accepted = record.decision == "accept"
+        self.texts += 1
+        self.accepted += is_accepted
+        if truth := row.measuring:
+            answer = tuple(record.labels or filter(None, [record.label]))
+            text = record.text or ""
+            self.graded.append(
+                Graded(truth.labels, answer, is_accepted, record.model, text, int(truth.key, 16))
+            )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.texts + other.texts, self.accepted + other.accepted, self.graded + other.graded
+        )
+
+    def figures(self) -> ServedFigures:
+        right = np.array([row.is_right for row in self.graded], np.bool_)
+        accepted = np.array([row.is_accepted for row in self.graded], np.bool_)
+        groups = groups_of(self.graded)
+        return ServedFigures(
+            self.texts,
+            self.accepted / self.texts if self.texts else None,
             len(right),
-            len(right) / texts if texts else None,
+            len(right) / self.texts if self.texts else None,
             *_share(right, groups),
             *_share(right[accepted], groups[accepted]),
         )
@@ -54,44 +111,24 @@ class ServedQuality(NamedTuple):
 
 
 def served_quality(traffic: Iterable[Labelled]) -> ServedQuality:
-    sizes = Counter[tuple[str, str]]()  # A part of the traffic is a kind and a name.
-    members = defaultdict[tuple[str, str], list[int]](list)
-    right: list[bool] = []
-    accepted = []
-    texts = []
-    keys = []
+    by_version = defaultdict[str, Tally](Tally)
+    by_day = defaultdict[str, Tally](Tally)
     corrections = 0
     answered: set[str] = set()
     true: set[str] = set()
-    for record, _, latest, truth in traffic:
-        if not (record.model and record.decision):  # The answer never reached the collector.
+    for row in traffic:
+        record = row.record
+        if not (record.model and record.decision):
             continue
-        day = dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()
-        parts = ("all", ""), ("version", record.model), ("day", day)
-        sizes.update(parts)
+        by_version[record.model].add(row)
+        by_day[dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()].add(row)
         answered.update(record.labels or [record.label or ""])
-        true.update(latest.labels if latest else ())
-        corrections += bool(latest and not truth)
-        if truth:
-            for part in parts:
-                members[part].append(len(right))
-            right.append(same_label(truth.labels, tuple(record.labels or ()) or record.label or ()))
-            accepted.append(record.decision == "accept")
-            texts.append(record.text or "")
-            keys.append(int(truth.key, 16))
-    # Where the log keeps no texts, only a repeated id shows a copy.
-    alike = near_groups(default_tokenizer().scan(texts)) if texts else np.zeros(0, np.uint64)
-    has_text = np.array(list(map(bool, texts)), np.bool_)
-    groups = np.unique(np.where(has_text, alike, np.array(keys, np.uint64)), return_inverse=True)[1]
-    columns: list[AnyArray] = [np.array(right, np.bool_), np.array(accepted, np.bool_), groups]
-
-    def figures(part: tuple[str, str]) -> ServedFigures:
-        return ServedFigures.of(sizes[part], *(column[members[part]] for column in columns))
-
+        true.update(row.latest.labels if row.latest else ())
+        corrections += bool(row.latest and not row.measuring)
     return ServedQuality(
-        figures(("all", "")),
-        {name: figures((kind, name)) for kind, name in sizes if kind == "version"},
-        {name: figures((kind, name)) for kind, name in sorted(sizes) if kind == "day"},
+        sum(by_version.values(), Tally()).figures(),
+        {version: tally.figures() for version, tally in by_version.items()},
+        {day: by_day[day].figures() for day in sorted(by_day)},
         corrections,
         LabelSpace(tuple(answered)).lacking(sorted(true)),
     )
