@@ -45,7 +45,7 @@ fuzz: $(VENV)/.dev $(LIBRARY)  ## Fuzz the core for SECONDS, under ASan and UBSa
 	"$(BIN)/python" -m tests.core.fuzzing $(SECONDS)
 monitor-demo: $(VENV)/.run  ## Simulate some weeks of traffic, and open the dashboard on them.
 	"$(BIN)/python" examples/monitor_demo.py
-	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --project "simulated traffic" --open
+	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --open
 
 compile: $(VENV)/.run  ## Rewrite pipelines/compiled, dvc.yaml and params.yaml.
 	"$(BIN)/python" scripts/write_dvc_files.py

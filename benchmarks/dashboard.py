@@ -15,6 +15,7 @@ from benchmarks.harness import Bench, arguments, bench_from
 from textcnn.data.source import Source
 from textcnn.http.sockets import free_ports
 from textcnn.settings import DriftSettings
+from textcnn.traffic.feedback import Feedback, Given
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring.models import Models
@@ -25,21 +26,26 @@ DAYS, GARBLED_DAYS, PROMOTION_DAY = 90, range(30, 34), 60
 
 def write_workspace(bench: Bench, workspace: Path) -> None:
     old, new = (bench.default_model("thucnews", seed) for seed in (0, 1))
-    texts, random = bench.rows("thucnews", "test").texts, np.random.default_rng(0)
+    test = bench.rows("thucnews", "test")
+    random = np.random.default_rng(0)
+    true_labels: list[Given] = []
     with tempfile.TemporaryDirectory() as log:
         writer = LogWriter(LogSettings(log))
         for day in range(DAYS):
             model = old if day < PROMOTION_DAY else new
-            drawn = [
-                texts[at]
-                for at in random.permutation(len(texts))[
-                    : 250 if day % 7 > 4 else random.integers(500, 700)
-                ]
-            ]
+            size = 250 if day % 7 > 4 else random.integers(500, 700)
+            places = random.permutation(len(test))[:size]
+            drawn = test.take(places).texts
             if day in GARBLED_DAYS:
                 drawn[::8] = [text.encode().decode("cp1252", "replace") for text in drawn[::8]]
             moment = time.time() - 86_400 * (DAYS - 1 - day)
-            writer.append(Logbook(model, True).records(drawn, model.engine.scores(drawn), moment))
+            ids = [f"{day}-{at}" for at in range(len(drawn))]
+            scores = model.engine.scores(drawn)
+            writer.append(Logbook(model, True).records(drawn, scores, moment, ids))
+            true_labels += [
+                Given((test.labels[at],), x) for at, x in zip(places, ids, strict=True)
+            ][::3]
+        Feedback(Path(log)).add(true_labels)
         models = Models(new, {old.version: old}.get)
         run_drift(models, Source(Path(log)), DriftSettings(by="day"), Outputs(None, workspace), [])
 
@@ -68,15 +74,15 @@ def measure(bench: Bench, screenshot: Path | None) -> dict[str, float]:
                 first_page = time.perf_counter() - start
                 if screenshot:
                     page.screenshot(path=screenshot)
-                page.click("text=Open in Evidently", timeout=120_000)
-                page.wait_for_selector("text=preprocessing alarm", timeout=120_000)
+                page.click("#windows tr.drift a", timeout=120_000)
+                page.wait_for_selector("text=Mean value of", timeout=120_000)
                 evidently = time.perf_counter() - start
                 peak = Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]
             finally:
                 server.terminate()
     return {
         "start to first page, s": first_page,
-        "start to Evidently's charts, s": evidently,
+        "start to a window's report, s": evidently,
         "peak, MB": int(peak) * 1024 / 1e6,
     }
 

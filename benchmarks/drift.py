@@ -10,16 +10,25 @@ import time
 import urllib.parse
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Bench, arguments, bench_from, met
 from benchmarks.speed import peak_mb
+from textcnn.base.progress import ignore
 from textcnn.data.dataset import Dataset
+from textcnn.data.source import Source
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.policy import Targets
+from textcnn.settings import DriftSettings
+from textcnn.traffic.feedback import Feedback, Given
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
+from textcnn.workflows.thresholds import set_thresholds
 from textcnn_monitoring.drift import diagnose
+from textcnn_monitoring.models import Models
+from textcnn_monitoring.stage import Outputs, run_drift
 from textcnn_monitoring.windows import Window
 
 WINDOWS = 100
@@ -106,7 +115,39 @@ def rates(bench: Bench, name: str, seed: int) -> dict[str, float]:
     windows = _kinds(classifier, seed, (rows.texts, 400), (_of_class(everything, topic), 100))
     result["20% new topic, found"] = _share(windows)
     result["20% new topic, found as vocabulary"] = _share(windows, "vocabulary")
-    return result
+    return result | _with_labels(classifier, seed, rows, _of_class(everything, topic), topic)
+
+
+def _with_labels(
+    classifier: Classifier, seed: int, known: Dataset, new: list[str], topic: str
+) -> dict[str, float]:
+    """Windows of 500 logged texts, 100 of which get their true label back."""
+    model = set_thresholds(classifier, Targets(precision=0.9), None, ignore).classifier
+    random = np.random.default_rng(seed + 2)
+
+    def kinds(new_rows: int) -> set[str]:
+        rows = known.take(random.permutation(len(known))[: 500 - new_rows])
+        texts = [*rows.texts, *random.choice(new, new_rows, replace=False).tolist()]
+        labels = [*rows.labels, *[topic] * new_rows]
+        ids = list(map(str, range(500)))
+        with tempfile.TemporaryDirectory() as log:
+            records = Logbook(model, True).records(
+                texts, model.engine.scores(texts), time.time(), ids
+            )
+            writer = LogWriter(LogSettings(log))
+            writer.append(records)
+            writer.close()
+            answered = random.permutation(500)[:100]
+            Feedback(Path(log)).add([Given((labels[at],), ids[at]) for at in answered])
+            summary = run_drift(Models(model), Source(Path(log)), DriftSettings(), Outputs(), [])
+        return {cause.kind for cause in summary.newest.causes}
+
+    return {
+        "false alarms, with 100 labels": _share([kinds(0) for _ in range(WINDOWS)]),
+        "20% new class, with 100 labels, named": _share(
+            [kinds(100) for _ in range(WINDOWS)], "new_class"
+        ),
+    }
 
 
 def long_log(bench: Bench, name: str, seed: int) -> dict[str, list[float]]:
@@ -144,8 +185,11 @@ def main() -> None:
     rows = []
     for key in by_set[0]:
         shares, quiet = [result[key] for result in by_set], key.startswith("false")
-        passed = max(shares) <= 0.02 if quiet else min(shares) >= 0.9
-        rows.append([key, "≤ 2%" if quiet else "≥ 90%", *(f"{x:.0%}" for x in shares), met(passed)])
+        least = 0.95 if "labels" in key else 0.9
+        passed = max(shares) <= 0.02 if quiet else min(shares) >= least
+        rows.append(
+            [key, "≤ 2%" if quiet else f"≥ {least:.0%}", *(f"{x:.0%}" for x in shares), met(passed)]
+        )
     bench.report("drift", ["measure", "target", *names, ""], rows)
     if not parsed.tuning:
         print(

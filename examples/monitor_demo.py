@@ -1,20 +1,23 @@
 """Simulate ten weeks of traffic from the demo titles, with two planted problems, and test it.
 
 The model trains without the sports titles, and the traffic is titles that it never saw. In weeks 4
-and 5 a caller garbles a tenth of them; from week 8, sports arrives as a new topic.
+and 5 a caller garbles a tenth of them; from week 8, sports arrives as a new topic. Half of the
+texts get their true label back.
 """
 
-import datetime as dt
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
 
 import textcnn
 from textcnn.data.dataset import read_dataset
-from textcnn.data.output.new_table import write_table
 from textcnn.data.source import Source
 from textcnn.settings import DriftSettings
+from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.logbook import Logbook
+from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn.workflows.demo import CREDIT, fetch_demo
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
@@ -34,25 +37,30 @@ def main() -> None:
     model = textcnn.train(training)
     model.save(FOLDER / "model.textcnn")
 
-    today = dt.date.today()
-    first_monday, rows = today - dt.timedelta(today.weekday(), weeks=WEEKS), []
+    log = FOLDER / "traffic"
+    for folder in (log, FOLDER / "workspace"):
+        shutil.rmtree(folder, ignore_errors=True)
+    writer = LogWriter(LogSettings(str(log)))
+    true_labels = []
     for week in range(WEEKS):
-        texts = data.take(old[week * ROWS_A_WEEK :][:ROWS_A_WEEK]).texts
+        places = old[week * ROWS_A_WEEK :][:ROWS_A_WEEK].copy()
+        if week >= 7:
+            places[:100] = new[100 * (week - 7) :][:100]
+        rows = data.take(places)
+        texts = rows.texts
         if week in (3, 4):
             texts[::10] = [text.encode().decode("cp1252", "replace") for text in texts[::10]]
-        if week >= 7:
-            texts[:100] = data.take(new[100 * (week - 7) :][:100]).texts
-        monday = first_monday + dt.timedelta(weeks=week)
-        rows += [(monday + dt.timedelta(at % 7), text) for at, text in enumerate(texts)]
-    write_table(traffic := FOLDER / "simulated-traffic.csv", ["day", "text"], rows)
+        ids = list(map(str, places))
+        moment = time.time() - (WEEKS - 1 - week) * 7 * 86_400
+        writer.append(Logbook(model, True).records(texts, model.engine.scores(texts), moment, ids))
+        true_labels += [Given((x,), name) for x, name in zip(rows.labels, ids, strict=True)][::2]
+    Feedback(log).add(true_labels)
 
-    shutil.rmtree(FOLDER / "workspace", ignore_errors=True)
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
-    source, weekly = Source(traffic, time="day"), DriftSettings(by="week")
-    for window in run_drift(Models(model), source, weekly, outputs, []).windows:
-        print(
-            (window.time or "")[:10], window.entry.verdict.partition(":")[0], window.new_phrases.en
-        )
+    summary = run_drift(Models(model), Source(log), DriftSettings(by="week"), outputs, [])
+    for window in summary.windows:
+        verdict = window.entry.verdict.partition(":")[0]
+        print((window.time or "")[:10], verdict, window.new_phrases.en)
 
 
 if __name__ == "__main__":

@@ -60,10 +60,15 @@ groups:
 
       # These come from the dashboard, and expect drift to be run at least once a day.
       - alert: TextcnnDrift
-        expr: textcnn_drift_cause{kind!="class_mix"} == 1
+        expr: textcnn_drift_cause{kind!~"class_mix|promise"} == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.project }} has drifted ({{ $labels.kind }}). The dashboard says what to do."
+      - alert: TextcnnMissesItsPromise
+        expr: textcnn_drift_cause{kind="promise"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The true labels show that {{ $labels.project }} clearly misses its precision or recall target."
       - alert: TextcnnMonitorIsQuiet
         expr: textcnn_drift_check_age_seconds > 36 * 3600 or absent(textcnn_drift_check_age_seconds)
         for: 1h

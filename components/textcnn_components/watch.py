@@ -19,7 +19,7 @@ def watch(
     from textcnn.settings import settings_from_json
     from textcnn_components.events import step
     from textcnn_monitoring.models import Models
-    from textcnn_monitoring.stage import drift_stage
+    from textcnn_monitoring.stage import Outputs, drift_stage
     from textcnn_serving.catalogue import load_model
     from textcnn_serving.storage import local_folder
 
@@ -28,7 +28,7 @@ def watch(
         models = Models(classifier, *([registry.find] if registry else []))
         traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)
         summary = drift_stage(
-            models, traffic, settings_from_json(settings), Path(report.path), workspace
+            models, traffic, settings_from_json(settings), Outputs(Path(report.path), workspace), []
         )
         for name, reading in summary.newest.entry.signals.items():
             metrics.log_metric(name, reading.value)

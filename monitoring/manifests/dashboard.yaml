@@ -20,7 +20,7 @@ spec:
           ports:
             - {containerPort: 8000}
           readinessProbe:
-            httpGet: {path: /metrics, port: 8000}
+            httpGet: {path: /healthz, port: 8000}
             timeoutSeconds: 10
           resources:
             requests: {cpu: 200m, memory: 512Mi}

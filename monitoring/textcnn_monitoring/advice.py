@@ -10,7 +10,11 @@ from textcnn_monitoring.wording import Bilingual, joined, say
 def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Bilingual:
     labelled = window.labelled > len(window.features) / 2
     steps = ["fix_caller"] if "preprocessing" in kinds else []
-    if "vocabulary" in kinds and labelled:
+    if "new_class" in kinds:
+        steps.append("add_class")
+    elif "promise" in kinds:
+        steps.append("keep_promise")
+    elif "vocabulary" in kinds and labelled:
         steps.append("add_rows")
     elif "vocabulary" in kinds:
         steps += ["label_new", "start_review" if any(window.texts) else "no_text"]

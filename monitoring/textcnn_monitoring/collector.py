@@ -19,7 +19,6 @@ from textcnn.http.keys import requiring_key
 from textcnn.http.protocol import RequestError
 from textcnn_monitoring.events import OUTCOMES, Joiner
 
-PROBE = "/healthz"
 _EVENT_BYTES = 4 * limits.REQUEST_BYTES  # An answer is longer than its request.
 
 
@@ -50,7 +49,7 @@ class Collector:
             await asgi.reply(send, 200, asgi.PROMETHEUS, generate_latest(self._metrics))
             return
         status = 200
-        reply: dict[str, Any] = {} if scope["path"] == PROBE else dict(self._joiner.counts)
+        reply: dict[str, Any] = {} if scope["path"] == asgi.PROBE else dict(self._joiner.counts)
         if scope["method"] == "POST":
             try:
                 body = await read_body(receive, _EVENT_BYTES)
@@ -82,7 +81,7 @@ def _authorization(headers: Mapping[str, str]) -> str | None:
 
 
 def run(joiner: Joiner, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    app = requiring_key(Collector(joiner), PROBE, _authorization)
+    app = requiring_key(Collector(joiner), asgi.PROBE, _authorization)
     config = uvicorn.Config(app, interface="asgi3", log_level="warning", lifespan="on", ws="none")
     joiner.warm_up()
     on_ready()

@@ -1,49 +1,29 @@
 """Comparing a window with the reference of the model that served it, and saying what changed.
 
-A new signal is an entry in `_content_signals`, or a `Test` in faults.py.
+A new signal is an entry in `_content_signals`, a `Test` in faults.py, or a `LabelTest` in
+true_labels.py.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Numbers1d, Records1d
-from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
-from textcnn.traffic.features import plain_answers
 from textcnn_monitoring.advice import advice
+from textcnn_monitoring.causes import Cause
 from textcnn_monitoring.examples import fault_examples, phrase_examples
 from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
 from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
+from textcnn_monitoring.true_labels import label_tests
 from textcnn_monitoring.windows import Window
 from textcnn_monitoring.wording import Bilingual, joined, say
 
-Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence"]
-KINDS: tuple[Kind, ...] = ("preprocessing", "vocabulary", "class_mix", "confidence")
-FEWEST_ROWS = 100  # A smaller window is tested only for damage, and is never called healthy.
+FEWEST_ROWS = 100  # A smaller window is tested for damage and by its labels, and is never healthy.
 CLASS_SIGNAL = "class "  # followed by the label
 _UNMEASURED_SHARE = 0.01  # More rows than this could hide the smallest fault that we report.
 _BIGRAM_ALPHA = 0.002  # The signal that sees a change of domain best gets most of the allowance.
-_FEWEST_LABELS = 20
-
-
-@dataclass(frozen=True)
-class Cause:
-    kind: Kind
-    name: str
-    detail: str  # quotes no text
-    examples: list[str] = field(default_factory=list)
-    detail_in_chinese: str = ""
-
-    @classmethod
-    def of(cls, kind: Kind, name: str, detail: Bilingual, examples: Sequence[str] = ()) -> "Cause":
-        return cls(kind, name, detail.en, list(examples), detail.zh)
-
-    def as_dict(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "detail_in_chinese"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +57,9 @@ def diagnose(classifier: Classifier | None, window: Window) -> Finding:
         signals |= content
         if judged is sound:
             causes += _content_causes(content, phrases, window, sound, has_fault=bool(causes))
+    for test in label_tests(classifier, window):
+        signals[test.name] = test.signal
+        causes += [test.cause] if test.signal.alarm else []
     if kinds := {cause.kind for cause in causes}:
         verdict = joined(say("drift"), advice(kinds, window, signals))
         return Finding(
@@ -152,17 +135,7 @@ def _content_signals(
         signals[CLASS_SIGNAL + label] = signal(
             classes == number, usual, up=0.05, down=0.05, alpha=alpha
         )
-    right = np.array([is_right for at, is_right in window.right.items() if chosen[at]])
-    if len(right) >= _FEWEST_LABELS and len(usually := _held_out_right(classifier)):
-        signals["accuracy"] = signal(right, [Reference(usually)], down=0.05)
     return signals, phrases
-
-
-def _held_out_right(classifier: Classifier) -> Bools1d:
-    """For the first row of each group."""
-    labels, held_out = classifier.sections.labels, HeldOut.stored_in(classifier)
-    right = held_out.right(labels, plain_answers(labels, held_out.scores.probabilities))
-    return right[np.unique(held_out.groups, return_index=True)[1]]
 
 
 def _content_causes(
@@ -198,11 +171,10 @@ def _content_causes(
         causes.append(
             Cause.of("class_mix", "predicted_classes", joined(say("of_predictions"), *shares))
         )
-    causes += [
-        Cause.of("confidence", name, say(name, mean=alarms[name]))
-        for name in ("confidence", "accuracy")
-        if name in alarms
-    ]
+    if "confidence" in alarms:
+        causes.append(
+            Cause.of("confidence", "confidence", say("confidence", mean=alarms["confidence"]))
+        )
     # Other topics come in other lengths, so length is a cause only where nothing else is.
     if "log2_length" in alarms and not causes and not has_fault:
         factor = 2 ** (alarms["log2_length"].value - alarms["log2_length"].usual)

@@ -1,19 +1,21 @@
-"""A window as the history keeps it: its verdict and its measurements, and none of its texts."""
+"""A window as a workspace keeps it: its verdict and its measurements, and none of its texts."""
 
 import dataclasses
-import datetime as dt
 import hashlib
 import time
 import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from textcnn_monitoring.drift import CLASS_SIGNAL, KINDS, Cause, Finding
+from textcnn.evaluation.served import ServedFigures
+from textcnn_monitoring.causes import Cause
+from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.signals import Reading
-from textcnn_monitoring.stints import Span
+from textcnn_monitoring.versions import UNKNOWN_VERSION, AnswerTimes
+from textcnn_monitoring.wording import Bilingual
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Faults that are looked for in whichever script, opening or length is commonest. Healthy texts have
 # a commonest one too, so only the part above the usual share says anything.
 RELATIVE_SIGNALS = ("script", "template", "truncation")
@@ -26,7 +28,7 @@ class Entry:
     calendar: Calendar
     start: float
     model: str  # the base version
-    versions: dict[str, Span]
+    versions: AnswerTimes
     rows: int
     unmeasured: int
     drift: bool | None
@@ -34,24 +36,26 @@ class Entry:
     causes: list[Cause]  # without their examples
     signals: dict[str, Reading]
     verdict_in_chinese: str = ""
-    # For a version that another one interrupted, each time that it answered
-    stints: dict[str, list[Span]] = dataclasses.field(default_factory=dict)
     is_dated: bool = True  # If not, its times are those of the run.
+    served: ServedFigures | None = None
+    check: str | None = None  # the name of what was checked; None for served traffic
 
     @classmethod
-    def of(cls, finding: Finding, calendar: Calendar, version: str) -> "Entry":
+    def of(cls, finding: Finding, calendar: Calendar, version: str, check: str | None) -> "Entry":
         """`version` stands for the model if the rows have no times."""
         window = finding.window
         start = time.time() if window.start is None else window.start
-        # A period keeps its id as it fills up. Any other window is known by its content.
-        content = hashlib.sha256(window.features.tobytes()).hexdigest()
-        key = f"{calendar.period} {calendar.zone_name} {start}" if calendar.period else content
+        versions = window.versions or {version: [start]}
+        if not calendar.period:
+            place = hashlib.sha256(window.features.tobytes()).hexdigest()
+        else:  # A period of served traffic may have several windows.
+            place = f"{calendar} {start if check else min(map(min, versions.values()))}"
         return cls(
-            str(uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{window.model} {key}")),
+            str(uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{check!a} {window.model} {place}")),
             calendar,
             start,
             window.model,
-            window.versions or {version: (start, start)},
+            versions,
             window.rows,
             window.unmeasured,
             finding.drift,
@@ -59,40 +63,32 @@ class Entry:
             [dataclasses.replace(cause, examples=[]) for cause in finding.causes],
             {name: signal.reading for name, signal in finding.signals.items()},
             finding.said.zh,
-            window.stints,
             window.start is not None,
+            window.tally.figures() if window.tally.texts else None,
+            check,
         )
 
     @property
     def first(self) -> float:
-        return min(first for first, _ in self.versions.values())
+        return min(times[0] for times in self.versions.values())
 
     @property
     def last(self) -> float:
-        return max(last for _, last in self.versions.values())
+        return max(times[-1] for times in self.versions.values())
 
     @property
     def version(self) -> str:
         """The one that answered last."""
-        return max(self.versions, key=lambda version: self.versions[version][1])
+        known = (version for version in self.versions if version != UNKNOWN_VERSION)
+        return max(known, key=lambda version: self.versions[version][-1], default=self.model)
 
     @property
     def end(self) -> float:
         return self.calendar.end(self.start) if self.calendar.period else self.start
 
-    def is_same_window(self, other: "Entry") -> bool:
-        same_model = self.model == other.model or bool(self.versions.keys() & other.versions.keys())
-        same_period = (self.calendar, self.start) == (other.calendar, other.start)
-        return self.id == other.id or bool(self.calendar.period and same_period and same_model)
-
-    def is_outweighed_by(self, stored: "Entry") -> bool:
-        """Whether part of the log has expired, so that `stored` has more evidence."""
-        fewer = self.rows - self.unmeasured < stored.rows - stored.unmeasured
-        if stored.drift and not self.drift and (fewer or self.first > stored.first):
-            return True
-        if self.drift and not stored.drift and self.last > stored.last:
-            return False  # Newer texts show an incident, which the stored ones must not hide.
-        return fewer and (self.end <= time.time() or self.last <= stored.last)
+    @property
+    def said(self) -> Bilingual:
+        return Bilingual(self.verdict, self.verdict_in_chinese)
 
     def kept_signals(self) -> dict[str, Reading]:
         """Of the classes, only the largest and those out of range."""
@@ -108,38 +104,13 @@ class Entry:
     def from_json(cls, document: dict[str, Any]) -> "Entry":
         if document.pop("format") != FORMAT_VERSION:
             raise ValueError("it is in a newer format")
+        if served := document.get("served"):
+            figures: Any = {key: tuple(x) if type(x) is list else x for key, x in served.items()}
+            served = ServedFigures(**figures)
         parts: dict[str, Any] = {
             "calendar": Calendar(**document["calendar"]),
-            "versions": {name: tuple(span) for name, span in document["versions"].items()},
-            "stints": {name: list(map(tuple, x)) for name, x in document.get("stints", {}).items()},
             "causes": [Cause(**cause) for cause in document["causes"]],
             "signals": {name: Reading(**x) for name, x in document["signals"].items()},
+            "served": served,
         }
         return cls(**(document | parts))
-
-    @classmethod
-    def from_released_snapshot(cls, name: str, snapshot: dict[str, Any]) -> "Entry":
-        """textcnn 0.1.0 kept only Evidently's snapshot, which does not have the usual values."""
-        start = dt.datetime.fromisoformat(snapshot["timestamp"]).replace(tzinfo=dt.UTC).timestamp()
-        signals, rows = {}, 0
-        for result in snapshot["metric_results"].values():
-            stated, value = result["metric_value_location"]["metric"]["params"], result["value"]
-            if "column" not in stated:
-                rows = int(value)
-                continue
-            limits = {
-                "Greater" in test["type"]: test["threshold"] for test in stated.get("tests") or ()
-            }
-            reading = Reading(value, value, limits.get(True), limits.get(False))
-            signals[stated["column"]] = (
-                dataclasses.replace(reading, usual=0) if reading.alarm else reading
-            )
-        kinds = [kind for kind in KINDS if signals.pop(f"{kind} alarm").value]
-        period = next((tag for tag in snapshot["tags"] if tag in ("day", "week")), None)
-        named = ", ".join(tag for tag in snapshot["tags"] if tag != period)
-        model, verdict = snapshot["metadata"]["model"], snapshot["metadata"]["verdict"]
-        causes = [Cause(kind, kind, f"Found: {named}.") for kind in kinds]
-        return cls(
-            name, Calendar(period), start, model, {model: (start, start)}, rows, 0, bool(kinds),
-            verdict, causes, signals,
-        )  # fmt: skip

@@ -28,3 +28,8 @@ class Models:
             if (model := self._known[version]) and not self._known.get(model.file.base_version):
                 self._known[model.file.base_version] = model
         return self._known[version]
+
+    def base_of(self, version: str) -> str:
+        """If the model is not at hand, the version stands for it."""
+        model = self.find(version)
+        return model.file.base_version if model else version

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import re
+import sys
+import time
 import zoneinfo
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,20 +33,38 @@ class Calendar:
             return dt.datetime.strptime(self.zone_name, "%z").tzinfo or dt.UTC
         return zoneinfo.ZoneInfo(self.zone_name)
 
-    def moment(self, time: float) -> dt.datetime:
-        return dt.datetime.fromtimestamp(time, self.zone)
+    def moment(self, seconds: float) -> dt.datetime:
+        return dt.datetime.fromtimestamp(seconds, self.zone)
 
-    def start(self, time: float) -> float:
-        """When the period that holds `time` began."""
-        day = self.moment(time).date()
+    def start(self, seconds: float) -> float:
+        """When the period that holds `seconds` began."""
+        day = self.moment(seconds).date()
         return self._midnight(day - dt.timedelta(day.weekday() if self.period == "week" else 0))
 
     def end(self, start: float) -> float:
         days = {"day": 1, "week": 7}[self.period or "day"]
         return self._midnight(self.moment(start).date() + dt.timedelta(days))
 
+    def since(self, last_days: float | None) -> float:
+        """The earliest time of the last days, as whole periods. Without them, before any date."""
+        if not last_days:
+            return -sys.float_info.max
+        moment = time.time() - 86_400 * last_days
+        return self.start(moment) if self.period else moment
+
+    def tomorrow(self) -> float:
+        """A row that is dated from then on has a wrong date."""
+        return self._midnight(self.moment(time.time()).date() + dt.timedelta(1))
+
+    def __str__(self) -> str:
+        return f"by {self.period} in {self.zone_name}"
+
     def _midnight(self, day: dt.date) -> float:
         return dt.datetime.combine(day, dt.time(), self.zone).timestamp()
+
+
+def note_on_future(rows: int) -> list[str]:
+    return [f"{rows:,} row(s) are dated after today, and are left out."] if rows else []
 
 
 def _zone_name(stated: str) -> str:

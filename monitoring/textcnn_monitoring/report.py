@@ -1,16 +1,14 @@
 """One window as an HTML page."""
 
-from functools import cache
-from importlib import resources
+import html
 from pathlib import Path
-
-import jinja2
 
 from textcnn.base.files import write_text
 from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
-from textcnn_monitoring.snapshots import make_snapshot, page_without_plots
+from textcnn_monitoring.snapshots import Snapshot, evidently_page, make_snapshot
 from textcnn_monitoring.summary import Judged
-from textcnn_monitoring.wording import Bilingual, say
+from textcnn_monitoring.true_labels import RECALL_SIGNAL
+from textcnn_monitoring.wording import Bilingual, render, say, served_sentence
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
@@ -18,48 +16,47 @@ _POLICY = (
 )
 _HEAD = (
     f'<head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
 )
 
 
 def write_report(path: Path, judged: Judged, finding: Finding | None, language: str) -> None:
-    """The verdict, its examples and its signals, above Evidently's page if the rows are at hand."""
+    has_details = finding and judged.entry.drift is not None
+    snapshot = make_snapshot(judged.entry, finding) if finding and has_details else None
+    write_text(path, report_page(judged, snapshot, language))
+
+
+def report_page(judged: Judged, snapshot: Snapshot | None, language: str) -> str:
+    """The verdict, its examples and its signals, above Evidently's page if there is one."""
     entry = judged.entry
-
-    def shown(said: Bilingual) -> str:
-        """A window that textcnn 0.1.0 stored has only English."""
-        return said.zh if language == "zh" and said.zh else said.en
-
-    snapshot = make_snapshot(entry, finding) if finding and entry.drift is not None else None
     signals = [
-        (shown(_title(name)), _figure(name, x.value), _figure(name, x.usual), x.alarm)
+        (_title(name), _figure(name, x.value), _figure(name, x.usual), x.alarm)
         for name, x in sorted(entry.kept_signals().items(), key=lambda item: not item[1].alarm)
-        if entry.verdict_in_chinese  # textcnn 0.1.0 stored neither that nor the usual values.
+        if entry.verdict_in_chinese  # Version 0.1 stored neither that nor the usual values.
     ]
-    summary = _template().render(
+    title = " · ".join(filter(None, [(judged.time or "")[:10], entry.version]))
+    summary = render(
+        "report.html",
+        language,
         judged=judged,
         entry=entry,
-        language=language,
+        title=title,
         signals=signals,
+        served=entry.served and entry.served.labelled and served_sentence(entry.served),
         has_details=bool(snapshot),
-        shown=shown,
-        say=lambda key, **values: shown(say(key, **values)),
-        either=lambda english, chinese: shown(Bilingual(english, chinese)),
     )
-    page = page_without_plots(snapshot) if snapshot else "<html><head></head><body></body></html>"
-    write_text(path, page.replace("<head>", _HEAD, 1).replace("<body>", f"<body>{summary}", 1))
+    page = evidently_page(snapshot) if snapshot else "<html><head></head><body></body></html>"
+    head = f"{_HEAD}<title>{html.escape(title)}</title>"
+    return page.replace("<head>", head, 1).replace("<body>", f"<body>{summary}", 1)
 
 
 def _title(signal: str) -> Bilingual:
     if signal.startswith(CLASS_SIGNAL):
         return say("signal_class", label=signal.removeprefix(CLASS_SIGNAL))
+    if signal.startswith(RECALL_SIGNAL):
+        return say("signal_recall", label=signal.removeprefix(RECALL_SIGNAL))
     return say(f"signal_{signal}")
 
 
 def _figure(signal: str, value: float) -> str:
     return f"{2**value - 1:.0f}" if signal == "log2_length" else f"{value:.1%}"
-
-
-@cache
-def _template() -> jinja2.Template:
-    source = (resources.files(__package__) / "templates/report.html").read_text("utf-8")
-    return jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)

@@ -14,17 +14,18 @@ import numpy as np
 
 from textcnn.base.files import write_text
 from textcnn.text.damage import DAMAGE
-from textcnn_monitoring.drift import CLASS_SIGNAL, KINDS, Finding
+from textcnn_monitoring.causes import KINDS
+from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
 from textcnn_monitoring.entries import RELATIVE_SIGNALS, Entry
 from textcnn_monitoring.history import History
 from textcnn_monitoring.quiet_evidently import load_evidently
 from textcnn_monitoring.signals import Reading, Signal
 
-Snapshot = Any  # Evidently's
+Snapshot = dict[str, Any]  # as Evidently stores it
 # Evidently puts names into scripts and Markdown unescaped. These look the same and mean nothing.
 _LOOKALIKES = str.maketrans("<>&\"'`\\[]{}*", "＜＞＆＂＇｀＼［］｛｝＊")
 _EXCESS = "{} above usual"
-_WHOLE_RUN = "run"  # the tag of a window that is neither a day nor a week
+_CHECK = "check"  # the tag of a window that is no part of the history
 _PANELS = (
     ("Alarms", "1 where that cause was found", [f"{kind} alarm" for kind in KINDS]),
     (
@@ -37,7 +38,7 @@ _PANELS = (
         "If it rises alone, label new data",
         ["oov_rate", "unseen_bigram_rate", "emerging_phrases"],
     ),
-    ("Confidence and accuracy", "Accuracy needs labels", ["confidence", "accuracy"]),
+    ("Confidence and accuracy", "Accuracy needs labels", ["confidence", "accuracy", "precision"]),
 )
 
 
@@ -53,7 +54,8 @@ def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
     from evidently.metrics import MeanValue, RowCount
     from evidently.tests import gte, lte
 
-    kinds, rows = {cause.kind for cause in entry.causes}, len(finding.window.features)
+    kinds = {cause.kind for cause in entry.causes}
+    rows = max(len(finding.window.features), 1)
     signals = {f"{kind} alarm": Signal.up_to(np.full(rows, kind in kinds), 0) for kind in KINDS}
     for name in entry.kept_signals():
         signal = finding.signals[name]
@@ -80,14 +82,19 @@ def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
     )
     # Phrases and examples stay out: a workspace is kept longer, and read more widely, than a log.
     metadata = {"model": entry.version, "verdict": entry.verdict, "zone": entry.calendar.zone_name}
-    tags = [entry.calendar.period or _WHOLE_RUN, *(cause.name for cause in entry.causes)]
-    return Report(metrics).run(
+    tags = [
+        _CHECK if entry.check else entry.calendar.period or _CHECK,
+        *(cause.name for cause in entry.causes),
+    ]
+    snapshot = Report(metrics).run(
         data,
         None,
         timestamp=moment.replace(tzinfo=None),
         tags=list(map(inert, tags)),
         metadata=metadata,
+        name=f"{moment:%Y-%m-%d} · {entry.version}",
     )
+    return _without_plots(_as_json(snapshot.to_snapshot_model()))
 
 
 def _excess(signal: Signal) -> Signal:
@@ -100,13 +107,10 @@ def write_snapshot(path: Path, entry: Entry, finding: Finding) -> None:
     if entry.drift is None:
         path.unlink(missing_ok=True)
     else:
-        write_text(
-            path,
-            json.dumps(without_plots(_as_json(make_snapshot(entry, finding).to_snapshot_model()))),
-        )
+        write_text(path, json.dumps(make_snapshot(entry, finding)))
 
 
-def without_plots(snapshot: dict[str, Any]) -> dict[str, Any]:
+def _without_plots(snapshot: Snapshot) -> Snapshot:
     """A histogram for each signal is nine tenths of a snapshot. The tests say all that matters."""
     for result in snapshot["metric_results"].values():
         result["widget"] = []
@@ -119,42 +123,37 @@ def without_plots(snapshot: dict[str, Any]) -> dict[str, Any]:
     return snapshot | {"widgets": counters}
 
 
-def page_without_plots(snapshot: Snapshot) -> str:
-    """Evidently draws a signal that is always 0 as one large red bar, which looks like an alarm."""
+def evidently_page(snapshot: Snapshot) -> str:
+    """Its tests alone. The other panels repeat their figures, or are blank."""
+    load_evidently()
     from evidently.core.report import Snapshot as EvidentlySnapshot
 
-    plain = without_plots(_as_json(snapshot.to_snapshot_model()))
+    plain = _without_plots(snapshot)
     return str(EvidentlySnapshot.load_dict(plain).get_html_str(as_iframe=False))
 
 
-def write_project(history: History, name: str) -> None:
-    """Evidently's own files, but written whole, since its dashboard may be reading them."""
-    identity = history.folder.name
+def write_project(history: History) -> None:
+    """Evidently's own files, so that its tools can open the workspace too."""
     project = {
-        "id": identity,
-        "name": inert(name),
+        "id": history.folder.name,
+        "name": inert(history.name),
         "description": "Drift, by textcnn",
         "org_id": None,
         "version": "2",
     }
     write_text(history.folder / "metadata.json", json.dumps(project))
-    write_text(history.folder / "dashboard.json", json.dumps(_dashboard(history)))
+    write_text(history.folder / "dashboard.json", json.dumps(_dashboard(history.windows)))
 
 
-def _dashboard(history: History) -> dict[str, Any]:
-    """A tab each for days, weeks and whole runs. On one chart they would make a zigzag."""
-    latest = {entry.calendar.period: entry for entry in history.entries}
-    tabs, panels = [], []
-    for period, entry in reversed(latest.items()):
-        tag = period or _WHOLE_RUN
-        classes = [inert(name) for name in entry.kept_signals() if name.startswith(CLASS_SIGNAL)]
-        drawn = [
-            _panel(tag, *panel)
-            for panel in (*_PANELS, ("Predicted classes", "Share of texts", classes))
-        ]
-        tabs.append({"id": _id(tag), "title": f"By {tag}", "panels": [x["id"] for x in drawn]})
-        panels += drawn
-    return {"tabs": tabs, "panels": panels}
+def _dashboard(windows: list[Entry]) -> dict[str, Any]:
+    if not windows:
+        return {"tabs": [], "panels": []}
+    tag = windows[-1].calendar.period or _CHECK
+    classes = [inert(name) for name in windows[-1].kept_signals() if name.startswith(CLASS_SIGNAL)]
+    described = (*_PANELS, ("Predicted classes", "Share of texts", classes))
+    panels = [_panel(tag, *panel) for panel in described if panel[-1]]
+    tab = {"id": _id(tag), "title": f"By {tag}", "panels": [panel["id"] for panel in panels]}
+    return {"tabs": [tab], "panels": panels}
 
 
 def _panel(tag: str, title: str, description: str, columns: list[str]) -> dict[str, Any]:

@@ -1,113 +1,128 @@
 """A whole drift run, as the command, the DVC stage and the KFP component do it."""
 
-from collections import deque
+import dataclasses
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
+from textcnn.base.model_names import DEFAULT_NAME
 from textcnn.data.source import Source
+from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import DriftSettings, Settings
 from textcnn.text.scripts import SCRIPTS
-from textcnn_monitoring.drift import Finding, diagnose
-from textcnn_monitoring.entries import Entry
+from textcnn.traffic.folders import folder_of
+from textcnn.traffic.reading import is_log
 from textcnn_monitoring.history import History
+from textcnn_monitoring.judging import Judge
 from textcnn_monitoring.models import Models
-from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.notifying import Notifier
 from textcnn_monitoring.report import write_report
-from textcnn_monitoring.snapshots import write_project, write_snapshot
-from textcnn_monitoring.summary import DriftSummary, Judged
-from textcnn_monitoring.timeline import changes, headline
-from textcnn_monitoring.windows import SAMPLE_ROWS, read_windows
-
-_RECENT_FINDINGS = 8  # The headline is among the last few, and each holds its sample of texts.
+from textcnn_monitoring.snapshots import write_project
+from textcnn_monitoring.summary import DriftSummary
+from textcnn_monitoring.workspace import name_for_check, name_for_log, path_from
 
 
 @dataclass(frozen=True)
 class Outputs:
     report: Path | None = None
     workspace: Path | None = None
-    project: str = "textcnn"
+    name: str | None = None  # by default, the one that the log was served under
     save: bool = True  # False only reads the workspace, for its models and its past windows
-    language: str = "auto"  # of the report
+    language: str = "auto"  # of the report and of messages
+    notify: Sequence[str] = ()  # Apprise's URLs
+    new_calendar: bool = False  # whether the history takes on the calendar that is asked for
 
 
 def run_drift(
     models: Models, source: Source, settings: DriftSettings, outputs: Outputs, notes: list[str]
 ) -> DriftSummary:
-    history = History.of(outputs.workspace, outputs.project) if outputs.workspace else None
-    target = history if outputs.save else None
-    models = models.and_those_of(history.find_model) if history else models
-    calendar = Calendar.of(
-        settings.by, settings.timezone or (history.zone_name if history else None)
-    )
-    windows, recent = [], deque[Finding](maxlen=_RECENT_FINDINGS)
-    for window in read_windows(models, source, calendar, notes, settings.last_days):
-        classifier = models.find(window.model)
-        finding = diagnose(classifier, window)
-        entry = Entry.of(finding, calendar, models.main.version)
-        stored = history.stored(entry) if history else None
-        if stored and entry.is_outweighed_by(stored):
-            windows.append(
-                Judged(stored, stored.causes, [], min(stored.rows, SAMPLE_ROWS), is_kept=True)
+    """A log's folder brings its name's history up to date. Anything else is a check."""
+    notifier = Notifier(outputs.notify) if outputs.notify else None
+    path = folder_of(source.path, outputs.name) if outputs.name else source.path
+    is_served = path.is_dir() and (is_log(path) or not any(path.iterdir()))
+    saves = bool(outputs.workspace and outputs.save)
+    language = _language(outputs.language, models.main)
+    with _opened(outputs, path if is_served else None, models.main, notes) as history:
+        judge = Judge(models, history, saves=saves)
+        if is_served:
+            summary = _follow(judge, history, path, settings, outputs, notes)
+        else:
+            calendar = history.calendar_for(settings.by, settings.timezone)
+            summary = (
+                judge.check_log(path, calendar, settings.last_days, notes)
+                if is_log(path)  # one file of a log
+                else judge.check_file(source, calendar, settings.last_days, notes)
             )
-            continue
-        if target and window.rows and (not stored or _has_news(entry, stored, target)):
-            entry = target.put(entry)
-            write_snapshot(target.snapshot_path(entry), entry, finding)
-        if target and classifier:
-            target.keep_model(classifier)
-        recent.append(finding)
-        windows.append(
-            Judged(
-                entry,
-                finding.causes,
-                finding.emerging_phrases,
-                len(window.features),
-                set_aside=window.set_aside,
-            )
-        )
-    windows.sort(key=lambda judged: judged.entry.last)
-    entries = [judged.entry for judged in windows]
-    newest = windows[entries.index(headline(entries))]
-    if target:
-        target.keep_model(models.main)
-        write_project(target, outputs.project)
-        target.note_check(calendar.zone_name if calendar.period else None)
+        if saves:
+            history.keep_model(models.main)
+            history.save_record()
+            write_project(history)
+        if notifier and saves and is_served:
+            summary = dataclasses.replace(summary, undelivered=notifier.tell(history, language))
+        elif notifier:
+            notes.append("Nobody is notified, since this run changes no history.")
     if outputs.report:
-        findings = (finding for finding in recent if finding.causes is newest.causes)
-        write_report(
-            outputs.report, newest, next(findings, None), _language(outputs.language, models.main)
-        )
-    return DriftSummary(newest, windows, changes(entries))
+        finding = judge.finding_for(summary.newest.entry)
+        write_report(outputs.report, summary.newest, finding, language)
+    return summary
+
+
+@contextmanager
+def _opened(
+    outputs: Outputs, log: Path | None, model: Classifier, notes: list[str]
+) -> Iterator[History]:
+    """Runs that save take turns."""
+    workspace = outputs.workspace
+    if not workspace:
+        yield History(None, outputs.name or DEFAULT_NAME)
+        return
+    if workspace.exists() and not workspace.is_dir():
+        raise SettingsError(f"{workspace} is a file. Name a folder with --workspace.")
+    with FileLock(workspace / ".lock") if outputs.save else nullcontext():
+        if log:
+            history = History.of(workspace, name_for_log(log, outputs.name, workspace, notes))
+            history.record = dataclasses.replace(history.record, log=path_from(workspace, log))
+        else:
+            history = History.of(workspace, outputs.name or name_for_check(model, workspace))
+        yield history
+
+
+def _follow(
+    judge: Judge,
+    history: History,
+    log: Path,
+    settings: DriftSettings,
+    outputs: Outputs,
+    notes: list[str],
+) -> DriftSummary:
+    own = history.record.calendar
+    asked = history.calendar_for(settings.by or (own.period if own else "day"), settings.timezone)
+    if not own or own == asked or outputs.new_calendar or not history.windows:
+        return judge.follow(log, asked, settings.last_days, notes)
+    followed = judge.follow(log, own, settings.last_days, [])
+    notes.append(
+        f"The history is kept {own}, so these windows are listed apart, as a check. To keep it "
+        f"{asked} from now on, give --new-calendar."
+    )
+    checked = judge.check_log(log, asked, settings.last_days, notes)
+    return dataclasses.replace(checked, health=followed.health)
 
 
 def _language(asked: str, classifier: Classifier) -> str:
     """That of the training rows, since a window's own texts may be garbled, or not kept."""
+    if asked != "auto":
+        return asked
     scripts = classifier.file.record.drift_reference.population["script"]
-    return (
-        asked
-        if asked != "auto"
-        else "zh"
-        if (scripts == SCRIPTS.index("han")).mean() > 0.5
-        else "en"
-    )
-
-
-def _has_news(entry: Entry, stored: Entry, history: History) -> bool:
-    """Evidently takes most of a run's time, so a window that has not changed is left alone."""
-    lacks_snapshot = entry.drift is not None and not history.has_snapshot(stored)
-    before, now = ((x.rows, x.verdict, x.versions, x.kept_signals()) for x in (stored, entry))
-    return lacks_snapshot or before != now
+    return "zh" if (scripts == SCRIPTS.index("han")).mean() > 0.5 else "en"
 
 
 def drift_stage(
-    models: Models, data: Path, settings: Settings, report: Path, workspace: Path | None = None
+    models: Models, data: Path, settings: Settings, outputs: Outputs, notes: list[str]
 ) -> DriftSummary:
     source = Source(data, text=settings.drift.text, time=settings.drift.time)
-    return run_drift(
-        models,
-        source,
-        settings.drift,
-        Outputs(report, workspace, language=settings.evaluate.language),
-        [],
-    )
+    outputs = dataclasses.replace(outputs, language=settings.evaluate.language)
+    return run_drift(models, source, settings.drift, outputs, notes)

@@ -91,11 +91,11 @@ def evaluate(settings: Settings, on_progress: OnProgress) -> Path:
 
 def drift(settings: Settings, on_progress: OnProgress) -> Path:
     from textcnn_monitoring.models import Models
-    from textcnn_monitoring.stage import drift_stage
+    from textcnn_monitoring.stage import Outputs, drift_stage
 
     models = Models(Classifier.load(MODEL), Registry(settings.gate.registry).find)
     summary = drift_stage(
-        models, Path(settings.drift.path), settings, DRIFT_REPORTS / "report.html"
+        models, Path(settings.drift.path), settings, Outputs(DRIFT_REPORTS / "report.html"), []
     )
     newest = summary.newest.entry
     figures = {name: reading.value for name, reading in newest.signals.items()}

@@ -8,7 +8,8 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import ROOT, command, need, planted, running, write_log
+from tests.support import ROOT, command, need, planted, running, with_targets, write_log
+from textcnn.traffic.feedback import Feedback, Given
 
 RULES = ROOT / "monitoring/alerts.yaml"
 ALERTS = [
@@ -32,6 +33,7 @@ HEALTHY = {
     "textcnn_model_info": "=1",
     "textcnn_behind_registry": "=0",
     "textcnn_drift_cause kind=preprocessing": "=stale",
+    "textcnn_drift_cause kind=promise": "=stale",
     "textcnn_drift_check_age_seconds": "=80000",
     "textcnn_drift_verdict_age_seconds": "=90000",
 }
@@ -46,6 +48,7 @@ FAULTS = [
     ("TextcnnIsDown", "textcnn_model_info", "=stale"),
     ("TextcnnIsBehindRegistry", "textcnn_behind_registry", "=1"),
     ("TextcnnDrift", "textcnn_drift_cause kind=preprocessing", "=1"),
+    ("TextcnnMissesItsPromise", "textcnn_drift_cause kind=promise", "=1"),
     ("TextcnnMonitorIsQuiet", "textcnn_drift_check_age_seconds", "=200000"),
     ("TextcnnMonitorIsQuiet", "textcnn_drift_check_age_seconds", "=stale"),
     ("TextcnnHasNoVerdict", "textcnn_drift_verdict_age_seconds", "=300000"),
@@ -56,13 +59,14 @@ FAULTS = [
 def scraped(classifier, model_path, tmp_path_factory):
     need("promtool")
     folder, samples = tmp_path_factory.mktemp("alerts"), []
-    write_log(
-        folder / "log",
-        classifier,
-        [f"<p>{text}" for text in planted(20).texts],
-        when=time.time() - 500,
+    careful, texts = (
+        with_targets(classifier, precision=0.95),
+        [f"<p>{x}" for x in planted(20).texts],
     )
-    subprocess.run(command("drift", model_path, "log"), cwd=folder, check=True, capture_output=True)
+    careful.save(folder / "m")
+    write_log(folder / "log", careful, texts, when=time.time() - 500)
+    Feedback(folder / "log").add([Given(("投诉",), text=text) for text in texts])
+    subprocess.run(command("drift", "m", "log"), cwd=folder, check=True, capture_output=True)
     for arguments in (
         ("serve", model_path),
         ("collect", model_path, "--log", "log"),

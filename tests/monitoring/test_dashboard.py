@@ -8,6 +8,7 @@ from tests.support import another_version, fit, planted, running, write_log
 from textcnn.data.dataset import Dataset
 from textcnn.data.output.new_table import write_table
 from textcnn_monitoring.history import project_id
+from textcnn_monitoring.quiet_evidently import load_evidently
 from textcnn_monitoring.snapshots import inert
 
 HOSTILE = "</script><script>alert(1)</script>"
@@ -45,79 +46,73 @@ def test_the_report_shows_the_verdict_and_evidentlys_tests_and_runs_no_text(drif
     assert "请修复调用方" in page.inner_text("#verdict")
 
 
-def test_the_dashboard_shows_new_windows_once_each_and_lets_nobody_delete(drift, page, tmp_path):
+def test_a_file_is_listed_as_a_check_and_each_window_has_its_report(drift, page, tmp_path):
     (tmp_path / "drift-workspace").mkdir()
     with running(tmp_path, "dashboard") as server:
-        api = f"{server.url}/api/projects/{project_id('textcnn')}"
-        assert httpx.get(f"{server.url}/api/projects", timeout=60).json() == []
         assert "No windows yet" in httpx.get(server.url).text
-        assert [own["drift"] for own in drift(2)["windows"]] == [False, True]
-        assert len(httpx.get(f"{api}/snapshots").json()) == 2
-        drift(3)
-        snapshots = httpx.get(f"{api}/snapshots").json()
-        assert sorted(own["timestamp"][:10] for own in snapshots) == [
-            "2026-03-02",
-            "2026-03-09",
-            "2026-03-16",
-        ]
-        for method, url in (
-            ("DELETE", api),
-            ("DELETE", f"{api}/{snapshots[0]['id']}"),
-            ("POST", f"{api}/info"),
-        ):
-            assert httpx.request(method, url).status_code == 403
+        drift(2)
+        version = drift(3)["model_version"]
+        assert httpx.delete(server.url).status_code == 403
+        assert "textcnn_drift{" not in httpx.get(f"{server.url}/metrics").text
         page.goto(server.url)
-        assert page.locator("#windows tr.drift").count() == 1
-        page.click("text=Open in Evidently")
-        page.wait_for_selector("text=Altered texts")
-        page.get_by_text("Predicted classes").scroll_into_view_if_needed()
+        assert page.inner_text(".status h1") == "No verdict"
+        page.click(".checks >> text=dated.csv")
+        rows = page.locator("#windows tr[class]").all()
+        assert [row.get_attribute("class") for row in rows] == ["healthy", "drift", "healthy"]
+        page.click("#windows tr.drift a")
         page.wait_for_selector(f"text=class {inert(HOSTILE)}")
-        page.goto(f"{api.replace('/api', '')}/reports/{snapshots[0]['id']}")
-        page.wait_for_selector(f"text=class {inert(HOSTILE)}")
+        assert page.title() == f"2026-03-09 · {version}"
+        assert "delete" not in page.inner_text("body").lower()
     stored = "".join(path.read_text() for path in (tmp_path / "drift-workspace").rglob("*.json"))
     assert all("<script" not in path.read_text() for path in tmp_path.glob("*/*/snapshots/*"))
     assert "13912345678" not in stored
+    load_evidently()
+    from evidently.ui.workspace import Workspace
+
+    assert len(Workspace("drift-workspace").list_runs(project_id("textcnn"))) == 3
 
 
-def test_the_first_screen_says_which_model_how_healthy_since_when_and_how_busy(
-    cli, classifier, page, tmp_path
+def test_the_first_page_has_every_name_and_the_worst_first(
+    cli, classifier, page, tmp_path, monkeypatch
 ):
     now, new = time.time(), another_version(classifier)
     for days_ago, model in ((3, classifier), (2, classifier), (1, new), (0, new)):
-        texts = planted(200, days_ago + 1, 0.1).texts
-        write_log(
-            tmp_path / "log",
-            model,
-            [f"<p>{x}" for x in texts] if days_ago == 2 else texts,
-            when=now - days_ago * 86_400,
-        )
+        data = planted(200, days_ago + 1, 0.1)
+        texts = [f"<p>{x}" for x in data.texts] if days_ago == 2 else data.texts
+        write_log(tmp_path / "log", model, texts, when=now - days_ago * 86_400)
         model.save("m")
-        cli("drift", "m", "log", "--by", "day", "--timezone", "UTC")
-    cli("drift", "m", "log", "--by", "week")
+        cli("drift", "m", "log", "--timezone", "UTC", "--name", "a-topic")
+    write_table(
+        tmp_path / "final.csv", ["text", "label"], zip(data.texts, data.labels, strict=True)
+    )
+    accuracy = cli("feedback", "log", "final.csv", "--json").json["accuracy"]
+    cli("drift", "m", "log")
+    write_log(tmp_path / "other", classifier, [""] * 100)
+    cli("drift", "m", "other", "--name", HOSTILE)
     whole = next((tmp_path / "drift-workspace").glob("*/snapshots/*.json"))
     (whole.parent / f"{uuid.uuid4()}.json").write_bytes(whole.read_bytes()[:999])
     with running(tmp_path, "dashboard") as server:
         page.goto(server.url)
-        status, box = page.inner_text("#status"), page.locator("#timeline").bounding_box()
+        assert page.locator(".status h2").all_inner_texts() == [HOSTILE, "a-topic"]
         since = time.strftime("%Y-%m-%d", time.gmtime(now - 86_400))
-        assert [
-            words in status for words in (f"Healthy since {since}", new.version, "200 texts")
-        ] == [True] * 3
-        assert box["y"] + box["height"] < page.viewport_size["height"]
-        assert [bar.get_attribute("class") for bar in page.locator(".bar").all()] == [
-            "bar healthy",
-            "bar drift",
-            "bar healthy",
-            "bar healthy",
-        ]
-        assert f"{new.version} took over" in page.inner_text("#timeline")
-        assert "1 file(s) of this workspace are damaged" in page.inner_text("main")
-        page.click("text=by week")
-        assert "newest week" in page.inner_text("#status")
-        snapshots = httpx.get(
-            f"{server.url}/api/projects/{project_id('textcnn')}/snapshots", timeout=60
-        )
-        assert [x["tags"][0] for x in snapshots.json()].count("day") == 4
+        expected = f"Healthy since {since}", f"{accuracy:.1%}", "100.0%", f"{new.version} took over"
+        assert [x for x in expected if x not in page.inner_text(".status.healthy")] == []
+        bars = [bar.get_attribute("class")[4:] for bar in page.locator(".healthy .bar").all()]
+        assert bars == ["healthy", "drift", "healthy", "healthy"]
+        assert "1 file is damaged" in page.inner_text("main")
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.click("text=中文")
+        page.click("h2 >> text=a-topic")
+        assert "含有 HTML 标签" in page.inner_text("#windows")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert "健康" in httpx.get(server.url, headers={"accept-language": "zh-CN"}).text
+        unknown = "/?name=nobody", "/?project=nobody", "/nobody", "/?name=a-topic&window=../x"
+        assert {httpx.get(server.url + path).status_code for path in unknown} == {404}
+    monkeypatch.setenv("TEXTCNN_API_KEY", "key")
+    with running(tmp_path, "dashboard") as server:
+        statuses = [httpx.get(server.url + x).status_code for x in ("/", "/metrics", "/healthz")]
+        assert statuses == [401, 401, 200]
+        assert httpx.get(server.url, auth=("", "key")).status_code == 200
 
 
 def test_a_workspace_that_does_not_exist_is_an_error(cli, tmp_path):

@@ -10,14 +10,16 @@ import numpy as np
 import pytest
 
 from tests.support import KEYWORDS, fit, planted, with_targets, write_log
-from textcnn.data.source import Source
+from textcnn.traffic.folders import claim_folder
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
-from textcnn_monitoring import windows
+from textcnn_monitoring import log_windows
+from textcnn_monitoring.dashboard.metrics import metrics_page
+from textcnn_monitoring.health import Health
 from textcnn_monitoring.history import History
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar
-from textcnn_monitoring.status import Status
+from textcnn_monitoring.workspace import histories_in
 from textcnn_serving.registry import Registry
 
 TEXTS = planted(500, 41, 0.1).texts
@@ -43,8 +45,17 @@ def drift(cli, model_path):
 def stored(tmp_path):
     return [
         (x.version, x.rows, x.drift)
-        for x in History.of(tmp_path / "drift-workspace", "textcnn").entries
+        for x in History.of(tmp_path / "drift-workspace", "textcnn").windows
     ]
+
+
+def health(tmp_path, name="textcnn"):
+    return Health.of(History.of(tmp_path / "drift-workspace", name)).state
+
+
+def gauges(tmp_path, metric):
+    lines = metrics_page(histories_in(tmp_path / "drift-workspace")).decode().splitlines()
+    return {x.split('"')[1]: float(x.split()[-1]) for x in lines if x.startswith(metric + "{")}
 
 
 def verdicts(summary):
@@ -101,7 +112,7 @@ def test_drift_in_either_model_counts_while_a_canary_runs(drift, classifier, suc
     assert drift()["model_version"] == successor.version
 
 
-def test_a_second_model_on_the_same_file_gets_windows_of_its_own(
+def test_a_second_model_on_the_same_file_is_a_check_of_its_own(
     cli, model_path, successor, tmp_path
 ):
     (tmp_path / "dated.csv").write_text(
@@ -110,7 +121,9 @@ def test_a_second_model_on_the_same_file_gets_windows_of_its_own(
     successor.save("new")
     for model in (model_path, "new"):
         cli("drift", model, "dated.csv", "--time", "day", "--by", "day")
-    assert sorted(drift for *_, drift in stored(tmp_path)) == [False, True]
+    history = History.of(tmp_path / "drift-workspace", "textcnn")
+    assert sorted(check.entries[0].drift for check in history.checks) == [False, True]
+    assert history.windows == []
 
 
 @pytest.mark.parametrize("later_rows", [150, 500])
@@ -122,7 +135,7 @@ def test_an_incident_outlives_the_log_files_that_held_it(drift, classifier, tmp_
     write_log(tmp_path / "log", classifier, TEXTS[:later_rows], when=MONDAY + HOUR)
     summary = drift()
     assert (summary["drift"], summary["from_history"]) == (True, True)
-    assert stored(tmp_path) == [(classifier.version, 200, True)]
+    assert [x[1:] for x in stored(tmp_path)] == [(200, True), (later_rows, False)]
 
 
 def test_a_window_that_gains_rows_is_replaced(drift, classifier, tmp_path):
@@ -180,11 +193,11 @@ def test_a_log_without_text_still_names_the_cause(cli, classifier, model_path, t
 def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
     classifier, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(windows, "SAMPLE_ROWS", 200)
+    monkeypatch.setattr(log_windows, "SAMPLE_ROWS", 200)
     write_log(tmp_path, classifier, TEXTS, when=time.time() - 5 * DAY)
     write_log(tmp_path, classifier, [""] * 500)
-    (whole,), (recent,) = (
-        windows.read_windows(Models(classifier), Source(tmp_path), Calendar(), [], days)
+    ((whole, _),), ((recent, _),) = (
+        log_windows.LogReading(Models(classifier), Calendar()).read(tmp_path, days, []).windows()
         for days in (None, 1)
     )
     assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
@@ -242,7 +255,7 @@ def test_a_file_without_dates_does_not_hide_an_incident(
     drift()
     (tmp_path / "old.csv").write_text("\n".join(["text", *TEXTS]), "utf-8")
     assert cli("drift", model_path, "old.csv", "--json").json["drift"] is False
-    assert Status.of(History.of(tmp_path / "drift-workspace", "textcnn")).present.drift is True
+    assert health(tmp_path) == "drift"
 
 
 def test_a_saved_window_does_not_hide_newer_damage(drift, classifier, tmp_path):
@@ -260,3 +273,94 @@ def test_a_truncated_snapshot_is_written_again(drift, classifier, tmp_path):
     snapshot.write_text(snapshot.read_text()[:500])
     drift()
     assert json.loads(snapshot.read_text())["metric_results"]
+
+
+@pytest.mark.parametrize("served_as", [("topic", "urgency"), (None, None)])
+def test_two_logs_never_share_a_history(cli, classifier, successor, tmp_path, served_as):
+    ordinary = planted(400, 8, 0.1, OTHER_WORDS).texts
+    jobs = ("a", classifier, GARBLED), ("b", successor, ordinary)
+    for (log, model, texts), name in zip(jobs, served_as, strict=True):
+        if name:
+            claim_folder(tmp_path / log, name, is_alone=True)
+        write_log(tmp_path / log, model, texts)
+        model.save(f"{log}.textcnn")
+    for log in "abab":
+        cli("drift", f"{log}.textcnn", log)
+    first, second = served_as if served_as[0] else ("textcnn", "b")
+    assert gauges(tmp_path, "textcnn_drift") == {first: 1, second: 0}
+    assert cli("drift", "b.textcnn", "b", "--name", first).refused("another --name")
+    shutil.move("a", "moved")
+    assert cli("drift", "a.textcnn", "moved", "--json").json["name"] == first
+
+
+def test_no_other_way_of_running_clears_an_alarm(cli, classifier, model_path, tmp_path):
+    for days_ago, texts in ((2, TEXTS * 10), (0, TEXTS[:90] + GARBLED[:10])):
+        write_log(tmp_path / "log", classifier, texts, when=time.time() - days_ago * DAY)
+    for flags in (
+        ["--by", "day"],
+        [],
+        ["--by", "week"],
+        ["--timezone", "UTC+14"],
+        ["--last-days", 1],
+    ):
+        assert cli("drift", model_path, "log", "--check", *flags).status == 3
+        assert (health(tmp_path), len(stored(tmp_path))) == ("drift", 2)
+
+
+def test_a_new_calendar_lists_the_old_windows_apart(cli, drift, classifier, model_path, tmp_path):
+    for day in range(3):
+        write_log(tmp_path / "log", classifier, TEXTS[:50], when=MONDAY + day * DAY)
+    drift()
+    cli("drift", model_path, "log", "--by", "week", "--new-calendar")
+    assert cli("drift", model_path, "log", "--json").json["rows"] == 150
+    (check,) = History.of(tmp_path / "drift-workspace", "textcnn").checks
+    assert (check.calendar.period, len(check.entries)) == ("day", 3)
+
+
+def test_a_date_in_the_future_hides_nothing(cli, classifier, model_path, tmp_path):
+    write_log(tmp_path / "log", classifier, GARBLED)
+    write_log(tmp_path / "log", classifier, TEXTS, when=time.time() + 400 * DAY)
+    rows = [*(f"2026-03-02,{x}" for x in GARBLED), *(f"2062-03-02,{x}" for x in TEXTS)]
+    (tmp_path / "dated.csv").write_text("\n".join(["day,text", *rows]), "utf-8")
+    for source in (["log"], ["dated.csv", "--time", "day", "--by", "day"]):
+        result = cli("drift", model_path, *source, "--check")
+        assert (result.status, "500 row(s) are dated after today" in result.err) == (3, True)
+    assert 0 <= gauges(tmp_path, "textcnn_drift_verdict_age_seconds")["textcnn"] < 60
+
+
+@pytest.mark.parametrize("period", ["day", "week"])
+def test_only_recent_texts_show_health(cli, classifier, model_path, tmp_path, period, monkeypatch):
+    now = time.time()
+    write_log(tmp_path / "log", classifier, TEXTS, when=now - 3 * DAY)
+    result = cli("drift", model_path, "log", "--by", period, "--check", "--json")
+    assert (result.status, result.json["drift"], result.json["health"]) == (3, False, "no_traffic")
+    assert gauges(tmp_path, "textcnn_drift") == {"textcnn": -1}
+    write_log(tmp_path / "log", classifier, TEXTS)
+    assert cli("drift", model_path, "log", "--check").status == 0
+    monkeypatch.setattr(time, "time", lambda: now + 3 * DAY)
+    assert health(tmp_path) == "not_updated"
+
+
+def test_texts_whose_answers_were_lost_are_no_change_of_version(drift, classifier, tmp_path):
+    write_log(tmp_path / "log", classifier, TEXTS, when=MONDAY)
+    records = Logbook(classifier, True).records(TEXTS, classifier.engine.scores(TEXTS), MONDAY + 1)
+    lost = [x._replace(event="e", model=None, label=None, decision=None) for x in records]
+    LogWriter(LogSettings(str(tmp_path / "log"))).append(lost)
+    Registry("registry").publish(classifier, None)
+    summary = drift("registry")
+    assert (summary["rows"], summary["events"]) == (1_000, [])
+    assert summary["model_version"] == classifier.version
+
+
+def test_a_canary_is_one_event_however_often_the_versions_alternate(
+    drift, classifier, successor, tmp_path
+):
+    one = [
+        Logbook(x, True).records(["快递"], x.engine.scores(["快递"]), 0)[0]
+        for x in (classifier, successor)
+    ]
+    canary = [one[at % 10 == 5]._replace(time=MONDAY + 10 * at) for at in range(5_000)]
+    LogWriter(LogSettings(str(tmp_path / "log"))).append(canary)
+    (event,) = drift()["events"]
+    assert event["shared"] == [classifier.version, successor.version]
+    assert (event["time"][11:19], event["shared_until"][11:19]) == ("00:00:50", "13:52:40")

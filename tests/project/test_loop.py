@@ -46,7 +46,7 @@ def test_the_tutorial_goes_round_the_loop(tmp_path, monkeypatch):
             folder = Path(done.stdout.splitlines()[-1])
             printed.append(done.stdout + done.stderr)
             if "textcnn drift" in block:
-                entries = History.of(project / "drift-workspace", "textcnn").entries
+                entries = History.of(project / "drift-workspace", "textcnn").windows
                 histories.append(
                     [(x.version, x.drift, [c.kind for c in x.causes][:1]) for x in entries]
                 )

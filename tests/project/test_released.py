@@ -2,7 +2,9 @@
 
 import csv
 import hashlib
+import html
 import json
+import re
 import shutil
 
 import httpx
@@ -15,7 +17,7 @@ from textcnn.artifact import container
 from textcnn.labels.rules import Rule
 from textcnn.settings import Settings, load_settings
 from textcnn.traffic.reading import read_log
-from textcnn_monitoring.history import History, project_id
+from textcnn_monitoring.history import History
 from textcnn_serving.registry import Registry
 
 RELEASED = ROOT / "tests/fixtures/released-0.1.0"
@@ -92,22 +94,20 @@ def test_both_runtimes_serve_the_registry(tmp_path, runtime):
 def test_the_dashboard_shows_the_workspace(tmp_path):
     shutil.unpack_archive(RELEASED / "drift-workspace.zip", tmp_path)
     with running(tmp_path, "dashboard") as server:
-        route = f"{server.url}/api/projects/{project_id('textcnn')}/snapshots"
-        snapshots, first_page = httpx.get(route, timeout=60).json(), httpx.get(server.url).text
-    assert (first_page.count('<tr class="healthy"'), first_page.count('<tr class="drift"')) == (
-        1,
-        1,
-    )
-    assert sorted((own["timestamp"][:10], "html" in own["tags"]) for own in snapshots) == [
-        ("2026-12-01", False),
-        ("2026-12-02", True),
+        first_page = httpx.get(server.url).text
+        links = re.findall(r'<tr class="(\w+)">\s*<td><a href="(.*?)">(.*?)<', first_page)
+        reports = [httpx.get(f"{server.url}/{html.unescape(x[1])}", timeout=60) for x in links]
+    assert [(state, day) for state, _, day in links] == [
+        ("drift", "2026-12-02"),
+        ("healthy", "2026-12-01"),
     ]
+    assert ["Mean value of" in report.text for report in reports] == [True, True]
 
 
 def test_a_rerun_on_the_workspace_adds_no_second_copy_of_its_windows(cli, tmp_path):
     shutil.unpack_archive(RELEASED / "drift-workspace.zip", tmp_path)
     cli("drift", MODEL, RELEASED / "traffic", "--by", "day")
-    entries = History.of(tmp_path / "drift-workspace", "textcnn").entries
+    entries = History.of(tmp_path / "drift-workspace", "textcnn").windows
     assert [(entry.drift, entry.rows) for entry in entries] == [(False, 110), (True, 110)]
     assert len(list(tmp_path.glob("drift-workspace/*/snapshots/*"))) == 2
 

@@ -38,7 +38,7 @@ def test_the_registry_keeps_its_versions_and_moves(cli, project):
 
 def test_the_workspace_keeps_its_windows_through_another_run(cli, project):
     def windows():
-        entries = History.of(project / "drift-workspace", "textcnn").entries
+        entries = History.of(project / "drift-workspace", "textcnn").windows
         return [(entry.drift, entry.rows) for entry in entries]
 
     assert windows() == [(False, 110), (True, 110)]
@@ -78,3 +78,15 @@ def test_a_project_that_inherited_nothing_needs_no_registry(cli, project, rules)
     noted["size"] = (project / noted["path"]).stat().st_size
     (project / "dvc.lock").write_text(json.dumps({"stages": {"inputs": {"outs": [noted]}}}))
     assert cli("stage", "inputs").status == 0
+
+
+def test_windows_of_files_and_of_other_calendars_are_kept_as_checks(cli, project):
+    (folder,) = project.glob("drift-workspace/*/windows")
+    daily = json.loads(min(folder.iterdir()).read_bytes())
+    for name, period in (("weekly", "week"), ("whole", None)):
+        other = daily | {"id": name, "calendar": {"period": period, "zone_name": "UTC"}}
+        (folder / f"{name}.json").write_text(json.dumps(other))
+    for _ in range(2):
+        history = History.of(project / "drift-workspace", "textcnn")
+        assert (len(history.windows), {x.id for x in history.checks}) == (2, {"weekly", "whole"})
+        cli("drift", "registry", "traffic")

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 import typer
 
@@ -15,7 +16,7 @@ from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import announce, answer, notes
 
 WORKSPACE = Path("drift-workspace")
-Workspace = Annotated[Path, typer.Option(metavar="DIR", help="Evidently's workspace.")]
+Workspace = Annotated[Path, typer.Option(metavar="DIR", help="Where the histories are kept.")]
 
 
 class Period(StrEnum):
@@ -27,7 +28,13 @@ class Period(StrEnum):
 def drift(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A .textcnn file, or a registry.")],
     data: Annotated[Path, typer.Argument(metavar="DATA_OR_LOG", help="A file, or a log's folder.")],
-    by: Annotated[Period | None, typer.Option(help="Test each day or week on its own.")] = None,
+    by: Annotated[
+        Period | None,
+        typer.Option(help="Test each day or week on its own. A log's history is by day at first."),
+    ] = None,
+    new_calendar: Annotated[
+        bool, typer.Option("--new-calendar", help="From now on, keep the history as --by says.")
+    ] = False,
     last_days: Annotated[
         float | None, typer.Option(min=0.001, max=36_500, help="Leave older rows out.")
     ] = None,
@@ -35,7 +42,7 @@ def drift(
         str | None,
         typer.Option(
             metavar="ZONE",
-            help="Such as Asia/Shanghai. By default, that of the last run, or this machine's.",
+            help="Such as Asia/Shanghai. By default, that of the history, or this machine's.",
         ),
     ] = None,
     registry: Annotated[
@@ -45,10 +52,24 @@ def drift(
     report: Annotated[Path | None, typer.Option(help="Save the newest window as HTML.")] = None,
     language: options.LanguageChoice = options.Language.auto,
     workspace: Workspace = WORKSPACE,
-    project: Annotated[str, typer.Option(help="The project in the workspace.")] = "textcnn",
+    name: Annotated[
+        str | None,
+        typer.Option(
+            "--name", "--project", help="By default, the one that the log was served under."
+        ),
+    ] = None,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="URL",
+            envvar="TEXTCNN_NOTIFY",
+            help="Send each change of health to this Apprise URL. Repeatable.",
+        ),
+    ] = None,
     snapshot: Annotated[bool, typer.Option(help="Add each window to the dashboard.")] = True,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit with 3 unless the verdict is no drift.")
+        bool,
+        typer.Option("--check", help="Exit with 3 unless there is a recent verdict of no drift."),
     ] = False,
     as_json: options.Json = False,
     *,
@@ -81,7 +102,7 @@ def drift(
         models,
         Source(data, **reading),
         DriftSettings(**stated),
-        Outputs(report, workspace, project, snapshot, language.value),
+        Outputs(report, workspace, name, snapshot, language.value, notify or (), new_calendar),
         remarks,
     )
     if snapshot:
@@ -90,7 +111,8 @@ def drift(
         )
     notes(remarks)
     answer(summary, as_json)
-    if check and summary.newest.entry.drift is not False:
+    summary.check_delivery()
+    if check and not summary.passes:
         raise typer.Exit(3)
 
 
@@ -141,11 +163,13 @@ def dashboard(
     workspace: Workspace = WORKSPACE,
     host: options.Host = "127.0.0.1",
     port: options.Port = 8000,
-    project: Annotated[str, typer.Option(help="The project to show first.")] = "textcnn",
+    name: Annotated[
+        str | None, typer.Option("--name", "--project", help="Open this name's page first.")
+    ] = None,
     browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show the windows that `drift` has saved, and whether the model is healthy now.
+    """Show the windows that `drift` has saved, and how each name is doing now.
 
     Example: `textcnn dashboard --port 8000`
     """
@@ -154,14 +178,16 @@ def dashboard(
     import webbrowser
 
     from textcnn.http.sockets import address, listen
-    from textcnn_monitoring.dashboard import Dashboard, run
+    from textcnn_monitoring.dashboard.server import Dashboard, run
 
-    app, url = Dashboard(workspace, project), f"http://{address(host, port)}"
+    app = Dashboard(workspace)
+    url = f"http://{address(host, port)}"
+    page = f"{url}/?{urlencode({'name': name})}" if name else url
 
     def on_ready() -> None:
-        announce(f"The dashboard is at {url}", url, as_json)
+        announce(f"The dashboard is at {page}", url, as_json)
         if browser:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
 
     with listen(host, port) as listener:
         run(app, listener, on_ready)

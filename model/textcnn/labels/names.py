@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 Label = str | tuple[str, ...]  # a row's one class, or all of its classes
 
@@ -22,6 +23,7 @@ def same_label(first: Label, second: Label) -> bool:
     return set(map(label_key, names_of(first))) == set(map(label_key, names_of(second)))
 
 
+@lru_cache(maxsize=10_000)
 def label_key(label: str) -> str:
     """Labels with the same key differ only in spaces, width or case."""
     folded = unicodedata.normalize("NFKC", label).casefold()

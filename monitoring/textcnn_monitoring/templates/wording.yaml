@@ -23,6 +23,12 @@ start_review: {en: "Start with: textcnn review", zh: 第一步：textcnn review}
 no_text:
   en: "This log has no text to label, so first log some: serve without --no-text, or collect with --keep-text."
   zh: 这份日志没有保留文本，请先收集一些：serve 去掉 --no-text，或给 collect 加上 --keep-text。
+add_class:
+  en: "Teach it the new class: add the labelled texts to the data with textcnn merge, and retrain."
+  zh: 出现了新的类别。请用 textcnn merge 把已标注的文本加入数据，再重新训练。
+keep_promise:
+  en: "The model misses its promise. Add the labelled texts to the data with textcnn merge, and retrain. Until then, raise its target with textcnn policy."
+  zh: 模型没有达到承诺的目标。请用 textcnn merge 把已标注的文本加入数据，再重新训练。在此之前，可用 textcnn policy 提高目标。
 only_mix:
   en: "The texts look familiar and only their mix has moved, so the model needs no change."
   zh: 文本内容并不陌生，只是各类别的比例变了，模型无需改动。
@@ -88,13 +94,54 @@ confidence:
 accuracy:
   en: "Mean accuracy is {mean.value:.1%} (usually {mean.usual:.1%})."
   zh: "正确率为 {mean.value:.1%}（平时为 {mean.usual:.1%}）。"
+precision:
+  en: "Of {rows:,} accepted answers with a label, {share.value:.1%} are right, where {share.usual:.1%} were promised."
+  zh: "有标注的 {rows:,} 条自动通过的结果中，{share.value:.1%} 正确，而承诺的是 {share.usual:.1%}。"
+recall:
+  en: "Of {rows:,} texts of {label}, {share.value:.1%} were found, where {share.usual:.1%} were promised."
+  zh: "“{label}”的 {rows:,} 条文本中，找出了 {share.value:.1%}，而承诺的是 {share.usual:.1%}。"
+new_class:
+  en: "{share:.0%} of the labelled texts are of a class that the model lacks: {labels}."
+  zh: "已标注的文本中有 {share:.0%} 属于模型没有的类别：{labels}。"
+served_accuracy:
+  en: "{served.labelled_share:.1%} of the texts have a true label. Served accuracy is {served.accuracy:.1%} ({served.accuracy_interval[0]:.1%} to {served.accuracy_interval[1]:.1%})."
+  zh: "{served.labelled_share:.1%} 的文本有真实标签。线上正确率为 {served.accuracy:.1%}（{served.accuracy_interval[0]:.1%} 至 {served.accuracy_interval[1]:.1%}）。"
+served_precision:
+  en: "Of the accepted answers, {served.precision:.1%} are right ({served.precision_interval[0]:.1%} to {served.precision_interval[1]:.1%})."
+  zh: "自动通过的结果中，{served.precision:.1%} 正确（{served.precision_interval[0]:.1%} 至 {served.precision_interval[1]:.1%}）。"
+took_over:
+  en: "{time:%Y-%m-%d %H:%M}: {version} took over from {before}."
+  zh: "{time:%Y-%m-%d %H:%M}：{version} 接替了 {before}。"
+side_by_side:
+  en: "{time:%Y-%m-%d %H:%M}: {versions} answered side by side, until {end:%Y-%m-%d %H:%M}."
+  zh: "{time:%Y-%m-%d %H:%M}：{versions} 同时提供服务，直到 {end:%Y-%m-%d %H:%M}。"
 
-subtitle: {en: "{rows:,} {rows:text|texts} · model {version}", zh: "{rows:,} 条文本 · 模型 {version}"}
+state_drift: {en: Drift, zh: 发现漂移}
+state_not_updated: {en: No recent check, zh: 近期未检查}
+state_no_traffic: {en: No recent traffic, zh: 近期没有流量}
+state_no_verdict: {en: No verdict, zh: 无法判断}
+state_healthy: {en: Healthy, zh: 健康}
+about_drift: {en: "Something has changed.", zh: 情况有变化。}
+about_not_updated:
+  en: "textcnn drift has not been run on this name's log for two days."
+  zh: 已有两天没有对这份日志运行 textcnn drift。
+about_no_traffic:
+  en: "The log has no text from the last two days. Is the traffic reaching it?"
+  zh: 日志中没有最近两天的文本。请确认流量是否写入了日志。
+about_no_verdict:
+  en: "There is no served traffic yet. Run textcnn drift on the folder that the server logs to."
+  zh: 还没有线上流量。请对服务器的日志文件夹运行 textcnn drift。
+about_healthy: {en: "No drift: nothing to do.", zh: 没有漂移，无需处理。}
+found: {en: "Cause: {kind}.", zh: "原因：{kind}。"}
+of_model: {en: "Model: {version}.", zh: "模型：{version}。"}
+
 new_phrases: {en: "New phrases: {phrases}.", zh: "新出现的词语：{phrases}。"}
 kind_preprocessing: {en: preprocessing, zh: 预处理}
 kind_vocabulary: {en: vocabulary, zh: 新词}
 kind_class_mix: {en: class_mix, zh: 类别比例}
 kind_confidence: {en: confidence, zh: 把握}
+kind_promise: {en: promise, zh: 承诺的目标}
+kind_new_class: {en: new_class, zh: 新类别}
 details:
   en: "Evidently's figures and tests follow."
   zh: 以下是 Evidently 的指标和检验，供工程师查看，其界面只有英文。
@@ -119,3 +166,67 @@ signal_emerging_phrases: {en: Texts with a new phrase, zh: 含新词语}
 signal_log2_length: {en: Typical length in tokens, zh: 典型长度（字词数）}
 signal_confidence: {en: Confidence, zh: 把握}
 signal_accuracy: {en: Accuracy, zh: 正确率}
+signal_precision: {en: Precision of accepted answers, zh: 自动通过结果的精确率}
+signal_recall: {en: "Recall of {label}", zh: "“{label}”的召回率"}
+signal_new_class: {en: Texts of a class that the model lacks, zh: 属于模型没有的类别}
+
+page_title: {en: Model health, zh: 模型健康状况}
+other_language: {en: 中文, zh: English}
+all_names: {en: All names, zh: 全部模型}
+no_names: {en: No windows yet, zh: 还没有数据}
+no_names_hint: {en: "Run textcnn drift with this workspace, and reload.", zh: 请用这个工作区运行 textcnn drift，然后刷新。}
+not_found: {en: "This workspace has no such name, check or window.", zh: 工作区中没有这个名称、检查或时段。}
+damaged:
+  en: "{count:,} {count:file is|files are} damaged, and left out: {files}. Run textcnn drift again to rebuild the windows that are still in the log."
+  zh: "有 {count:,} 个文件已损坏，未予显示：{files}。再次运行 textcnn drift，可重建日志中仍有的时段。"
+since: {en: "{state} since {day}", zh: "{state}（自 {day} 起）"}
+last_verdict: {en: "The verdict on {day} was:", zh: "{day} 的结论是："}
+figure_model: {en: Model, zh: 模型}
+figure_accuracy: {en: Served accuracy, zh: 线上正确率}
+figure_automated: {en: Automated, zh: 自动处理比例}
+figure_day: {en: Traffic in the newest day, zh: 最近一天的流量}
+figure_week: {en: Traffic in the newest week, zh: 最近一周的流量}
+figure_newest: {en: Newest text, zh: 最新文本}
+figure_updated: {en: Last checked, zh: 上次检查}
+texts: {en: "{rows:,} {rows:text|texts}", zh: "{rows:,} 条"}
+unmeasured_figure: {en: not measured, zh: 未测量}
+needs_feedback: {en: "It takes true labels: textcnn feedback", zh: 需要真实标签：textcnn feedback}
+labels_since:
+  en: "{served.accuracy_interval[0]:.0%} to {served.accuracy_interval[1]:.0%}, from {served.labelled:,} {served.labelled:label|labels} since {day}"
+  zh: "{served.accuracy_interval[0]:.0%} 至 {served.accuracy_interval[1]:.0%}，依据 {day} 以来的 {served.labelled:,} 条标签"
+changes: {en: Changes of version, zh: 版本变更}
+earlier_changes: {en: "{count:,} earlier", zh: "更早的 {count:,} 次"}
+timeline: {en: Traffic and verdicts, zh: 流量与结论}
+timeline_hint:
+  en: "Green is healthy, striped red is drift, and grey has no verdict. A dashed line is a change of version."
+  zh: 绿色为健康，红色斜纹为漂移，灰色为无法判断。虚线表示版本变更。
+normal_band: {en: "The pale band is normal.", zh: 浅色区域为正常范围。}
+chart_accuracy: {en: Accuracy, zh: 正确率}
+hint_accuracy: {en: "Of the texts that have a true label.", zh: 依据有真实标签的文本。}
+chart_automated: {en: Automated, zh: 自动处理比例}
+hint_automated: {en: "The share of answers that were accepted.", zh: 自动通过的结果所占的比例。}
+chart_altered: {en: Altered texts, zh: 被改动的文本}
+hint_altered: {en: "Garbled, cut or wrapped beyond chance. Fix the caller.", zh: 乱码、截断或被加上模板。请修复调用方。}
+chart_unknown: {en: Unknown tokens, zh: 不认识的字词}
+hint_unknown: {en: "If this rises alone, label new data.", zh: 若只有这一项上升，请标注新数据。}
+chart_pairs: {en: Unseen pairs of tokens, zh: 没见过的相邻组合}
+hint_pairs: {en: "The first sign of a new topic.", zh: 新话题最早的迹象。}
+chart_mix: {en: Mix of classes, zh: 类别比例}
+hint_mix: {en: "How far the share of any class has moved.", zh: 各类别占比的最大变化。}
+chart_confidence: {en: Confidence, zh: 把握}
+hint_confidence: {en: "The mean probability of the label.", zh: 所给类别的平均概率。}
+windows: {en: Windows, zh: 各时段}
+windows_hint: {en: "A date opens that window's report.", zh: 点击日期可查看该时段的报告。}
+checks: {en: Checks, zh: 单独的检查}
+checks_hint:
+  en: "Files, and other calendars. They are no part of the history, and do not change the health."
+  zh: 对文件或按其他周期做的检查。它们不计入历史，也不影响健康状况。
+check_of: {en: "Check of {source}", zh: "对 {source} 的检查"}
+the_log: {en: earlier runs, zh: 以往的运行}
+by_day: {en: by day, zh: 按天}
+by_week: {en: by week, zh: 按周}
+column_from: {en: From, zh: 日期}
+column_source: {en: What, zh: 对象}
+column_texts: {en: Texts, zh: 条数}
+column_verdict: {en: Verdict, zh: 结论}
+column_why: {en: Why, zh: 原因}

@@ -1,0 +1,30 @@
+"""Why a window is said to have drifted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from textcnn_monitoring.wording import Bilingual
+
+Kind = Literal["preprocessing", "vocabulary", "class_mix", "confidence", "promise", "new_class"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: Kind
+    name: str
+    detail: str  # quotes no text
+    examples: list[str] = field(default_factory=list)
+    detail_in_chinese: str = ""
+
+    @classmethod
+    def of(cls, kind: Kind, name: str, detail: Bilingual, examples: Sequence[str] = ()) -> "Cause":
+        return cls(kind, name, detail.en, list(examples), detail.zh)
+
+    @property
+    def said(self) -> Bilingual:
+        return Bilingual(self.detail, self.detail_in_chinese)
+
+    def as_dict(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "detail_in_chinese"}

@@ -1,0 +1,1 @@
+"""The read-only dashboard: its server, its pages and its metrics."""

@@ -1,0 +1,68 @@
+"""Telling a chat or a mailbox that a name's health has changed. No user's text is ever sent."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from textcnn.base.files import write_json
+from textcnn.errors import SettingsError
+from textcnn_monitoring.health import Health, State
+from textcnn_monitoring.history import DAMAGED, History
+from textcnn_monitoring.snapshots import inert
+from textcnn_monitoring.wording import joined, say
+
+NOTIFY_VARIABLE = "TEXTCNN_NOTIFY"
+
+
+class Notifier:
+    """A URL is a secret, so messages name only its service, and the workspace only its hash."""
+
+    def __init__(self, urls: Sequence[str]) -> None:
+        import apprise
+
+        self._services: dict[str, Any] = {}
+        for url in urls:
+            if not (service := apprise.Apprise.instantiate(url)):
+                raise SettingsError(
+                    f"--notify, or {NOTIFY_VARIABLE}, is not a URL that Apprise knows. They look "
+                    "like dingtalk://TOKEN, feishu://TOKEN, wecombot://KEY or mailtos://USER:"
+                    "PASSWORD@HOST."
+                )
+            self._services[hashlib.sha256(url.encode()).hexdigest()[:16]] = service
+
+    def tell(self, history: History, language: str) -> list[str]:
+        """Gives the services that could not be reached. They are tried again on the next run."""
+        import apprise
+
+        path = history.folder / "notified.json"
+        told: dict[str, str] = {}
+        with suppress(*DAMAGED):
+            told = dict(json.loads(path.read_bytes()))
+        health = Health.of(history)
+        title, body = _message(history.name, health, language)
+        failed = []
+        for key, service in self._services.items():
+            is_quiet_start = key not in told and health.state in (State.NO_VERDICT, State.HEALTHY)
+            if is_quiet_start or told.get(key) == health.state:
+                continue
+            if apprise.Apprise(service).notify(body, title, body_format=apprise.NotifyFormat.TEXT):
+                told[key] = health.state
+                write_json(path, told)
+            else:
+                failed.append(str(service.service_name))
+        return failed
+
+
+def _message(name: str, health: Health, language: str) -> tuple[str, str]:
+    """Verdicts are our own sentences. The details of causes may quote labels, so they stay out."""
+    state = say(f"state_{health.state}")
+    title = f"textcnn · {inert(name)} · {state.in_language(language)}"
+    body = say(f"about_{health.state}")
+    if present := health.present:
+        kinds = dict.fromkeys(cause.kind for cause in present.causes)
+        causes = [say("found", kind=say(f"kind_{x}").in_language(language)) for x in kinds]
+        verdict = [present.said] if health.state in (State.DRIFT, State.NO_VERDICT) else [body]
+        body = joined(*verdict, *causes, say("of_model", version=present.version))
+    return title, body.in_language(language)
