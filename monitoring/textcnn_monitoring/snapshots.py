@@ -56,7 +56,10 @@ def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
 
     kinds = {cause.kind for cause in entry.causes}
     rows = max(len(finding.window.features), 1)
-    signals = {f"{kind} alarm": Signal.up_to(np.full(rows, kind in kinds), 0) for kind in KINDS}
+    signals = {  # for a chart. They have no limits, since each repeats some signal's test.
+        f"{kind} alarm": Signal(np.full(rows, kind in kinds), Reading(kind in kinds, 0, None, None))
+        for kind in KINDS
+    }
     for name in entry.kept_signals():
         signal = finding.signals[name]
         signals |= (
@@ -114,13 +117,7 @@ def _without_plots(snapshot: Snapshot) -> Snapshot:
     """A histogram for each signal is nine tenths of a snapshot. The tests say all that matters."""
     for result in snapshot["metric_results"].values():
         result["widget"] = []
-    counters = []
-    for widget in snapshot["widgets"]:
-        title, _, value = widget["title"].partition(": current: ")
-        figure = {"counters": [{"value": value, "label": ""}]}
-        plain = widget | {"type": "counter", "title": title, "size": 1, "params": figure}
-        counters.append(plain if widget["type"] == "big_graph" else widget)
-    return snapshot | {"widgets": counters}
+    return snapshot | {"widgets": [x for x in snapshot["widgets"] if x["type"] != "big_graph"]}
 
 
 def evidently_page(snapshot: Snapshot) -> str:
@@ -128,8 +125,9 @@ def evidently_page(snapshot: Snapshot) -> str:
     load_evidently()
     from evidently.core.report import Snapshot as EvidentlySnapshot
 
-    plain = _without_plots(snapshot)
-    return str(EvidentlySnapshot.load_dict(plain).get_html_str(as_iframe=False))
+    tests = snapshot["tests_widgets"]
+    shown = _without_plots(snapshot) | {"widgets": tests, "tests_widgets": []}
+    return str(EvidentlySnapshot.load_dict(shown).get_html_str(as_iframe=False))
 
 
 def write_project(history: History) -> None:

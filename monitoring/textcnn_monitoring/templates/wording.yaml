@@ -143,8 +143,8 @@ kind_confidence: {en: confidence, zh: 把握}
 kind_promise: {en: promise, zh: 承诺的目标}
 kind_new_class: {en: new_class, zh: 新类别}
 details:
-  en: "Evidently's figures and tests follow."
-  zh: 以下是 Evidently 的指标和检验，供工程师查看，其界面只有英文。
+  en: "Evidently's tests follow."
+  zh: 以下是 Evidently 的检验，供工程师查看，其界面只有英文。
 
 column_signal: {en: Signal, zh: 指标}
 column_now: {en: Now, zh: 当前}
