@@ -271,3 +271,28 @@ def test_a_merge_marks_what_was_picked_and_only_random_rows_are_tested_on(cli, f
     whys = Counter(row["why"] for row in from_log if row["text"] in tested)
     assert list(whys) == ["random"]
     assert 12 <= whys["random"] <= 28
+
+
+def test_a_text_that_was_answered_is_never_asked_about_again(cli, model_path, tmp_path):
+    with_flips(planted(300, 31, 0.3), 20).save(tmp_path / "rows.jsonl")
+
+    def asked(source, output):
+        assert cli("review", model_path, source, "-o", output, "--rows", 40).status == 0
+        return {row["text"] for row in sheet_rows(output)}
+
+    first = asked("rows.jsonl", "first.xlsx")
+    assert asked("rows.jsonl", "unanswered.xlsx") == first
+    book = openpyxl.load_workbook("first.xlsx")
+    header, *rows = book["review"].rows
+    place = [in_english(cell.value) for cell in header].index("answer")
+    for row in rows:
+        row[place].value = "投诉"
+    book.save("first.xlsx")
+    assert not asked("rows.jsonl", "second.xlsx") & first
+    changed = cli("merge", "rows.jsonl", "first.xlsx", "-o", "merged.jsonl", "--json").json[
+        "changed"
+    ]
+    texts = read_dataset(Source(tmp_path / "merged.jsonl")).texts
+    assert not asked("merged.jsonl", "elsewhere/third.xlsx") & {
+        texts[x["row"] - 1] for x in changed
+    }

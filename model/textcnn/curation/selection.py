@@ -1,7 +1,8 @@
 """Choosing the rows that are most worth a person's time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from textcnn.base.sampling import Reservoir
 from textcnn.curation.first_batch import first_batch
 from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import RANDOM
+from textcnn.data.origins import RANDOM, LabelOrigin
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import open_table
 from textcnn.data.source import Source
@@ -39,6 +40,7 @@ _DISPUTED = 0.3
 class Candidate(NamedTuple):
     text: str
     label: Label | None = None
+    is_answered: bool = False  # in an earlier review, so that it is never asked about again
 
 
 @dataclass(frozen=True)
@@ -78,16 +80,27 @@ def read_candidates(
         else None
     )
     with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
-        yield from (Candidate(opened.text_of(x), opened.label_of(x)) for x in opened.table.rows)
+        for row in opened.table.rows:
+            label = opened.label_of(row)
+            was_reviewed = opened.origin_of(row) in (LabelOrigin.RANDOM, LabelOrigin.PICKED)
+            yield Candidate(opened.text_of(row), label, was_reviewed and label is not None)
         notes += opened.notes
+
+
+def marked_as_answered(candidates: Iterable[Candidate], ids: Set[str]) -> Iterator[Candidate]:
+    """`ids` are those of texts that earlier workbooks have answers for."""
+    remaining = iter(candidates)
+    while batch := list(islice(remaining, 5_000)):
+        for candidate, name in zip(batch, row_ids([x.text for x in batch]), strict=True):
+            yield candidate._replace(is_answered=True) if name in ids else candidate
 
 
 def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
     reservoir = Reservoir[Candidate](POOL_ROWS, seed)
     reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
-    if not reservoir.items:
+    if all(candidate.is_answered for candidate in reservoir.items):
         raise DataError(
-            "There is no text to review. Either all have a true label, or the log keeps no texts: "
+            "There is no text to review. Either all have been answered, or the log keeps no texts: "
             "its server had --no-text, or its collector lacked --keep-text."
         )
     return reservoir.items
@@ -95,7 +108,7 @@ def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
 
 def select_first(candidates: Iterable[Candidate], rows: int, seed: int) -> list[Pick]:
     """For when there is no model yet."""
-    texts = [candidate.text for candidate in _pool(candidates, seed)]
+    texts = [x.text for x in _pool(candidates, seed) if not x.is_answered]
     chosen = first_batch(texts, rows, seed)
     ids = row_ids([texts[pick.position] for pick in chosen])
     return [
@@ -115,8 +128,10 @@ def select(
     seen = trained_on(classifier.file, texts)
     groups = near_groups(classifier.sections.text.scan(texts))
     unseen = random.permutation(evidence_among(texts, np.zeros(len(texts)), classifier).places)
+    answered = np.array([candidate.is_answered for candidate in pool])
+    unseen = unseen[~answered[unseen]]
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
-    taken = set(groups[list(chosen)].tolist())
+    taken = {*groups[list(chosen)].tolist(), *groups[answered].tolist()}
     room = len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
     wanted = ~seen & np.array([candidate.label is None for candidate in pool])

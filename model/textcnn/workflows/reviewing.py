@@ -1,12 +1,15 @@
 """Writing a review workbook from a file or a traffic log."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.progress import OnProgress, tell
-from textcnn.curation.selection import read_candidates, select, select_first
-from textcnn.curation.workbook import Sheet, check_review_output, write_review
+from textcnn.curation.selection import marked_as_answered, read_candidates, select, select_first
+from textcnn.curation.workbook import Sheet, check_review_output, read_review, write_review
 from textcnn.data.source import Source
+from textcnn.errors import DataError
 from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
 from textcnn.text.tokenizer import default_tokenizer
@@ -28,6 +31,8 @@ def prepare_review(
     classifier = Classifier.load(model) if model else None
     notes = list[str]()
     candidates = read_candidates(source, classifier, notes)
+    if answered := _answered_beside(output, notes):
+        candidates = marked_as_answered(candidates, answered)
     if classifier:
         picks = select(classifier, candidates, rows, random_rows, seed)
         classes = classifier.labels
@@ -43,3 +48,15 @@ def prepare_review(
     language = chosen_language(language, default_tokenizer().scan([pick.text for pick in picks]))
     write_review(output, picks, Sheet(classes, fields, task, language))
     return Counter(pick.why for pick in picks)
+
+
+def _answered_beside(output: Path, notes: list[str]) -> set[str]:
+    """The ids of the texts that have an answer in a workbook of the same folder."""
+    ids: set[str] = set()
+    for path in sorted(output.parent.glob("*.xlsx")):
+        with suppress(DataError, OSError):
+            if kind_of(path) is FileKind.REVIEW:
+                if found := {answer.id for answer in read_review(path).answers if answer.label}:
+                    notes.append(f"The {len(found):,} text(s) answered in {path} are left out.")
+                    ids |= found
+    return ids
