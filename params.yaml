@@ -7,6 +7,7 @@ data:
   sheet: null
   separator: null
   label_names: null
+  class_map: null  # a table of old and new names, if classes have changed
   task: null
   label_separator: null
   container: null
@@ -75,6 +76,9 @@ gate:
   allow_dropped_rules: false
   allow_dropped_targets: false
   registry: registry
+
+deploy:
+  name: textcnn  # on a cluster
 
 drift:
   path: data/prepared/test.jsonl  # change this to a traffic log, or a file of recent texts

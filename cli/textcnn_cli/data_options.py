@@ -34,6 +34,9 @@ _OPTIONS = {
     "label_names": Annotated[
         Path | None, _option("--label-names", "A file that names numbered labels.", "FILE")
     ],
+    "class_map": Annotated[
+        Path | None, _option("--class-map", "A table of old and new names of classes.", "FILE")
+    ],
     "task": Annotated[
         str | None,
         _option(

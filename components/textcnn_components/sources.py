@@ -72,7 +72,7 @@ def borrowed(uri: str, origin: Origin, settings: DataSettings) -> Iterator[tuple
     with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
         path, content = origin.copy(uri, Path(folder, "data"))
         source = dataclasses.replace(settings.source(path), title=path.name)
-        if settings.label_names:
-            names, _ = origin.copy(settings.label_names, Path(folder, "names"))
-            source = dataclasses.replace(source, label_names=names)
+        for option, side_file in settings.side_files().items():
+            copy: Any = {option: origin.copy(side_file, Path(folder, option))[0]}
+            source = dataclasses.replace(source, **copy)
         yield source, content

@@ -15,6 +15,7 @@ from textcnn.base.files import check_output
 from textcnn.base.progress import Note, OnProgress, print_notes, tell
 from textcnn.curation import audit as auditing
 from textcnn.curation.audit import Audit
+from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts
 from textcnn.data.source import DataOptions, Source
@@ -27,6 +28,7 @@ from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label
 from textcnn.settings import ExportSettings, Settings, changed_settings
+from textcnn.workflows.prepared import Prepared
 
 Model = Classifier | FilePath
 Params = Settings | FilePath | None
@@ -50,7 +52,7 @@ def train(
         params: A file like params.yaml to take the settings from.
         on_progress: Called with each `Note` and `Epoch`. By default, notes are printed.
         **options: How to read the rows (`text`, `label`, `time`, `sheet`, `separator`,
-            `label_names`, `task` and `label_separator`), and any `train` or `export` setting, such
+            `label_names`, `class_map`, `task` and so on), and any `train` or `export` setting, such
             as `seed` or `precision`. `text` and `label` may each be a list of columns.
 
     Returns:
@@ -71,7 +73,10 @@ def train(
     settings = changed_settings(params, train=options, export=exporting)
     earlier = start_from or settings.train.start_from
     parent = _loaded(earlier) if earlier else None
-    rows = _read(data, labels, settings.data.reading(reading), parent, on_progress)
+    how = settings.data.reading(reading)
+    if parent and read_class_map(how.get("class_map")).changes_any_of(parent.labels):
+        raise SettingsError("The class map changes the earlier model's classes. Leave --from out.")
+    rows = _read(data, labels, how, parent, on_progress)
     tell(on_progress, auditing.audit(rows, settings.train.codes).summary())
     revision = tracked_revision(Path(data)) if isinstance(data, str | PathLike) else None
     return fit(rows, settings, on_progress, parent=parent, data_revision=revision)
@@ -213,6 +218,7 @@ def compare(
     """
     require_extra("train")
     from textcnn.evaluation.compare import compare as apply_gate
+    from textcnn.workflows.stand_ins import gate_on, has_learnt_test_rows
 
     candidate = _loaded(new)
     if isinstance(must_pass, str | PathLike):
@@ -223,10 +229,19 @@ def compare(
         "protect": {**gate.protect, **(protect or {})},
         "must_pass": {**gate.must_pass, **(must_pass or {})},
     }
-    gate = changed_settings(params, gate=added).gate
+    settings = changed_settings(params, gate=added)
+    gate = settings.gate
+    class_map = read_class_map(reading.get("class_map") or settings.data.class_map)
+    rival = _loaded(old) if old else None
+    prepared = Prepared.around(Path(data)) if isinstance(data, str | PathLike) else None
+    if prepared and (prepared.class_map or has_learnt_test_rows(candidate, prepared)):
+        prepared = dataclasses.replace(prepared, class_map=class_map or prepared.class_map)
+        return gate_on(prepared, rival, candidate, settings, on_progress)
+    if settings.data.class_map and not reading.get("class_map"):
+        reading["class_map"] = Path(settings.data.class_map)
     rows = _read(data, labels, reading, candidate, on_progress)
     fitted = _read_training(training, training_sheet, reading, candidate, on_progress)
-    return apply_gate(_loaded(old) if old else None, candidate, rows, gate, fitted)
+    return apply_gate(rival, candidate, rows, gate, fitted, class_map=class_map)
 
 
 def _loaded(model: Model) -> Classifier:

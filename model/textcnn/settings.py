@@ -18,7 +18,8 @@ from pydantic import (
     model_validator,
 )
 
-from textcnn.data.source import DataOptions, Source
+from textcnn.base.model_names import DEFAULT_NAME
+from textcnn.data.source import SIDE_FILES, DataOptions, Source
 from textcnn.errors import SettingsError
 from textcnn.labels.policy import Targets
 from textcnn.text.shape_rules import CODE
@@ -48,6 +49,7 @@ class DataSettings(Section):
     sheet: Name | None = None
     separator: str | None = None
     label_names: str | None = None
+    class_map: str | None = None
     task: Literal["single", "multi"] | None = None
     label_separator: str | None = None
     container: str | None = None
@@ -62,8 +64,12 @@ class DataSettings(Section):
 
     def source(self, path: Path) -> Source:
         """The file at `path`, to be read as these settings say."""
-        names = Path(self.label_names) if self.label_names else None
-        return Source(path, **(self.reading({}) | {"label_names": names}))
+        files = {name: Path(value) for name, value in self.side_files().items()}
+        return Source(path, **self.reading(files))
+
+    def side_files(self) -> dict[str, str]:
+        """The small files that say what the labels mean, by the name of their option."""
+        return self.model_dump(include=set(SIDE_FILES), exclude_none=True)
 
 
 class PrepareSettings(Section):
@@ -143,6 +149,10 @@ class GateSettings(Section):
     registry: str = "registry"
 
 
+class DeploySettings(Section):
+    name: Name = DEFAULT_NAME
+
+
 class DriftSettings(Section):
     path: str = "data/prepared/test.jsonl"
     text: Name | list[Name] | None = None
@@ -159,6 +169,7 @@ class Settings(Section):
     export: ExportSettings = ExportSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     gate: GateSettings = GateSettings()
+    deploy: DeploySettings = DeploySettings()
     drift: DriftSettings = DriftSettings()
 
 

@@ -6,6 +6,7 @@ from collections import deque
 from pathlib import Path
 
 from textcnn.data.source import Source
+from textcnn.labels.class_map import ClassMap
 from textcnn_monitoring.drift import Finding, diagnose
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.file_windows import file_windows
@@ -25,9 +26,12 @@ _RECENT_FINDINGS = 8  # The one that speaks is among the last few, and each hold
 class Judge:
     """Unless `saves`, the history changes only in memory."""
 
-    def __init__(self, models: Models, history: History, *, saves: bool) -> None:
+    def __init__(
+        self, models: Models, history: History, class_map: ClassMap, *, saves: bool
+    ) -> None:
         self._models = models.and_those_of(history.find_model)
         self._history = history
+        self._class_map = class_map
         self._saves = saves
         self._judged: dict[str, Judged] = {}  # by id
         self._recent = deque[tuple[str, Finding]](maxlen=_RECENT_FINDINGS)
@@ -38,7 +42,8 @@ class Judge:
         """Bring the history up to date with its log."""
         history = self._history
         history.record = dataclasses.replace(history.record, calendar=calendar)
-        reading = LogReading(self._models, calendar, history.windows).read(log, last_days, notes)
+        reading = LogReading(self._models, calendar, history.windows, self._class_map)
+        reading.read(log, last_days, notes)
         for window, replaced in reading.windows():
             self._add(window, calendar, None, replaced)
         times = [entry.versions for entry in history.windows]
@@ -66,7 +71,8 @@ class Judge:
     def check_log(
         self, log: Path, calendar: Calendar, last_days: float | None, notes: list[str]
     ) -> DriftSummary:
-        windows = LogReading(self._models, calendar).read(log, last_days, notes).windows()
+        reading = LogReading(self._models, calendar, (), self._class_map)
+        windows = reading.read(log, last_days, notes).windows()
         return self._check([self._add(window, calendar, str(log)) for window, _ in windows])
 
     def finding_for(self, entry: Entry) -> Finding | None:

@@ -11,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from textcnn.base.sampling import Reservoir
-from textcnn.evaluation.served import Tally, groups_of
+from textcnn.evaluation.served import Tally, groups_of, under_names_of
+from textcnn.labels.class_map import ClassMap
 from textcnn.labels.policy import Targets
 from textcnn.traffic.feedback import Feedback, Labelled
 from textcnn.traffic.record import Record
@@ -78,9 +79,16 @@ class _Period:
 class LogReading:
     """One pass over a log and its feedback."""
 
-    def __init__(self, models: Models, calendar: Calendar, saved: Iterable[Entry] = ()) -> None:
+    def __init__(
+        self,
+        models: Models,
+        calendar: Calendar,
+        saved: Iterable[Entry] = (),
+        class_map: ClassMap | None = None,
+    ) -> None:
         self._models = models
         self._calendar = calendar
+        self._class_map = class_map
         self._saved = defaultdict[tuple[float, str], list[Entry]](list)
         for entry in saved:
             self._saved[entry.start, models.base_of(entry.model)].append(entry)
@@ -168,6 +176,8 @@ class LogReading:
         return self._with_labels(window, pooled)
 
     def _with_labels(self, window: Window, tally: Tally) -> Window:
+        if self._class_map and (model := self._models.find(window.model)):
+            tally = under_names_of(model.labels, tally, self._class_map)
         promises: dict[str, Targets] = {}
         for version in window.versions:
             if (found := self._models.find(version)) and found.version == version:

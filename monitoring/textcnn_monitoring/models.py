@@ -11,7 +11,8 @@ class Models:
     """`main` is the model that the user named. Each of `finders` knows some others."""
 
     def __init__(self, main: Classifier, *finders: Finder) -> None:
-        self.main, self._finders = main, finders
+        self.main = main
+        self._finders = finders
         self._known: dict[str, Classifier | None] = {
             main.version: main,
             main.file.base_version: main,

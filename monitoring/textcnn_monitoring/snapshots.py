@@ -126,7 +126,7 @@ def evidently_page(snapshot: Snapshot) -> str:
     from evidently.core.report import Snapshot as EvidentlySnapshot
 
     tests = snapshot["tests_widgets"]
-    shown = _without_plots(snapshot) | {"widgets": tests, "tests_widgets": []}
+    shown: Snapshot = _without_plots(snapshot) | {"widgets": tests, "tests_widgets": []}
     return str(EvidentlySnapshot.load_dict(shown).get_html_str(as_iframe=False))
 
 

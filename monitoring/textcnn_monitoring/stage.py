@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from textcnn.base.model_names import DEFAULT_NAME
+from textcnn.data.class_map_table import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
@@ -47,7 +48,7 @@ def run_drift(
     saves = bool(outputs.workspace and outputs.save)
     language = _language(outputs.language, models.main)
     with _opened(outputs, path if is_served else None, models.main, notes) as history:
-        judge = Judge(models, history, saves=saves)
+        judge = Judge(models, history, read_class_map(source.class_map), saves=saves)
         if is_served:
             summary = _follow(judge, history, path, settings, outputs, notes)
         else:

@@ -18,6 +18,7 @@ from textcnn.workflows.fingerprints import (
     content_hash,
     named_file_hashes,
 )
+from textcnn.workflows.prepared import Prepared
 from textcnn_pipelines.inherited import NOTED, settle_inheritance
 from textcnn_serving.registry import Registry
 
@@ -121,7 +122,7 @@ class LastRun:
             for name, x in rivals.items()
             if x
         ]
-        example = stages.read_prepared(PREPARED, stages.TEST).texts[0]
+        example = Prepared.read(PREPARED).test.texts[0]
         suggestions = (
             f"open {TEST_REPORTS}/report.html in a browser",
             f'textcnn explain {MODEL} "湖人加时险胜火箭"',

@@ -7,9 +7,11 @@ from typing import Any
 from textcnn.base.display import Block, Line
 from textcnn.base.git import Commit
 from textcnn.errors import RegistryError
+from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.promises import dropped_rules, dropped_targets
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.class_map import ClassMap
 from textcnn_serving.registry import Registry
 
 Gate = Callable[[Classifier | None], Comparison]  # judges the new model against this one
@@ -55,13 +57,14 @@ def publish(
     *,
     force: bool = False,
     commit: Commit | None = None,
+    class_map: ClassMap | None = None,
 ) -> Publication:
     """`force` overrules the registry's objections, but never the gate. `commit` is the user's."""
     _ = classifier.file.record  # Refuses a slim model, which no later model could be gated against.
     pointer, comparison, warnings = registry.pointer(), None, []
     current = pointer.version
     old = registry.find(current) if current else None
-    unfit = _why_unfit(old, classifier) if old else None
+    unfit = _why_unfit(old, classifier, class_map or ClassMap()) if old else None
     if current != classifier.version and not force:
         if classifier.version in pointer.withdrawn:
             raise RegistryError(
@@ -92,12 +95,13 @@ def publish(
     return Publication(registry.uri, classifier.version, current, passed, comparison, warnings)
 
 
-def _why_unfit(old: Classifier, new: Classifier) -> str | None:
+def _why_unfit(old: Classifier, new: Classifier, class_map: ClassMap) -> str | None:
     if old.fields != new.fields:
         takes = (", ".join(model.fields) or "one plain text" for model in (new, old))
         return "it takes {}, and they send {}".format(*takes)
     if old.task != new.task:
         return f"its task is {new.task}, and they expect {old.task}"
-    if 2 * len(missing := new.sections.labels.lacking(old.labels)) > len(old.labels):
+    missing = ClassChange.of(old.sections.labels, new.sections.labels, class_map).removed
+    if 2 * len(missing) > len(old.labels):
         return f"it lacks most of the classes, such as {', '.join(missing[:5])}"
     return None

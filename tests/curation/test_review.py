@@ -10,10 +10,12 @@ from tests.support import KEYWORDS, QUICK_FLAGS, fit, planted
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.source import Source
+from textcnn.data.stored import load_rows
 from textcnn.settings import Settings
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
-from textcnn.workflows.stages import TEST, prepare_stage, read_prepared
+from textcnn.workflows.prepared import TEST
+from textcnn.workflows.stages import prepare_stage
 
 
 def sheet_rows(path):
@@ -267,7 +269,7 @@ def test_a_merge_marks_what_was_picked_and_only_random_rows_are_tested_on(cli, f
     assert cli("merge", "once.csv", "r.xlsx", "-o", "twice.csv").status == 0
     assert (tmp_path / "twice.csv").read_bytes() == (tmp_path / "once.csv").read_bytes()
     prepare_stage(tmp_path / "twice.csv", Settings(), tmp_path)
-    tested = set(read_prepared(tmp_path, TEST).texts)
+    tested = set(load_rows(tmp_path / TEST).texts)
     whys = Counter(row["why"] for row in from_log if row["text"] in tested)
     assert list(whys) == ["random"]
     assert 12 <= whys["random"] <= 28

@@ -7,12 +7,14 @@ from tests.support import planted
 from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import hold_out_groups, hold_out_newest
+from textcnn.data.stored import load_rows
 from textcnn.errors import DataError
 from textcnn.settings import load_settings
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.training.corpus import split_corpus
-from textcnn.workflows.stages import TEST, TRAIN, prepare_stage, read_prepared
+from textcnn.workflows.prepared import TEST, TRAIN
+from textcnn.workflows.stages import prepare_stage
 
 
 def groups_of(texts):
@@ -72,8 +74,8 @@ def test_time_outranks_classes_and_groups(tmp_path):
         "\n".join(["text,label,day", *lines, "没有日期,a,"]), "utf-8"
     )
     notes = prepare_stage(path, load_settings(None, ["data.time=day"]), tmp_path)
-    assert read_prepared(tmp_path, TEST).labels == ["new", "b"]
-    assert len(read_prepared(tmp_path, TRAIN)) == 9
+    assert load_rows(tmp_path / TEST).labels == ["new", "b"]
+    assert len(load_rows(tmp_path / TRAIN)) == 9
     assert "The training rows have no new." in notes
 
 
@@ -109,7 +111,7 @@ def test_rows_without_a_date_are_on_both_sides_and_the_others_by_time(tmp_path, 
     (path := tmp_path / "rows.csv").write_text("\n".join(["text,label,day", *lines]), "utf-8")
     settings = load_settings(None, ["data.time=day"])
     prepare_stage(path, settings, tmp_path)
-    training, test = (read_prepared(tmp_path, side) for side in (TRAIN, TEST))
+    training, test = (load_rows(tmp_path / side) for side in (TRAIN, TEST))
     assert 0.1 < test.counts["新话题"] / (count / 5) < 0.3
     assert training.times.max() < test.times[np.isfinite(test.times)].min()
     corpus = split_corpus(training, settings.train, None)

@@ -11,8 +11,10 @@ import textcnn
 from tests.support import QUICK_FLAGS, ROOT, altered, fit, planted, write_log
 from textcnn import Classifier
 from textcnn.data.dataset import Dataset
+from textcnn.data.stored import load_rows
 from textcnn.settings import load_settings
-from textcnn.workflows.stages import TEST, TRAIN, prepare_stage, read_prepared
+from textcnn.workflows.prepared import TEST, TRAIN
+from textcnn.workflows.stages import prepare_stage
 
 FRESH = planted(400, 21, 0.1)
 
@@ -165,7 +167,7 @@ def test_picked_rows_teach_whatever_their_date(tmp_path, corrections):
     marks = [""] * 1_000 + ["correction"] * len(corrections)
     data = write(tmp_path / "d.csv", rows, day=days, picked_for=marks)
     prepare_stage(data, load_settings(data={"time": "day"}), tmp_path)
-    training, test = (read_prepared(tmp_path, side) for side in (TRAIN, TEST))
+    training, test = (load_rows(tmp_path / side) for side in (TRAIN, TEST))
     assert set(corrections.texts) <= set(training.texts)
     assert 150 < len(test) < 250
     validation = fit(training).file.record.provenance.validation

@@ -15,6 +15,7 @@ from textcnn.data.output.new_table import write_table
 from textcnn.settings import load_settings
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.workflows import stages
+from textcnn.workflows.prepared import Prepared
 
 SECRET = "王小明的住址"
 
@@ -70,7 +71,7 @@ def test_the_stages_validate_on_the_newest_training_rows(tickets, tmp_path):
     settings = load_settings(None, ["data.time=日期", *quick])
     stages.prepare_stage(tmp_path / "tickets.csv", settings, prepared := tmp_path / "prepared")
     stages.train_stage(prepared, settings, tmp_path / "checkpoint")
-    training = stages.read_prepared(prepared, stages.TRAIN)
+    training = Prepared.read(prepared).training
     validation = Checkpoint.read(tmp_path / "checkpoint").validation_rows
     assert [training.texts[row] for row in validation][:70] == tickets.texts[120:190]
 

@@ -206,28 +206,29 @@ def compare(
 
     Example: `textcnn compare live.textcnn new.textcnn test.csv --protect 投诉=0.85 --check`
     """
-    from textcnn.data.given import as_dataset, as_dataset_or_texts
+    from textcnn.data.given import as_dataset_or_texts
     from textcnn.settings import load_settings
     from textcnn.traffic.reading import is_log
+    from textcnn.workflows.prepared import Prepared
 
     candidate = Classifier.load(new)
-    rows: Dataset | None
-    if old.lower() == "none":
-        rows = as_dataset(data, None, reading, candidate)
-    else:
+    settings = load_settings(params, overrides or [])
+    reading["class_map"] = reading["class_map"] or settings.data.source(data).class_map
+    rows: Dataset | None = None  # Otherwise they have been read, perhaps from standard input.
+    if old.lower() != "none" and (review or not Prepared.around(data)):
         rows = None if is_log(data) else as_dataset_or_texts(data, None, reading, candidate)
         if rows is None or not rows.classes or review:
-            _replay(Path(old), candidate, data, rows, review, as_json)
+            _replay(Path(old), candidate, Source(data, **reading), rows, review, as_json)
             raise typer.Exit(3 if check else 0)
     result = textcnn.compare(
         None if old.lower() == "none" else old,
         candidate,
-        rows,
+        data if rows is None else rows,
         protect=options.shares(protect, "--protect"),
         must_pass=must_pass,
         training=training,
         training_sheet=training_sheet,
-        params=load_settings(params, overrides or []),
+        params=settings,
         on_progress=show_notes,
         **reading,
     )
@@ -237,19 +238,25 @@ def compare(
 
 
 def _replay(
-    old: Path, new: Classifier, data: Path, rows: Dataset | None, review: Path | None, as_json: bool
+    old: Path,
+    new: Classifier,
+    source: Source,
+    rows: Dataset | None,
+    review: Path | None,
+    as_json: bool,
 ) -> None:
-    """`rows` is None if `data` is a traffic log."""
+    """`rows` is None if `source` is a traffic log."""
     require_extra("train")
     from textcnn.curation.workbook import check_review_output
+    from textcnn.data.class_map_table import read_class_map
     from textcnn.evaluation.replay import replay
     from textcnn.workflows.replaying import logged_texts, write_changed
 
     if review:
-        check_review_output(review, old, data)
+        check_review_output(review, old, source.path)
     notes(rows.notes if rows else [])
-    texts = rows.texts if rows else logged_texts(data, new.fields, show_notes)
-    result = replay(Classifier.load(old), new, texts)
+    texts = rows.texts if rows else logged_texts(source.path, new.fields, show_notes)
+    result = replay(Classifier.load(old), new, texts, read_class_map(source.class_map))
     if review:
         write_changed(result, new, review, show_notes)
     answer(result, as_json)

@@ -53,6 +53,7 @@ def publish(
 
     Example: `textcnn registry publish tickets.textcnn --registry registry --data test.csv`
     """
+    from textcnn.data.class_map_table import read_class_map
     from textcnn_serving import publishing
     from textcnn_serving.registry import Registry
 
@@ -66,7 +67,12 @@ def publish(
 
     store = Registry(registry or settings.gate.registry)
     publication = publishing.publish(
-        store, classifier, gate if data else None, force=force, commit=checked_out(model.parent)
+        store,
+        classifier,
+        gate if data else None,
+        force=force,
+        commit=checked_out(model.parent),
+        class_map=read_class_map(reading["class_map"] or settings.data.class_map),
     )
     answer(publication, as_json)
     if not publication.published:

@@ -24,7 +24,7 @@ class FileKind(enum.Enum):
 
 # A file of a traffic log belongs to one writer, and is named for when it was opened.
 LOG_SEGMENT = re.compile(r"traffic-\d{8}T\d{6}-[0-9a-f]{12}\.jsonl")
-_SECTION = rb"(data|prepare|train|export|evaluate|gate|drift)"
+_SECTION = rb"(data|prepare|train|export|evaluate|gate|deploy|drift)"
 # What each kind starts with. The first that fits counts.
 _STARTS = {
     FileKind.MODEL: rb'(?s:.{8})\{"__metadata__":\{"textcnn":',

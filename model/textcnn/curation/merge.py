@@ -44,7 +44,9 @@ class _Reviewed(NamedTuple):
 def merge(source: Source, answers: Source, output: Path) -> Merge:
     """Write `source` to `output` with the answers applied to every copy of each reviewed text."""
     workbook = answers.path
-    check_output(output, FileKind.TABLE, source.path, source.label_names, workbook)
+    check_output(
+        output, FileKind.TABLE, source.path, source.label_names, source.class_map, workbook
+    )
     notes: list[str] = []
     review = read_answers(answers, source, notes)
     text = source.text or review.fields or None

@@ -94,6 +94,20 @@ class Dataset:
             marks=None if self.marks is None else self.marks[chosen],
         )
 
+    def followed_by(self, other: "Dataset") -> "Dataset":
+        """Where only one of the two has times, the other's rows have none."""
+        both = self, other
+        times = [np.full(len(x), -np.inf) if x.times is None else x.times for x in both]
+        marks = np.concatenate([x.origins for x in both])
+        return dataclasses.replace(
+            self,
+            texts=self.texts + other.texts,
+            labels=self.labels + other.labels,
+            rows=self.rows + other.rows,
+            times=None if self.times is None and other.times is None else np.concatenate(times),
+            marks=marks if marks.any() else None,
+        )
+
     def records(self) -> Iterator[dict[str, Any]]:
         """Each row's text, or its fields, and then its label."""
         names = self.fields or ("text",)

@@ -117,7 +117,12 @@ def _source(path: Path, reading: DataOptions) -> Source:
     def typed(name: str, value: Any) -> Any:
         if isinstance(value, Iterable) and not isinstance(value, str):
             return list(map(str, value))
-        kinds: dict[str, Any] = {"label_names": Path, "header_row": int, "no_header": bool}
+        kinds: dict[str, Any] = {
+            "label_names": Path,
+            "class_map": Path,
+            "header_row": int,
+            "no_header": bool,
+        }
         return kinds.get(name, str)(value)
 
     return Source(path, **{name: typed(name, x) for name, x in reading.items() if x is not None})

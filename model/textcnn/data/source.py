@@ -9,6 +9,7 @@ from typing import Protocol, TypedDict
 from textcnn.artifact.sections import Model
 
 Columns = str | Sequence[str] | None
+SIDE_FILES = ("label_names", "class_map")  # the options that name a file
 
 
 class ModelShape(Protocol):
@@ -27,6 +28,7 @@ class DataOptions(TypedDict, total=False):
     sheet: str | None
     separator: str | None
     label_names: Path | None
+    class_map: Path | None
     task: str | None
     label_separator: str | None
     container: str | None
@@ -52,6 +54,7 @@ class Source:
     encoding: str | None = None
     header_row: int | None = None
     no_header: bool | None = None
+    class_map: Path | None = None
     title: str | None = None  # what messages call it, if the path means nothing to the user
     model: Model | None = None
 

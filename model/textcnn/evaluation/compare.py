@@ -1,6 +1,6 @@
 """The promotion gate: is a new model better than the old one, on rows that neither has seen?"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
+from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.corrections import unmarked_corrections
-from textcnn.evaluation.evidence import FEWEST_GROUPS, evidence_in
+from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_in
 from textcnn.evaluation.held_out import HeldOut, stored_groups
 from textcnn.evaluation.promises import (
     dropped_rules,
@@ -19,8 +20,10 @@ from textcnn.evaluation.promises import (
     missed_targets,
     removed_rules,
 )
+from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import trained_on
+from textcnn.labels.class_map import ClassMap
 from textcnn.labels.decision import Answers
 from textcnn.labels.names import same_label, written
 from textcnn.labels.policy import Policy, Targets
@@ -29,13 +32,16 @@ from textcnn.labels.task import Task
 from textcnn.settings import GateSettings
 from textcnn.text.fields import plain_texts, readable
 
-BASELINE_TOLERANCE = 0.01  # A first model may trail by this, or by one standard error.
+LEVEL_TOLERANCE = 0.01
 _RESAMPLES = 1_000
 _EXAMPLES = 20
 _CORRECTIONS = (
     "{:,} rows, from row {} on, look like corrections: the old model gets nearly all of them "
     "wrong. They are set aside. To train on them, write `correction` in a column called "
     "picked_for. If they are ordinary rows, write `random` there."
+)
+_ADDED_REMEDY = (
+    "Say with --class-map which class that was split from, or leave `old` empty if it is a new one."
 )
 _TARGETS_REMEDY = (
     "Give it the same targets with `textcnn policy`. If they are no longer wanted, set "
@@ -66,45 +72,36 @@ def compare(
     data: Dataset,
     gate: GateSettings,
     training: Dataset | None = None,
+    *,
+    class_map: ClassMap | None = None,
+    stand_in: Classifier | None = None,
 ) -> Comparison:
-    """Without `old`, the rival is the linear baseline, fitted on `training` where that is given."""
+    """Without `old`, the rival is the linear baseline, fitted on `training` where that is given.
+
+    If `new` has learnt the rows of `data`, a `stand_in` that has not is measured in its place.
+    """
     if old and (old.task, old.fields) != (new.task, new.fields):
         raise DataError(
             "The two models differ in their task or in their text columns, so one cannot take the "
             "other's place for the same callers. Publish the new one to a registry of its own."
         )
+    tested = stand_in or new
     labels = new.sections.labels.extended(old.labels if old else [])
     check_labels_fit(data, labels)
-    evidence = evidence_in(data, *filter(None, (new, old)))
-    remarks = []
-    if old and len(evidence):
-        offered = data.take(evidence.places)
-        picked = unmarked_corrections(old, new, offered, evidence.groups)
-        evidence = evidence.without(picked, "picked")
-        remarks = [_CORRECTIONS.format(picked.sum(), offered.rows[picked.argmax()])] * bool(
-            picked.any()
-        )
+    evidence, remarks = _evidence(old, tested, data)
     rows = data.take(evidence.places)
     labels = labels.extended(rows.labels)
     result = Comparison(rows=len(rows), groups=evidence.group_count, set_aside=evidence.set_aside)
     objections = _Objections(_must_pass(new, gate))
     for name in gate.protect:
         labels.number_of(name)
-    if old:
-        _check_classes(old, new, gate, result, objections)
-        result.rules_removed = removed_rules(old.sections.rules, new.sections.rules)
-    is_same_model = bool(
-        old and old.file.base_version == new.file.base_version and old.version != new.version
+    change = ClassChange.of(
+        (old or new).sections.labels, new.sections.labels, class_map or ClassMap()
     )
-    promised = old.sections.policy.targets if old and not gate.allow_dropped_targets else Targets()
-    if dropped := dropped_targets(promised, new.sections.policy.targets):
-        objections.faults += [*dropped, _TARGETS_REMEDY]
-    if (
-        old
-        and not gate.allow_dropped_rules
-        and (lost := dropped_rules(old.sections.rules, new.sections.rules))
-    ):
-        objections.faults += [*lost, "If they are no longer wanted, set gate.allow_dropped_rules."]
+    promised = _check_succession(old, new, change, gate, result, objections) if old else Targets()
+    if stand_in:
+        result.stand_in = True
+        remarks.append(Sentence("stand_in").in_language("en"))
     if result.groups < FEWEST_GROUPS:
         objections.doubts.append(
             f"Only {result.groups} different texts among the {len(data):,} rows can test the "
@@ -112,32 +109,128 @@ def compare(
             "were not used in training."
         )
     else:
-        groups = evidence.groups
-        trial = _Trial(
-            rows, labels, labels.numbers(rows.labels), _answers(new, rows, labels), groups
-        )
+        truth = labels.numbers(rows.labels)
+        trial = _Trial(rows, labels, truth, _answers(tested, rows, labels), evidence.groups)
         _check_floors(trial, gate, objections, first=old is None)
-        # Other thresholds are worth having only if they keep their own promises.
-        promised = new.sections.policy.targets if is_same_model else promised
-        if promised and not dropped:
-            _check_promises(promised, new, trial, objections)
         result.tested_macro_f1 = labels.task.macro_f1(trial.truth, trial.answers)
         if old:
-            before = _answers(old, rows, labels)
-            _check_automation(old, new, trial, before, gate, result, objections)
-            result.changed = _changes(new, trial, before)
-            _weigh(result, labels.task, trial.truth, before, trial.answers, groups)
+            _against_old(old, tested, trial, change, promised, gate, result, objections)
         else:
-            seen = trained_on(new.file, data.texts)
-            if not training and seen.sum() >= 0.9 * new.file.record.provenance.origin.rows:
+            seen = trained_on(tested.file, data.texts)
+            if not training and seen.sum() >= 0.9 * tested.file.record.provenance.origin.rows:
                 training = data.take(np.flatnonzero(seen))
-            _weigh_against_baseline(result, new, training, trial)
-        _judge(result, objections, first=old is None, is_same_model=is_same_model)
+            _weigh_against_baseline(result, tested, training, trial)
+            _judge(result, objections, may_be_level=True)
     faults = objections.faults
     doubts = objections.doubts
     result.verdict = "reject" if faults else "inconclusive" if doubts else "promote"
     result.reasons = faults + doubts + result.reasons + remarks
     return result
+
+
+def _evidence(old: Classifier | None, new: Classifier, data: Dataset) -> tuple[Evidence, list[str]]:
+    evidence = evidence_in(data, *filter(None, (new, old)))
+    if not (old and len(evidence)):
+        return evidence, []
+    offered = data.take(evidence.places)
+    picked = unmarked_corrections(old, new, offered, evidence.groups)
+    remark = _CORRECTIONS.format(picked.sum(), offered.rows[picked.argmax()])
+    return evidence.without(picked, "picked"), [remark] if picked.any() else []
+
+
+def _check_succession(
+    old: Classifier,
+    new: Classifier,
+    change: ClassChange,
+    gate: GateSettings,
+    result: Comparison,
+    objections: _Objections,
+) -> Targets:
+    """Whether callers keep their classes, targets and rules. Gives the targets to measure."""
+    result.labels_added = old.sections.labels.lacking(new.labels)
+    result.labels_removed = new.sections.labels.lacking(old.labels)
+    if change.removed:
+        (objections.doubts if gate.allow_label_removal else objections.faults).append(
+            f"The new model lacks the class(es) {', '.join(change.removed)}, so its score cannot "
+            "be compared, and callers may rely on them. Say what became of each with --class-map."
+        )
+    inherited = change.class_map.renamed_inheritance(old.sections.inheritance)
+    rules = inherited.rules or ()
+    result.rules_removed = removed_rules(rules, new.sections.rules)
+    promised = Targets() if gate.allow_dropped_targets else inherited.targets
+    if dropped := dropped_targets(promised, new.sections.policy.targets):
+        objections.faults += [*dropped, _TARGETS_REMEDY]
+    if not gate.allow_dropped_rules and (lost := dropped_rules(rules, new.sections.rules)):
+        objections.faults += [*lost, "If they are no longer wanted, set gate.allow_dropped_rules."]
+    return Targets() if dropped else promised
+
+
+def _against_old(
+    old: Classifier,
+    new: Classifier,
+    trial: _Trial,
+    change: ClassChange,
+    promised: Targets,
+    gate: GateSettings,
+    result: Comparison,
+    objections: _Objections,
+) -> None:
+    is_same_model = old.file.base_version == new.file.base_version and old.version != new.version
+    # Other thresholds are worth having only if they keep their own promises.
+    if promised := new.sections.policy.targets if is_same_model else promised:
+        _check_promises(promised, new, trial, objections)
+    labels = trial.labels
+    if untested := LabelSpace(tuple(trial.rows.classes)).lacking(change.new_names):
+        objections.doubts.append(
+            f"There are no unseen rows of {', '.join(untested)}, so that change of classes is "
+            "untested. Label some rows with the new classes."
+        )
+    before = change.in_common(_answers(old, trial.rows, labels), labels)
+    trial = replace(
+        trial,
+        truth=change.in_common(trial.truth, labels),
+        answers=change.in_common(trial.answers, labels),
+    )
+    _check_automation(old, new, trial, before, gate, result, objections)
+    result.changed = _changes(new, trial, before)
+    _weigh(result, labels.task, trial.truth, before, trial.answers, trial.groups)
+    if change.added:
+        _check_added(change, trial, before, gate, result, objections)
+    _judge(result, objections, may_be_level=bool(change.class_map), is_same_model=is_same_model)
+
+
+def _check_added(
+    change: ClassChange,
+    trial: _Trial,
+    before: Answers,
+    gate: GateSettings,
+    result: Comparison,
+    objections: _Objections,
+) -> None:
+    """The old model misses every row of an added class, which flatters any new one."""
+    task = trial.labels.task
+    is_added = change.have_added(trial.truth, trial.labels)
+    added = ", ".join(change.added)
+    found = change.have_added(trial.answers, trial.labels)[is_added]
+    if len(found) and found.mean() < gate.floor:
+        objections.doubts.append(
+            f"The new model finds only {found.mean():.0%} of the rows of {added}. {_ADDED_REMEDY}"
+        )
+    groups = trial.groups[~is_added]
+    if len(np.unique(groups)) < FEWEST_GROUPS:
+        objections.doubts.append("Too few rows are of the classes that both models have.")
+        return
+    shared = Comparison()
+    kept = ~is_added
+    _weigh(shared, task, trial.truth[kept], before[kept], trial.answers[kept], groups)
+    if _is_level(shared):
+        result.reasons.append(f"Level on the classes that both have: {_figures(shared)}")
+    else:
+        is_certain = shared.interval and shared.interval[1] < 0
+        (objections.faults if is_certain else objections.doubts).append(
+            f"Worse on the classes that both have: {_figures(shared)} Only the new model has "
+            f"{added}. {_ADDED_REMEDY}"
+        )
 
 
 def _answers(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Answers:
@@ -155,22 +248,6 @@ def _must_pass(new: Classifier, gate: GateSettings) -> list[str]:
         for (text, wanted), answer in pairs
         if not same_label(tuple(answer.labels), wanted)
     ]
-
-
-def _check_classes(
-    old: Classifier,
-    new: Classifier,
-    gate: GateSettings,
-    result: Comparison,
-    objections: _Objections,
-) -> None:
-    result.labels_added = old.sections.labels.lacking(new.labels)
-    result.labels_removed = new.sections.labels.lacking(old.labels)
-    if result.labels_removed and not gate.allow_label_removal:
-        objections.faults.append(
-            f"The new model lacks the class(es) {', '.join(result.labels_removed)}, which "
-            "callers may rely on. If that is intended, set gate.allow_label_removal."
-        )
 
 
 def _check_promises(
@@ -267,19 +344,31 @@ def _weigh(
     result.interval = (low, high)
 
 
+def _figures(weighed: Comparison) -> str:
+    low, high = weighed.interval or (0, 0)
+    return (
+        f"macro-F1 {weighed.new_macro_f1:.3f} against {weighed.old_macro_f1:.3f}, a difference of "
+        f"{weighed.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f})."
+    )
+
+
+def _is_level(weighed: Comparison) -> bool:
+    """Behind by no more than the tolerance, or than one standard error."""
+    low, high = weighed.interval or (0, 0)
+    return (weighed.difference or 0) >= -max(LEVEL_TOLERANCE, (high - low) / 4)
+
+
 def _judge(
-    result: Comparison, objections: _Objections, *, first: bool, is_same_model: bool
+    result: Comparison, objections: _Objections, *, may_be_level: bool, is_same_model: bool = False
 ) -> None:
+    """It is enough to be level for a first model, and for one that brings the classes asked for."""
     if result.interval is None or result.difference is None:
         objections.doubts.append(
             "The baseline has no rows to be fitted on. Give them with --train."
         )
         return
     low, high = result.interval
-    figures = (
-        f"macro-F1 {result.new_macro_f1:.3f} against {result.old_macro_f1:.3f}, a difference of "
-        f"{result.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f})."
-    )
+    figures = _figures(result)
     if high < 0:
         objections.faults.append(f"Worse than {result.rival}: {figures}")
     elif low > 0:
@@ -288,7 +377,7 @@ def _judge(
         result.reasons.append(
             f"The same model with other rules or thresholds, and no worse: {figures}"
         )
-    elif first and result.difference >= -max(BASELINE_TOLERANCE, (high - low) / 4):
+    elif may_be_level and _is_level(result):
         result.reasons.append(f"Level with {result.rival}: {figures}")
     else:
         objections.doubts.append(f"Not shown to be better than {result.rival}: {figures}")

@@ -51,6 +51,7 @@ class Comparison(Displayable):
     old_accepted: float | None = None  # the share of `rows` that skips a person
     new_accepted: float | None = None
     rules_removed: list[str] = field(default_factory=list)  # their phrases
+    stand_in: bool = False  # whether the figures are those of a model trained without the rows
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}. {' '.join(self.reasons)}>"

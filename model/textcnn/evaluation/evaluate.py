@@ -69,6 +69,7 @@ class Evaluation(Displayable):
     baseline_seen: int  # rows that the baseline was fitted on
     by_parent: Automation | None  # of the rows that are not accepted but have a sure parent
     scores: Scores
+    stands_in_for: str | None = None  # the version of the model that is shipped, if that is another
 
     def __repr__(self) -> str:
         figures = f"accuracy {percent(self.accuracy)}, macro-F1 {percent(self.macro_f1)}"
@@ -185,6 +186,7 @@ class Evaluation(Displayable):
             )
             for miss in self.missed_targets
         ]
+        caveats += [Sentence("stand_in")] if self.stands_in_for else []
         caveats += reasons_for(self.set_aside)
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
             caveats.append(Sentence("few_groups", {"groups": groups}))
@@ -214,6 +216,8 @@ class Evaluation(Displayable):
             "rows_seen_in_training": self.set_aside["trained_on"],
             "set_aside": self.set_aside,
         }
+        if self.stands_in_for:
+            figures["stands_in_for"] = self.stands_in_for
         if self.accepted.any():
             figures["precision_of_accepted"] = float(self.right[self.accepted].mean())
         if self.by_parent:

@@ -11,7 +11,8 @@ from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.names import NO_LABEL, same_label, written
+from textcnn.labels.class_map import ClassMap
+from textcnn.labels.names import NO_LABEL, label_key, same_label, written
 from textcnn.text.fields import readable
 from textcnn.text.likeness import near_groups
 from textcnn.text.text_lists import chunks
@@ -91,7 +92,9 @@ class _Answers(NamedTuple):
     confidence: Floats1d
 
 
-def replay(old: Classifier, new: Classifier, texts: list[str]) -> Replay:
+def replay(
+    old: Classifier, new: Classifier, texts: list[str], class_map: ClassMap | None = None
+) -> Replay:
     """The most telling texts are those on which both models are sure, and yet differ."""
     if old.fields != new.fields:
         raise DataError(
@@ -100,7 +103,11 @@ def replay(old: Classifier, new: Classifier, texts: list[str]) -> Replay:
     before = _answers(old, texts)
     after = _answers(new, texts)
     pairs = list(zip(before.labels, after.labels, strict=True))
-    differs = {pair: not same_label(*pair) for pair in set(pairs)}
+    families = (class_map or ClassMap()).between(old.labels, new.labels).families()
+    differs = {
+        pair: not same_label(*(tuple(families.get(label_key(x), x) for x in own) for own in pair))
+        for pair in set(pairs)
+    }
     confidence = np.minimum(before.confidence, after.confidence)
     changed = [at for at in np.argsort(-confidence, kind="stable").tolist() if differs[pairs[at]]]
     groups: Any = (

@@ -10,6 +10,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.evaluation.evidence import share_interval
+from textcnn.labels.class_map import ClassMap
 from textcnn.labels.metrics import Interval
 from textcnn.labels.names import same_label
 from textcnn.labels.space import LabelSpace
@@ -110,25 +111,45 @@ class ServedQuality(NamedTuple):
     never_served: list[str]  # true labels that no answer has
 
 
-def served_quality(traffic: Iterable[Labelled]) -> ServedQuality:
-    by_version = defaultdict[str, Tally](Tally)
-    by_day = defaultdict[str, Tally](Tally)
+def under_names_of(classes: Sequence[str], tally: Tally, class_map: ClassMap) -> Tally:
+    """With the true labels as a model of those classes would give them, where that can be told."""
+    truths = {row.truth for row in tally.graded}
+    renamed = {truth: class_map.renamed(truth, classes) for truth in truths}
+    graded = [
+        row._replace(truth=truth)
+        for row in tally.graded
+        if (truth := renamed[row.truth]) is not None
+    ]
+    return Tally(tally.texts, tally.accepted, graded)
+
+
+def served_quality(traffic: Iterable[Labelled], class_map: ClassMap | None = None) -> ServedQuality:
+    class_map = class_map or ClassMap()
+    tallies = defaultdict[tuple[str, str], Tally](Tally)  # by version and day
+    answered = defaultdict[str, set[str]](set)  # by version
     corrections = 0
-    answered: set[str] = set()
     true: set[str] = set()
     for row in traffic:
         record = row.record
         if not (record.model and record.decision):
             continue
-        by_version[record.model].add(row)
-        by_day[dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()].add(row)
-        answered.update(record.labels or [record.label or ""])
+        day = dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()
+        tallies[record.model, day].add(row)
+        answered[record.model].update(record.labels or [record.label or ""])
         true.update(row.latest.labels if row.latest else ())
         corrections += bool(row.latest and not row.measuring)
+    by_version = defaultdict[str, Tally](Tally)
+    by_day = defaultdict[str, Tally](Tally)
+    for (version, day), tally in tallies.items():
+        renamed = under_names_of(list(answered[version]), tally, class_map)
+        by_version[version] += renamed
+        by_day[day] += renamed
+    names = {name for own in answered.values() for name in own}
+    known = LabelSpace((*names, *(new for name in names for new in class_map.successors(name))))
     return ServedQuality(
         sum(by_version.values(), Tally()).figures(),
         {version: tally.figures() for version, tally in by_version.items()},
         {day: by_day[day].figures() for day in sorted(by_day)},
         corrections,
-        LabelSpace(tuple(answered)).lacking(sorted(true)),
+        known.lacking(sorted(true)),
     )

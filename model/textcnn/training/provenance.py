@@ -14,7 +14,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import TrainSettings
 
-_PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "start_from")
+PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "start_from")
 
 
 def code_revision() -> str | None:
@@ -54,7 +54,7 @@ def describe_origin(
 ) -> Origin:
     parameters = settings.model_dump(mode="json")
     parameters.update(widths=settings.widths, codes=settings.codes)  # as tuples
-    for name in _PATH_SETTINGS:
+    for name in PATH_SETTINGS:
         if parameters[name] and Path(parameters[name]).exists():  # A folder can name a person.
             parameters[name] = Path(parameters[name]).name
     return Origin(

@@ -9,6 +9,7 @@ import numpy as np
 
 from textcnn.base import limits
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
 from textcnn.data.origins import LabelOrigin, only_model_answers
@@ -104,11 +105,11 @@ def load_feedback(
         )
     rows = list(given)
     unmatched = sorted(rows[at] for at in added.unmatched)
-    quality = served_quality(feedback.joined(notes))
+    quality = served_quality(feedback.joined(notes), read_class_map(source.class_map))
     if strange := quality.never_served:
         notes.append(
             f"No answer in the log has the label(s) {', '.join(strange[:10])}, so those rows count "
-            "as wrong. If they are the model's classes under other names, rename them."
+            "as wrong. If they are the model's classes under other names, give --class-map."
         )
     return FeedbackOutcome(added.matched, unmatched, added.changed, quality, notes)
 

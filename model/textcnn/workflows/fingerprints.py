@@ -9,7 +9,7 @@ from textcnn.settings import Settings
 
 # For each stage, the settings that may name a file or a folder
 FILE_SETTINGS = {
-    "prepare": ("data.label_names",),
+    "prepare": ("data.label_names", "data.class_map"),
     "train": ("train.pretrained", "train.teacher", "train.unlabelled", "train.start_from"),
 }
 

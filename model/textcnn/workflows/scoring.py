@@ -40,7 +40,9 @@ def open_texts(classifier: Classifier, texts: Sequence[str], source: Source) -> 
         table = Table.of(["text"], zip(typed_texts(classifier, texts)))
         yield OpenTable.of_texts(Source(Path("the arguments")), table, [0])
     else:
-        source = dataclasses.replace(source, label=None, label_names=None).for_model(classifier)
+        source = dataclasses.replace(
+            source, label=None, label_names=None, class_map=None
+        ).for_model(classifier)
         with open_table(source, need_label=False) as opened:
             yield opened
 

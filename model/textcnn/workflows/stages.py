@@ -12,6 +12,7 @@ import numpy as np
 from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
+from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.source import Source
 from textcnn.data.splits import (
@@ -26,25 +27,22 @@ from textcnn.evaluation.evaluate import Evaluation, evaluate
 from textcnn.evaluation.report import write_report
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.class_map import ClassMap
 from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import Settings
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import near_groups
 from textcnn.training.provenance import file_revision
+from textcnn.workflows.prepared import SOURCE, Prepared
 
 ROWS = "rows.jsonl"
-TRAIN = "train.jsonl"
-TEST = "test.jsonl"
-SOURCE = "source.json"
-
-
-def read_prepared(prepared: Path, side: str) -> Dataset:
-    return load_rows(prepared / side)
 
 
 def prepare_stage(data: Path, settings: Settings, prepared: Path) -> list[str]:
     """Split the user's file into training and test rows. Gives the short form of the audit."""
-    return _split(read_dataset(settings.data.source(data)), file_revision(data), settings, prepared)
+    rows = read_dataset(settings.data.source(data))
+    class_map = read_class_map(settings.data.class_map)
+    return _split(rows, file_revision(data), class_map, settings, prepared)
 
 
 def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
@@ -52,7 +50,8 @@ def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
     rows = read_dataset(source)
     save_rows(rows, folder / ROWS)
     about = {"name": rows.name, "rows": rows.rows, "text_column": rows.text_column}
-    write_json(folder / SOURCE, {"revision": revision or None, **about})
+    class_map = read_class_map(source.class_map).pairs
+    write_json(folder / SOURCE, {"revision": revision or None, "class_map": class_map, **about})
     return rows.notes
 
 
@@ -60,11 +59,14 @@ def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str
     """The second half of `prepare_stage`."""
     origin = json.loads((extracted / SOURCE).read_bytes())
     revision = origin.pop("revision")
+    class_map = ClassMap(tuple(map(tuple, origin.pop("class_map"))))
     rows = dataclasses.replace(load_rows(extracted / ROWS), **origin)
-    return _split(rows, revision, settings, prepared)
+    return _split(rows, revision, class_map, settings, prepared)
 
 
-def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Path) -> list[str]:
+def _split(
+    rows: Dataset, revision: str | None, class_map: ClassMap, settings: Settings, prepared: Path
+) -> list[str]:
     groups = near_groups(exact_tokenizer().scan(rows.texts))
     if not may_measure(rows).any():
         raise DataError(
@@ -94,9 +96,9 @@ def _split(rows: Dataset, revision: str | None, settings: Settings, prepared: Pa
     ):
         training = dataclasses.replace(training, times=None)
         notes.append("The training rows all have one time, so validation cannot be by time.")
-    save_rows(training, prepared / TRAIN)
-    save_rows(test, prepared / TEST)
-    write_json(prepared / SOURCE, {"revision": revision, "text_column": rows.text_column})
+    if rows.times is not None:
+        notes.append("The model learns the test rows too, and a stand-in is measured on them.")
+    Prepared(training, test, revision, class_map).save(prepared)
     return notes
 
 
@@ -105,9 +107,8 @@ def train_stage(
 ) -> None:
     from textcnn.training.recipe import train
 
-    origin = json.loads((prepared / SOURCE).read_bytes())
-    rows = dataclasses.replace(read_prepared(prepared, TRAIN), text_column=origin["text_column"])
-    train(rows, settings.train, on_progress, data_revision=origin["revision"]).save(checkpoint)
+    data = Prepared.read(prepared)
+    train(data.learnt, settings.train, on_progress, data_revision=data.revision).save(checkpoint)
 
 
 def export_stage(
@@ -122,8 +123,10 @@ def export_stage(
     from textcnn.export.finishing import export
     from textcnn.training.checkpoint import Checkpoint
 
-    rows = read_prepared(prepared, TRAIN)
-    exported = export(Checkpoint.read(checkpoint), rows, settings.export, predecessor, on_progress)
+    data = Prepared.read(prepared)
+    inherited = data.class_map.renamed_inheritance(predecessor)
+    trained = Checkpoint.read(checkpoint)
+    exported = export(trained, data.learnt, settings.export, inherited, on_progress)
     exported.save(model)
     return exported
 
@@ -132,8 +135,16 @@ def evaluate_stage(
     prepared: Path, model: Path, settings: Settings, folder: Path, on_progress: OnProgress = ignore
 ) -> Evaluation | Unmeasured:
     """Write metrics.json, per_class.json, confusion.json and report.html."""
-    training = read_prepared(prepared, TRAIN)
-    result = evaluate(Classifier.load(model), read_prepared(prepared, TEST), training)
+    from textcnn.workflows.stand_ins import has_learnt_test_rows, stand_in_for
+
+    data = Prepared.read(prepared)
+    training = data.training
+    shipped = measured = Classifier.load(model)
+    if has_learnt_test_rows(shipped, data):
+        measured = stand_in_for(shipped, training, settings, on_progress)
+    result = evaluate(measured, data.test, training)
+    if measured is not shipped and isinstance(result, Evaluation):
+        result = dataclasses.replace(result, stands_in_for=shipped.version)
     curve: list[Point] = []
     if settings.evaluate.learning_curve and isinstance(result, Evaluation):
         from textcnn.curation.learning_curve import learning_curve
@@ -158,10 +169,12 @@ def _true_and_predicted(result: Evaluation | Unmeasured) -> list[dict[str, str]]
 
 
 def compare_stage(
-    prepared: Path, old: Classifier | None, model: Path, settings: Settings
+    prepared: Path,
+    old: Classifier | None,
+    model: Path,
+    settings: Settings,
+    on_progress: OnProgress = ignore,
 ) -> Comparison:
-    from textcnn.evaluation.compare import compare
+    from textcnn.workflows.stand_ins import gate_on
 
-    test = read_prepared(prepared, TEST)
-    training = read_prepared(prepared, TRAIN)
-    return compare(old, Classifier.load(model), test, settings.gate, training)
+    return gate_on(Prepared.read(prepared), old, Classifier.load(model), settings, on_progress)

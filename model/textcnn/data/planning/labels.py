@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from textcnn.base import limits
+from textcnn.data.class_map_table import read_class_map
 from textcnn.data.label_cells import Written, too_long
 from textcnn.data.label_columns import FlagColumns
 from textcnn.data.label_names import as_code, read_label_names
@@ -47,6 +48,8 @@ def plan_labels(
     # Among 0 and 1, zeros say that no label applies. An empty list may be a row not done yet.
     has_none = (isinstance(columns, FlagColumns) or positions) and () in names.values()
     task = _task(names, first_rows, source) or ("multi" if has_none else "single")
+    if source.class_map:
+        names = _mapped(names, counts, source, table.notes)
     spelling, merged = _spellings(names, counts, source.classes)
 
     def label(typed: tuple[str, ...] | None) -> Label | None:
@@ -75,6 +78,18 @@ def _names(
 
 def _named(label: str, numbered: Mapping[str, str]) -> str:
     return LEVEL.join(numbered.get(as_code(step), step) for step in steps_of(label))
+
+
+def _mapped(names: Names, counts: Counter[Written], source: Source, notes: list[str]) -> Names:
+    class_map = read_class_map(source.class_map)
+    mapped = {cells: own and class_map.renamed(own, source.classes) for cells, own in names.items()}
+    changed = [cells for cells in names if mapped[cells] != names[cells]]
+    lost = sum(counts[cells] for cells in changed if mapped[cells] is None)
+    renamed = sum(counts[cells] for cells in changed) - lost
+    notes.append(f"{source.class_map} gives {renamed:,} row(s) another label.")
+    if lost:
+        notes.append(f"{lost:,} row(s) lose their label, since its class was split or dropped.")
+    return mapped
 
 
 def _positions_of_ones(names: Names, syntax: LabelSyntax, source: Source) -> Names:

@@ -14,6 +14,9 @@ set_aside_near_copy:
 set_aside_picked:
   en: "{rows:,} {rows:row is|rows are} set aside because {rows:it was|they were} picked for being wrong or doubtful."
   zh: "有 {rows:,} 条文本是因为判错或存疑而被挑出的，未计入。"
+stand_in:
+  en: "The model has learnt the newest rows too. So these figures are those of a stand-in, trained in the same way without the test rows."
+  zh: 该模型也学习了最新的数据。因此这里的数字来自一个替身模型：训练方法相同，但不含测试文本。
 few_groups:
   en: "There {groups:is|are} only {groups:,} different {groups:text|texts}, so the figures are rough. About 100 give the accuracy within ten points."
   zh: "不同的文本只有 {groups:,} 条，数字仅供参考。约 100 条才能把正确率的误差控制在十个百分点以内。"
