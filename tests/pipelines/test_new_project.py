@@ -119,3 +119,20 @@ def test_only_the_registry_that_gave_a_target_can_take_it_away(cli, classifier):
     assert [inherited(x).precision for x in ("ours", "none", "theirs")] == [0.9] * 3
     Registry("ours").publish(classifier, strict.version)
     assert [inherited(x).precision for x in ("ours", "none")] == [None] * 2
+
+
+def test_a_second_model_shares_the_repository_and_nothing_else(cli, tmp_path, monkeypatch):
+    assert cli("init", "project", "--data", FEEDBACK).status == 0
+    assert cli("init", "project", "--data", FEEDBACK).refused("second model", "--name")
+    assert cli("init", "project", "--data", FEEDBACK, "--name", "mood").status == 0
+    monkeypatch.chdir(project := tmp_path / "project")
+    planted(300).save(tmp_path / "urgent.jsonl")
+    assert cli("init", "urgency", "--data", "../urgent.jsonl").status == 0
+    assert cli("init", "other", "--data", FEEDBACK, "--name", "mood").refused("called 'mood'")
+    assert shell(project, "git status --short") == ""
+    assert [x.parent.name for x in project.rglob(".git")] == ["project"]
+    assert load_settings(project / "urgency/params.yaml").deploy.name == "urgency"
+    change(project / "urgency", "train", **QUICK)
+    shell(project / "urgency", "dvc repro && textcnn registry publish models/model.textcnn")
+    assert Registry("urgency/registry").load().predict(["快递"])[0].label == "物流"
+    assert not any((project / name).exists() for name in ("registry", "models", "dvc.lock"))

@@ -19,18 +19,23 @@ def init(
     data: Annotated[
         Path, typer.Option(metavar="FILE", help="The labelled rows. They are copied in.")
     ],
+    name: Annotated[
+        str | None, typer.Option(help="The model's name. A second model's is that of its folder.")
+    ] = None,
     as_json: options.Json = False,
     *,
     reading: DataOptions,
 ) -> None:
     """Make a Git and DVC project of your own, which trains on your data.
 
+    Inside a project, add a second model to it.
+
     Example: `textcnn init tickets --data tickets.xlsx`
     """
     require_extra("pipelines")
     from textcnn_pipelines.new_project import create_project
 
-    settings = create_project(folder, Source(data, **reading), show_notes)
+    folder, settings = create_project(folder, Source(data, **reading), name, show_notes)
     if as_json:
         print_json({"project": str(folder), "data": settings.path})
         return

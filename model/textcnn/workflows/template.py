@@ -8,6 +8,7 @@ import jinja2
 import yaml
 
 import textcnn
+from textcnn.base.model_names import DEFAULT_NAME
 from textcnn.settings import DataSettings
 
 # A file of the project: its template
@@ -21,18 +22,24 @@ _TEMPLATES = {
 }
 
 
-def project_files(data: DataSettings, *, demo: bool = False) -> dict[str, str]:
-    """Each file's path and content. `demo` adds the stages that only the demo needs."""
+def project_files(
+    data: DataSettings, *, demo: bool = False, name: str = DEFAULT_NAME, root: str | None = None
+) -> dict[str, str]:
+    """Each file's path and content. `demo` adds the stages that only the demo needs.
+
+    For a second model, `root` is the way from its folder to that of the project.
+    """
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["yaml"] = _as_yaml
     folder = resources.files(__package__) / "templates"
     return {
-        path: environment.from_string((folder / f"{name}.jinja").read_text("utf-8")).render(
-            data=data, demo=demo, version=textcnn.__version__
+        path: environment.from_string((folder / f"{template}.jinja").read_text("utf-8")).render(
+            data=data, demo=demo, name=name, root=root, version=textcnn.__version__
         )
-        for path, name in _TEMPLATES.items()
+        for path, template in _TEMPLATES.items()
+        if not (root and path.startswith(".github"))
     }
 
 
