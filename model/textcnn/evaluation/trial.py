@@ -1,0 +1,34 @@
+"""The rows that the gate tests on, and what it holds against the new model."""
+
+from dataclasses import dataclass, field
+
+from textcnn.base.arrays import Ints1d
+from textcnn.data.dataset import Dataset
+from textcnn.inference.classifier import Classifier
+from textcnn.labels.decision import Answers
+from textcnn.labels.space import LabelSpace
+from textcnn.text.fields import plain_texts
+
+
+@dataclass
+class Objections:
+    faults: list[str] = field(default_factory=list)  # any of which rejects the new model
+    doubts: list[str] = field(default_factory=list)  # any of which leaves the verdict open
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The rows that may measure both models, and the new model's answers to them."""
+
+    rows: Dataset
+    labels: LabelSpace  # the classes of both models and of the rows
+    truth: Answers
+    answers: Answers
+    groups: Ints1d  # near-duplicates share a number
+
+
+def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Answers:
+    chosen = classifier.sections.decide(
+        classifier.engine.scores(plain_texts(rows.texts, classifier.fields))
+    ).labels
+    return labels.translated(chosen, classifier.sections.labels)
