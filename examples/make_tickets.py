@@ -63,8 +63,11 @@ def main(folder: Path) -> None:
     tickets, ordinary = ([ticket(generator, TOPICS) for _ in range(rows)] for rows in (2_500, 300))
     later = [ticket(generator, NEW_TOPIC if row % 2 else TOPICS) for row in range(400)]
     write_table(folder / "tickets.csv", ["反馈内容", "分类"], tickets)
-    write_table(folder / "ordinary.csv", ["反馈内容"], ([text] for text, _ in ordinary))
-    write_table(folder / "later.csv", ["反馈内容"], ([text] for text, _ in later))
+    numbered = [(f"T-{at}", *row) for at, row in enumerate(ordinary + later, 1001)]
+    for name, rows in (("ordinary", numbered[:300]), ("later", numbered[300:])):
+        write_table(folder / f"{name}.csv", ["id", "反馈内容"], (row[:2] for row in rows))
+        closed = ((number, label) for number, _, label in rows[: len(rows) * 3 // 4])
+        write_table(folder / f"{name}-closed.csv", ["工单号", "最终分类"], closed)
     write_table(folder / "answers.csv", ["反馈内容", "分类"], ordinary + later)
 
 

@@ -8,16 +8,25 @@ from pathlib import Path
 
 from textcnn.data.reader import open_table
 from textcnn.data.source import Source
+from textcnn.http.keys import key_header
 
 
-def decision(url: str, text: str) -> str:
-    body = json.dumps({"instances": [text]}).encode()
-    request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+def decision(url: str, instance: dict[str, str]) -> str:
+    body = json.dumps({"instances": [instance]}).encode()
+    request = urllib.request.Request(
+        url, body, {"Content-Type": "application/json", **key_header()}
+    )
     with urllib.request.urlopen(request, timeout=30) as response:
         return str(json.load(response)["predictions"][0]["decision"])
 
 
 if __name__ == "__main__":
+    route = f"{sys.argv[2]}/v1/models/textcnn:predict"
+    decisions = Counter[str]()
     with open_table(Source(Path(sys.argv[1])), need_label=False) as opened:
-        route = f"{sys.argv[2]}/v1/models/textcnn:predict"
-        print(dict(Counter(decision(route, opened.text_of(row)) for row in opened.table.rows)))
+        for row in opened.table.rows:
+            instance = {"text": opened.text_of(row)}
+            if "id" in opened.table.columns:
+                instance["id"] = str(row.cells[opened.table.columns.index("id")])
+            decisions[decision(route, instance)] += 1
+    print(dict(decisions))

@@ -61,14 +61,14 @@ deploymentSpec:
           ) -> str:\n    from pathlib import Path\n\n    from textcnn.settings import\
           \ settings_from_json\n    from textcnn_components.events import step\n \
           \   from textcnn_monitoring.models import Models\n    from textcnn_monitoring.stage\
-          \ import drift_stage\n    from textcnn_serving.catalogue import load_model\n\
-          \    from textcnn_serving.storage import local_folder\n\n    with step(\"\
-          watch\"):\n        classifier, registry = load_model(model_uri)\n      \
-          \  models = Models(classifier, *([registry.find] if registry else []))\n\
-          \        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)\n\
+          \ import Outputs, drift_stage\n    from textcnn_serving.catalogue import\
+          \ load_model\n    from textcnn_serving.storage import local_folder\n\n \
+          \   with step(\"watch\"):\n        classifier, registry = load_model(model_uri)\n\
+          \        models = Models(classifier, *([registry.find] if registry else\
+          \ []))\n        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)\n\
           \        summary = drift_stage(\n            models, traffic, settings_from_json(settings),\
-          \ Path(report.path), workspace\n        )\n        for name, reading in\
-          \ summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
+          \ Outputs(Path(report.path), workspace), []\n        )\n        for name,\
+          \ reading in summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
           \ reading.value)\n        return summary.newest.entry.verdict\n\n"
         image: textcnn-pipeline:0.3.0
         resources:

@@ -10,7 +10,7 @@
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'key': 'nvidia.com/gpu', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']

@@ -65,5 +65,14 @@ def test_the_tutorial_goes_round_the_loop(tmp_path, monkeypatch):
     )
     moves = Registry(str(project / "registry")).pointer().moves
     assert [move.action for move in moves] == ["publish", "publish", "rollback"]
-    expected = "reports/test/report.html", "New phrases", "Kept the targets", "took over from"
+    accuracies = re.findall(r"Served accuracy is ([\d.]+)%", "".join(printed))
+    assert [float(share) > 90 for share in accuracies] == [True, False, True]
+    expected = (
+        "would get another label",
+        "the model lacks: 直播",
+        "reports/test/report.html",
+        "New phrases",
+        "Kept the targets",
+        "took over from",
+    )
     assert [words for words in expected if words not in "".join(printed)] == []
