@@ -10,7 +10,7 @@ SECONDS ?= 60
 QUICK := $(addprefix tests/,artifact curation data inference text traffic evaluation/test_evidence.py \
 	evaluation/test_policy.py training/test_networks.py training/test_word_order.py)
 
-.PHONY: run test quick lint js java fuzz monitor-demo images test-kubernetes check-manifests compile benchmark-setup clean
+.PHONY: run test quick lint js java fuzz monitor-demo images test-kubernetes test-cluster check-manifests compile benchmark-setup clean
 
 run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the results. DATA=FILE uses your own rows.
 	@test -e .git || "$(BIN)/dvc" config --local core.no_scm true
@@ -47,8 +47,9 @@ monitor-demo: $(VENV)/.run  ## Simulate some weeks of traffic, and open the dash
 	"$(BIN)/python" examples/monitor_demo.py
 	"$(BIN)/textcnn" dashboard --workspace reports/monitor-demo/workspace --open
 
-compile: $(VENV)/.run  ## Rewrite pipelines/compiled, dvc.yaml and params.yaml.
+compile: $(VENV)/.run  ## Rewrite pipelines/compiled, the manifests, dvc.yaml and params.yaml.
 	"$(BIN)/python" scripts/write_dvc_files.py
+	"$(BIN)/python" scripts/write_manifests.py
 	"$(BIN)/textcnn" pipeline compile
 
 images: $(VENV)/.run  ## Build every image with buildah, and run something real in each.
@@ -56,6 +57,13 @@ images: $(VENV)/.run  ## Build every image with buildah, and run something real 
 
 test-kubernetes: $(VENV)/.dev  ## The rollout tests, with KServe's own CRDs. Needs CRDS=FOLDER.
 	KSERVE_CRDS="$(CRDS)" "$(BIN)/pytest" tests/kubernetes
+
+# Only what is written on the command line counts, so that kubectl's usual cluster is never touched.
+given = $(if $(filter command line,$(origin $(1))),$($(1)))
+test-cluster: $(VENV)/.dev $(LIBRARY)  ## Go the whole way on a real cluster. docs/kubernetes.md says how.
+	@test -n "$(call given,KUBECONFIG)" -a -n "$(call given,HOST)" || { echo "Usage: make test-cluster KUBECONFIG=FILE HOST=URL IMAGES=PREFIX"; exit 2; }
+	$(foreach name,KUBECONFIG HOST IMAGES NAMESPACE OWNER STORAGE_CLASS GATEWAY S3,TEST_CLUSTER_$(name)="$(call given,$(name))") \
+		"$(BIN)/pytest" -v tests/cluster $(ARGS)
 
 check-manifests: $(VENV)/.dev  ## Check the manifests against KServe's CRDs. Needs CRDS=FOLDER.
 	"$(BIN)/python" scripts/check_manifests.py "$(CRDS)"

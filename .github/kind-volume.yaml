@@ -1,10 +1,6 @@
-# A volume for the claim in monitoring/manifests, backed by a folder on kind's one node.
+# kind's own storage class gives folders on its one node, and may share them if it is told a path.
 apiVersion: v1
-kind: PersistentVolume
-metadata: {name: textcnn}
-spec:
-  storageClassName: standard
-  claimRef: {namespace: default, name: textcnn}
-  capacity: {storage: 10Gi}
-  accessModes: [ReadWriteMany]
-  hostPath: {path: /store, type: DirectoryOrCreate}
+kind: ConfigMap
+metadata: {name: local-path-config, namespace: local-path-storage}
+data:
+  config.json: '{"sharedFileSystemPath": "/var/local-path-provisioner"}'

@@ -37,6 +37,8 @@ def compiled_step(folder: Path) -> None:
                 "revision": "",
                 "settings": "{}",
                 "fingerprint": "",
+                "feedback_uri": "",
+                "feedback_until": 0,
             }
         },
         "outputs": {

@@ -124,7 +124,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def running(folder, *arguments):
+def running(folder, *arguments, environment=None):
     """A real server on a free port, from when it says that it is ready."""
     from textcnn.http.sockets import free_ports
 
@@ -132,7 +132,9 @@ def running(folder, *arguments):
     log = folder / f"server-{port}.log"
     with log.open("wb") as errors:
         line = command(*arguments, "--port", port, "--json")
-        process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=errors, cwd=folder)
+        process = subprocess.Popen(
+            line, stdout=subprocess.PIPE, stderr=errors, cwd=folder, env=environment
+        )
     server = Server(process, f"http://127.0.0.1:{port}", port, log)
     try:
         announced = process.stdout.readline()

@@ -11,6 +11,7 @@ import typer
 import textcnn
 from textcnn.errors import TextCNNError
 from textcnn_cli.commands import (
+    cluster,
     curate,
     decide,
     monitor,
@@ -49,6 +50,7 @@ for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
 app.add_typer(registry.app, name="registry", rich_help_panel="Deploy")
+app.add_typer(cluster.app, name="cluster", rich_help_panel="Deploy")
 app.add_typer(pipeline.app, name="pipeline", rich_help_panel="Automate")
 app.add_typer(stage.app, name="stage", rich_help_panel="Automate")
 

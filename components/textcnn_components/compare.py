@@ -1,6 +1,6 @@
 """The gate: judge the new model against the registry's current one."""
 
-from kfp.dsl import Artifact, Dataset, Input, Model, Output
+from kfp.dsl import Artifact, Dataset, Input, Metrics, Model, Output
 
 from textcnn_components.component import component
 
@@ -8,7 +8,9 @@ from textcnn_components.component import component
 @component
 def compare(
     prepared: Input[Dataset],
+    data: Input[Dataset],
     model: Input[Model],
+    metrics: Input[Metrics],
     settings: str,
     registry_uri: str,
     comparison: Output[Artifact],
@@ -18,17 +20,17 @@ def compare(
     from textcnn.base.files import write_json
     from textcnn.settings import settings_from_json
     from textcnn.workflows.stages import compare_stage
-    from textcnn_components.events import step
+    from textcnn_components import events
+    from textcnn_components.run_inputs import with_gathered_files
     from textcnn_serving.registry import Registry
 
-    with step("compare"):
+    with events.step("compare"):
         registry = Registry(registry_uri)
         pointer = registry.pointer()
         current = pointer.version
         old = registry.load(current) if current else None
-        result = compare_stage(
-            Path(prepared.path), old, Path(model.path), settings_from_json(settings)
-        )
+        chosen = with_gathered_files(settings_from_json(settings), Path(data.path))
+        result = compare_stage(Path(prepared.path), old, Path(model.path), chosen, events.tell_of)
         if model.metadata["version"] in pointer.withdrawn:
             result.verdict = "reject"
             result.reasons.insert(0, "This very model was rolled back, or abandoned as a canary.")
@@ -39,4 +41,6 @@ def compare(
             reasons=result.reasons,
             old_version=current or "",
         )
+        figures = {name: x for name, x in metrics.metadata.items() if isinstance(x, int | float)}
+        events.result(verdict=result.verdict, reasons=result.reasons, metrics=figures)
         return result.verdict

@@ -8,6 +8,7 @@ from textcnn_components.component import component
 @component
 def evaluate(
     prepared: Input[Dataset],
+    data: Input[Dataset],
     model: Input[Model],
     settings: str,
     metrics: Output[Metrics],
@@ -22,9 +23,10 @@ def evaluate(
     from textcnn.settings import settings_from_json
     from textcnn.workflows.stages import evaluate_stage
     from textcnn_components.events import note, step
+    from textcnn_components.run_inputs import with_gathered_files
 
     with step("evaluate"):
-        chosen = settings_from_json(settings)
+        chosen = with_gathered_files(settings_from_json(settings), Path(data.path))
         with tempfile.TemporaryDirectory() as folder:
             result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
             write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())

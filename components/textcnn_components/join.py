@@ -24,7 +24,7 @@ def join(
     from textcnn.base.file_kinds import FileKind
     from textcnn.settings import DataSettings
     from textcnn.workflows.sharding import join_shards
-    from textcnn_components.events import note, step
+    from textcnn_components.events import note, result, step
     from textcnn_components.sources import Origin, borrowed
     from textcnn_serving import storage
 
@@ -42,4 +42,5 @@ def join(
             folders = [Path(part.path) for part in scored]
             joined = join_shards(Path(model.path), source, Path(shards.path), folders, output)
         note(joined.notes)
+        result(rows=joined.rows)
         return joined.rows

@@ -15,7 +15,7 @@ def publish(
 ) -> str:
     from textcnn import Classifier, Comparison
     from textcnn.base.git import Commit
-    from textcnn_components.events import step
+    from textcnn_components.events import result, step
     from textcnn_serving.registry import Registry
 
     with step("publish"):
@@ -29,4 +29,5 @@ def publish(
         (registry := Registry(registry_uri)).add(classifier, gate, commit)
         if not deploy_model:
             registry.move(classifier.version, judged["old_version"] or None, "publish")
+        result(published=classifier.version)
         return classifier.version

@@ -4,38 +4,66 @@ rows.jsonl, source.json    the chosen columns of the data
 files/SETTING/NAME         what `train.SETTING` names
 """
 
+import hashlib
 import json
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from textcnn.base.files import write_text
+from textcnn.curation.logged_rows import with_feedback
+from textcnn.data.class_map_table import read_class_map
+from textcnn.data.dataset import read_dataset
 from textcnn.data.reader import open_table
 from textcnn.data.source import Source
-from textcnn.data.stored import load_rows
 from textcnn.settings import Settings
 from textcnn.text.fields import for_caller
+from textcnn.traffic.feedback import Feedback
 from textcnn.workflows.fingerprints import content_hash, named_files
 from textcnn.workflows.stages import ROWS, extract_stage
 from textcnn_components.sources import Origin, borrowed
 from textcnn_serving.registry import Registry, is_registry
+from textcnn_serving.storage import local_folder
 
 HUB_SETTINGS = ("train.pretrained", "train.teacher")  # These may name a Hugging Face model.
 
 
-def gather(uri: str, origin: Origin, settings: Settings, folder: Path) -> tuple[str, list[str]]:
+class FeedbackSoFar(NamedTuple):
+    """Labels go on arriving while a run starts, so all its steps stop at the same one."""
+
+    log_uri: str  # empty for none
+    until: float
+
+    @classmethod
+    def in_log(cls, uri: str) -> "FeedbackSoFar":
+        return cls(uri, Feedback(local_folder(uri)).newest_time() if uri else 0.0)
+
+
+def gather(
+    uri: str,
+    origin: Origin,
+    settings: Settings,
+    folder: Path,
+    feedback: FeedbackSoFar | None = None,
+) -> tuple[str, list[str]]:
     """Gives a hash of all that was gathered, and notes on how the data was read."""
     with borrowed(uri, origin, settings.data) as (source, revision):
-        notes = extract_stage(source, revision, folder)
+        rows = read_dataset(source)
+        class_map = read_class_map(source.class_map)
+    if feedback and feedback.log_uri:
+        rows = with_feedback(rows, local_folder(feedback.log_uri), feedback.until, class_map)
+    extract_stage(rows, revision, class_map, folder)
     (files := folder / "files").mkdir()
     for key, value in named_files(settings, "train").items():
         home = files / key.removeprefix("train.")
         if key == "train.unlabelled":
-            _copy_texts(value, origin, load_rows(folder / ROWS).fields, home)
+            _copy_texts(value, origin, rows.fields, home)
         elif key == "train.start_from" and is_registry(value):
             Registry(value).load().save(home / "current.textcnn")
         elif key not in HUB_SETTINGS or origin.has(value):
             origin.copy(value, home)
-    return f"{content_hash(folder / ROWS)}-{content_hash(files)}", notes
+    mapped = hashlib.sha256(repr(class_map.pairs).encode()).hexdigest()[:16]
+    return f"{content_hash(folder / ROWS)}-{content_hash(files)}-{mapped}", rows.notes
 
 
 def with_gathered_files(settings: Settings, folder: Path) -> Settings:

@@ -14,10 +14,12 @@ def watch(
     metrics: Output[Metrics],
     report: Output[HTML],
 ) -> str:
+    import os
     from pathlib import Path
 
+    from textcnn.http.keys import NOTIFY_VARIABLE
     from textcnn.settings import settings_from_json
-    from textcnn_components.events import step
+    from textcnn_components.events import note, result, step
     from textcnn_monitoring.models import Models
     from textcnn_monitoring.stage import Outputs, drift_stage
     from textcnn_serving.catalogue import load_model
@@ -26,10 +28,14 @@ def watch(
     with step("watch"):
         classifier, registry = load_model(model_uri)
         models = Models(classifier, *([registry.find] if registry else []))
-        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)
-        summary = drift_stage(
-            models, traffic, settings_from_json(settings), Outputs(Path(report.path), workspace), []
-        )
+        urls = os.environ.get(NOTIFY_VARIABLE, "").split()
+        outputs = Outputs(Path(report.path), local_folder(workspace_uri), notify=urls)
+        remarks: list[str] = []
+        chosen = settings_from_json(settings)
+        summary = drift_stage(models, local_folder(traffic_uri), chosen, outputs, remarks)
+        note(remarks)
+        result(verdict=summary.newest.entry.verdict, health=summary.health)
+        summary.check_delivery()
         for name, reading in summary.newest.entry.signals.items():
             metrics.log_metric(name, reading.value)
         return summary.newest.entry.verdict

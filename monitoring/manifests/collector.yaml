@@ -1,3 +1,4 @@
+# Written by `make compile`, from the source of `textcnn cluster manifests`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,13 +14,22 @@ spec:
     spec:
       automountServiceAccountToken: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+      imagePullSecrets: []
+      volumes:
+        - {name: shared, persistentVolumeClaim: {claimName: "textcnn"}}
+        - {name: scratch, emptyDir: {sizeLimit: 1Gi}}
       containers:
         - name: collector
           image: textcnn-monitor:0.3.0
-          args: [collect, "--registry=$(REGISTRY)", --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
+          args: [collect, --name=textcnn, "--registry=$(REGISTRY)", --log=/mnt/pvc/textcnn/traffic, --host=0.0.0.0, --port=8090]
           envFrom:
-            - configMapRef: {name: textcnn}
+            - configMapRef: {name: "textcnn"}
             - secretRef: {name: textcnn-s3, optional: true}
+          env:
+            - name: TEXTCNN_API_KEY
+              valueFrom: {secretKeyRef: {name: textcnn-keys, key: TEXTCNN_API_KEY, optional: true}}
+            - name: TEXTCNN_ID_KEY
+              valueFrom: {secretKeyRef: {name: textcnn-keys, key: TEXTCNN_ID_KEY, optional: true}}
           ports:
             - {containerPort: 8090}
           readinessProbe:
@@ -32,12 +42,10 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: shared, mountPath: /mnt/pvc/textcnn}
             - {name: scratch, mountPath: /tmp}
-      volumes:
-        - {name: shared, persistentVolumeClaim: {claimName: textcnn}}
-        - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
 ---
 apiVersion: v1
 kind: Service
@@ -47,3 +55,19 @@ spec:
   selector: {app: textcnn-collector}
   ports:
     - {port: 8090}
+---
+# Only the name's own predictors, pipeline steps and toolbox reach its collector.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: textcnn-collector
+spec:
+  podSelector:
+    matchLabels: {app: textcnn-collector}
+  policyTypes: [Ingress]
+  ingress:
+    - ports:
+        - {port: 8090}
+      from:
+        - podSelector: {matchLabels: {serving.kserve.io/inferenceservice: "textcnn"}}
+        - podSelector: {matchLabels: {textcnn/client-of: "textcnn"}}

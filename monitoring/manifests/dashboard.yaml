@@ -1,3 +1,4 @@
+# Written by `make compile`, from the source of `textcnn cluster manifests`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,10 +14,29 @@ spec:
     spec:
       automountServiceAccountToken: false
       securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+      imagePullSecrets: []
+      volumes:
+        - {name: shared, persistentVolumeClaim: {claimName: "textcnn"}}
+        - {name: scratch, emptyDir: {sizeLimit: 1Gi}}
+      initContainers:
+        - name: folders
+          image: textcnn-monitor:0.3.0
+          command: [mkdir, -p, /mnt/pvc/textcnn/workspace, /mnt/pvc/textcnn/registry]
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: shared, mountPath: /mnt/pvc/textcnn}
+            - {name: scratch, mountPath: /tmp}
       containers:
         - name: dashboard
           image: textcnn-monitor:0.3.0
           args: [dashboard, --workspace=/mnt/pvc/textcnn/workspace, --host=0.0.0.0, --port=8000]
+          env:
+            - name: TEXTCNN_API_KEY
+              valueFrom: {secretKeyRef: {name: textcnn-keys, key: TEXTCNN_API_KEY, optional: true}}
           ports:
             - {containerPort: 8000}
           readinessProbe:
@@ -29,12 +49,10 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: shared, mountPath: /mnt/pvc/textcnn}
             - {name: scratch, mountPath: /tmp}
-      volumes:
-        - {name: shared, persistentVolumeClaim: {claimName: textcnn}}
-        - {name: scratch, emptyDir: {sizeLimit: 256Mi}}
 ---
 apiVersion: v1
 kind: Service

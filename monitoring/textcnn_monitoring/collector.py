@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import re
 import socket
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import uvicorn
 from prometheus_client import CollectorRegistry, generate_latest
@@ -17,16 +18,23 @@ from textcnn.http import asgi
 from textcnn.http.bodies import read_body
 from textcnn.http.keys import requiring_key
 from textcnn.http.protocol import RequestError
+from textcnn.workflows.feedback_requests import FeedbackReceiver, Reach
 from textcnn_monitoring.events import OUTCOMES, Joiner
 
+Result = TypeVar("Result")
 _EVENT_BYTES = 4 * limits.REQUEST_BYTES  # An answer is longer than its request.
 
 
 class Collector:
-    """An ASGI app: POST takes an event at any path, and GET gives counts, or /metrics."""
+    """An ASGI app: POST takes feedback at its route, and an event at any other path.
 
-    def __init__(self, joiner: Joiner) -> None:
-        self._joiner, self._thread = joiner, ThreadPoolExecutor(1)
+    GET gives counts, or /metrics.
+    """
+
+    def __init__(self, joiner: Joiner, reach: Reach) -> None:
+        self._joiner = joiner
+        self._thread = ThreadPoolExecutor(1)
+        self._feedback = FeedbackReceiver(str(joiner.folder), reach)
         self._metrics = CollectorRegistry()
         self._metrics.register(self)  # type: ignore[arg-type,unused-ignore]
 
@@ -53,15 +61,24 @@ class Collector:
         if scope["method"] == "POST":
             try:
                 body = await read_body(receive, _EVENT_BYTES)
-                await self._in_thread(lambda: self._joiner.receive(asgi.headers_of(scope), body))
-                reply = {}
+                reply = await self._in_thread(lambda: self._take(scope, body))
             except RequestError as error:
                 status = error.status
                 reply = {"error": str(error)}
         await asgi.reply(send, status, asgi.JSON, json.dumps(reply).encode())
 
-    async def _in_thread(self, work: Callable[[], None]) -> None:
-        await asyncio.wrap_future(self._thread.submit(work))
+    def _take(self, scope: asgi.Scope, body: bytes) -> dict[str, int]:
+        headers = asgi.headers_of(scope)
+        if not (route := re.fullmatch("/v1/models/([^/]+):feedback", scope["path"])):
+            self._joiner.receive(headers, body)
+            return {}
+        self._joiner.check_name(route[1])
+        if not (model := self._joiner.models.model_for(None)):
+            raise RequestError("The registry has no model yet.", 503)
+        return self._feedback.receive(body, headers.get("origin"), model)
+
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(work))
 
     async def _live(self, receive: Any, send: Any) -> None:
         await receive()
@@ -81,7 +98,9 @@ def _authorization(headers: Mapping[str, str]) -> str | None:
 
 
 def run(joiner: Joiner, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    app = requiring_key(Collector(joiner), asgi.PROBE, _authorization)
+    app = requiring_key(
+        Collector(joiner, Reach(listener.getsockname()[0])), asgi.PROBE, _authorization
+    )
     config = uvicorn.Config(app, interface="asgi3", log_level="warning", lifespan="on", ws="none")
     joiner.warm_up()
     on_ready()

@@ -1,6 +1,7 @@
 """Joining the request and response events of KServe's payload logger into log records."""
 
 import datetime as dt
+import re
 import time
 from collections import Counter, OrderedDict
 from collections.abc import Mapping
@@ -10,14 +11,25 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from textcnn.base import limits
+from textcnn.base.files import write_once
+from textcnn.base.model_names import NAME_PATTERN
 from textcnn.http.protocol import Request, RequestError, json_length_of, parse_request, unpacked
 from textcnn.inference.classifier import Classifier
+from textcnn.traffic.folders import NAME_FILE, name_of
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log, segments
 from textcnn.traffic.writing import LogSettings, LogWriter
 
 REQUEST, RESPONSE = (f"org.kubeflow.serving.inference.{side}" for side in ("request", "response"))
-OUTCOMES = ("joined", "repeated", "ignored", "unmatched", "unmeasured", "unknown_version")
+OUTCOMES = (
+    "joined",
+    "repeated",
+    "ignored",
+    "unmatched",
+    "unmeasured",
+    "unknown_version",
+    "other_name",
+)
 _MOST_REMEMBERED = 200_000
 _MOST_WAITING_BYTES, _BYTES_A_TEXT = 200_000_000, 200
 
@@ -37,7 +49,7 @@ class _Request:
 @dataclass(frozen=True)
 class _Response:
     version: str | None
-    answers: list[tuple[list[str], str | None]] | None  # labels and decisions; None for explain
+    answers: list[tuple[list[str], str | None]] | None  # labels and decisions; None if no traffic
 
     @property
     def size(self) -> int:
@@ -52,14 +64,16 @@ class Joiner:
 
     def __init__(self, models: ModelSource, log: LogSettings, wait_seconds: float) -> None:
         self.counts = Counter[str]()
-        self._models, self._wait_seconds, self._keep_text = models, wait_seconds, log.keep_text
+        self.models, self._wait_seconds, self._keep_text = models, wait_seconds, log.keep_text
         self._writer, self._texts_unmeasured = LogWriter(log), 0
         self._waiting, self._waiting_size = (
             OrderedDict[str, tuple[float, _Request | _Response]](),
             0,
         )
+        self.folder = Path(log.folder)
+        self._name = name_of(self.folder)
         self._done = OrderedDict[str, None]()
-        for segment in [path for path in segments(Path(log.folder)) if path.stat().st_size][-2:]:
+        for segment in [path for path in segments(self.folder) if path.stat().st_size][-2:]:
             for record in read_log(segment, []):  # so that a restart admits no repeat
                 if record.event:
                     self._remember(record.event)
@@ -70,13 +84,23 @@ class Joiner:
 
     def warm_up(self) -> None:
         """Open the model and its tables, so that no event waits for it."""
-        if classifier := self._models.model_for(None):
+        if classifier := self.models.model_for(None):
             Logbook(classifier, True).records(["warm up"], classifier.engine.scores(["warm up"]), 0)
+
+    def check_name(self, name: str) -> None:
+        """A log that has no name yet takes that of the first service that is heard from."""
+        if not self._name and re.fullmatch(NAME_PATTERN, name):
+            self._name = write_once(self.folder / NAME_FILE, name).strip()
+        if name != self._name:
+            self.counts["other_name"] += 1
+            raise RequestError(f"This is the collector of '{self._name}', and no other.", 404)
 
     def receive(self, headers: Mapping[str, str], body: bytes) -> None:
         kind, event = headers.get("ce-type"), headers.get("ce-id", "")
         if kind not in (REQUEST, RESPONSE) or not 0 < len(event) <= 200:
             raise RequestError("Send KServe's binary CloudEvents, with Ce-Type and Ce-Id headers.")
+        if name := headers.get("ce-inferenceservicename"):
+            self.check_name(name)
         _, other = self._waiting.get(event, (0, None))
         if event in self._done or (other and isinstance(other, _Request) == (kind == REQUEST)):
             self.counts["repeated"] += 1
@@ -104,7 +128,7 @@ class Joiner:
                 return
             self._waiting_size -= self._waiting.pop(event)[1].size
             self.counts["unmatched"] += 1
-            if isinstance(half, _Request):
+            if isinstance(half, _Request) and not _is_feedback(half.content):
                 self._log(event, half, _Response(None, []))
 
     def _log(self, event: str, request: _Request, response: _Response) -> str:
@@ -112,7 +136,7 @@ class Joiner:
         self._remember(event)
         if request.content.probe or (answers := response.answers) is None:
             return "ignored"
-        if not (classifier := self._models.model_for(response.version)):
+        if not (classifier := self.models.model_for(response.version)):
             self._texts_unmeasured += len(request.content.instances)
             return "unmeasured"
         try:
@@ -158,13 +182,19 @@ def _request(headers: Mapping[str, str], body: bytes) -> _Request | None:
     return _Request(moment, request, _BYTES_A_TEXT * (1 + len(request.instances)) + 4 * len(body))
 
 
+def _is_feedback(request: Request) -> bool:
+    """An event does not say which route its request took."""
+    first = next(iter(request.instances), None)
+    return isinstance(first, dict) and bool(first.keys() & {"label", "labels"})
+
+
 def _response(body: bytes) -> _Response | None:
     def short(value: Any) -> str | None:
         return value[: limits.LABEL_CHARACTERS] if value and isinstance(value, str) else None
 
     try:
         reply = limits.parse_json(body.decode())
-        if "explanations" in reply:
+        if "explanations" in reply or "matched" in reply:
             return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}

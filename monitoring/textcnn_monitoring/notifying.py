@@ -8,12 +8,11 @@ from typing import Any
 
 from textcnn.base.files import write_json
 from textcnn.errors import SettingsError
+from textcnn.http.keys import NOTIFY_VARIABLE
 from textcnn_monitoring.health import Health, State
 from textcnn_monitoring.history import DAMAGED, History
 from textcnn_monitoring.snapshots import inert
 from textcnn_monitoring.wording import joined, say
-
-NOTIFY_VARIABLE = "TEXTCNN_NOTIFY"
 
 
 class Notifier:

@@ -38,6 +38,11 @@ components:
             parameters:
               name:
                 componentInputParameter: pipelinechannel--shard-Output-loop-item
+          retryPolicy:
+            backoffDuration: 20s
+            backoffFactor: 2.0
+            backoffMaxDuration: 3600s
+            maxRetryCount: 2
           taskInfo:
             name: score
     inputDefinitions:
@@ -196,9 +201,9 @@ deploymentSpec:
           \ str,\n) -> int:\n    from pathlib import Path\n\n    from textcnn.base.file_kinds\
           \ import FileKind\n    from textcnn.settings import DataSettings\n    from\
           \ textcnn.workflows.sharding import join_shards\n    from textcnn_components.events\
-          \ import note, step\n    from textcnn_components.sources import Origin,\
-          \ borrowed\n    from textcnn_serving import storage\n\n    with step(\"\
-          join\"):\n        reading = DataSettings(\n            text=text_column\
+          \ import note, result, step\n    from textcnn_components.sources import\
+          \ Origin, borrowed\n    from textcnn_serving import storage\n\n    with\
+          \ step(\"join\"):\n        reading = DataSettings(\n            text=text_column\
           \ or None,\n            sheet=sheet or None,\n            separator=separator\
           \ or None,\n            **more_settings,\n        )\n        with (\n  \
           \          borrowed(uri, Origin(repository, revision), reading) as (source,\
@@ -206,7 +211,7 @@ deploymentSpec:
           \ as output,\n        ):\n            folders = [Path(part.path) for part\
           \ in scored]\n            joined = join_shards(Path(model.path), source,\
           \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
-          \    return joined.rows\n\n"
+          \    result(rows=joined.rows)\n        return joined.rows\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -393,6 +398,11 @@ root:
               componentInputParameter: text_column
             uri:
               componentInputParameter: data_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: join
       pin-model:
@@ -403,6 +413,11 @@ root:
           parameters:
             model_uri:
               componentInputParameter: model_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: pin-model
       shard:
@@ -434,6 +449,11 @@ root:
               componentInputParameter: text_column
             uri:
               componentInputParameter: data_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: shard
   inputDefinitions:
@@ -486,23 +506,48 @@ platforms:
     deploymentSpec:
       executors:
         exec-join:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-pin-model:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
+        exec-score:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-shard:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'

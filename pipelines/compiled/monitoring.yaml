@@ -3,7 +3,7 @@
 # Description: Test the traffic log against the models that served it, and update the dashboard.
 # Inputs:
 #    model_uri: str [Default: 'pvc://textcnn/registry']
-#    settings: str [Default: '{"drift": {"by": "day", "last_days": 1}}']
+#    settings: str [Default: '{"drift": {"last_days": 14}}']
 #    traffic_uri: str [Default: 'pvc://textcnn/traffic']
 #    workspace_uri: str [Default: 'pvc://textcnn/workspace']
 # Outputs:
@@ -58,17 +58,21 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef watch(\n    model_uri: str,\n    traffic_uri: str,\n    workspace_uri:\
           \ str,\n    settings: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          ) -> str:\n    from pathlib import Path\n\n    from textcnn.settings import\
-          \ settings_from_json\n    from textcnn_components.events import step\n \
-          \   from textcnn_monitoring.models import Models\n    from textcnn_monitoring.stage\
+          ) -> str:\n    import os\n    from pathlib import Path\n\n    from textcnn.http.keys\
+          \ import NOTIFY_VARIABLE\n    from textcnn.settings import settings_from_json\n\
+          \    from textcnn_components.events import note, result, step\n    from\
+          \ textcnn_monitoring.models import Models\n    from textcnn_monitoring.stage\
           \ import Outputs, drift_stage\n    from textcnn_serving.catalogue import\
           \ load_model\n    from textcnn_serving.storage import local_folder\n\n \
           \   with step(\"watch\"):\n        classifier, registry = load_model(model_uri)\n\
           \        models = Models(classifier, *([registry.find] if registry else\
-          \ []))\n        traffic, workspace = local_folder(traffic_uri), local_folder(workspace_uri)\n\
-          \        summary = drift_stage(\n            models, traffic, settings_from_json(settings),\
-          \ Outputs(Path(report.path), workspace), []\n        )\n        for name,\
-          \ reading in summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
+          \ []))\n        urls = os.environ.get(NOTIFY_VARIABLE, \"\").split()\n \
+          \       outputs = Outputs(Path(report.path), local_folder(workspace_uri),\
+          \ notify=urls)\n        remarks: list[str] = []\n        chosen = settings_from_json(settings)\n\
+          \        summary = drift_stage(models, local_folder(traffic_uri), chosen,\
+          \ outputs, remarks)\n        note(remarks)\n        result(verdict=summary.newest.entry.verdict,\
+          \ health=summary.health)\n        summary.check_delivery()\n        for\
+          \ name, reading in summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
           \ reading.value)\n        return summary.newest.entry.verdict\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
@@ -103,6 +107,11 @@ root:
               componentInputParameter: traffic_uri
             workspace_uri:
               componentInputParameter: workspace_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: watch
   inputDefinitions:
@@ -112,7 +121,7 @@ root:
         isOptional: true
         parameterType: STRING
       settings:
-        defaultValue: '{"drift": {"by": "day", "last_days": 1}}'
+        defaultValue: '{"drift": {"last_days": 14}}'
         isOptional: true
         parameterType: STRING
       traffic_uri:
@@ -135,9 +144,24 @@ platforms:
     deploymentSpec:
       executors:
         exec-watch:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TEXTCNN_NOTIFY
+              secretKey: TEXTCNN_NOTIFY
+            optional: true
+            secretName: textcnn-keys
+            secretNameParameter:
+              runtimeValue:
+                constant: textcnn-keys
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'

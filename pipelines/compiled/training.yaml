@@ -9,8 +9,9 @@
 #    data_revision: str [Default: '']
 #    data_uri: str [Default: 'demo']
 #    deploy_model: bool [Default: True]
+#    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'operator': 'Exists', 'key': 'nvidia.com/gpu', 'effect': 'NoSchedule'}]
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'effect': 'NoSchedule', 'key': 'nvidia.com/gpu'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -29,6 +30,14 @@ components:
     executorLabel: exec-compare
     inputDefinitions:
       artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
         model:
           artifactType:
             schemaTitle: system.Model
@@ -110,6 +119,11 @@ components:
                 componentInputParameter: pipelinechannel--deploy_model
               registry_uri:
                 componentInputParameter: pipelinechannel--registry_uri
+          retryPolicy:
+            backoffDuration: 20s
+            backoffFactor: 2.0
+            backoffMaxDuration: 3600s
+            maxRetryCount: 2
           taskInfo:
             name: publish
     inputDefinitions:
@@ -241,6 +255,10 @@ components:
     executorLabel: exec-evaluate
     inputDefinitions:
       artifacts:
+        data:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         model:
           artifactType:
             schemaTitle: system.Model
@@ -293,6 +311,10 @@ components:
     executorLabel: exec-fetch
     inputDefinitions:
       parameters:
+        feedback_until:
+          parameterType: NUMBER_DOUBLE
+        feedback_uri:
+          parameterType: STRING
         fingerprint:
           parameterType: STRING
         repository:
@@ -353,6 +375,8 @@ components:
     executorLabel: exec-survey
     inputDefinitions:
       parameters:
+        feedback_uri:
+          parameterType: STRING
         registry_uri:
           parameterType: STRING
         repository:
@@ -365,6 +389,8 @@ components:
           parameterType: STRING
     outputDefinitions:
       parameters:
+        feedback_until:
+          parameterType: NUMBER_DOUBLE
         fingerprint:
           parameterType: STRING
         inheritance:
@@ -414,30 +440,34 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
-          \    settings: str,\n    registry_uri: str,\n    comparison: Output[Artifact],\n\
-          ) -> str:\n    from pathlib import Path\n\n    from textcnn.base.files import\
-          \ write_json\n    from textcnn.settings import settings_from_json\n    from\
-          \ textcnn.workflows.stages import compare_stage\n    from textcnn_components.events\
-          \ import step\n    from textcnn_serving.registry import Registry\n\n   \
-          \ with step(\"compare\"):\n        registry = Registry(registry_uri)\n \
-          \       pointer = registry.pointer()\n        current = pointer.version\n\
-          \        old = registry.load(current) if current else None\n        result\
-          \ = compare_stage(\n            Path(prepared.path), old, Path(model.path),\
-          \ settings_from_json(settings)\n        )\n        if model.metadata[\"\
+          \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    data: Input[Dataset],\n\
+          \    model: Input[Model],\n    metrics: Input[Metrics],\n    settings: str,\n\
+          \    registry_uri: str,\n    comparison: Output[Artifact],\n) -> str:\n\
+          \    from pathlib import Path\n\n    from textcnn.base.files import write_json\n\
+          \    from textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
+          \ import compare_stage\n    from textcnn_components import events\n    from\
+          \ textcnn_components.run_inputs import with_gathered_files\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with events.step(\"compare\"):\n        registry\
+          \ = Registry(registry_uri)\n        pointer = registry.pointer()\n     \
+          \   current = pointer.version\n        old = registry.load(current) if current\
+          \ else None\n        chosen = with_gathered_files(settings_from_json(settings),\
+          \ Path(data.path))\n        result = compare_stage(Path(prepared.path),\
+          \ old, Path(model.path), chosen, events.tell_of)\n        if model.metadata[\"\
           version\"] in pointer.withdrawn:\n            result.verdict = \"reject\"\
           \n            result.reasons.insert(0, \"This very model was rolled back,\
           \ or abandoned as a canary.\")\n        write_json(Path(comparison.path),\
           \ result.as_dict())\n        comparison.metadata.update(\n            verdict=result.verdict,\n\
           \            macro_f1=result.new_macro_f1 or 0.0,\n            reasons=result.reasons,\n\
-          \            old_version=current or \"\",\n        )\n        return result.verdict\n\
-          \n"
+          \            old_version=current or \"\",\n        )\n        figures =\
+          \ {name: x for name, x in metrics.metadata.items() if isinstance(x, int\
+          \ | float)}\n        events.result(verdict=result.verdict, reasons=result.reasons,\
+          \ metrics=figures)\n        return result.verdict\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
-          memoryRequest: 2.147483648
+          memoryRequest: 4.294967296
           resourceCpuRequest: '1'
-          resourceMemoryRequest: 2Gi
+          resourceMemoryRequest: 4Gi
     exec-deploy:
       container:
         args:
@@ -496,17 +526,19 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef evaluate(\n    prepared: Input[Dataset],\n    model: Input[Model],\n\
-          \    settings: str,\n    metrics: Output[Metrics],\n    confusion: Output[ClassificationMetrics],\n\
-          \    report: Output[HTML],\n) -> None:\n    import tempfile\n    from pathlib\
-          \ import Path\n\n    from textcnn.base.files import write_bytes\n    from\
-          \ textcnn.evaluation.evaluate import Evaluation\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn.workflows.stages import evaluate_stage\n\
-          \    from textcnn_components.events import note, step\n\n    with step(\"\
-          evaluate\"):\n        chosen = settings_from_json(settings)\n        with\
-          \ tempfile.TemporaryDirectory() as folder:\n            result = evaluate_stage(Path(prepared.path),\
-          \ Path(model.path), chosen, Path(folder))\n            write_bytes(Path(report.path),\
-          \ Path(folder, \"report.html\").read_bytes())\n        figures = result.headline()\n\
+          \ *\n\ndef evaluate(\n    prepared: Input[Dataset],\n    data: Input[Dataset],\n\
+          \    model: Input[Model],\n    settings: str,\n    metrics: Output[Metrics],\n\
+          \    confusion: Output[ClassificationMetrics],\n    report: Output[HTML],\n\
+          ) -> None:\n    import tempfile\n    from pathlib import Path\n\n    from\
+          \ textcnn.base.files import write_bytes\n    from textcnn.evaluation.evaluate\
+          \ import Evaluation\n    from textcnn.settings import settings_from_json\n\
+          \    from textcnn.workflows.stages import evaluate_stage\n    from textcnn_components.events\
+          \ import note, step\n    from textcnn_components.run_inputs import with_gathered_files\n\
+          \n    with step(\"evaluate\"):\n        chosen = with_gathered_files(settings_from_json(settings),\
+          \ Path(data.path))\n        with tempfile.TemporaryDirectory() as folder:\n\
+          \            result = evaluate_stage(Path(prepared.path), Path(model.path),\
+          \ chosen, Path(folder))\n            write_bytes(Path(report.path), Path(folder,\
+          \ \"report.html\").read_bytes())\n        figures = result.headline()\n\
           \        figures |= {\n            f\"baseline_{name}\": value for name,\
           \ value in figures.get(\"baseline\", {}).items()\n        }\n        for\
           \ name, value in figures.items():\n            if isinstance(value, int\
@@ -518,9 +550,9 @@ deploymentSpec:
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
-          memoryRequest: 2.147483648
+          memoryRequest: 4.294967296
           resourceCpuRequest: '1'
-          resourceMemoryRequest: 2Gi
+          resourceMemoryRequest: 4Gi
     exec-export:
       container:
         args:
@@ -581,17 +613,20 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fetch(\n    uri: str, repository: str, revision: str, settings:\
-          \ str, fingerprint: str, data: Output[Dataset]\n) -> None:\n    from pathlib\
-          \ import Path\n\n    from textcnn.errors import DataError\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn_components.events import note,\
-          \ step\n    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
-          \ import Origin\n\n    with step(\"fetch\"):\n        origin, chosen = Origin(repository,\
-          \ revision), settings_from_json(settings)\n        fetched, notes = gather(uri,\
-          \ origin, chosen, Path(data.path))\n        if fingerprint not in (\"\"\
-          , fetched):  # The cache would file these rows under other ones.\n     \
-          \       raise DataError(f\"{uri} changed while the run was starting. Run\
-          \ it again.\")\n        note(notes)\n\n"
+          \ *\n\ndef fetch(\n    uri: str,\n    repository: str,\n    revision: str,\n\
+          \    settings: str,\n    fingerprint: str,\n    feedback_uri: str,\n   \
+          \ feedback_until: float,\n    data: Output[Dataset],\n) -> None:\n    from\
+          \ pathlib import Path\n\n    from textcnn.errors import DataError\n    from\
+          \ textcnn.settings import settings_from_json\n    from textcnn_components.events\
+          \ import note, step\n    from textcnn_components.run_inputs import FeedbackSoFar,\
+          \ gather\n    from textcnn_components.sources import Origin\n\n    with\
+          \ step(\"fetch\"):\n        origin, chosen = Origin(repository, revision),\
+          \ settings_from_json(settings)\n        feedback = FeedbackSoFar(feedback_uri,\
+          \ feedback_until)\n        fetched, notes = gather(uri, origin, chosen,\
+          \ Path(data.path), feedback)\n        if fingerprint not in (\"\", fetched):\
+          \  # The cache would file these rows under other ones.\n            raise\
+          \ DataError(f\"{uri} changed while the run was starting. Run it again.\"\
+          )\n        note(notes)\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -654,8 +689,8 @@ deploymentSpec:
           \    registry_uri: str,\n    deploy_model: bool,\n    code_revision: str,\
           \  # with a + after it if there were uncommitted changes\n) -> str:\n  \
           \  from textcnn import Classifier, Comparison\n    from textcnn.base.git\
-          \ import Commit\n    from textcnn_components.events import step\n    from\
-          \ textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
+          \ import Commit\n    from textcnn_components.events import result, step\n\
+          \    from textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
           ):\n        judged, classifier = comparison.metadata, Classifier.load(model.path)\n\
           \        gate = Comparison(\n            judged[\"verdict\"], list(judged[\"\
           reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        fetched\
@@ -665,8 +700,8 @@ deploymentSpec:
           ), revision.endswith(\"+\")) if revision else None\n        (registry :=\
           \ Registry(registry_uri)).add(classifier, gate, commit)\n        if not\
           \ deploy_model:\n            registry.move(classifier.version, judged[\"\
-          old_version\"] or None, \"publish\")\n        return classifier.version\n\
-          \n"
+          old_version\"] or None, \"publish\")\n        result(published=classifier.version)\n\
+          \        return classifier.version\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -694,23 +729,25 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef survey(\n    uri: str, repository: str, revision: str, settings:\
-          \ str, registry_uri: str\n) -> NamedTuple(\"Outputs\", [(\"fingerprint\"\
-          , str), (\"inheritance\", str)]):  # type: ignore[valid-type]\n    import\
-          \ json\n    import tempfile\n    from pathlib import Path\n\n    from textcnn.data.rule_table\
-          \ import read_rules\n    from textcnn.data.source import Source\n    from\
-          \ textcnn.labels.inheritance import Inheritance\n    from textcnn.settings\
-          \ import settings_from_json\n    from textcnn_components.events import step\n\
-          \    from textcnn_components.run_inputs import gather\n    from textcnn_components.sources\
-          \ import Origin\n    from textcnn_serving.registry import Registry\n\n \
-          \   with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\"\
-          ) as folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
-          \        fingerprint, _ = gather(uri, origin, chosen, Path(folder))\n  \
-          \      inheritance = Registry(registry_uri).inheritance()\n        if chosen.export.rules:\n\
+          \ str, feedback_uri: str, registry_uri: str\n) -> NamedTuple(\"Outputs\"\
+          , [(\"fingerprint\", str), (\"inheritance\", str), (\"feedback_until\",\
+          \ float)]):  # type: ignore[valid-type]\n    import json\n    import tempfile\n\
+          \    from pathlib import Path\n\n    from textcnn.data.rule_table import\
+          \ read_rules\n    from textcnn.data.source import Source\n    from textcnn.labels.inheritance\
+          \ import Inheritance\n    from textcnn.settings import settings_from_json\n\
+          \    from textcnn_components.events import step\n    from textcnn_components.run_inputs\
+          \ import FeedbackSoFar, gather\n    from textcnn_components.sources import\
+          \ Origin\n    from textcnn_serving.registry import Registry\n\n    with\
+          \ step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\") as\
+          \ folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
+          \        feedback = FeedbackSoFar.in_log(feedback_uri)\n        fingerprint,\
+          \ _ = gather(uri, origin, chosen, Path(folder), feedback)\n        inheritance\
+          \ = Registry(registry_uri).inheritance()\n        if chosen.export.rules:\n\
           \            table, _ = origin.copy(chosen.export.rules, Path(folder, \"\
           rules\"))\n            inheritance = Inheritance(\n                inheritance.targets,\
           \ tuple(read_rules(Source(table, title=table.name)).values())\n        \
-          \    )\n        return fingerprint, json.dumps(inheritance.as_dict(), ensure_ascii=False)\n\
-          \n"
+          \    )\n        return fingerprint, json.dumps(inheritance.as_dict(), ensure_ascii=False),\
+          \ feedback.until\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -754,10 +791,10 @@ deploymentSpec:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
             resourceType: '{{$.inputs.parameters[''pipelinechannel--gpu_type'']}}'
-          cpuRequest: 1.0
-          memoryRequest: 2.147483648
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 2Gi
+          cpuRequest: 2.0
+          memoryRequest: 4.294967296
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 4Gi
 pipelineInfo:
   description: Train, evaluate and compare; publish and deploy a model that is promoted.
   name: textcnn-training
@@ -789,9 +826,18 @@ root:
         dependentTasks:
         - evaluate
         - export
+        - fetch
         - preprocess
         inputs:
           artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
+            metrics:
+              taskOutputArtifact:
+                outputArtifactKey: metrics
+                producerTask: evaluate
             model:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -805,6 +851,11 @@ root:
               componentInputParameter: registry_uri
             settings:
               componentInputParameter: settings
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: compare
       condition-1:
@@ -860,9 +911,14 @@ root:
           name: comp-evaluate
         dependentTasks:
         - export
+        - fetch
         - preprocess
         inputs:
           artifacts:
+            data:
+              taskOutputArtifact:
+                outputArtifactKey: data
+                producerTask: fetch
             model:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -874,6 +930,11 @@ root:
           parameters:
             settings:
               componentInputParameter: settings
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: evaluate
       export:
@@ -902,6 +963,11 @@ root:
                 producerTask: survey
             settings:
               componentInputParameter: settings
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: export
       fetch:
@@ -913,6 +979,12 @@ root:
         - survey
         inputs:
           parameters:
+            feedback_until:
+              taskOutputParameter:
+                outputParameterKey: feedback_until
+                producerTask: survey
+            feedback_uri:
+              componentInputParameter: feedback_uri
             fingerprint:
               taskOutputParameter:
                 outputParameterKey: fingerprint
@@ -925,6 +997,11 @@ root:
               componentInputParameter: settings
             uri:
               componentInputParameter: data_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: fetch
       preprocess:
@@ -943,6 +1020,11 @@ root:
           parameters:
             settings:
               componentInputParameter: settings
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: preprocess
       survey:
@@ -951,6 +1033,8 @@ root:
           name: comp-survey
         inputs:
           parameters:
+            feedback_uri:
+              componentInputParameter: feedback_uri
             registry_uri:
               componentInputParameter: registry_uri
             repository:
@@ -961,6 +1045,11 @@ root:
               componentInputParameter: settings
             uri:
               componentInputParameter: data_uri
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: survey
       train:
@@ -996,6 +1085,11 @@ root:
               componentInputParameter: gpu_type
             settings:
               componentInputParameter: settings
+        retryPolicy:
+          backoffDuration: 20s
+          backoffFactor: 2.0
+          backoffMaxDuration: 3600s
+          maxRetryCount: 2
         taskInfo:
           name: train
   inputDefinitions:
@@ -1028,6 +1122,10 @@ root:
         defaultValue: true
         isOptional: true
         parameterType: BOOLEAN
+      feedback_uri:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
       gpu_count:
         defaultValue: '0'
         isOptional: true
@@ -1097,41 +1195,107 @@ platforms:
     deploymentSpec:
       executors:
         exec-compare:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-deploy:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TEXTCNN_API_KEY
+              secretKey: TEXTCNN_API_KEY
+            optional: true
+            secretName: textcnn-keys
+            secretNameParameter:
+              runtimeValue:
+                constant: textcnn-keys
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
+        exec-evaluate:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
+        exec-export:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-fetch:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
+        exec-preprocess:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-publish:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-survey:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
           pvcMount:
           - constant: textcnn
             mountPath: /mnt/pvc/textcnn
             pvcNameParameter:
               runtimeValue:
                 constant: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
         exec-train:
+          podMetadata:
+            labels:
+              textcnn/client-of: textcnn
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: '10001'
           tolerations:
           - tolerationJson:
               componentInputParameter: gpu_toleration

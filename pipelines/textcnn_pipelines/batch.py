@@ -8,14 +8,14 @@ from textcnn_components.join import join
 from textcnn_components.pin_model import pin_model
 from textcnn_components.score import score
 from textcnn_components.shard import shard
-from textcnn_pipelines.cluster import CLAIM, Cluster
+from textcnn_pipelines.cluster import Cluster
 
 
 def build(cluster: Cluster) -> Any:
     def batch(
         data_uri: str,
         output_uri: str,
-        model_uri: str = f"pvc://{CLAIM}/registry",
+        model_uri: str = cluster.places.on_volume("registry"),
         data_repository: str = "",
         data_revision: str = "",
         text_column: str = "",
@@ -48,4 +48,4 @@ def build(cluster: Cluster) -> Any:
         )
         return cluster.storage_step(joined).output  # type: ignore[no-any-return]
 
-    return dsl.pipeline(batch, name="textcnn-batch")
+    return dsl.pipeline(batch, name=cluster.places.of("batch"))

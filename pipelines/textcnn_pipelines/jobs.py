@@ -12,7 +12,7 @@ from textcnn.settings import DataSettings, Settings
 from textcnn.workflows.fingerprints import named_files
 from textcnn_components.run_inputs import HUB_SETTINGS
 from textcnn_components.sources import DEMO
-from textcnn_pipelines.cluster import CLAIM, DAILY_DRIFT
+from textcnn_pipelines.cluster import DAILY_DRIFT
 from textcnn_pipelines.training import GPU_TOLERATION
 from textcnn_serving.kubernetes.plan import Rollout
 
@@ -37,6 +37,7 @@ class Job:
     gpu_type: str
     deploy: bool | None
     rollout: Rollout
+    feedback: str | None = None
 
     @property
     def registry_uri(self) -> str:
@@ -52,7 +53,7 @@ class Job:
         uris = {
             key: uri
             for key, uri in self.arguments().items()
-            if key.endswith("_uri") and uri != DEMO
+            if key.endswith("_uri") and uri not in (DEMO, "")
         }
         if self.pipeline == "training":
             named = named_files(self.settings, "prepare") | named_files(self.settings, "train")
@@ -74,10 +75,11 @@ class Job:
         )
 
     def _place(self, on_volume: str, local: str) -> str:
-        return f"pvc://{CLAIM}/{on_volume}" if self.on_cluster else local
+        return self.rollout.places.on_volume(on_volume) if self.on_cluster else local
 
     def _training(self) -> Arguments:
         commit = checked_out(Path())
+        deploys = self.on_cluster if self.deploy is None else self.deploy
         return {
             "code_revision": commit.revision + "+" * commit.has_changes if commit else "",
             "data_uri": self.data or self._stated_data(),
@@ -88,15 +90,16 @@ class Job:
             "gpu_count": str(self.gpus),
             "gpu_type": self.gpu_type,
             "gpu_toleration": GPU_TOLERATION | {"key": self.gpu_type},
-            "deploy_model": self.on_cluster if self.deploy is None else self.deploy,
+            "deploy_model": deploys,
             "service_name": self.rollout.name,
             # On a cluster, the run itself is in that namespace, with the volume and the Role.
             "namespace": "" if self.on_cluster else self.rollout.namespace,
             "runtime": self.rollout.runtime,
             "canary_percent": self.rollout.canary_percent,
-            "collector_url": self.rollout.collector,
+            "collector_url": self.rollout.collector_url if deploys else "",
             "s3_secret": self.rollout.s3_secret,
             "service_url": self.rollout.url,
+            "feedback_uri": self.feedback or "",
         }
 
     def _stated_data(self) -> str:

@@ -11,7 +11,6 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +21,13 @@ from textcnn_components.events import EVENTS_VARIABLE, StepEvent, read_events
 _JOB, _EVENTS, _OUTPUTS = "job.json", "events.jsonl", "outputs.json"
 
 
-@dataclass(frozen=True)
-class Output:
-    """One of a pipeline's outputs: a plain value, or the path and the metadata of an artifact."""
-
-    value: Any
-    metadata: Mapping[str, Any]
-
-
 def run_locally(
     name: str, arguments: Mapping[str, Any], root: Path, on_event: Callable[[StepEvent], None]
-) -> dict[str, Output]:
-    """Run each step as a process of this Python, with the artifacts and the log under `root`."""
+) -> dict[str, str]:
+    """Run each step as a process of this Python, with the artifacts and the log under `root`.
+
+    Gives the paths of the pipeline's artifacts.
+    """
     if clash := [str(v) for v in (root.resolve(), *arguments.values()) if "python3" in str(v)]:
         raise TextCNNError(
             f"KFP's local runner would rewrite the 'python3' in {clash[0][:200]}. Use another path."
@@ -59,8 +53,7 @@ def run_locally(
                     on_event(event)
         if process.returncode:
             raise TextCNNError(f"{cause} The run's log is {log}.")
-        outputs = json.loads((folder / _OUTPUTS).read_bytes())
-    return {name: Output(*pair) for name, pair in outputs.items()}
+        return dict(json.loads((folder / _OUTPUTS).read_bytes()))
 
 
 def _run_job(folder: Path) -> None:
@@ -72,11 +65,9 @@ def _run_job(folder: Path) -> None:
     name, arguments, root = json.loads((folder / _JOB).read_bytes())
     warnings.simplefilter("ignore")  # that a local run ignores images and resources
     local.init(local.SubprocessRunner(use_venv=False), pipeline_root=root)
-    outputs: dict[str, Any] = {
-        name: (output.path, output.metadata) if isinstance(output, dsl.Artifact) else (output, {})
-        for name, output in PIPELINES[name](Cluster(claims=()))(**arguments).outputs.items()
-    }
-    (folder / _OUTPUTS).write_text(json.dumps(outputs))
+    outputs = PIPELINES[name](Cluster(claims=(), retries=0))(**arguments).outputs
+    paths = {name: x.path for name, x in outputs.items() if isinstance(x, dsl.Artifact)}
+    (folder / _OUTPUTS).write_text(json.dumps(paths))
 
 
 if __name__ == "__main__":

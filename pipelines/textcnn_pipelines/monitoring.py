@@ -5,15 +5,18 @@ from typing import Any
 
 from kfp import dsl
 
+from textcnn.http.keys import NOTIFY_VARIABLE
 from textcnn_components.watch import watch
-from textcnn_pipelines.cluster import CLAIM, DAILY_DRIFT, Cluster
+from textcnn_pipelines.cluster import DAILY_DRIFT, Cluster
 
 
 def build(cluster: Cluster) -> Any:
+    places = cluster.places
+
     def monitoring(
-        traffic_uri: str = f"pvc://{CLAIM}/traffic",
-        workspace_uri: str = f"pvc://{CLAIM}/workspace",
-        model_uri: str = f"pvc://{CLAIM}/registry",
+        traffic_uri: str = places.on_volume("traffic"),
+        workspace_uri: str = places.on_volume("workspace"),
+        model_uri: str = places.on_volume("registry"),
         settings: str = json.dumps({"drift": DAILY_DRIFT}),
     ) -> str:
         """Test the traffic log against the models that served it, and update the dashboard."""
@@ -23,6 +26,7 @@ def build(cluster: Cluster) -> Any:
             workspace_uri=workspace_uri,
             settings=settings,
         )
+        cluster.with_key(watched, NOTIFY_VARIABLE)
         return cluster.storage_step(watched).outputs["Output"]  # type: ignore[no-any-return]
 
-    return dsl.pipeline(monitoring, name="textcnn-monitoring")
+    return dsl.pipeline(monitoring, name=places.of("monitoring"))

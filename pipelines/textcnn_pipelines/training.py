@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from kfp import dsl, kubernetes
 
+from textcnn.http.keys import KEY_VARIABLE
 from textcnn_components.compare import compare
 from textcnn_components.deploy import deploy
 from textcnn_components.evaluate import evaluate
@@ -13,8 +14,7 @@ from textcnn_components.preprocess import preprocess
 from textcnn_components.publish import publish
 from textcnn_components.survey import survey
 from textcnn_components.train import train
-from textcnn_pipelines.cluster import CLAIM, Cluster
-from textcnn_serving.kubernetes.plan import COLLECTOR
+from textcnn_pipelines.cluster import Cluster
 
 GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 
@@ -33,18 +33,19 @@ def build(cluster: Cluster) -> Any:
         data_revision: str = "",
         code_revision: str = "",  # of the project that submits the run, if there is no repository
         settings: str = "{}",  # JSON text: in a dict, KFP would turn whole numbers into floats
-        registry_uri: str = f"pvc://{CLAIM}/registry",
+        registry_uri: str = cluster.places.on_volume("registry"),
         gpu_count: str = "0",  # text: the backend ignores a count that is an int
         gpu_type: str = "nvidia.com/gpu",
         gpu_toleration: dict = GPU_TOLERATION,  # type: ignore[type-arg]
         deploy_model: bool = True,
-        service_name: str = "textcnn",
+        service_name: str = cluster.places.name,
         namespace: str = "",
         runtime: str = "",  # empty keeps that of the service
         canary_percent: int = 0,
-        collector_url: str = COLLECTOR,
+        collector_url: str = cluster.places.collector_url,
         s3_secret: str = cluster.s3_secret or "",  # for the model's pods
         service_url: str = "",  # empty for the address that KServe gives it
+        feedback_uri: str = "",  # a traffic log, whose labelled texts join the data
     ) -> Outputs:
         """Train, evaluate and compare; publish and deploy a model that is promoted."""
         source = {
@@ -52,10 +53,13 @@ def build(cluster: Cluster) -> Any:
             "repository": data_repository,
             "revision": data_revision,
             "settings": settings,
+            "feedback_uri": feedback_uri,
         }
         # Only values pass from this uncached step. An artifact would be new in every run.
         inputs = cluster.storage_step(survey(**source, registry_uri=registry_uri)).outputs
-        fetched = fetch(**source, fingerprint=inputs["fingerprint"])
+        fetched = fetch(
+            **source, fingerprint=inputs["fingerprint"], feedback_until=inputs["feedback_until"]
+        )
         data = cluster.storage_step(fetched, cached=True).outputs["data"]
         prepared = cluster.step(preprocess(data=data, settings=settings)).output
         trained = train(prepared=prepared, data=data, settings=settings, gpu_count=gpu_count)
@@ -70,9 +74,18 @@ def build(cluster: Cluster) -> Any:
                 inheritance=inputs["inheritance"],
             )
         ).output
-        measured = cluster.step(evaluate(prepared=prepared, model=model, settings=settings))
-        gate = compare(prepared=prepared, model=model, settings=settings, registry_uri=registry_uri)
-        comparison = cluster.storage_step(gate).after(measured).outputs["comparison"]
+        measured = cluster.step(
+            evaluate(prepared=prepared, data=data, model=model, settings=settings)
+        )
+        gate = compare(
+            prepared=prepared,
+            data=data,
+            model=model,
+            metrics=measured.outputs["metrics"],
+            settings=settings,
+            registry_uri=registry_uri,
+        )
+        comparison = cluster.storage_step(gate).outputs["comparison"]
         with dsl.If(gate.outputs["Output"] == "promote", name="promoted"):
             published = publish(
                 model=model,
@@ -83,20 +96,20 @@ def build(cluster: Cluster) -> Any:
             )
             cluster.storage_step(published)
             with dsl.If(deploy_model == True, name="deploying"):  # noqa: E712
-                cluster.storage_step(
-                    deploy(
-                        version=published.output,
-                        comparison=comparison,
-                        registry_uri=registry_uri,
-                        service_name=service_name,
-                        namespace=namespace,
-                        runtime=runtime,
-                        canary_percent=canary_percent,
-                        s3_secret=s3_secret,
-                        collector_url=collector_url,
-                        service_url=service_url,
-                    )
+                deployed = deploy(
+                    version=published.output,
+                    comparison=comparison,
+                    registry_uri=registry_uri,
+                    service_name=service_name,
+                    namespace=namespace,
+                    runtime=runtime,
+                    canary_percent=canary_percent,
+                    s3_secret=s3_secret,
+                    collector_url=collector_url,
+                    service_url=service_url,
                 )
+                # A rollout that failed has been undone, and would only fail again.
+                cluster.storage_step(cluster.with_key(deployed, KEY_VARIABLE), may_repeat=False)
         return Outputs(model, measured.outputs["metrics"], measured.outputs["report"], comparison)
 
-    return dsl.pipeline(training, name="textcnn-training")
+    return dsl.pipeline(training, name=cluster.places.of("training"))

@@ -31,14 +31,20 @@ class ServerOptions:
     port: int = 8080
     grpc_port: int | None = None
     origins: tuple[str, ...] = ()  # whose pages a browser lets read the answers
+    collector: str | None = None  # the URL of one, to pass feedback on to
 
     def __post_init__(self) -> None:
+        if self.collector and not self.collector.startswith(("http://", "https://")):
+            raise SettingsError("Write --feedback-to as a URL, such as http://collector:8090.")
         for origin in self.origins:
             if not re.fullmatch(r"\*|[a-z][a-z-]*://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
                 raise SettingsError(
                     f"{origin!r} is not an origin. Write it without a path, as in "
                     "https://desk.example.com."
                 )
+
+    def feedback_url(self, name: str) -> str | None:
+        return self.collector and f"{self.collector.rstrip('/')}/v1/models/{name}:feedback"
 
     @property
     def reach(self) -> Reach:

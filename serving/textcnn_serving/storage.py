@@ -1,6 +1,7 @@
 """Files by URI: a folder, `pvc://CLAIM/PATH` where a pod has it mounted, or `s3://BUCKET/PATH`."""
 
 import datetime as dt
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +16,8 @@ from textcnn.base.files import atomic_path, check_output, write_bytes
 from textcnn.errors import StorageError
 from textcnn_serving import s3, s3_conditions
 
-PVC_ROOT = "/mnt/pvc"  # A claim is mounted in a folder of its name under this.
+PVC_ROOT = "/mnt/pvc"  # In a pod, a claim is mounted in a folder of its name under this.
+ROOT_VARIABLE = "TEXTCNN_PVC_ROOT"  # for a machine that has the claims elsewhere
 FileSystem = Any  # fsspec's
 
 
@@ -24,10 +26,11 @@ def mounted(uri: str) -> str:
     if not uri.startswith("pvc://"):
         return uri.removeprefix("file://")
     claim = uri.removeprefix("pvc://").partition("/")[0]
-    if not Path(PVC_ROOT, claim).is_dir():
+    root = os.environ.get(ROOT_VARIABLE) or PVC_ROOT
+    if not Path(root, claim).is_dir():
         # Writing there anyway would fill the pod's own disk, and be lost with the pod.
         raise StorageError(f"The claim of {uri} is not mounted. Compile with --pvc {claim}.")
-    return f"{PVC_ROOT}/{uri.removeprefix('pvc://')}"
+    return f"{root}/{uri.removeprefix('pvc://')}"
 
 
 def local_folder(uri: str) -> Path:

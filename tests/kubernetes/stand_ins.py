@@ -6,12 +6,15 @@ The reconciler reports status as KServe v0.20 does in `inference_service_status.
 import contextlib
 import itertools
 import json
+import ssl
 import tempfile
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
+import yaml
 from kubernetes import client, config
 
 from textcnn import Classifier, TextCNNError
@@ -31,7 +34,9 @@ class Cluster:
         self.custom, self.core = client.CustomObjectsApi(connection), client.CoreV1Api(connection)
         self.broken = set()  # versions whose pods never become ready
         self.frozen_routes = False  # if set, the gateway keeps sending traffic where it did
-        self.routes = []  # a Core for each share of the traffic
+        self.pod_status = {}  # for some of those versions, what the kubelet says of their pods
+        self.has_gateway_api = True  # without which a canary in Standard mode gets no traffic
+        self.routes_of = {}  # for each name, a Core for each share of the traffic
         self._cores, self._rolled_out, self._turn = {}, None, itertools.count()
         self._stop = threading.Event()
 
@@ -48,19 +53,25 @@ class Cluster:
                 loop.join()
                 gateway.shutdown()
 
-    def service(self):
-        return next(iter(self.custom.list_namespaced_custom_object(*SERVICES)["items"]), None)
+    def service(self, name="textcnn"):
+        services = self.custom.list_namespaced_custom_object(*SERVICES)["items"]
+        return next((x for x in services if x["metadata"]["name"] == name), None)
 
     @property
     def predictor(self):
         return self.service()["spec"]["predictor"]
+
+    @property
+    def routes(self):
+        return self.routes_of.get("textcnn", [])
 
     def _gateway(self):
         cluster = self
 
         class Gateway(BaseHTTPRequestHandler):
             def do_POST(self):
-                body, routes = self.rfile.read(int(self.headers["content-length"])), cluster.routes
+                body = self.rfile.read(int(self.headers["content-length"]))
+                routes = cluster.routes_of.get(self.path.rpartition("/")[2].partition(":")[0])
                 reply = (
                     routes[next(cluster._turn) % len(routes)].answer([Call(body)])[0]
                     if routes
@@ -78,10 +89,10 @@ class Cluster:
     def _loop(self):
         while not self._stop.wait(0.1):
             with contextlib.suppress(client.ApiException):  # Something changed under it.
-                if service := self.service():
+                for service in self.custom.list_namespaced_custom_object(*SERVICES)["items"]:
                     status = self._reconcile(service) | {"address": {"url": self.url}}
                     self.custom.patch_namespaced_custom_object_status(
-                        *SERVICES, "textcnn", {"status": status}
+                        *SERVICES, service["metadata"]["name"], {"status": status}
                     )
 
     def _reconcile(self, service):
@@ -97,8 +108,18 @@ class Cluster:
             return {"modelStatus": {"transitionStatus": "InvalidSpec", "lastFailureInfo": cause}}
         if service["metadata"]["annotations"]["serving.kserve.io/deploymentMode"] == "Knative":
             return self._knative(predictor)
-        deployment = self._apply_deployment(predictor, images[predictor["model"]["runtime"]])
-        self._run_pods()
+        name, image = service["metadata"]["name"], images[predictor["model"]["runtime"]]
+        deployment = self._apply_deployment(name, f"{name}-predictor", predictor, image)
+        routes = self._run_pods(f"{name}-predictor")
+        for canary in service["spec"].get("canary", ()):
+            assert canary["predictor"]["model"]["name"]  # as KServe's own definition requires
+            own = f"{name}-{canary['predictor']['name']}-predictor"
+            self._apply_deployment(name, own, predictor | canary["predictor"], image)
+            if (ready := self._run_pods(own)) and self.has_gateway_api:
+                tenths = canary["trafficPercent"] // 10
+                routes = ready[:1] * tenths + routes[:1] * (10 - tenths)
+        if not self.frozen_routes:
+            self.routes_of[name] = routes
         conditions = {
             x["type"]: x["status"] for x in deployment.get("status", {}).get("conditions", ())
         }
@@ -108,8 +129,8 @@ class Cluster:
             "modelStatus": {"transitionStatus": "UpToDate"},
         }
 
-    def _apply_deployment(self, predictor, image):
-        labels = {"app": "isvc.textcnn-predictor"}
+    def _apply_deployment(self, service, name, predictor, image):
+        labels = {"app": f"isvc.{name}", "serving.kserve.io/inferenceservice": service}
         pod = {
             "metadata": {
                 "labels": labels,
@@ -126,22 +147,22 @@ class Cluster:
         }
         try:
             return self.custom.patch_namespaced_custom_object(
-                *DEPLOYMENTS, PREDICTOR, {"spec": {"template": pod}}
+                *DEPLOYMENTS, name, {"spec": {"template": pod}}
             )
         except client.ApiException:
             spec = {"replicas": 2, "selector": {"matchLabels": labels}, "template": pod}
             body = {
                 "apiVersion": "apps/v1",
                 "kind": "Deployment",
-                "metadata": {"name": PREDICTOR},
+                "metadata": {"name": name, "labels": labels},
                 "spec": spec,
             }
             return self.custom.create_namespaced_custom_object(*DEPLOYMENTS, body)
 
-    def _run_pods(self):
+    def _run_pods(self, deployment):
         ready = []
         for pod in self.core.list_namespaced_pod(
-            "default", label_selector="app=isvc.textcnn-predictor"
+            "default", label_selector=f"app=isvc.{deployment}"
         ).items:
             if core := self._started(
                 pod.metadata.annotations[SOURCE], pod.spec.service_account_name
@@ -155,7 +176,11 @@ class Cluster:
                     self.core.patch_namespaced_pod_status(
                         pod.metadata.name, "default", {"status": status}
                     )
-        self.routes = self.routes if self.frozen_routes else ready
+            elif status := self.pod_status.get(pod.metadata.annotations[SOURCE].rpartition("/")[2]):
+                self.core.patch_namespaced_pod_status(
+                    pod.metadata.name, "default", {"status": status}
+                )
+        return ready
 
     def _started(self, uri, account):
         """What a pod with this model would run, or None if it could not start."""
@@ -178,7 +203,9 @@ class Cluster:
         if core := self._started(uri, "default"):
             self._rolled_out = (revision, core) if percent == 100 else self._rolled_out
             shares = [(revision, core, percent), (*self._rolled_out, 100 - percent)]
-            self.routes = [route for _, route, share in shares for _ in range(share // 10)]
+            self.routes_of["textcnn"] = [
+                route for _, route, share in shares for _ in range(share // 10)
+            ]
             status["latestReadyRevision"] = revision
             status["traffic"] = [
                 {"revisionName": name, "percent": share} for name, _, share in shares
@@ -187,3 +214,43 @@ class Cluster:
             "conditions": [{"type": "Ready", "status": "True"}],
             "components": {"predictor": status},
         }
+
+
+@contextlib.contextmanager
+def moody_proxy(kubeconfig, path, mood):
+    """Before the API server. `mood(method, url)` gives a status to answer with, or None.
+
+    A negative status is given after the request has been passed on, as if the answer were lost.
+    Writes a kubeconfig for it to `path`.
+    """
+    settings = yaml.safe_load(kubeconfig.read_bytes())
+    real = settings["clusters"][0]["cluster"]
+    trust = ssl.create_default_context(cafile=real["certificate-authority"])
+    token = {"authorization": f"Bearer {settings['users'][0]['user']['token']}"}
+
+    class Proxy(BaseHTTPRequestHandler):
+        def answer(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            status, content = mood(self.command, self.path), b"{}"
+            if not status or status < 0:
+                headers = token | {"content-type": self.headers.get("content-type", "")}
+                reply = upstream.request(self.command, self.path, content=body, headers=headers)
+                status, content = -status if status else reply.status_code, reply.content
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with (
+        httpx.Client(base_url=real["server"], verify=trust, trust_env=False) as upstream,
+        ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy,
+    ):
+        settings["clusters"][0]["cluster"] = {"server": f"http://127.0.0.1:{proxy.server_port}"}
+        path.write_text(yaml.safe_dump(settings))
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        yield
+        proxy.shutdown()

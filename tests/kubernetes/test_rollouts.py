@@ -1,21 +1,28 @@
 """Rollouts on real Kubernetes controllers, with no more rights than the shipped Role gives."""
 
+import itertools
 import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
-from scripts import try_rollouts
-from tests.kubernetes.stand_ins import DEPLOYMENTS, PREDICTOR, SERVICES, Cluster
-from tests.support import FEEDBACK, ROOT, another_version, command, eventually, planted, write_log
+from tests.kubernetes.stand_ins import DEPLOYMENTS, PREDICTOR, SERVICES, Cluster, moody_proxy
+from tests.support import ROOT, another_version, command, eventually, planted, write_log
 from textcnn.errors import TextCNNError
 from textcnn_serving import storage
-from textcnn_serving.kubernetes.plan import COLLECTOR, Rollout
+from textcnn_serving.kubernetes import turns
+from textcnn_serving.kubernetes.api import Api
+from textcnn_serving.kubernetes.definition import inference_service
+from textcnn_serving.kubernetes.manifests import Manifests
+from textcnn_serving.kubernetes.places import Places
+from textcnn_serving.kubernetes.plan import Rollout
 from textcnn_serving.kubernetes.progress import failure
 from textcnn_serving.kubernetes.rollout import deploy
-from textcnn_serving.kubernetes.service import State
+from textcnn_serving.kubernetes.service import Service
+from textcnn_serving.kubernetes.state import State
 from textcnn_serving.registry import Registry
 
 
@@ -26,10 +33,9 @@ def cluster(control_plane, monkeypatch, tmp_path):
     (tmp_path / "textcnn").mkdir()
     with Cluster(control_plane.admin).running() as running:
         yield running
-    control_plane.kubectl("delete", "inferenceservices", "--all")
-    control_plane.kubectl("delete", "deployment", PREDICTOR)
-    for kind in ("replicasets", "pods"):
-        control_plane.kubectl("delete", kind, "--selector=app=isvc.textcnn-predictor")
+    control_plane.kubectl("delete", "inferenceservices,leases", "--all")
+    ours = "--selector=serving.kserve.io/inferenceservice"
+    control_plane.kubectl("delete", "deployments,replicasets,pods", ours)
 
 
 @pytest.fixture
@@ -56,7 +62,9 @@ def serving(cluster):
 def test_a_rollout_and_a_rollback_keep_the_runtime_and_what_the_owner_set(cli, cluster, published):
     registry, (first, second, _) = published
     assert deploy(registry, first, None, Rollout(runtime="kserve")).action == "created"
-    assert cluster.predictor["logger"] == {"mode": "all", "url": COLLECTOR}
+    base = yaml.safe_load((ROOT / "serving/manifests/base/service.yaml").read_bytes())
+    base["spec"]["predictor"]["model"]["storageUri"] = registry.version_uri(first)
+    assert cluster.service()["spec"] == base["spec"]
     cluster.custom.patch_namespaced_custom_object(
         *SERVICES, "textcnn", {"spec": {"predictor": {"maxReplicas": 9}}}
     )
@@ -151,17 +159,25 @@ def test_an_invalid_spec_fails_at_once_and_a_first_service_is_removed(
         deploy(registry, first, None, Rollout(name="other"))
 
 
+@pytest.mark.parametrize("mode", ["Standard", "Knative"])
 @pytest.mark.parametrize("ending", ["finish", "abandon"])
 def test_a_canary_is_only_a_candidate_until_it_is_finished(
-    cli, cluster, published, models, tmp_path, ending
+    cli, cluster, published, models, tmp_path, ending, mode
 ):
     registry, (first, second, _) = published
+    if mode == "Knative":
+        body = inference_service(
+            Places(), "kserve", registry.version_uri(first), Places().collector_url, is_knative=True
+        )
+        cluster.custom.create_namespaced_custom_object(*SERVICES, body)
+        assert eventually(lambda: cluster.routes)
     for version, replacing in ((first, None), (second, first)):
         deploy(registry, version, replacing, Rollout(canary_percent=10))
+    assert ("canary" in cluster.service()["spec"]) == (mode == "Standard")
     assert (registry.current(), serving(cluster)) == (first, {first, second})
     for model, rows, when in ((models[0], 999, 1), (models[1], 20, 2), (models[0], 180, 3)):
         write_log(tmp_path / "textcnn/traffic", model, planted(rows).texts, when=when)
-    printed = cli("pipeline", "canary", ending, "--registry", registry.uri).out
+    printed = cli("pipeline", "canary", ending).out
     kept = second if ending == "finish" else first
     assert re.search(rf"texts +180 +20\s.*serves {kept}", printed, re.DOTALL)
     assert (registry.current(), serving(cluster)) == (kept, {kept})
@@ -169,11 +185,139 @@ def test_a_canary_is_only_a_candidate_until_it_is_finished(
     assert cli("pipeline", "canary", "show", "--registry", registry.uri).refused("no canary")
 
 
-def test_a_canary_is_refused_where_it_would_get_everything(cluster, published):
+def test_a_canary_that_gets_no_traffic_is_taken_back(cluster, published):
     registry, (first, second, _) = published
     deploy(registry, first, None, Rollout())
-    with pytest.raises(TextCNNError, match="Knative"):
+    cluster.has_gateway_api = False
+    with pytest.raises(TextCNNError, match=r"Gateway API.*previous version is back"):
+        deploy(registry, second, first, Rollout(canary_percent=50, timeout_seconds=4))
+    assert "canary" not in cluster.service()["spec"]
+
+
+def test_an_older_kserve_gets_knative_for_a_canary_or_refuses_it(cluster, published, control_plane):
+    registry, (first, second, _) = published
+    with control_plane.without_canary_field():
+        deploy(registry, first, None, Rollout())
+        with pytest.raises(TextCNNError, match="would get all the traffic"):
+            deploy(registry, second, first, Rollout(canary_percent=10))
+        control_plane.kubectl("delete", "inferenceservice", "textcnn")
         deploy(registry, second, first, Rollout(canary_percent=10))
+        assert State(cluster.service()).is_knative
+
+
+def container(state, **more):
+    status = {"name": "kserve-container", "image": "r/x:1", "imageID": "", "ready": False}
+    return {"containerStatuses": [status | {"restartCount": 0, "state": state} | more]}
+
+
+CRASH = {"terminated": {"exitCode": 2, "message": "Error: model.textcnn is damaged."}}
+NO_NODE = {"type": "PodScheduled", "status": "False", "message": "0/3 nodes: Insufficient cpu"}
+
+
+@pytest.mark.parametrize(
+    ("status", "seconds", "cause"),
+    [
+        (
+            container({"waiting": {"reason": "ErrImagePull", "message": "denied"}}),
+            2,
+            "r/x:1 cannot be pulled: denied",
+        ),
+        ({"conditions": [NO_NODE]}, 2, "cannot be scheduled: 0/3 nodes: Insufficient cpu"),
+        (
+            container({"waiting": {"reason": "CrashLoopBackOff"}}, lastState=CRASH, restartCount=3),
+            600,
+            "does not load, in kserve-container: Error: model.textcnn is damaged",
+        ),
+    ],
+)
+def test_a_failed_rollout_names_its_cause(cluster, published, status, seconds, cause):
+    registry, (first, second, _) = published
+    deploy(registry, first, None, Rollout())
+    cluster.broken.add(second)
+    cluster.pod_status[second] = status
+    with pytest.raises(TextCNNError, match=f"{cause}. The previous version is back"):
+        deploy(registry, second, first, Rollout(timeout_seconds=seconds))
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_of_two_rollouts_at_once_a_good_one_stays(cluster, published, broken):
+    registry, (first, second, third) = published
+    deploy(registry, first, None, Rollout())
+    cluster.broken |= {third} if broken else set()
+    with ThreadPoolExecutor(2) as pool:
+        attempts = {
+            x: pool.submit(deploy, registry, x, first, Rollout(timeout_seconds=4))
+            for x in (third, second)
+        }
+    (winner,) = (version for version, attempt in attempts.items() if not attempt.exception())
+    assert winner == second or not broken
+    assert (registry.current(), serving(cluster)) == (winner, {winner})
+    assert State(cluster.service()).version == winner
+
+
+def test_a_write_does_not_overwrite_a_change_that_it_has_not_seen(cluster, published):
+    registry, (first, second, third) = published
+    deploy(registry, first, None, Rollout())
+    service = Service(Api(), Rollout())
+    seen = service.state()
+    service.change(seen, registry.version_uri(second))
+    for stale_write in (
+        lambda: service.change(seen, registry.version_uri(third)),
+        lambda: service.restore(seen, seen),
+        lambda: service.restore(seen, None),
+    ):
+        with pytest.raises(TextCNNError, match="somebody else"):
+            stale_write()
+    assert service.state().version == second
+
+
+def test_the_turn_of_a_rollout_that_was_killed_passes_on(cluster, published, monkeypatch):
+    registry, (first, *_) = published
+    monkeypatch.setattr(turns, "LEASE_SECONDS", 1)
+    assert turns._Lease(Api(), "textcnn-rollout").hold()
+    assert deploy(registry, first, None, Rollout()).action == "created"
+
+
+def test_rollouts_outlast_an_api_server_that_refuses_for_a_while(
+    cluster, published, control_plane, tmp_path, monkeypatch
+):
+    registry, (first, second, _) = published
+    writes, reads = itertools.cycle([409, 429, 503, 409, -503, None]), itertools.cycle([503, None])
+    refusals = []
+
+    def mood(method, url):
+        refusals.append(
+            next(reads if method == "GET" else writes) if "/inferences" in url else None
+        )
+        return refusals[-1]
+
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "moody"))
+    with moody_proxy(control_plane.runner, tmp_path / "moody", mood):
+        deploy(registry, first, None, Rollout())
+        deploy(registry, second, first, Rollout())
+    assert {409, 429, 503, -503} <= set(refusals)
+    assert (registry.current(), serving(cluster)) == (second, {second})
+
+
+def test_a_second_name_is_rolled_out_and_back_by_itself(
+    cli, cluster, published, models, control_plane, tmp_path
+):
+    registry, (first, second, third) = published
+    objects = yaml.safe_dump_all(Manifests(Places("urgency")).objects())
+    assert control_plane.kubectl("apply", "-f", "-", given=objects).returncode == 0
+    (tmp_path / "urgency").mkdir()
+    other, _ = stocked("pvc://urgency/registry", models)
+    deploy(registry, first, None, Rollout())
+    for version in (second, third, second):
+        assert cli("pipeline", "deploy", version, "--name", "urgency").status == 0
+    own = cluster.service("urgency")["spec"]["predictor"]
+    assert "textcnn" not in str(own)
+    assert (other.current(), other.pointer().withdrawn) == (second, (third,))
+    assert (registry.current(), registry.pointer().withdrawn, serving(cluster)) == (
+        first,
+        (),
+        {first},
+    )
 
 
 @pytest.mark.parametrize("signal", ["terminate", "kill"])
@@ -193,12 +337,6 @@ def test_the_secret_reaches_the_pod_and_a_run_that_is_ended_leaves_the_pointer(
         getattr(run, signal)()
     assert (registry.current(), serving(cluster)) == (first, {first})
     assert signal == "kill" or first in cluster.predictor["model"]["storageUri"]
-
-
-def test_the_script_that_proves_a_real_cluster_passes_here(cluster, monkeypatch, capsys):
-    monkeypatch.setattr(try_rollouts, "BROKEN_SECONDS", 3)
-    try_rollouts.roll_out(str(FEEDBACK), "kserve")
-    assert "Refused, as it should be" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import eventually, fit, planted, running
+from textcnn.http.protocol import RequestError
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
@@ -138,3 +139,21 @@ def test_a_compressed_request_for_one_output_is_logged_under_its_version(classif
     for kind, content in ((REQUEST, body), (RESPONSE, reply)):
         joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
     assert [(x.text, x.model) for x in read_log(tmp_path, [])] == [("快递", classifier.version)]
+
+
+def test_events_of_another_service_and_feedback_are_no_traffic(exchange, classifier, tmp_path):
+    joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
+
+    def send(service, events):
+        for headers, body in events:
+            joiner.receive(headers | {"ce-inferenceservicename": service}, body)
+
+    send("topic", exchange("a", {"instances": ["快递"]}))
+    with pytest.raises(RequestError, match="collector of 'topic'"):
+        send("urgency", exchange("b", {"instances": ["快递"]}))
+    (asked, (headers, _)), (refused, _) = (
+        exchange(event, {"instances": [{"text": "快递", "label": "物流"}]}) for event in "cd"
+    )
+    send("topic", [asked, (headers, b'{"matched": 1}'), refused])
+    joiner.expire(everything=True)
+    assert [record.event for record in read_log(tmp_path, [])] == ["a"]

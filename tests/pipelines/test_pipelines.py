@@ -1,18 +1,18 @@
 import json
 import re
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
-import pytest
 import yaml
 
-from tests.support import ROOT, another_version, planted
+from tests.support import ROOT, another_version, planted, write_log
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.output.new_table import write_table
-from textcnn.settings import Settings, load_settings, settings_from_json
-from textcnn_components.run_inputs import gather
+from textcnn.data.stored import load_rows
+from textcnn.settings import Settings, load_settings
+from textcnn.traffic.feedback import Feedback, Given
+from textcnn_components.run_inputs import FeedbackSoFar, gather
 from textcnn_components.sources import Origin
+from textcnn_pipelines.cluster import STEPS
 from textcnn_serving.registry import Registry
 
 
@@ -87,74 +87,6 @@ def test_a_failed_step_gives_its_own_message(cli):
     )
 
 
-@pytest.fixture
-def api():
-    """A stand-in for KFP's API, which keeps what is posted to it."""
-    stand_in = SimpleNamespace(
-        posted={}, reply={"experiment_id": "e", "run_id": "r", "recurring_run_id": "j"}
-    )
-
-    class Api(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(stand_in.reply).encode())
-
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["content-length"]))
-            stand_in.posted[self.path.rpartition("/")[2]] = json.loads(body)
-            self.do_GET()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Api) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        stand_in.flags = (
-            "--host",
-            f"http://127.0.0.1:{server.server_port}",
-            "--image",
-            "r/cpu:1",
-            "--json",
-        )
-        yield stand_in
-        server.shutdown()
-
-
-def test_submitting_sends_the_pipeline_its_parameters_and_its_schedule(cli, api):
-    run, posted = ("pipeline", "run", *api.flags), api.posted
-    assert cli(*run, "--data", "pvc://rows/a.csv", "--gpus", 2).json == {"run_id": "r"}
-    assert cli(*run, "monitoring", "--schedule", "0 3 * * *").json == {"recurring_run_id": "j"}
-    assert cli(*run, "--data", "mine.csv").refused("cannot read mine.csv")
-    given = posted["runs"]["runtime_config"]["parameters"]
-    assert (given["gpu_count"], given["deploy_model"], settings_from_json(given["settings"])) == (
-        "2",
-        True,
-        Settings(),
-    )
-    assert "/mnt/pvc/rows" in json.dumps(posted["runs"])
-    assert posted["recurringruns"]["trigger"]["cron_schedule"]["cron"] == "0 0 3 * * *"
-
-
-def test_standalone_kfp_refuses_a_namespace_that_it_would_not_run_in(cli, api):
-    flags = "pipeline", "run", *api.flags, "--data", "s3://rows/a.csv", "--namespace", "ml"
-    assert cli(*flags).refused("standalone", "--namespace")
-    api.reply["multi_user"] = True
-    assert cli(*flags).json == {"run_id": "r"}
-    assert api.posted["experiments"]["namespace"] == "ml"
-    assert api.posted["runs"]["runtime_config"]["parameters"]["namespace"] == ""
-
-
-def test_files_that_settings_name_must_be_within_a_pods_reach(cli, api):
-    def submit(setting):
-        return cli("pipeline", "run", *api.flags, "--data", "s3://rows/a.csv", "--set", setting)
-
-    assert submit("train.start_from=old.textcnn").refused("cannot read old.textcnn")
-    assert submit("train.pretrained=org/a-hub-model").status == 0
-    assert submit("train.pretrained=pvc://vectors/zh.txt").status == 0
-    assert "/mnt/pvc/vectors" in json.dumps(api.posted["runs"])
-
-
 def test_training_is_cached_on_values_and_the_secret_leaves_kfps_variables_alone(cli, tmp_path):
     cli("pipeline", "compile", "-o", ".", "--s3-secret", "aws")
     pipeline, platform = documents(tmp_path / "training.yaml")
@@ -171,7 +103,7 @@ def test_training_is_cached_on_values_and_the_secret_leaves_kfps_variables_alone
         == "survey"
     )
     variables = re.findall(r'"envVar": "(\w+)"', json.dumps(platform))
-    assert {name.partition("AWS_")[0] for name in variables} == {"TEXTCNN_"}
+    assert {name.partition("AWS_")[0] for name in variables} == {"TEXTCNN_", "TEXTCNN_API_KEY"}
 
 
 def test_the_fingerprint_follows_what_training_reads_and_nothing_else(tmp_path, classifier):
@@ -191,3 +123,53 @@ def test_the_fingerprint_follows_what_training_reads_and_nothing_else(tmp_path, 
     assert fingerprint(planted(50), "b", classifier) == first
     assert fingerprint(planted(51), "a", classifier) != first
     assert fingerprint(planted(50), "a", another_version(classifier)) != first
+
+
+def test_each_step_has_its_resources_and_only_a_rollout_is_never_repeated(cli, tmp_path):
+    flags = "--name", "topic", "--memory", "3Gi", "--memory", "train=16Gi", "--cpu", "export=500m"
+    cli("pipeline", "compile", "-o", ".", *flags, "--pull-secret", "pull")
+    steps = set()
+    for path in tmp_path.iterdir():
+        pipeline, platform = documents(path)
+        assert not re.search(r"pvc(://|/)textcnn|textcnn-collector", path.read_text())
+        for name, executor in pipeline["deploymentSpec"]["executors"].items():
+            steps.add(step := name.removeprefix("exec-"))
+            asked = executor["container"]["resources"]
+            assert asked["resourceMemoryRequest"] == ("16Gi" if step == "train" else "3Gi")
+            assert asked["resourceCpuRequest"] == {"train": "2", "export": "500m"}.get(step, "1")
+            pod = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"][name]
+            assert pod["securityContext"]["runAsNonRoot"]
+            assert pod["imagePullSecret"][0]["secretName"] == "pull"
+            assert pod["podMetadata"]["labels"] == {"textcnn/client-of": "topic"}
+        for graph in (pipeline["root"], *pipeline["components"].values()):
+            for name, task in graph.get("dag", {}).get("tasks", {}).items():
+                assert ("retryPolicy" in task) == (name in STEPS and name != "deploy")
+    assert steps == set(STEPS)
+    assert cli("pipeline", "compile", "--memory", "trian=4Gi").refused("The steps are")
+
+
+def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path, classifier):
+    data, new = planted(50), planted(3, 9)
+    data.save(tmp_path / "rows.jsonl")
+    write_log(tmp_path / "log", classifier, [data.texts[0], *new.texts])
+    Feedback(tmp_path / "log").add(
+        [
+            Given(("直播",), text=data.texts[0], is_correction=True),
+            Given(("直播",), text=new.texts[0]),
+        ]
+    )
+    so_far = FeedbackSoFar.in_log(str(tmp_path / "log"))
+
+    def gathered(feedback):
+        folder = tmp_path / uuid.uuid4().hex
+        fingerprint, _ = gather(
+            str(tmp_path / "rows.jsonl"), Origin(), Settings(), folder, feedback
+        )
+        return fingerprint, load_rows(folder / "rows.jsonl")
+
+    first, rows = gathered(so_far)
+    assert (len(rows), rows.labels[0], rows.labels[-1]) == (51, "直播", "直播")
+    assert rows.origins[[0, -1]].tolist() == [LabelOrigin.PICKED, LabelOrigin.UNMARKED]
+    Feedback(tmp_path / "log").add([Given(("物流",), text=new.texts[1])])
+    assert gathered(so_far)[0] == first
+    assert len(gathered(FeedbackSoFar.in_log(str(tmp_path / "log")))[1]) == 52

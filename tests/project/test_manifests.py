@@ -11,18 +11,19 @@ from kserve import ModelRepository
 from kserve.protocol.dataplane import DataPlane
 
 import textcnn
+from scripts.write_manifests import manifest_files
 from tests.support import ROOT, need
 from textcnn_cli.app import app
-from textcnn_pipelines.cluster import CLAIM
 from textcnn_serving.core import Core
 from textcnn_serving.kserve_runtime.rest import create_app
-from textcnn_serving.kubernetes.plan import COLLECTOR, RUNTIMES
-from textcnn_serving.kubernetes.service import MODE
+from textcnn_serving.kubernetes.definition import MODE
 from textcnn_serving.options import ServerOptions
 from textcnn_serving.served import Served
 from textcnn_serving.storage import PVC_ROOT
 from textcnn_serving.torchserve.archive import ready_path
 
+CLAIM, COLLECTOR = "textcnn", "http://textcnn-collector:8090"
+RUNTIMES = {"kserve": "textcnn-kserve", "torchserve": "textcnn-torchserve"}
 OBJECTS = [
     own
     for path in sorted(ROOT.glob("*/manifests/**/*.yaml"))
@@ -104,6 +105,10 @@ def test_services_name_our_runtimes_volume_and_collector():
         str(collector["log"])
         == f"{PVC_ROOT}/{of_kind('PersistentVolumeClaim')[0]['metadata']['name']}/traffic"
     )
+
+
+def test_the_committed_manifests_are_current():
+    assert [x for x, content in manifest_files().items() if (ROOT / x).read_text() != content] == []
 
 
 def test_every_image_is_of_this_version():

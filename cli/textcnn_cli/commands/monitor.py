@@ -11,6 +11,7 @@ from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.data.source import DataOptions
 from textcnn.errors import require_extra
+from textcnn.http.keys import NOTIFY_VARIABLE
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import announce, answer, notes
@@ -62,7 +63,7 @@ def drift(
         list[str] | None,
         typer.Option(
             metavar="URL",
-            envvar="TEXTCNN_NOTIFY",
+            envvar=NOTIFY_VARIABLE,
             help="Send each change of health to this Apprise URL. Repeatable.",
         ),
     ] = None,
@@ -127,6 +128,9 @@ def collect(
             metavar="URI", help="In place of MODEL: measure with whichever version answered."
         ),
     ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The service whose events it takes. By default, the first.")
+    ] = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = 8090,
     wait: Annotated[
@@ -145,13 +149,18 @@ def collect(
     Example: `textcnn collect --registry registry --log traffic/`
     """
     require_extra("monitor")
+    from textcnn.base.model_names import check_name
     from textcnn.http.sockets import address, listen
+    from textcnn.traffic.folders import claim_folder
     from textcnn.traffic.writing import LogSettings
     from textcnn_monitoring import collector
     from textcnn_monitoring.events import Joiner
     from textcnn_serving.catalogue import Catalogue
 
     models, url = Catalogue.of(model, registry), f"http://{address(host, port)}"
+    if name:
+        check_name(name)
+        log = claim_folder(log, name, is_alone=True)
     with listen(host, port) as listener:
         joiner = Joiner(
             models, LogSettings(str(log), keep_text, keep_days, max_log_mb * 10**6), wait

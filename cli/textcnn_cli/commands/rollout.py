@@ -10,11 +10,13 @@ from textcnn_cli import options
 from textcnn_cli.commands.serve import Runtime
 from textcnn_cli.options import in_panel
 from textcnn_cli.output import answer, print_json, show
-from textcnn_serving.kubernetes.plan import COLLECTOR, Rollout
+from textcnn_serving.kubernetes.plan import Rollout
 
 Secret = Annotated[str | None, in_panel("Cluster", "A Secret that holds the AWS_* variables.")]
 Namespace = Annotated[str | None, in_panel("Cluster", "The Kubernetes namespace.")]
-Service = Annotated[str, in_panel("Deploying", "The InferenceService's name.", "--name")]
+Service = Annotated[
+    str | None, typer.Option("--name", help="The model's name. By default deploy.name, or textcnn.")
+]
 RuntimeChoice = Annotated[
     Runtime | None,
     in_panel("Deploying", "By default the service's own, or torchserve if it is new."),
@@ -22,11 +24,18 @@ RuntimeChoice = Annotated[
 CanaryPercent = Annotated[
     int, in_panel("Deploying", "Percent of traffic for the new model.", min=0, max=100)
 ]
-Collector = Annotated[str, in_panel("Deploying", "Where the service sends its traffic, or none.")]
+Collector = Annotated[
+    str | None,
+    in_panel("Deploying", "Where the service sends its traffic, if not to its own; or none."),
+]
 Url = Annotated[str, in_panel("Deploying", "The service's address, if KServe's cannot be reached.")]
 Timeout = Annotated[float, in_panel("Deploying", "Seconds to wait before undoing it.", min=1)]
 RegistryUri = Annotated[
-    str, typer.Option(help="pvc://CLAIM/PATH, where it is mounted, or s3://BUCKET/PATH.")
+    str | None,
+    typer.Option(
+        help="pvc://CLAIM/PATH, where it is mounted, or s3://BUCKET/PATH.",
+        show_default="pvc://NAME/registry",
+    ),
 ]
 
 
@@ -36,29 +45,36 @@ class Step(StrEnum):
     abandon = "abandon"
 
 
+def chosen_name(stated: str | None) -> str:
+    return stated or options.project_settings().deploy.name
+
+
 def plan(
-    service: str,
+    service: str | None,
     namespace: str | None,
     runtime: Runtime | None,
     canary: int,
     s3_secret: str | None,
-    collector: str,
+    collector: str | None,
     url: str = "",
     timeout: float = Rollout.timeout_seconds,
 ) -> Rollout:
-    chosen, logger = runtime.value if runtime else "", "" if collector == "none" else collector
-    return Rollout(service, namespace or "", chosen, canary, s3_secret or "", logger, url, timeout)
+    chosen = runtime.value if runtime else ""
+    logger = "" if collector == "none" else collector
+    return Rollout(
+        chosen_name(service), namespace or "", chosen, canary, s3_secret or "", logger, url, timeout
+    )
 
 
 def deploy(
     version: Annotated[str, typer.Argument(metavar="VERSION", help="A published version.")],
-    registry: RegistryUri,
-    service: Service = "textcnn",
+    registry: RegistryUri = None,
+    service: Service = None,
     namespace: Namespace = None,
     runtime: RuntimeChoice = None,
     canary: CanaryPercent = 0,
     s3_secret: Secret = None,
-    collector: Collector = COLLECTOR,
+    collector: Collector = None,
     url: Url = "",
     timeout: Timeout = 600,
     as_json: options.Json = False,
@@ -71,18 +87,19 @@ def deploy(
     from textcnn_serving.kubernetes import rollout
     from textcnn_serving.registry import Registry
 
-    store = Registry(registry)
     chosen = plan(service, namespace, runtime, canary, s3_secret, collector, url, timeout)
+    store = Registry(registry or chosen.places.on_volume("registry"))
     answer(rollout.deploy(store, version, store.current(), chosen), as_json)
 
 
 def canary(
     step: Annotated[Step, typer.Argument(metavar="show|finish|abandon")],
-    registry: RegistryUri,
+    registry: RegistryUri = None,
     log: Annotated[
-        str, typer.Option(metavar="DIR", help="The traffic log.")
-    ] = "pvc://textcnn/traffic",
-    service: Service = "textcnn",
+        str | None,
+        typer.Option(metavar="DIR", help="The traffic log.", show_default="pvc://NAME/traffic"),
+    ] = None,
+    service: Service = None,
     namespace: Namespace = None,
     url: Url = "",
     timeout: Timeout = 600,
@@ -98,10 +115,11 @@ def canary(
     from textcnn_serving.registry import Registry
     from textcnn_serving.storage import local_folder
 
-    running = Canary.running(
-        Registry(registry), plan(service, namespace, None, 0, None, "none", url, timeout)
+    chosen = plan(service, namespace, None, 0, None, "none", url, timeout)
+    running = Canary.running(Registry(registry or chosen.places.on_volume("registry")), chosen)
+    traffic = SideBySide.read(
+        local_folder(log or chosen.places.on_volume("traffic")), running.current, running.candidate
     )
-    traffic = SideBySide.read(local_folder(log), running.current, running.candidate)
     if not as_json:
         show(traffic.blocks())
     deployed = (

@@ -50,6 +50,9 @@ def serve(
         list[str] | None,
         typer.Option(metavar="ORIGIN", help="Let this site's pages call the server. Repeatable."),
     ] = None,
+    feedback_to: Annotated[
+        str | None, typer.Option(metavar="URL", help="With no --log, the collector that keeps it.")
+    ] = None,
     no_text: options.NoText = False,
     keep_days: options.KeepDays = 30,
     max_log_mb: options.MaxLogMb = 1000,
@@ -67,7 +70,7 @@ def serve(
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
     origins = tuple(origin.lower().rstrip("/") for origin in allow_origin or ())
-    chosen = ServerOptions(host, port, grpc_port, origins)
+    chosen = ServerOptions(host, port, grpc_port, origins, feedback_to)
 
     def on_ready(served: Sequence[NamedModel]) -> None:
         lines = [

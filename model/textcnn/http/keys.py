@@ -13,6 +13,7 @@ from textcnn.errors import SettingsError
 from textcnn.http import asgi
 
 KEY_VARIABLE = "TEXTCNN_API_KEY"
+NOTIFY_VARIABLE = "TEXTCNN_NOTIFY"  # the URL that `drift` tells, which is a secret too
 REFUSAL = "This needs the API key, in the header 'Authorization: Bearer KEY'."
 # This makes a browser ask for the key, as a password with any user name.
 CHALLENGE = 'Basic realm="textcnn", charset="UTF-8"'

@@ -1,6 +1,7 @@
 """True labels for logged texts. They are kept beside the log, under keys that hold no text."""
 
 import json
+import math
 import os
 import threading
 import time
@@ -65,7 +66,9 @@ def text_keys(texts: Sequence[str | None]) -> list[str | None]:
 class Feedback:
     """The feedback of one log. It reads only what was appended since it last looked."""
 
-    def __init__(self, log: Path) -> None:
+    def __init__(self, log: Path, until: float = math.inf) -> None:
+        """Labels that came after `until` are passed over."""
+        self._until = until
         self._log = log
         self._folder = log.parent if log.is_file() else log
         self._hash_id = IdHasher(self._folder)
@@ -78,6 +81,12 @@ class Feedback:
     @property
     def exists(self) -> bool:
         return bool(feedback_files(self._folder))
+
+    def newest_time(self) -> float:
+        """When the last label came, or 0."""
+        with self._lock:
+            self._read_entries()
+        return max((entry.time for entry in self._latest.values()), default=0.0)
 
     def add(self, given: Sequence[Given]) -> Added:
         """Each is matched by its id or, failing that, by its text. The last of equals counts."""
@@ -137,6 +146,8 @@ class Feedback:
                     if fields.pop("format") > FORMAT_VERSION:
                         raise DataError(f"{path} is in a newer format. Upgrade textcnn.")
                     entry = Entry(**fields | {"labels": tuple(fields["labels"])})
+                    if entry.time > self._until:
+                        continue
                     self._latest[entry.key] = entry
                     if not entry.is_correction:
                         self._measuring[entry.key] = entry

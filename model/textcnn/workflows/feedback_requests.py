@@ -1,16 +1,22 @@
 """Taking true labels over HTTP, and storing them beside the traffic log."""
 
+import json
+import urllib.error
+import urllib.request
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
 from textcnn.base import limits
 from textcnn.errors import TextCNNError
-from textcnn.http.keys import KEY_VARIABLE, api_key
+from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.http.sockets import is_loopback
 from textcnn.inference.classifier import Classifier
 from textcnn.traffic.feedback import Feedback, Given
+
+_PASSING_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,9 @@ class Reach:
 class FeedbackReceiver:
     """Feedback changes stored data, so neither a stranger nor a web page may send it."""
 
-    def __init__(self, log_folder: str | None, reach: Reach) -> None:
+    def __init__(self, log_folder: str | None, reach: Reach, passing_to: str | None = None) -> None:
+        """`passing_to` is the URL that takes the feedback, for a server whose collector logs."""
+        self._passing_to = passing_to
         self._feedback = Feedback(Path(log_folder)) if log_folder else None
         self._reach = reach
 
@@ -38,6 +46,8 @@ class FeedbackReceiver:
             )
         if origin not in (None, *self._reach.origins):
             raise RequestError("A page may send feedback only if --allow-origin names it.", 403)
+        if self._passing_to and not self._feedback:
+            return _passed_on(body, self._passing_to)
         if not self._feedback:
             raise RequestError("There is no traffic log. Start the server with --log.", 409)
         given = _given(parse_request(body), model)
@@ -52,6 +62,20 @@ class FeedbackReceiver:
             "unmatched": len(added.unmatched),
             "changed": added.changed,
         }
+
+
+def _passed_on(body: bytes, url: str) -> dict[str, int]:
+    request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+    for header, value in key_header().items():
+        request.add_unredirected_header(header, value)
+    try:
+        try:
+            with urllib.request.urlopen(request, timeout=_PASSING_SECONDS) as response:
+                return dict(json.load(response))
+        except urllib.error.HTTPError as refusal:
+            raise RequestError(str(json.load(refusal)["error"]), refusal.code) from None
+    except (OSError, HTTPException, ValueError, KeyError):
+        raise RequestError("The collector cannot be reached. Send it again later.", 503) from None
 
 
 def _given(request: Request, model: Classifier) -> list[Given]:

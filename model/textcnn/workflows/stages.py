@@ -14,7 +14,6 @@ from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
 from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.source import Source
 from textcnn.data.splits import (
     hold_out_for_testing,
     may_measure,
@@ -45,14 +44,13 @@ def prepare_stage(data: Path, settings: Settings, prepared: Path) -> list[str]:
     return _split(rows, file_revision(data), class_map, settings, prepared)
 
 
-def extract_stage(source: Source, revision: str, folder: Path) -> list[str]:
+def extract_stage(rows: Dataset, revision: str, class_map: ClassMap, folder: Path) -> None:
     """The first half of `prepare_stage`: store the chosen columns, and none of the others."""
-    rows = read_dataset(source)
     save_rows(rows, folder / ROWS)
     about = {"name": rows.name, "rows": rows.rows, "text_column": rows.text_column}
-    class_map = read_class_map(source.class_map).pairs
-    write_json(folder / SOURCE, {"revision": revision or None, "class_map": class_map, **about})
-    return rows.notes
+    write_json(
+        folder / SOURCE, {"revision": revision or None, "class_map": class_map.pairs, **about}
+    )
 
 
 def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str]:

@@ -1,3 +1,4 @@
+# Written by `make compile`, from the source of `textcnn cluster manifests`.
 apiVersion: serving.kserve.io/v1alpha1
 kind: ServingRuntime
 metadata:
@@ -11,10 +12,15 @@ spec:
     - name: textcnn-kserve
       autoSelect: true
   protocolVersions: [v1, v2]
+  imagePullSecrets: []
   containers:
     - name: kserve-container
       image: textcnn-kserve:0.3.0
-      args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --grpc-port=8081]
+      args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --grpc-port=8081, "--feedback-to=http://textcnn-collector:8090"]
+      env:
+        - name: TEXTCNN_API_KEY
+          valueFrom: {secretKeyRef: {name: textcnn-keys, key: TEXTCNN_API_KEY, optional: true}}
+      terminationMessagePolicy: FallbackToLogsOnError
       ports:
         - {containerPort: 8080, protocol: TCP}
       startupProbe:

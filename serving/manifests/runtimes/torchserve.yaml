@@ -1,3 +1,4 @@
+# Written by `make compile`, from the source of `textcnn cluster manifests`.
 apiVersion: serving.kserve.io/v1alpha1
 kind: ServingRuntime
 metadata:
@@ -6,15 +7,20 @@ spec:
   annotations:
     prometheus.io/scrape: "true"
     prometheus.io/port: "8080"
-    prometheus.io/path: /predictions/textcnn/1.0/metrics  # with the InferenceService's name
+    prometheus.io/path: /predictions/textcnn/1.0/metrics
   supportedModelFormats:
     - name: textcnn-torchserve
       autoSelect: true
   protocolVersions: [v1, v2]
+  imagePullSecrets: []
   containers:
     - name: kserve-container
       image: textcnn-torchserve:0.3.0
-      args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --runtime=torchserve]
+      args: [serve, /mnt/models, "--name={{.Name}}", --host=0.0.0.0, --port=8080, --runtime=torchserve, "--feedback-to=http://textcnn-collector:8090"]
+      env:
+        - name: TEXTCNN_API_KEY
+          valueFrom: {secretKeyRef: {name: textcnn-keys, key: TEXTCNN_API_KEY, optional: true}}
+      terminationMessagePolicy: FallbackToLogsOnError
       ports:
         - {containerPort: 8080, protocol: TCP}
       startupProbe:

@@ -69,7 +69,8 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
         return endpoint
 
     receivers = {
-        name: FeedbackReceiver(x.core.log_folder, options.reach) for name, x in served.items()
+        name: FeedbackReceiver(x.core.log_folder, options.reach, options.feedback_url(name))
+        for name, x in served.items()
     }
     feedback_thread = ThreadPoolExecutor(1)
 

@@ -1,1 +1,1 @@
-"""Rolling a published version out to an InferenceService."""
+"""What a name needs on Kubernetes, and rolling a published version out to its service."""

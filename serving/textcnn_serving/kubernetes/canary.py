@@ -4,9 +4,10 @@ import dataclasses
 from dataclasses import dataclass
 
 from textcnn.errors import TextCNNError
+from textcnn_serving.kubernetes.api import Api, explained_errors
 from textcnn_serving.kubernetes.plan import Rollout
 from textcnn_serving.kubernetes.rollout import Deployed, deploy
-from textcnn_serving.kubernetes.service import Service, explained_errors
+from textcnn_serving.kubernetes.service import Service
 from textcnn_serving.registry import Registry
 
 
@@ -20,7 +21,8 @@ class Canary:
     @classmethod
     def running(cls, registry: Registry, plan: Rollout) -> "Canary":
         with explained_errors():
-            state, current = Service(plan).state(), registry.current()
+            state = Service(Api(plan.namespace), plan).state()
+        current = registry.current()
         if not (state and current) or state.canary_percent is None or state.version == current:
             raise TextCNNError(
                 f"'{plan.name}' has no canary. Start one with: "

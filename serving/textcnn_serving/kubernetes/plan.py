@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 
+from textcnn.base.model_names import DEFAULT_NAME
 from textcnn.errors import SettingsError
-
-# runtime: the ServingRuntime in serving/manifests/runtimes, whose model format has the same name
-RUNTIMES = {"kserve": "textcnn-kserve", "torchserve": "textcnn-torchserve"}
-COLLECTOR = "http://textcnn-collector:8090"  # from monitoring/manifests
+from textcnn_serving.kubernetes.places import RUNTIMES, Places
 
 
 @dataclass(frozen=True)
 class Rollout:
-    name: str = "textcnn"
+    name: str = DEFAULT_NAME
     namespace: str = ""  # empty for the pod's own, or that of kubectl's context
     runtime: str = ""  # empty keeps the service's. A new service gets torchserve.
     canary_percent: int = 0
     s3_secret: str = ""
-    collector: str = COLLECTOR  # where a service that has no logger sends its traffic; or empty
+    collector: str | None = None  # for a service with no logger. None is its own, and "" none.
     url: str = ""  # where the service answers, if not at the address that KServe gives it
     timeout_seconds: float = 600
 
@@ -25,3 +23,11 @@ class Rollout:
             raise SettingsError(
                 "The runtime is kserve or torchserve, and the canary from 0 to 100 percent."
             )
+
+    @property
+    def places(self) -> Places:
+        return Places(self.name)
+
+    @property
+    def collector_url(self) -> str:
+        return self.places.collector_url if self.collector is None else self.collector

@@ -4,9 +4,8 @@ The InferenceService's own `Ready` cannot say: the old pods keep it true, and it
 is the Deployment's, which the autoscaler moves too.
 """
 
-import json
-
-from textcnn_serving.kubernetes.service import Object, State
+from textcnn_serving.kubernetes.definition import Object
+from textcnn_serving.kubernetes.state import SOURCE, State
 
 _FAILED = ("InvalidSpec", "BlockedByFailedLoad")
 _SCALING = ("canaryTrafficPercent", "minReplicas", "maxReplicas")
@@ -81,10 +80,10 @@ def _needs_new_pods(before: State, now: State) -> bool:
 
 
 def _is_of_new_spec(before: State | None, now: State) -> bool:
-    """KServe writes the storageUri, and so the version, into the template of the pods."""
+    """KServe writes the storageUri into the template of the pods."""
     assert now.deployment
     template = now.deployment["spec"]["template"]
-    if now.version not in json.dumps(template):
+    if template["metadata"].get("annotations", {}).get(SOURCE) != now.storage_uri:
         return False
     if (
         before

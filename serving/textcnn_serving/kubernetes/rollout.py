@@ -12,9 +12,14 @@ from textcnn.base.display import Block, Line
 from textcnn.errors import TextCNNError
 from textcnn.inference.classifier import Classifier
 from textcnn_serving.check import UnreachableError, check
+from textcnn_serving.kubernetes.api import Api, explained_errors
 from textcnn_serving.kubernetes.plan import Rollout
+from textcnn_serving.kubernetes.pods import trouble_of
 from textcnn_serving.kubernetes.progress import awaited, failure
-from textcnn_serving.kubernetes.service import Service, State, explained_errors
+from textcnn_serving.kubernetes.service import CHANGED, Service
+from textcnn_serving.kubernetes.state import State
+from textcnn_serving.kubernetes.turns import own_turn
+from textcnn_serving.pointer import Action
 from textcnn_serving.registry import Registry
 
 _STALE_SECONDS = 20  # by which KServe has looked at a change
@@ -50,69 +55,77 @@ def deploy(registry: Registry, version: str, replacing: str | None, plan: Rollou
     storage_uri = registry.version_uri(version)
     if "://" not in storage_uri:
         raise TextCNNError(f"A cluster cannot read {storage_uri}. Use a pvc:// or s3:// registry.")
-    classifier, pointer = registry.load(version), registry.pointer()
-    if pointer.version not in (replacing, version):
-        raise registry.overtaken(pointer.version, replacing)
+    classifier = registry.load(version)
     registry.check_updatable()
     if not storage_uri.startswith("s3://"):
         plan = dataclasses.replace(plan, s3_secret="")
-    with explained_errors():
-        service = Service(plan)
-        if before := service.state():
-            plan = _checked_against(before, classifier, plan, pointer.version)
-            service = Service(plan)
-        else:
-            service.create(
-                storage_uri
-            )  # If this fails, a service of that name is not ours to undo.
-        try:
+    with explained_errors(), own_turn(api := Api(plan.namespace), plan):
+        return _roll_out(api, registry, classifier, replacing, plan)
+
+
+def _roll_out(
+    api: Api, registry: Registry, classifier: Classifier, replacing: str | None, plan: Rollout
+) -> Deployed:
+    version = classifier.version
+    pointer = registry.pointer()
+    if pointer.version not in (replacing, version):
+        raise registry.overtaken(pointer.version, replacing)
+    before = Service(api, plan).state()
+    has_all_traffic = before and before.version == version and before.canary_percent is None
+    if version == pointer.version or has_all_traffic:  # It has nothing to be compared with.
+        plan = dataclasses.replace(plan, canary_percent=0)
+    service = Service(api, plan)
+    if before:
+        _check_possible(service, before, classifier, plan)
+    else:  # If this fails, a service of that name is not ours to undo.
+        service.create(registry.version_uri(version))
+    try:
+        with explained_errors():
             if before:
-                service.change(before, storage_uri)
-            now = _wait(service, before, classifier, plan)
-            if now.canary_percent is None:
-                registry.move(
-                    version, replacing, "rollback" if pointer.descends_from(version) else "deploy"
-                )
-        except BaseException as error:
-            undone = _undo(service, before and _last_verified(before, registry), version)
-            if isinstance(error, TextCNNError):
-                raise TextCNNError(
-                    f"The rollout of '{plan.name}' failed: {error} {undone}"
-                ) from error
-            raise
+                service.change(before, registry.version_uri(version))
+            now = _wait(api, service, before, classifier, plan)
+        if now.canary_percent is None:
+            action: Action = "rollback" if pointer.descends_from(version) else "deploy"
+            registry.move(version, replacing, action)
+    except BaseException as error:
+        undone = _undo(service, before and _last_verified(before, registry), version)
+        if isinstance(error, TextCNNError):
+            raise TextCNNError(f"The rollout of '{plan.name}' failed: {error} {undone}") from error
+        raise
     return Deployed(plan.name, version, "patched" if before else "created", now.canary_percent)
 
 
-def _checked_against(
-    before: State, classifier: Classifier, plan: Rollout, current: str | None
-) -> Rollout:
-    if classifier.version == current:  # It has nothing to be compared with.
-        plan = dataclasses.replace(plan, canary_percent=0)
-    if plan.canary_percent % 100 and not before.is_knative:
+def _check_possible(service: Service, before: State, classifier: Classifier, plan: Rollout) -> None:
+    if plan.canary_percent % 100 and not service.can_split(before):
         raise TextCNNError(
-            f"'{plan.name}' is not in Knative mode, so a canary would get all the traffic. "
-            "Create it from serving/manifests/overlays/canary, or deploy without a canary."
+            f"'{plan.name}' is not in Knative mode, and this KServe has no other canaries, so one "
+            "would get all the traffic. Upgrade KServe to v0.20, or deploy without a canary."
         )
     if not plan.url and _is_ready(before) and not _answering_url(before, classifier, plan):
         raise TextCNNError(
             f"'{plan.name}' cannot be reached from here, so a rollout could not be checked. Give "
             "its address with --url, or run this in the cluster."
         )
-    return plan
 
 
-def _wait(service: Service, before: State | None, classifier: Classifier, plan: Rollout) -> State:
+def _wait(
+    api: Api, service: Service, before: State | None, classifier: Classifier, plan: Rollout
+) -> State:
     started = time.monotonic()
     while True:
-        now, waited = service.state(), time.monotonic() - started
+        now = service.state()
+        waited = time.monotonic() - started
         if now is None or now.version != classifier.version:
-            raise TextCNNError("somebody else changed the service meanwhile.")
-        if cause := failure(before, now, could_be_stale=waited < _STALE_SECONDS):
-            raise TextCNNError(f"{cause.rstrip('.')}.")
-        if not (missing := awaited(before, now) or _probe(now, classifier, plan)):
+            raise TextCNNError(CHANGED)
+        cause = failure(before, now, could_be_stale=waited < _STALE_SECONDS)
+        if not (missing := cause or awaited(before, now) or _probe(now, classifier, plan)):
             return now
-        if waited > plan.timeout_seconds:
-            raise TextCNNError(f"after {plan.timeout_seconds:g} seconds, {missing.rstrip('.')}.")
+        trouble = trouble_of(api, now, waited)
+        if cause or waited > plan.timeout_seconds or (trouble and trouble.is_final):
+            sentence = cause or f"after {waited:.0f} seconds, {missing}"
+            raise TextCNNError(
+                f"{sentence.rstrip('.')}. {trouble.sentence if trouble else ''}".strip()
+            )
         time.sleep(min(_POLL_SECONDS, plan.timeout_seconds / 50))
 
 
@@ -129,11 +142,17 @@ def _probe(now: State, classifier: Classifier, plan: Rollout) -> str | None:
                 break
     except TextCNNError as error:
         return str(error)
+    if now.canary and not result.same_model:
+        return (
+            f"no request to {url} reached the canary. KServe splits traffic only at a gateway of "
+            "the Gateway API: give its address with --url"
+        )
     return None if result.ok else f"the probes still failed. {result.verdict}"
 
 
 def _answering_url(state: State, classifier: Classifier, plan: Rollout) -> str | None:
-    for url in filter(None, (state.status.get("address", {}).get("url"), state.status.get("url"))):
+    urls = [state.status.get("address", {}).get("url"), state.status.get("url")]
+    for url in filter(None, reversed(urls) if state.canary else urls):  # The second is the gateway.
         try:
             check(classifier, url, plan.name, {})
         except UnreachableError:
@@ -168,7 +187,7 @@ def _undo(service: Service, before: State | None, version: str) -> str:
             service.restore_account()
             if (now := service.state()) is None or now.version != version:
                 return "It was left as it is."
-            service.restore(before)
+            service.restore(now, before)
     except TextCNNError as error:
         return f"It could not be undone, so the service still names {version}. {error}"
     return "The previous version is back." if before else "The new service is removed."

@@ -1,150 +1,86 @@
-"""An InferenceService, and the objects around it, through the Kubernetes API."""
+"""Changing a name's InferenceService. No write overwrites a change that it has not seen."""
 
-import copy
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from collections.abc import Callable
 from typing import Any
 
-import urllib3
-from kubernetes import client, config
-
 from textcnn.errors import TextCNNError
-from textcnn_serving.kubernetes.plan import RUNTIMES, Rollout
+from textcnn_serving.kubernetes import definition
+from textcnn_serving.kubernetes.api import APPS, CORE, KSERVE, Api
+from textcnn_serving.kubernetes.definition import Object
+from textcnn_serving.kubernetes.places import CANARY
+from textcnn_serving.kubernetes.plan import Rollout
+from textcnn_serving.kubernetes.state import State
 
-MODE = "serving.kserve.io/deploymentMode"
-Object = dict[str, Any]  # as the API gives it
-_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
-_PATIENCE = {"_request_timeout": 30}
-# A passing fault of the API server must not undo a rollout. A merge patch is safe to repeat.
-_RETRIES = urllib3.Retry(
-    5,
-    connect=2,
-    backoff_factor=0.5,
-    status_forcelist=(429, 500, 502, 503, 504),
-    allowed_methods=("GET", "PUT", "PATCH", "DELETE"),
-    raise_on_status=False,
-)
-
-
-@dataclass(frozen=True)
-class State:
-    """The InferenceService at one moment, and in Standard mode its Deployment."""
-
-    service: Object
-    deployment: Object | None
-
-    @property
-    def predictor(self) -> Object:
-        return dict(self.service["spec"]["predictor"])
-
-    @property
-    def status(self) -> Object:
-        return dict(self.service.get("status", {}))
-
-    @property
-    def version(self) -> str:
-        """The last part of its storageUri."""
-        return (
-            str(self.predictor.get("model", {}).get("storageUri", ""))
-            .rstrip("/")
-            .rpartition("/")[2]
-        )
-
-    def with_storage_uri(self, uri: str) -> "State":
-        service = copy.deepcopy(self.service)
-        service["spec"]["predictor"]["model"]["storageUri"] = uri
-        return State(service, self.deployment)
-
-    @property
-    def canary_percent(self) -> int | None:
-        """None if all the traffic is meant for `version`."""
-        percent = self.predictor.get("canaryTrafficPercent")
-        return None if percent in (None, 100) else int(percent)
-
-    @property
-    def is_knative(self) -> bool:
-        stated = self.service["metadata"].get("annotations", {}).get(MODE)
-        return (self.status.get("deploymentMode") or stated) in ("Knative", "Serverless")
-
-
-@contextmanager
-def explained_errors() -> Iterator[None]:
-    try:
-        yield
-    except config.ConfigException as error:
-        raise TextCNNError(f"No cluster is configured ({error}). Set KUBECONFIG.") from error
-    except client.ApiException as error:
-        raise TextCNNError(
-            f"Kubernetes refused the rollout ({error.status} {error.reason}): "
-            f"{str(error.body)[:300]} Check that KServe is installed, and that "
-            "pipelines/manifests is applied in this namespace."
-        ) from error
-    except urllib3.exceptions.HTTPError as error:
-        raise TextCNNError(f"Cannot reach Kubernetes: {error}. Check KUBECONFIG.") from error
+_CONFLICT_SECONDS = 60
+CHANGED = "somebody else changed the service meanwhile."
 
 
 class Service:
-    def __init__(self, plan: Rollout) -> None:
-        connection, home = _connect()
-        self._plan, self.namespace = plan, plan.namespace or home
-        self._custom, self._core = client.CustomObjectsApi(connection), client.CoreV1Api(connection)
-        self._kind = "serving.kserve.io", "v1beta1", self.namespace, "inferenceservices"
-        self._account = f"{plan.name}-storage"
+    def __init__(self, api: Api, plan: Rollout) -> None:
+        self._api = api
+        self._plan = plan
+        self._all = api.here(KSERVE, "inferenceservices")
+        self._path = f"{self._all}/{plan.name}"
+        self._account = plan.places.of("storage")
         self._former_secrets: list[str] | None = (
             None  # of the account, if this rollout changed them
         )
 
     def state(self) -> State | None:
-        get, name = self._custom.get_namespaced_custom_object, self._plan.name
-        if (service := _unless_missing(get, *self._kind, name)) is None:
+        if (service := self._api.get(self._path)) is None:
             return None
-        deployments = "apps", "v1", self.namespace, "deployments"
-        return State(service, _unless_missing(get, *deployments, f"{name}-predictor"))
+        deployment = self._api.here(APPS, "deployments", State(service).deployment_name)
+        return State(service, self._api.get(deployment))
 
     def create(self, storage_uri: str) -> None:
         """A first version has nothing to share traffic with, but its mode allows later canaries."""
         plan = self._plan
-        scaling = {"minReplicas": 1, "maxReplicas": 4}
-        model = {"model": _runtime(plan.runtime or "torchserve") | {"storageUri": storage_uri}}
-        body = {
-            "apiVersion": "serving.kserve.io/v1beta1",
-            "kind": "InferenceService",
-            "metadata": {
-                "name": plan.name,
-                "annotations": {MODE: "Knative" if plan.canary_percent else "Standard"},
-            },
-            "spec": {"predictor": scaling | model | self._additions({})},
-        }
-        self._custom.create_namespaced_custom_object(*self._kind, body, **_PATIENCE)
+        parts = plan.places, plan.runtime or "torchserve", storage_uri, plan.collector_url
+        body = definition.inference_service(*parts)
+        if plan.canary_percent % 100:
+            trial = body["spec"] | {"canary": [self._canary(State(body), storage_uri)]}
+            stored = self._api.call("POST", self._all, body | {"spec": trial}, dryRun="All")
+            body = definition.inference_service(*parts, is_knative=not State(stored).canary)
+        body["spec"]["predictor"] |= self._additions(body["spec"]["predictor"])
+
+        def attempt(now: State | None) -> Object | None:
+            if now and now.storage_uri != storage_uri:
+                raise TextCNNError(f"'{plan.name}' was not created: {CHANGED}")
+            return now.service if now else self._api.unless_conflict("POST", self._all, body)
+
+        self._until_no_conflict(None, attempt)
+
+    def can_split(self, before: State) -> bool:
+        """An API server drops the field `canary` if the installed KServe does not define it."""
+        if before.is_knative:
+            return True
+        trial = {"spec": {"canary": [self._canary(before, before.storage_uri)]}}
+        return bool(State(self._api.call("PATCH", self._path, trial, dryRun="All")).canary)
 
     def change(self, before: State, storage_uri: str) -> None:
         """Whatever else its owner has set stays."""
-        plan = self._plan
-        model = (_runtime(plan.runtime) if plan.runtime else {}) | {"storageUri": storage_uri}
-        percent = plan.canary_percent % 100 or None
-        self._patch(
-            {"model": model, "canaryTrafficPercent": percent, **self._additions(before.predictor)}
-        )
+        percent = self._plan.canary_percent % 100 or None
+        predictor = self._additions(before.predictor)
+        canaries = [canary for canary in before.canaries if canary != before.canary]
+        if percent and not before.is_knative:
+            canaries.append(self._canary(before, storage_uri))
+        else:
+            predictor |= {"model": self._model(storage_uri), "canaryTrafficPercent": percent}
+        self._patch(before, {"predictor": predictor, "canary": canaries or None})
 
-    def restore(self, before: State | None) -> None:
+    def restore(self, now: State, before: State | None) -> None:
         if before is None:
-            self._custom.delete_namespaced_custom_object(*self._kind, self._plan.name, **_PATIENCE)
+            self._write(now, self._delete, lambda state: state is None)
             return
         old = before.predictor
-        model = (
-            {key: old["model"].get(key) for key in ("modelFormat", "runtime", "storageUri")}
-            if "model" in old
-            else None
-        )
+        keys = "modelFormat", "runtime", "storageUri"
+        model = {key: old["model"].get(key) for key in keys} if "model" in old else None
+        others = {
+            key: old.get(key) for key in ("canaryTrafficPercent", "logger", "serviceAccountName")
+        }
         self._patch(
-            {"model": model}
-            | {
-                key: old.get(key)
-                for key in ("canaryTrafficPercent", "logger", "serviceAccountName")
-            }
+            now, {"predictor": {"model": model, **others}, "canary": before.canaries or None}
         )
 
     def restore_account(self) -> None:
@@ -152,19 +88,65 @@ class Service:
         if self._former_secrets is not None:
             self._give_account(self._former_secrets)
 
-    def _patch(self, predictor: Object) -> None:
-        body = {"spec": {"predictor": predictor}}
-        self._custom.patch_namespaced_custom_object(*self._kind, self._plan.name, body, **_PATIENCE)
+    def _model(self, storage_uri: str) -> Object:
+        plan = self._plan
+        runtime = definition.model_on(plan.places, plan.runtime) if plan.runtime else {}
+        return runtime | {"storageUri": storage_uri}
+
+    def _canary(self, before: State, storage_uri: str) -> Object:
+        container = {"name": "kserve-container"}  # KServe requires it here, and nowhere else.
+        model = container | before.predictor.get("model", {}) | self._model(storage_uri)
+        predictor = {"name": CANARY, "model": model}
+        return {"trafficPercent": self._plan.canary_percent, "predictor": predictor}
+
+    def _delete(self, version: str) -> Object | None:
+        body = {"preconditions": {"resourceVersion": version}}
+        return self._api.unless_conflict("DELETE", self._path, body)
+
+    def _patch(self, seen: State, spec: Object) -> None:
+        def patch(version: str) -> Object | None:
+            body = {"metadata": {"resourceVersion": version}, "spec": spec}
+            return self._api.unless_conflict("PATCH", self._path, body)
+
+        self._write(seen, patch, lambda now: bool(now and _holds(now.service["spec"], spec)))
+
+    def _write(
+        self,
+        seen: State,
+        write: Callable[[str], Object | None],
+        is_done: Callable[[State | None], bool],
+    ) -> None:
+        """KServe's reports of status conflict too, and an answer that was lost may be a success."""
+
+        def attempt(now: State | None) -> Object | None:
+            if now and now.service["spec"] == seen.service["spec"]:
+                return write(now.service["metadata"]["resourceVersion"])
+            if not is_done(now):
+                raise TextCNNError(CHANGED)
+            return seen.service
+
+        self._until_no_conflict(seen, attempt)
+
+    def _until_no_conflict(
+        self, now: State | None, attempt: Callable[[State | None], Object | None]
+    ) -> None:
+        deadline = time.monotonic() + _CONFLICT_SECONDS
+        while attempt(now) is None:
+            if time.monotonic() > deadline:
+                raise TextCNNError("Kubernetes kept answering 409 Conflict.")
+            time.sleep(0.2)
+            now = self.state()
 
     def _additions(self, predictor: Object) -> Object:
         """A logger and access to S3, for a service that has none of its own."""
-        plan, additions = self._plan, dict[str, Any]()
-        if plan.collector and "logger" not in predictor:
-            additions["logger"] = {"mode": "all", "url": plan.collector}
+        plan = self._plan
+        additions: dict[str, Any] = {}
+        collector = plan.collector_url
+        if collector and predictor.get("logger") in (None, {"mode": "all", "url": collector}):
+            additions["logger"] = definition.logger(collector)
         if plan.s3_secret and predictor.get("serviceAccountName") in (None, self._account):
-            read = self._core.read_namespaced_service_account
-            if account := _unless_missing(read, self._account, self.namespace):
-                self._former_secrets = [secret.name for secret in account.secrets or ()]
+            if account := self._api.get(self._api.here(CORE, "serviceaccounts", self._account)):
+                self._former_secrets = [secret["name"] for secret in account.get("secrets", ())]
             self._give_account([plan.s3_secret])
             additions["serviceAccountName"] = self._account
         return additions
@@ -176,36 +158,15 @@ class Service:
             "secrets": [{"name": name} for name in secrets],
             "automountServiceAccountToken": False,
         }
-        if (
-            _unless_missing(
-                self._core.replace_namespaced_service_account, self._account, self.namespace, body
-            )
-            is None
-        ):
-            self._core.create_namespaced_service_account(self.namespace, body, **_PATIENCE)
+        accounts = self._api.here(CORE, "serviceaccounts")
+        if not self._api.unless_conflict("POST", accounts, body):
+            self._api.call("PUT", f"{accounts}/{self._account}", body)
 
 
-def _connect() -> tuple[Any, str]:
-    """A client, and the namespace that it is at home in."""
-    file, settings = os.environ.get("KUBECONFIG"), client.Configuration()
-    if not file and _POD_NAMESPACE.exists():
-        config.load_incluster_config(settings)
-        home = _POD_NAMESPACE.read_text().strip()
-    else:
-        config.load_kube_config(file, client_configuration=settings)
-        home = config.list_kube_config_contexts(file)[1]["context"].get("namespace", "default")
-    settings.retries = _RETRIES
-    return client.ApiClient(settings), home
-
-
-def _runtime(name: str) -> Object:
-    return {"modelFormat": {"name": RUNTIMES[name]}, "runtime": RUNTIMES[name]}
-
-
-def _unless_missing(call: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return call(*arguments, **_PATIENCE)
-    except client.ApiException as error:
-        if error.status != 404:
-            raise
-        return None
+def _holds(value: Any, patch: Any) -> bool:
+    """Whether a merge patch would change nothing."""
+    if isinstance(patch, dict) and isinstance(value, dict):
+        return all(_holds(value.get(key), part) for key, part in patch.items())
+    if isinstance(patch, list) and isinstance(value, list) and len(patch) == len(value):
+        return all(map(_holds, value, patch))  # KServe adds its defaults to each item.
+    return bool(value == patch)

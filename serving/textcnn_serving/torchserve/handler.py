@@ -20,7 +20,7 @@ from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
 from textcnn_serving.served import Served
 
-# As JSON, for each name: its `log` (`LogSettings`), its `registry`, and the server's `reach`
+# As JSON, for each name: its `log`, `registry` and `feedback_url`, and the server's `reach`
 MODELS_VARIABLE = "TEXTCNN_MODELS"
 
 
@@ -56,7 +56,7 @@ class Handler:
             core = Core(classifier, context.model_name, log)
             self._key = api_key()
             reach = Reach(**stated["reach"]) if stated else Reach("0.0.0.0")
-            self._feedback = FeedbackReceiver(core.log_folder, reach)
+            self._feedback = FeedbackReceiver(core.log_folder, reach, stated.get("feedback_url"))
             self._served = Served(core, stated.get("registry"))
         except TextCNNError as error:
             # Raising would restart the worker for ever. The readiness probe gives the cause.

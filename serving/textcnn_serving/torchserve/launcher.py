@@ -98,7 +98,12 @@ def _for_handler(model: NamedModel, options: ServerOptions) -> dict[str, object]
     """With absolute paths, since the handler runs in another folder."""
     log = model.log and dataclasses.asdict(model.log) | {"folder": absolute(model.log.folder)}
     registry = model.registry and absolute(model.registry)
-    return {"log": log, "registry": registry, "reach": dataclasses.asdict(options.reach)}
+    return {
+        "log": log,
+        "registry": registry,
+        "feedback_url": options.feedback_url(model.name),
+        "reach": dataclasses.asdict(options.reach),
+    }
 
 
 def _start(

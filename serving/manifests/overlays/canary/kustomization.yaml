@@ -1,5 +1,3 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [../../base]
-patches:
-  - path: canary.yaml
+resources: [../../runtimes, service.yaml]

@@ -1,3 +1,4 @@
+# Written by `make compile`, from the source of `textcnn cluster manifests`.
 apiVersion: serving.kserve.io/v1beta1
 kind: InferenceService
 metadata:
@@ -10,8 +11,18 @@ spec:
     maxReplicas: 4
     scaleMetric: cpu
     scaleTarget: 70
-    logger: {mode: all, url: "http://textcnn-collector:8090"}  # from monitoring/manifests
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 10001
+      seccompProfile:
+        type: RuntimeDefault
+    logger:
+      mode: all
+      url: http://textcnn-collector:8090
+      metadataHeaders:
+      - Authorization
     model:
-      modelFormat: {name: textcnn-torchserve}
+      modelFormat:
+        name: textcnn-torchserve
       runtime: textcnn-torchserve
-      storageUri: pvc://textcnn/registry/versions/VERSION  # a folder from `export --format mar`, or a published version
+      storageUri: pvc://textcnn/registry/versions/VERSION

@@ -1,7 +1,10 @@
 """A real etcd, kube-apiserver and kube-controller-manager, with the shipped manifests applied."""
 
+import contextlib
+import json
 import os
 import subprocess
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -46,6 +49,30 @@ def definitions():
     for crd in crds:
         crd["spec"].pop("conversion", None)  # That would call the controller.
     return crds
+
+
+@contextlib.contextmanager
+def without_canary_field(kubectl):
+    """As KServe was before v0.20."""
+    name = "crd/inferenceservices.serving.kserve.io"
+    versions = json.loads(kubectl("get", name, "-o", "json").stdout)["spec"]["versions"]
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    spec = {"type": "object", "properties": {"predictor": anything}}
+    older = {"type": "object", "properties": {"spec": spec, "status": anything}}
+
+    def define(schema):
+        patch = [{"op": "replace", "path": "/spec/versions/0/schema", "value": schema}]
+        done = kubectl(
+            "patch", name, "--type=json", "--patch-file=/dev/stdin", given=json.dumps(patch)
+        )
+        assert done.returncode == 0, done.stderr
+        time.sleep(2)  # until the API server has taken it up
+
+    define({"openAPIV3Schema": older})
+    try:
+        yield
+    finally:
+        define(versions[0]["schema"])
 
 
 @pytest.fixture(scope="session")
@@ -98,7 +125,7 @@ def control_plane(tmp_path_factory):
         assert eventually(lambda: kubectl("get", "namespace", "default").returncode == 0, 120)
         start(
             "kube-controller-manager --kubeconfig admin --secure-port 0 --leader-elect=false "
-            "--controllers deployment,replicaset,serviceaccount"
+            "--controllers deployment,replicaset,serviceaccount,namespace,pvc-protection"
         )
         assert kubectl("create", "-f", "-", given=yaml.safe_dump_all(definitions())).returncode == 0
         assert eventually(
@@ -107,7 +134,12 @@ def control_plane(tmp_path_factory):
         assert eventually(lambda: kubectl("get", "serviceaccount", "default").returncode == 0, 60)
         applied = kubectl("apply", "-k", ROOT / "pipelines/manifests")
         assert applied.returncode == 0, applied.stderr
-        yield SimpleNamespace(kubectl=kubectl, admin=folder / "admin", runner=folder / "runner")
+        yield SimpleNamespace(
+            kubectl=kubectl,
+            admin=folder / "admin",
+            runner=folder / "runner",
+            without_canary_field=lambda: without_canary_field(kubectl),
+        )
     finally:
         for process in processes:
             process.kill()
