@@ -127,6 +127,14 @@ class Cluster:
             "conditions": [{"type": "Ready", "status": conditions.get("Available", "False")}],
             "observedGeneration": deployment.get("status", {}).get("observedGeneration", 0),
             "modelStatus": {"transitionStatus": "UpToDate"},
+            "canaryStatuses": [
+                {
+                    "name": x["predictor"]["name"],
+                    "ready": True,
+                    "trafficPercent": x["trafficPercent"],
+                }
+                for x in service["spec"].get("canary", ())
+            ],
         }
 
     def _apply_deployment(self, service, name, predictor, image):

@@ -5,6 +5,7 @@ is the Deployment's, which the autoscaler moves too.
 """
 
 from textcnn_serving.kubernetes.definition import Object
+from textcnn_serving.kubernetes.places import CANARY
 from textcnn_serving.kubernetes.state import SOURCE, State
 
 _FAILED = ("InvalidSpec", "BlockedByFailedLoad")
@@ -42,6 +43,8 @@ def awaited(before: State | None, now: State) -> str | None:
 def _awaited_of_deployment(before: State | None, now: State) -> str | None:
     if not (now.deployment and _is_of_new_spec(before, now) and _is_observed(now.deployment)):
         return "KServe had not passed the change on to the Deployment"
+    if not now.canary and CANARY in [x["name"] for x in now.status.get("canaryStatuses") or ()]:
+        return "KServe had not taken the canary away"
     wanted, status = now.deployment["spec"]["replicas"], now.deployment["status"]
     counts = (status.get(name, 0) for name in ("updatedReplicas", "replicas", "availableReplicas"))
     if not wanted or set(counts) != {wanted}:
