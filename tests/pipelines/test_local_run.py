@@ -66,14 +66,15 @@ def test_a_run_keeps_only_the_chosen_columns_and_no_temporary_folder(cli, ticket
     assert list((tmp_path / "scratch").iterdir()) == []
 
 
-def test_the_stages_validate_on_the_newest_training_rows(tickets, tmp_path):
+def test_the_stages_validate_on_the_newest_rows(tickets, tmp_path):
     quick = [f"train.{key}={value}" for key, value in QUICK.items()]
     settings = load_settings(None, ["data.time=日期", *quick])
     stages.prepare_stage(tmp_path / "tickets.csv", settings, prepared := tmp_path / "prepared")
     stages.train_stage(prepared, settings, tmp_path / "checkpoint")
-    training = Prepared.read(prepared).training
-    validation = Checkpoint.read(tmp_path / "checkpoint").validation_rows
-    assert [training.texts[row] for row in validation][:70] == tickets.texts[120:190]
+    times = Prepared.read(prepared).learnt.times
+    first = Checkpoint.read(tmp_path / "checkpoint").validated[0]
+    assert times[first.held_rows].max() == times.max()
+    assert times[first.held_rows].min() > times[first.fitted_rows].max()
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
