@@ -93,7 +93,8 @@ def _coloured(highlighted: Highlighted) -> Text:
 
 def announce(message: str, url: str, as_json: bool) -> None:
     """Say that a server is ready."""
-    err(f"{message} (Ctrl-C stops it)", "green")
+    for line in f"{message} (Ctrl-C stops it)".splitlines():
+        err(line, "green")
     if as_json:
         print_json({"url": url})
         sys.stdout.flush()
