@@ -1,6 +1,7 @@
 """All that a training run reads from outside: its rows, and the files that settings name.
 
 rows.jsonl, source.json    the chosen columns of the data
+pool.jsonl                 the texts of its rows without a label
 files/SETTING/NAME         what `train.SETTING` names
 """
 
@@ -20,6 +21,7 @@ from textcnn.settings import Settings
 from textcnn.text.fields import for_caller
 from textcnn.traffic.feedback import Feedback
 from textcnn.workflows.fingerprints import content_hash, named_files
+from textcnn.workflows.prepared import POOL
 from textcnn.workflows.stages import ROWS, extract_stage
 from textcnn_components.sources import Origin, borrowed
 from textcnn_serving.registry import Registry, is_registry
@@ -63,7 +65,8 @@ def gather(
         elif key not in HUB_SETTINGS or origin.has(value):
             origin.copy(value, home)
     mapped = hashlib.sha256(repr(class_map.pairs).encode()).hexdigest()[:16]
-    return f"{content_hash(folder / ROWS)}-{content_hash(files)}-{mapped}", rows.notes
+    hashes = map(content_hash, (folder / ROWS, folder / POOL, files))
+    return "-".join([*hashes, mapped]), rows.notes
 
 
 def with_gathered_files(settings: Settings, folder: Path) -> Settings:

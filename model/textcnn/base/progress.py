@@ -36,7 +36,16 @@ class Download:
     size: int
 
 
-Event = Note | Epoch | Download
+@dataclass(frozen=True)
+class Advance:
+    """More of the texts of a long job are done."""
+
+    job: Literal["embedding", "labelling"]
+    done: int
+    total: int
+
+
+Event = Note | Epoch | Download | Advance
 OnProgress = Callable[[Event], None]
 
 

@@ -41,6 +41,8 @@ class Dataset:
     fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
     text_column: str | None = None  # if its name alone would not have made it the text
     marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
+    pool: Sequence[str] = ()  # the texts that have no label, for a teacher to label
+    kept_out: Sequence[str] = ()  # texts that will test the model, and so may not join a pool
 
     @classmethod
     def of(
@@ -134,8 +136,11 @@ def read_dataset(source: Source, *, checked: bool = False) -> Dataset:
         return dataset_of(opened, checked=checked)
 
 
-def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
-    """If the plan has no label column, each row gets the empty label."""
+def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = False) -> Dataset:
+    """If the plan has no label column, each row gets the empty label.
+
+    With `as_pool` such rows are the pool instead, and no row need have a label.
+    """
     plan = opened.plan
     name = opened.source.name
     if reserved := {"label", "time", PICKED_FOR, LABELLED_BY} & set(opened.fields):
@@ -143,12 +148,15 @@ def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
     data = Dataset([], [], [], name=name, plan=plan, task=plan.labels.task, fields=opened.fields)
     dates = []
     origins = []
+    pool = []
     is_labelled = bool(plan.labels.columns.places)
+    no_label = None if as_pool else ""
     for row in opened.table.rows:
         if not is_visible(text := opened.text_of(row)):
             data.without_text.append(row.number)
-        elif (label := opened.label_of(row) if is_labelled else "") is None:
+        elif (label := opened.label_of(row) if is_labelled else no_label) is None:
             data.without_label.append(row.number)
+            pool.append(text)
         else:
             data.texts.append(text)
             data.labels.append(label)
@@ -157,18 +165,18 @@ def dataset_of(opened: OpenTable, *, checked: bool = False) -> Dataset:
             dates.append(None if plan.time is None else row.cells[plan.time])
         if len(data) + len(data.without_label) > limits.LABELLED_ROWS:
             raise DataError(f"{name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
-    if not (plan.labels.classes if is_labelled else data.texts):
+    if not ((plan.labels.classes if is_labelled else data.texts) or (as_pool and pool)):
         raise DataError(f"No row has both a text and a label. {opened.notes[0]}")
     column = f"Column '{', '.join(plan.labels.columns.names)}' of {name}"
     _check_classes(data.counts, column, data.classes if checked else opened.source.classes)
     notes = opened.notes
-    times = None if plan.time is None else read_times(dates, data.rows, name)
+    times = None if plan.time is None or not dates else read_times(dates, data.rows, name)
     if times is not None and _has_too_few_times(times):
         notes.append("Too few rows have a time, so the rows are not split by time.")
         times = None
     marks = np.array(origins, np.int8) if any(origins) else None
     data = dataclasses.replace(
-        data, times=times, marks=marks, text_column=opened.chosen_text_column
+        data, times=times, marks=marks, text_column=opened.chosen_text_column, pool=pool
     )
     return dataclasses.replace(data, notes=[*notes, *_notes_on(data)])
 
@@ -179,7 +187,7 @@ def _has_too_few_times(times: Floats1d) -> bool:
 
 
 def _notes_on(data: Dataset) -> Iterator[str]:
-    if data.task == "multi":
+    if data.task == "multi" and len(data):
         several = sum(len(label) > 1 for label in data.labels)
         none = data.labels.count(())
         yield f"The task is multi: {several:,} row(s) have several labels, and {none:,} have none."
@@ -189,9 +197,13 @@ def _notes_on(data: Dataset) -> Iterator[str]:
         yield f"The labels are a tree of {tree.depth} levels, with {len(tree.parents)} parent(s)."
     for label, others in data.merged_labels.items():
         yield f"Merged the labels {', '.join(map(repr, others))} into '{label}'."
-    for cause, skipped in (("text", data.without_text), ("label", data.without_label)):
-        if skipped:
-            yield f"{len(skipped)} row(s) have no {cause} and are left out: {list_rows(skipped)}."
+    if skipped := data.without_text:
+        yield f"{len(skipped)} row(s) have no text and are left out: {list_rows(skipped)}."
+    if (skipped := data.without_label) and len(data):
+        yield (
+            f"{len(skipped)} row(s) have no label and are left out, unless a teacher labels them: "
+            f"{list_rows(skipped)}."
+        )
     if data.times is not None and (
         undated := [data.rows[at] for at in np.flatnonzero(np.isinf(data.times))]
     ):

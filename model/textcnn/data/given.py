@@ -5,7 +5,7 @@ Rows in memory are cleaned and checked exactly as those of a file are. They are 
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from os import PathLike
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 from textcnn.data.dataset import Dataset, dataset_of
 from textcnn.data.plan import Layout
 from textcnn.data.planning.columns import may_hold_labels
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.labels import plan_labels
 from textcnn.data.reader import OpenTable, open_table, with_plan
 from textcnn.data.source import DataOptions, ModelShape, Source
@@ -44,9 +45,7 @@ def as_dataset_or_texts(
     """As `as_dataset`, but rows that have no labels at all are taken too. They have no classes."""
     if labels is not None or isinstance(data, Dataset):
         return as_dataset(data, labels, reading, model)
-    is_column = isinstance(data, list | tuple) or len(getattr(data, "shape", ())) == 1
-    if is_column and not any(isinstance(cell, Mapping) for cell in _cells(data)):
-        data = {"text": data}
+    data = _named_if_column(data)
     if isinstance(data, str | PathLike) and str(data) == "-":  # It may have to be read twice.
         with ExitStack() as stack:
             return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading, model)
@@ -65,6 +64,25 @@ def as_dataset_or_texts(
         raise
 
 
+def as_labelled_and_pool(
+    data: Data, labels: Iterable[Any] | None, reading: DataOptions, classes: Sequence[str]
+) -> Dataset:
+    """For rows of which few or none have a label. Only a column that holds `classes` is taken."""
+    if labels is not None or isinstance(data, Dataset):
+        return as_dataset(data, labels, reading)
+    has_none = reading.get("label") == "none"
+    reading = reading | DataOptions(label=None) if has_none else reading
+    opener = _opener(_named_if_column(data), None, reading, None)
+    with opener(need_label=False, known=None if has_none else KnownClasses(classes)) as opened:
+        return dataset_of(opened, checked=True, as_pool=True)
+
+
+def _named_if_column(data: Data) -> Data:
+    is_column = isinstance(data, list | tuple) or len(getattr(data, "shape", ())) == 1
+    has_records = is_column and any(isinstance(cell, Mapping) for cell in _cells(data))
+    return {"text": data} if is_column and not has_records else data
+
+
 def read_labels(labels: Iterable[Any], task: str | None) -> tuple[str, list[Label | None]]:
     """The task and the labels of a list, or of a DataFrame of levels or of 0/1 columns."""
     table = _table(*_label_columns(labels))
@@ -76,7 +94,7 @@ def read_labels(labels: Iterable[Any], task: str | None) -> tuple[str, list[Labe
 def _opener(
     data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None
 ) -> Callable[..., AbstractContextManager[OpenTable]]:
-    """What it gives takes `need_label`, and may be called twice."""
+    """What it gives takes `need_label` and `known`, and may be called twice."""
     if unknown := reading.keys() - DataOptions.__annotations__.keys():
         options = ", ".join(DataOptions.__annotations__)
         raise TypeError(f"'{unknown.pop()}' is not an option. For reading rows: {options}.")
@@ -110,7 +128,7 @@ def _opener(
     if not columns or not columns[0]:
         raise DataError("The data has no rows.")
     table = _table(names, columns)
-    return lambda need_label: nullcontext(with_plan(source, Layout(), table, need_label=need_label))
+    return lambda **wanted: nullcontext(with_plan(source, Layout(), table, **wanted))
 
 
 def _source(path: Path, reading: DataOptions) -> Source:

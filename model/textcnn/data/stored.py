@@ -49,3 +49,13 @@ def load_rows(path: Path) -> Dataset:
         name=str(path),
         marks=np.array(marks, np.int8) if any(marks) else None,
     )
+
+
+def save_pool(data: Dataset, path: Path) -> None:
+    write_text(path, "".join(json.dumps(text) + "\n" for text in data.pool))
+
+
+def with_saved_pool(data: Dataset, path: Path) -> Dataset:
+    """A folder that an earlier release prepared has no such file."""
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return dataclasses.replace(data, pool=list(map(json.loads, lines)))

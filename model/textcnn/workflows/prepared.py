@@ -7,11 +7,12 @@ from pathlib import Path
 
 from textcnn.base.files import write_json
 from textcnn.data.dataset import Dataset
-from textcnn.data.stored import load_rows, save_rows
+from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
 from textcnn.labels.class_map import ClassMap
 
 TRAIN = "train.jsonl"
 TEST = "test.jsonl"
+POOL = "pool.jsonl"
 SOURCE = "source.json"
 
 
@@ -33,6 +34,7 @@ class Prepared:
 
     def save(self, folder: Path) -> None:
         save_rows(self.training, folder / TRAIN)
+        save_pool(self.training, folder / POOL)
         save_rows(self.test, folder / TEST)
         about = {"revision": self.revision, "text_column": self.training.text_column}
         write_json(folder / SOURCE, about | {"class_map": self.class_map.pairs})
@@ -40,9 +42,13 @@ class Prepared:
     @classmethod
     def read(cls, folder: Path) -> "Prepared":
         about = json.loads((folder / SOURCE).read_bytes())
-        training = dataclasses.replace(load_rows(folder / TRAIN), text_column=about["text_column"])
+        test = load_rows(folder / TEST)
+        training = with_saved_pool(load_rows(folder / TRAIN), folder / POOL)
+        training = dataclasses.replace(
+            training, text_column=about["text_column"], kept_out=test.texts
+        )
         class_map = ClassMap(tuple(map(tuple, about.get("class_map", ()))))
-        return cls(training, load_rows(folder / TEST), about["revision"], class_map)
+        return cls(training, test, about["revision"], class_map)
 
     @classmethod
     def around(cls, path: Path) -> "Prepared | None":

@@ -35,13 +35,17 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return result
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | None = None) -> None:
-    """Stream `rows` to `path`, in the form that its ending names."""
-    ending = path.suffix.lower()
-    if ending not in ENDINGS:
+def check_ending(path: Path) -> None:
+    if path.suffix.lower() not in ENDINGS:
         raise DataError(
             f"Cannot tell what form {path} should have. End it in {', '.join(ENDINGS)}."
         )
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | None = None) -> None:
+    """Stream `rows` to `path`, in the form that its ending names."""
+    check_ending(path)
+    ending = path.suffix.lower()
     if ending == ".xlsx":
         with new_workbook(path) as book:
             name = sheet if _SHEET_NAME.fullmatch(sheet or "") else None
