@@ -30,7 +30,9 @@ def _scores(bench: Bench, name: str, seed: int) -> dict[str, float]:
     device = torch.device(bench.device)
     corpus = split_corpus(bench.rows(name), settings, None)
     with seeded(seed, device), one_thread():
-        each = [heads.held_logits() for heads in validate(corpus, settings, device, ignore).models]
+        each = [
+            heads.held_logits() for heads in validate(corpus, settings, device, ignore, {}).models
+        ]
     scores = {}
     for choice, names in CHOICES.items():
         logits = {head: np.vstack([fold[head] for fold in each]) for head in names}

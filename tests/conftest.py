@@ -14,7 +14,7 @@ from hypothesis import settings
 from tests.support import ROOT, eventually, fit, need, planted
 from textcnn import Classifier
 
-pytest_plugins = ["tests.kubernetes.control_plane"]
+pytest_plugins = ["tests.kubernetes.control_plane", "tests.training.tiny_models"]
 settings.register_profile("quick", max_examples=150, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from textcnn.base.progress import Download, Event, Note, OnProgress
+from textcnn.base.progress import Advance, Download, Event, Note, OnProgress
 from textcnn_cli.output import printable
 
 
@@ -24,7 +24,7 @@ def progress_bars() -> Iterator[OnProgress]:
         transient=True,
     )
     tasks: dict[str, TaskID] = {}
-    waiting = bars.add_task("starting", total=None, note="the first run also compiles kernels")
+    waiting = bars.add_task("starting", total=None, note="")
 
     def show(event: Event) -> None:
         if isinstance(event, Note):
@@ -36,17 +36,23 @@ def progress_bars() -> Iterator[OnProgress]:
                 tasks["fetching"] = bars.add_task("fetching", note=note)
             bars.update(tasks["fetching"], total=event.size, completed=event.done, note=note)
             return
+        if isinstance(event, Advance):
+            advance(event.job, event.done, event.total, f"{event.done:,} of {event.total:,} texts")
+            return
         note = f"epoch {event.number} of at most {event.most}, loss {event.train_loss:.3f}"
         if event.validation_loss is not None:
             note += f", validation loss {event.validation_loss:.3f}"
+        advance(event.phase, event.number, event.most, note)
+
+    def advance(phase: str, done: int, total: int, note: str) -> None:
         if not console.is_terminal:
-            console.print(f"{event.phase}: {note}", soft_wrap=True)
+            console.print(f"{phase}: {note}", soft_wrap=True)
         bars.update(waiting, visible=False)
-        if event.phase not in tasks:
+        if phase not in tasks:
             for earlier in tasks.values():
                 bars.update(earlier, total=1, completed=1)
-            tasks[event.phase] = bars.add_task(event.phase, note=note)
-        bars.update(tasks[event.phase], total=event.most, completed=event.number, note=note)
+            tasks[phase] = bars.add_task(phase, note=note)
+        bars.update(tasks[phase], total=total, completed=done, note=note)
 
     if console.is_terminal:
         with bars:

@@ -16,8 +16,9 @@ from textcnn.base.progress import Note, OnProgress, print_notes, tell
 from textcnn.curation import audit as auditing
 from textcnn.curation.audit import Audit
 from textcnn.data.class_map_table import read_class_map
+from textcnn.data.class_table import read_classes
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts
+from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts, as_labelled_and_pool
 from textcnn.data.source import DataOptions, Source
 from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating
@@ -53,7 +54,8 @@ def train(
         on_progress: Called with each `Note` and `Epoch`. By default, notes are printed.
         **options: How to read the rows (`text`, `label`, `time`, `sheet`, `separator`,
             `label_names`, `class_map`, `task` and so on), and any `train` or `export` setting, such
-            as `seed` or `precision`. `text` and `label` may each be a list of columns.
+            as `seed`, `precision`, `unlabelled` or `classes`.
+            `text` and `label` may each be a list of columns.
 
     Returns:
         The model. Nothing is written until you call its `save`.
@@ -76,8 +78,14 @@ def train(
     how = settings.data.reading(reading)
     if parent and read_class_map(how.get("class_map")).changes_any_of(parent.labels):
         raise SettingsError("The class map changes the earlier model's classes. Leave --from out.")
-    rows = _read(data, labels, how, parent, on_progress)
-    tell(on_progress, auditing.audit(rows, settings.train.codes).summary())
+    if classes := read_classes(settings.train.classes):
+        rows = as_labelled_and_pool(data, labels, how, [one.name for one in classes])
+        tell(on_progress, rows.notes)
+    else:
+        rows = _read(data, labels, how, parent, on_progress)
+    if len(rows):
+        found = auditing.audit(rows, settings.train.codes)
+        tell(on_progress, found.summary(has_teacher=settings.train.has_teacher))
     revision = tracked_revision(Path(data)) if isinstance(data, str | PathLike) else None
     return fit(rows, settings, on_progress, parent=parent, data_revision=revision)
 

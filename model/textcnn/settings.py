@@ -107,8 +107,13 @@ class TrainSettings(Section):
     pretrained: str | None = None
     teacher: str | None = None
     unlabelled: str | None = None
+    classes: str | None = None
     start_from: str | None = None
     codes: tuple[Annotated[Name, AfterValidator(_checked_code)], ...] = ()
+
+    @property
+    def has_teacher(self) -> bool:
+        return bool(self.teacher or self.unlabelled or self.classes)
 
     @model_validator(mode="before")
     @classmethod
@@ -211,7 +216,8 @@ def load_settings(
     """
     in_file = _validate(_read(path) if path else {}, str(path))
     # Up to version 0.2.0, params.yaml spelled out every default. Nobody chose those values.
-    is_spelled_out = in_file.train.model_fields_set == TrainSettings.model_fields.keys() - {"codes"}
+    known_then = TrainSettings.model_fields.keys() - {"codes", "classes"}
+    is_spelled_out = in_file.train.model_fields_set == known_then
     stated = in_file.model_dump(exclude_unset=True, exclude_defaults=is_spelled_out)
     for name, earlier in _DEFAULTS_UP_TO_0_2.items():
         if is_spelled_out and getattr(in_file.train, name) == earlier:

@@ -38,9 +38,15 @@ def train(
     ] = None,
     max_size: Annotated[str | None, typer.Option(help="Prune to fit, as in 1MB.")] = None,
     teacher: Annotated[
-        str | None, typer.Option(help="A transformer to fine-tune and then distil.")
+        str | None,
+        typer.Option(help="Label the unlabelled rows with auto, or a Hugging Face model."),
     ] = None,
-    unlabelled: Annotated[str | None, typer.Option(help="Texts for the teacher to label.")] = None,
+    unlabelled: Annotated[
+        str | None, typer.Option(help="More texts for the teacher to label.")
+    ] = None,
+    classes: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The classes' names. No labels are needed.")
+    ] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Continue from this model.")
     ] = None,
@@ -48,7 +54,7 @@ def train(
     *,
     reading: DataOptions,
 ) -> None:
-    """Train a model on labelled texts.
+    """Train a model on texts with many labels, few or none.
 
     Example: `textcnn train tickets.xlsx -o tickets.textcnn`
     """
@@ -56,10 +62,12 @@ def train(
 
     flags = options.stated(
         preset=preset and preset.value, pretrained=pretrained, max_size=max_size, teacher=teacher,
-        unlabelled=unlabelled, start_from=start_from,
+        unlabelled=unlabelled, classes=classes, start_from=start_from,
     )  # fmt: skip
     settings = load_settings(params, overrides or [], train=flags)
-    check_output(output, FileKind.MODEL, data, params, Path(unlabelled) if unlabelled else None)
+    check_output(
+        output, FileKind.MODEL, data, params, *map(Path, filter(None, (unlabelled, classes)))
+    )
     with progress_bars() as on_progress:
         classifier = textcnn.train(data, params=settings, on_progress=on_progress, **reading)
     classifier.save(output)

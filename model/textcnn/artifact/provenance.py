@@ -20,6 +20,7 @@ class Origin:
     device: str
     parent: str | None  # the version of the model that it continued from
     text_column: str | None = None  # if the user had to name it
+    descriptions: Mapping[str, str] | None = None  # of the classes that the user described
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class TrainingOutcome:
     validated_by: Literal["time", "groups"] | None = None  # Format 1 did not record it.
     pruning: Pruning | None = None
     teacher_macro_f1: float | None = None
+    model_labelled_rows: int | None = None  # that it learnt from, if there were any
 
 
 @dataclass(frozen=True)

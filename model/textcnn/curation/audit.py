@@ -20,6 +20,8 @@ from textcnn.text.scripts import SCRIPTS, main_scripts
 from textcnn.text.tokenizer import Tokenizer, owners
 
 RARE_ROWS = 10
+_FEW_A_CLASS = 30
+_WORTH_A_TEACHER = 100  # rows without a label
 _SHAPES = {"phone": "a phone number", "id": "an ID number", "email": "an e-mail address"}
 
 
@@ -85,13 +87,13 @@ class Audit(Displayable):
         ]
         listed = {
             "No text, so left out": self.rows_without_text,
-            "No label, so left out": self.rows_without_label,
+            "No label, so left out unless a teacher labels them": self.rows_without_label,
         } | {
             f"Rows that seem to hold {_SHAPES[kind]}, which stays out of the model": rows
             for kind, rows in self.personal_data.items()
         }
         blocks += [Line(f"{x}: {len(n):,} ({list_rows(n, top)}).") for x, n in listed.items() if n]
-        blocks += map(Line, self._advice_on_codes())
+        blocks += map(Line, [*self._advice_on_codes(), *self._advice_on_teacher()])
         for groups, heading in (
             (self.conflicts, "text(s) are labelled in more than one way. Choose one for each:"),
             (self.duplicates, "text(s) are repeated. Copies stay on one side of a split:"),
@@ -121,7 +123,7 @@ class Audit(Displayable):
             blocks.append(Grid(["row", "label", "suggested", "doubt", "text"], disputed))
         return blocks
 
-    def summary(self) -> list[str]:
+    def summary(self, *, has_teacher: bool = False) -> list[str]:
         """The short form: one line for the data, and one for each kind of finding."""
         counts = list(self.labels.values())
         classes = counts and f"in {len(counts)} classes of {min(counts):,} to {max(counts):,} rows"
@@ -143,7 +145,22 @@ class Audit(Displayable):
                 f"{len(personal):,} row(s) hold what looks like a phone number, an ID or an e-mail "
                 f"address, which stays out of the model: {list_rows(personal, 4)}."
             )
-        return lines + self._advice_on_codes()
+        return lines + self._advice_on_codes() + ([] if has_teacher else self._advice_on_teacher())
+
+    def _advice_on_teacher(self) -> list[str]:
+        if not self.labels:
+            return ["With a table of the classes' names, `train --classes FILE` needs no labels."]
+        unlabelled = len(self.rows_without_label)
+        if unlabelled >= max(self.rows, _WORTH_A_TEACHER):
+            return [
+                f"{unlabelled:,} rows have no label. `train --teacher auto` learns from those too, "
+                "which usually helps a lot."
+            ]
+        if self.rows < _FEW_A_CLASS * len(self.labels):
+            return [
+                "These are few labels. If you have more texts, add `--unlabelled FILE` to train."
+            ]
+        return []
 
     def _advice_on_codes(self) -> list[str]:
         if not self.recurring_numbers:

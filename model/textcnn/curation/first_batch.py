@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
@@ -16,9 +14,9 @@ from threadpoolctl import threadpool_limits
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.text.characters import LETTER, UNSPACED
 from textcnn.text.likeness import near_groups
-from textcnn.text.ngrams import PAIR, TOKEN, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import default_tokenizer, owners, spans
+from textcnn.training.ngrams.tfidf import tfidf
 from textcnn.training.words.lexicon import dictionary
 
 _MOST_TEXTS = 20_000
@@ -70,13 +68,7 @@ def first_batch(texts: Sequence[str], rows: int, seed: int) -> list[FirstPick]:
 
 def _points(scan: Scan, seed: int) -> Floats2d:
     """A unit vector for each text. Texts with like words lie together."""
-    grams = ngrams(scan)
-    used = np.isin(grams.kinds, (TOKEN, PAIR))
-    columns = np.unique(grams.keys[used], return_inverse=True)[1]
-    counts = sparse.csr_matrix(
-        (np.ones(len(columns), np.float32), (owners(grams.offsets)[used], columns))
-    )
-    features = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    features = tfidf(scan)
     axes, strengths, _ = randomized_svd(features, min(_AXES, *features.shape), random_state=seed)
     return np.asarray(normalize(axes * strengths))
 

@@ -9,9 +9,10 @@ from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evaluate import Evaluation, measure
 from textcnn.export.fitting import fit
 from textcnn.settings import ExportSettings, Settings, train_settings
+from textcnn.training.provenance import PATH_SETTINGS
 
 _SHARES = (0.125, 0.25, 0.5)
-_OUTSIDE_HELP = dict.fromkeys(("pretrained", "teacher", "unlabelled", "start_from"))
+_OUTSIDE_HELP = dict.fromkeys(PATH_SETTINGS)
 
 
 def learning_curve(

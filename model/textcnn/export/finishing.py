@@ -14,6 +14,7 @@ from textcnn.artifact.sections import (
 )
 from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.source import Source
 from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.held_out import HeldOut
@@ -31,6 +32,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import ExportSettings
 from textcnn.training.calibration import fit_temperature
 from textcnn.training.checkpoint import Checkpoint
+from textcnn.training.corpus import FEWEST_TO_TUNE_ON
 
 
 def export(
@@ -43,6 +45,7 @@ def export(
     """`data` is what `checkpoint` was trained on. `predecessor` is from the registry."""
     if data.fingerprint() != checkpoint.origin.data_hash:
         raise TextCNNError(f"The checkpoint was not trained on {data.name}. Train again.")
+    data = checkpoint.rows_of(data)
     folds, loss = _calibrated_folds(checkpoint, data, settings)
     file = _plain_file(
         checkpoint, folds[0].sections, training_record(folds, checkpoint, data, loss)
@@ -74,6 +77,10 @@ def _calibrated_folds(
     loss = quantisation_loss(
         labels.task, truth, checkpoint.validation_logits, logits, settings.max_quantisation_loss
     )
+    by_people = data.origins[checkpoint.validation_rows] != LabelOrigin.MODEL
+    if by_people.sum() >= FEWEST_TO_TUNE_ON:
+        logits = logits[by_people]
+        truth = truth[by_people]
     calibration = Calibration(fit_temperature(logits, labels.targets(truth), labels.task))
     probabilities = np.exp(labels.task.log_probabilities(logits / calibration.temperature))
     labels = dataclasses.replace(labels, cutoffs=labels.task.cutoffs(probabilities, truth))

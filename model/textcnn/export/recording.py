@@ -49,7 +49,7 @@ def training_record(
     labels = checkpoint.labels
     task = labels.task
     each = (
-        _measure(model, fold, data)
+        _measure(model, fold, data, len(checkpoint.used_rows))
         for model, fold in zip(models, checkpoint.validated, strict=True)
     )
     held = _Measured(*map(np.concatenate, zip(*each, strict=True)))
@@ -120,14 +120,15 @@ def stored_rows(checkpoint: Checkpoint) -> Ints1d:
     ]
 
 
-def _measure(model: FoldModel, fold: Validated, data: Dataset) -> _Measured:
+def _measure(model: FoldModel, fold: Validated, data: Dataset, own_rows: int) -> _Measured:
+    """The baseline learns only the user's own rows, which come first in `data`."""
     labels = model.sections.labels
     texts = data.take(fold.held_rows).texts
-    fitted = data.take(fold.fitted_rows[fold.fitted_rows < len(data)])
+    fitted = data.take(fold.fitted_rows[fold.fitted_rows < own_rows])
     logits, scores = model.logits_and_scores(texts)
     return _Measured(
         model.sections.decide(scores).labels,
-        baseline_answers(fitted, labels, texts),
+        baseline_answers(fitted if len(fitted) else data.take(fold.fitted_rows[:1]), labels, texts),
         labels.task.log_probabilities(logits),
         scores.familiarity,
         text_features(model.sections, texts, scores, fold.seen_ngrams),

@@ -87,6 +87,10 @@ class ModelInfo(Displayable):
         if not self.provenance:
             return [*lines]
         pruning = self.provenance.outcome.pruning
+        if taught := self.provenance.outcome.model_labelled_rows:
+            lines.append(
+                Line(f"It learnt from {taught:,} model-labelled rows, which measure nothing.")
+            )
         lines += self._held_out_figures(self.provenance.validation)
         if targets := self.policy.targets.as_dict():
             lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
@@ -109,7 +113,10 @@ class ModelInfo(Displayable):
                 "or near-copies of training rows."
             )
         if not validation.rows:
-            yield Line("Its accuracy is unmeasured. About 100 ordinary new rows would measure it.")
+            yield Line(
+                "Its accuracy is unmeasured. About 100 random rows that people label would measure "
+                "it to within 10 points: `textcnn review MODEL DATA --random 100` draws them."
+            )
             return
         right = "accuracy" if self.task == "single" else "all labels right"
         interval = " to ".join(map(percent, validation.macro_f1_interval))

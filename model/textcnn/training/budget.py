@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,7 +46,9 @@ class Budget:
     weight_bytes: int
 
     @classmethod
-    def plan(cls, settings: TrainSettings, corpus: Corpus) -> "Budget":
+    def plan(
+        cls, settings: TrainSettings, corpus: Corpus, descriptions: Mapping[str, str]
+    ) -> "Budget":
         labels = corpus.labels.names
         rows = len(corpus.row_hashes)
         validation_rows = len(corpus.validation)
@@ -62,6 +64,7 @@ class Budget:
             + 4 * rows
             + sum(_BYTES_A_CLASS + 4 * _stored(x) for x in labels)
         )
+        fixed += sum(_stored(name + text) + 12 for name, text in descriptions.items())
         fixed += _BYTES_A_CODE * len(corpus.tokenizer.rules.codes or ())
         sketches, widest = corpus.row_sketches.shape
         room = min(size * _SKETCH_SHARE / sketches, widest)

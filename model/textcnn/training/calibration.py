@@ -17,7 +17,9 @@ _USUAL_MIX = {
     "words": 0.45,
     "fields": 0.4,
     "inherited": 0.4,
-    "teacher": 0.7,
+    "fine-tuned": 0.5,
+    "frozen": 0.15,
+    "spread": 0.4,
     "parents": 0.4,
 }
 _PRIOR_ROWS = 1.5

@@ -1,7 +1,8 @@
 """What training hands to export: float weights before and after the refit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from textcnn.artifact.provenance import Origin, TrainingOutcome
 from textcnn.artifact.sections import TextSection, WordSection
 from textcnn.base.arrays import Array1d, Array2d, Bytes1d, Keys1d
 from textcnn.base.files import write_bytes
+from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.errors import ModelFileError
 from textcnn.labels.inheritance import Inheritance
 from textcnn.labels.space import LabelSpace
@@ -26,7 +29,7 @@ class Validated:
 
     text: TextSection
     weights: Weights
-    fitted_rows: Array1d[np.int64]  # positions in the training data; a teacher's rows come after
+    fitted_rows: Array1d[np.int64]  # positions in `Checkpoint.rows_of`
     held_rows: Array1d[np.int64]
     held_logits: Array2d[np.float32]
     seen_ngrams: Bytes1d
@@ -39,6 +42,8 @@ class Checkpoint:
     lexicon: WordSection | None
     origin: Origin
     outcome: TrainingOutcome
+    used_rows: Array1d[np.int64]  # positions in the training data
+    added_rows: Bytes1d  # the classes' examples and the pool, from `packed_rows`
     validated: tuple[Validated, ...]  # one for each fold
     groups: Array1d[np.int32]  # of the validation rows, with -1 for one that is no evidence
     set_aside: Mapping[str, int]  # how many of those there are, for each reason
@@ -49,6 +54,15 @@ class Checkpoint:
     inheritance: Inheritance  # of the model that training continued from
     max_bytes: int  # of the model file
     kept_rows: int  # how many validation rows' scores that leaves room for
+
+    def rows_of(self, data: Dataset) -> Dataset:
+        """All that was learnt from, given the training data. No added row may measure."""
+        pairs = json.loads(self.added_rows.tobytes())
+        is_single = self.labels.task.is_exclusive
+        labels = (names[0] if is_single else tuple(names) for _, names in pairs)
+        added = Dataset.of((text for text, _ in pairs), labels)
+        marks = np.full(len(added), LabelOrigin.MODEL, np.int8)
+        return data.take(self.used_rows).followed_by(replace(added, marks=marks))
 
     @property
     def validation_rows(self) -> Array1d[np.int64]:
@@ -73,3 +87,7 @@ class Checkpoint:
             raise ModelFileError(
                 f"{path} is not a checkpoint of this textcnn ({error}). Run the train stage again."
             ) from error
+
+
+def packed_rows(texts: Sequence[str], labels: Sequence[tuple[str, ...]]) -> Bytes1d:
+    return np.frombuffer(json.dumps(list(zip(texts, labels, strict=True))).encode(), np.uint8)

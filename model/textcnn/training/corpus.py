@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +36,8 @@ from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
 
 CROSS_VALIDATED_ROWS = 2_500  # With more, one split holds out enough.
+_CROSS_VALIDATED_BESIDE_POOL = 1_200  # Each fold then learns the whole pool, which is slow.
+FEWEST_TO_TUNE_ON = 10
 _FOLDS = 4
 _LONG_NUMBER = re.compile(r"\d{7}")
 _AFRESH = (
@@ -42,6 +45,7 @@ _AFRESH = (
     "that model's shape, classes, targets and rules."
 )
 _BALANCE = 0.5  # A row weighs its class's size to this negative power.
+Split = tuple[list[Fold], Literal["time", "groups"]]
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,27 @@ class Corpus:
     texts: list[str]
     fields: tuple[str, ...]  # empty unless the texts have several
     targets: Floats2d  # (rows, classes)
-    origins: Ints1d  # the `LabelOrigin` of each of the user's rows
+    origins: Ints1d  # the `LabelOrigin` of each labelled row. The pool's rows come after those.
     folds: list[Fold]  # one, or several for cross-validation
     parent: Model | None  # whose weights every model starts from
     validated_by: Literal["time", "groups"]
     teacher_macro_f1: float | None = None
+    fold_targets: Sequence[Floats2d] = ()  # if each fold has its own teacher
+
+    @property
+    def labelled_rows(self) -> int:
+        return len(self.origins)
+
+    def with_pool(self, pool: list[str]) -> "Corpus":
+        """Its rows have no targets yet, and are in no fold."""
+        targets = np.pad(self.targets, ((0, len(pool)), (0, 0)))
+        return dataclasses.replace(self, texts=self.texts + pool, targets=targets)
+
+    @cached_property
+    def of_each_fold(self) -> list["Corpus"]:
+        """With the targets that the fold's model may learn."""
+        own = [dataclasses.replace(self, targets=x, fold_targets=()) for x in self.fold_targets]
+        return own or [self] * len(self.folds)
 
     @property
     def field_count(self) -> int:
@@ -113,8 +133,12 @@ class Corpus:
             np.concatenate([np.isin(keys[held], keys[fit]) for fit, held in self.folds])
             for keys in (exact, near)
         )
-        rows = self.validation
-        return Evidence.sifted(self.origins[rows], near[rows], trained_on, near_copies)
+        places = np.flatnonzero(self.validation < self.labelled_rows)
+        rows = self.validation[places]
+        found = Evidence.sifted(
+            self.origins[rows], near[rows], trained_on[places], near_copies[places]
+        )
+        return dataclasses.replace(found, places=places[found.places])
 
     def scan_of(self, rows: Ints1d) -> Scan:
         return self.tokenizer.scan([self.texts[row] for row in rows])
@@ -131,10 +155,14 @@ def split_corpus(
     settings: TrainSettings,
     parent: Classifier | None,
     on_progress: OnProgress = ignore,
+    *,
+    named: Sequence[str] = (),
+    has_pool: bool = False,
 ) -> Corpus:
-    labels = _label_space(data, parent)
+    """Of the labelled rows. The classes that are `named` need have no rows."""
+    labels = _label_space(data, named, parent)
     tokenizer = tokenizer_sparing(settings.codes)
-    folds, validated_by = _folds(data, tokenizer, settings)
+    folds, validated_by = (_folds_beside_pool if has_pool else _folds)(data, tokenizer, settings)
     start = None
     if parent:
         new_rows = evidence_among(data.texts, np.zeros(len(data)), parent).places
@@ -143,7 +171,7 @@ def split_corpus(
             on_progress(Note(_AFRESH.format(obstacle)))
         else:
             start = parent.sections
-            folds = [fold for fold in unseen if len(fold.held)]
+            folds = [fold for fold in unseen if len(fold.held)] or folds
     return Corpus(
         labels,
         tokenizer,
@@ -176,29 +204,41 @@ def _obstacle_to_continuing(
     return None
 
 
-def _folds(
-    data: Dataset, tokenizer: Tokenizer, settings: TrainSettings
-) -> tuple[list[Fold], Literal["time", "groups"]]:
+def _folds(data: Dataset, tokenizer: Tokenizer, settings: TrainSettings) -> Split:
     """Rows that only teach are in every fit, unless too few others remain to tune a model on."""
-    # Without a refit the one validated model is the result, and a teacher is fitted only once.
-    is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit and not settings.teacher
-    ordinary = np.flatnonzero(may_measure(data))
-    teaching = np.flatnonzero(~may_measure(data))
-    if len(teaching) and len(ordinary) >= FEWEST_GROUPS / (
-        1 if is_small else settings.validation_share
-    ):
-        rows = data.take(ordinary)
+    ordinary = may_measure(data).sum()
+    # Without a refit, the one validated model is the result.
+    is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit
+    is_enough_for_one = ordinary * settings.validation_share >= FEWEST_GROUPS
+    if FEWEST_GROUPS <= ordinary < len(data) and (is_enough_for_one or settings.refit):
         with suppress(DataError):
-            folds, way = _split(rows, tokenizer.scan(rows.texts), settings, is_small=is_small)
-            return [
-                Fold(np.union1d(ordinary[fit], teaching), ordinary[held]) for fit, held in folds
-            ], way
+            return _split_ordinary(
+                data, tokenizer, settings, is_small=is_small or not is_enough_for_one
+            )
     return _split(data, tokenizer.scan(data.texts), settings, is_small=is_small)
 
 
-def _split(
-    data: Dataset, scan: Scan, settings: TrainSettings, *, is_small: bool
-) -> tuple[list[Fold], Literal["time", "groups"]]:
+def _folds_beside_pool(data: Dataset, tokenizer: Tokenizer, settings: TrainSettings) -> Split:
+    """Too few rows are not held out at all, since the pool can tell when to stop."""
+    ordinary = may_measure(data).sum()
+    if ordinary >= FEWEST_TO_TUNE_ON:
+        is_small = ordinary <= _CROSS_VALIDATED_BESIDE_POOL and settings.refit
+        with suppress(DataError):
+            return _split_ordinary(data, tokenizer, settings, is_small=is_small)
+    return [Fold(np.arange(len(data)), np.arange(0))], "groups"
+
+
+def _split_ordinary(
+    data: Dataset, tokenizer: Tokenizer, settings: TrainSettings, *, is_small: bool
+) -> Split:
+    ordinary = np.flatnonzero(may_measure(data))
+    teaching = np.flatnonzero(~may_measure(data))
+    rows = data.take(ordinary)
+    folds, way = _split(rows, tokenizer.scan(rows.texts), settings, is_small=is_small)
+    return [Fold(np.union1d(ordinary[fit], teaching), ordinary[held]) for fit, held in folds], way
+
+
+def _split(data: Dataset, scan: Scan, settings: TrainSettings, *, is_small: bool) -> Split:
     share = settings.validation_share
     salt = f"validation {settings.seed}"
     count = _FOLDS if is_small else 1
@@ -253,8 +293,9 @@ def _with_undated(
     return [fold._replace(fit=np.union1d(fold.fit, fitted)) for fold in folds]
 
 
-def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:
-    if parent and (missing := LabelSpace(tuple(data.classes)).lacking(parent.labels)):
+def _label_space(data: Dataset, named: Sequence[str], parent: Classifier | None) -> LabelSpace:
+    classes = list(dict.fromkeys([*named, *data.classes]))
+    if parent and (missing := LabelSpace(tuple(classes)).lacking(parent.labels)):
         raise DataError(
             f"{data.name} has no rows of {', '.join(missing[:10])}, so continuing would make the "
             "model forget them. Train on the old and the new rows together, or without --from."
@@ -264,11 +305,11 @@ def _label_space(data: Dataset, parent: Classifier | None) -> LabelSpace:
             f"The earlier model has another task or other text columns than {data.name}. Train "
             "without --from."
         )
-    if len(set(data.labels)) < 2:
+    if not named and len(set(data.labels)) < 2:
         raise DataError(
             f"Every row of {data.name} has the label '{written(data.labels[0])}'. "
             "Training needs two "
             "classes or more: add rows, or choose another column with --label."
         )
-    names = parent.sections.labels.extended(data.classes).names if parent else tuple(data.classes)
+    names = parent.sections.labels.extended(classes).names if parent else tuple(classes)
     return dataclasses.replace(data.label_space, names=names)

@@ -196,5 +196,6 @@ def weigh(models: Sequence[Heads]) -> tuple[Mix, Floats2d]:
     corpus = models[0].corpus
     each = [heads.held_logits() for heads in models]
     logits = {name: np.vstack([part[name] for part in each]) for name in each[0]}
-    mix = fit_mix(logits, corpus.targets[corpus.validation], corpus.labels.task)
+    targets = np.vstack([heads.corpus.targets[heads.fold.held] for heads in models])
+    mix = fit_mix(logits, targets, corpus.labels.task)
     return mix, mix.of(logits)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -14,7 +15,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import TrainSettings
 
-PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "start_from")
+PATH_SETTINGS = ("pretrained", "teacher", "unlabelled", "classes", "start_from")
 
 
 def code_revision() -> str | None:
@@ -51,6 +52,7 @@ def describe_origin(
     data_revision: str | None,
     device: str,
     parent: Classifier | None,
+    descriptions: Mapping[str, str],
 ) -> Origin:
     parameters = settings.model_dump(mode="json")
     parameters.update(widths=settings.widths, codes=settings.codes)  # as tuples
@@ -67,4 +69,5 @@ def describe_origin(
         device,
         parent.version if parent else None,
         data.text_column,
+        descriptions or None,
     )

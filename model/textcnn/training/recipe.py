@@ -8,18 +8,22 @@ import torch
 
 from textcnn.artifact.provenance import Origin, TrainingOutcome
 from textcnn.base.progress import Note, OnProgress, ignore
+from textcnn.data.class_table import descriptions_of
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.splits import Fold
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import TrainSettings
-from textcnn.training.checkpoint import Checkpoint
-from textcnn.training.corpus import split_corpus
+from textcnn.training.checkpoint import Checkpoint, packed_rows
+from textcnn.training.corpus import Corpus, split_corpus
 from textcnn.training.devices import choose_device, one_thread, seeded, with_memory_advice
 from textcnn.training.heads import Heads
+from textcnn.training.material import Material, gather
 from textcnn.training.provenance import describe_origin
-from textcnn.training.teaching.distilling import with_teacher
+from textcnn.training.teaching.distilling import taught_by
+from textcnn.training.teaching.panel import Panel
 from textcnn.training.validating import Lessons, validate
 from textcnn.training.words.loading import AUTO
 
@@ -35,38 +39,63 @@ def train(
     data_revision: str | None = None,
 ) -> Checkpoint:
     """`parent` is the model to continue from. By default it is read from `settings.start_from`."""
-    if bool(settings.teacher) != bool(settings.unlabelled):
-        raise SettingsError("--teacher and --unlabelled go together: the one labels the other.")
     if parent is None and settings.start_from:
         parent = Classifier.load(Path(settings.start_from))
     if parent:
         settings = _following(parent, settings, on_progress)
     device = choose_device(settings.device, on_progress)
-    origin = describe_origin(data, settings, data_revision, device.type, parent)
+    material = gather(data, settings, on_progress)
+    descriptions = _descriptions(parent) | descriptions_of(material.classes)
+    origin = describe_origin(data, settings, data_revision, device.type, parent, descriptions)
 
-    corpus = split_corpus(data, settings, parent, on_progress)
     with seeded(settings.seed, device), with_memory_advice(settings):
-        if settings.teacher:
-            corpus = with_teacher(corpus, settings, device, on_progress)
+        corpus = _corpus(material, settings, parent, device, on_progress)
         with one_thread():
-            lessons = validate(corpus, settings, device, on_progress)
+            lessons = validate(corpus, settings, device, on_progress, descriptions)
             final = lessons.models[0]
             if settings.refit:
-                final = fit_final(lessons, settings, device, on_progress)
-            return _checkpoint(
-                final, lessons, origin, parent.sections.inheritance if parent else Inheritance()
-            )
+                final = fit_final(corpus, lessons, settings, device, on_progress)
+            inheritance = parent.sections.inheritance if parent else Inheritance()
+            return _checkpoint(final, lessons, material, origin, inheritance)
+
+
+def _descriptions(parent: Classifier | None) -> dict[str, str]:
+    return dict(parent.file.record.provenance.origin.descriptions or {}) if parent else {}
+
+
+def _corpus(
+    material: Material,
+    settings: TrainSettings,
+    parent: Classifier | None,
+    device: torch.device,
+    on_progress: OnProgress,
+) -> Corpus:
+    """The labelled rows, and the pool too if a teacher can label it well."""
+    rows = material.rows
+    named = [one.name for one in material.classes]
+    if material.pool:
+        corpus = split_corpus(rows, settings, parent, on_progress, named=named, has_pool=True)
+        corpus = corpus.with_pool(material.pool)
+        panel = Panel(corpus, material.classes, settings, device, on_progress)
+        if taught := taught_by(panel, corpus, on_progress):
+            return taught
+    if rowless := rows.label_space.lacking(named):
+        on_progress(Note(f"No row has {', '.join(rowless[:10])}, so the model will not either."))
+    return split_corpus(rows, settings, parent, on_progress)
 
 
 def fit_final(
-    lessons: Lessons, settings: TrainSettings, device: torch.device, on_progress: OnProgress
+    corpus: Corpus,
+    lessons: Lessons,
+    settings: TrainSettings,
+    device: torch.device,
+    on_progress: OnProgress,
 ) -> Heads:
     """A model of all rows, the validation rows included, and with all of their tokens."""
     first = lessons.models[0]
     budget = lessons.budget
-    corpus = first.corpus
-    rows = first.corpus.everything
-    final = replace(first, fold=Fold(rows, rows[:0]))
+    rows = corpus.everything
+    final = replace(first, corpus=corpus, fold=Fold(rows, rows[:0]))
     share = _REFIT_SHARE
     if len(corpus.folds) == 1:
         final = final.with_all_tokens(budget)
@@ -81,7 +110,8 @@ def fit_final(
     if final.words:
         epochs = max(2, round(_REFIT_SHARE * lessons.word_epochs))
         final.words.fit_for(rows, epochs, "refitting", on_progress)
-    final = replace(final, linear=final.linear and final.linear.matrix.fit(rows))
+    if final.linear:
+        final = replace(final, linear=final.linear.matrix.with_targets(corpus.targets).fit(rows))
     return final.with_fewer_ngrams(budget, lessons.mix)
 
 
@@ -111,7 +141,7 @@ def _following(
 
 
 def _checkpoint(
-    final: Heads, lessons: Lessons, origin: Origin, inheritance: Inheritance
+    final: Heads, lessons: Lessons, material: Material, origin: Origin, inheritance: Inheritance
 ) -> Checkpoint:
     corpus = final.corpus
     budget = lessons.budget
@@ -119,6 +149,8 @@ def _checkpoint(
     groups = np.full(len(corpus.validation), -1, np.int32)
     groups[evidence.places] = evidence.groups
     sketches = np.unique(corpus.row_sketches[:, : budget.sketch_bytes], axis=0)
+    added = slice(len(material.used), None)
+    answers = corpus.labels.task.answers(corpus.targets[added] - 0.5)
     return Checkpoint(
         text=final.text,
         labels=corpus.labels,
@@ -130,7 +162,10 @@ def _checkpoint(
             corpus.validated_by,
             lessons.pruning,
             corpus.teacher_macro_f1,
+            len(corpus.texts) - int((corpus.origins != LabelOrigin.MODEL).sum()) or None,
         ),
+        used_rows=material.used.astype(np.int64),
+        added_rows=packed_rows(corpus.texts[added], corpus.labels.name_lists(answers)),
         validated=lessons.finished,
         groups=groups,
         set_aside=evidence.set_aside,

@@ -1,5 +1,6 @@
 """Steps 2 to 6 of docs/model.md: training a model for each fold, and judging it on held rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,19 +37,28 @@ class Lessons:
 
 
 def validate(
-    corpus: Corpus, settings: TrainSettings, device: torch.device, on_progress: OnProgress
+    corpus: Corpus,
+    settings: TrainSettings,
+    device: torch.device,
+    on_progress: OnProgress,
+    descriptions: Mapping[str, str],
 ) -> Lessons:
-    budget = Budget.plan(settings, corpus)
+    budget = Budget.plan(settings, corpus, descriptions)
     vectors = (
         WordKnowledge.load(corpus, settings, budget, on_progress) if settings.pretrained else None
     )
 
-    models = [Heads.start(corpus, fold, settings, device) for fold in corpus.folds]
+    models = [
+        Heads.start(own, fold, settings, device)
+        for own, fold in zip(corpus.of_each_fold, corpus.folds, strict=True)
+    ]
     epochs = fit_together([x.cnn for x in models], corpus.folds, "training", on_progress)
 
     if settings.ngram_head:
         matrix = ngram_matrix(corpus)
-        models = [replace(x, linear=matrix.fit(x.fold.fit)) for x in models]
+        models = [
+            replace(x, linear=matrix.with_targets(x.corpus.targets).fit(x.fold.fit)) for x in models
+        ]
     mix, logits = weigh(models)
 
     word_epochs = 0
@@ -61,7 +71,7 @@ def validate(
             logits = helped_logits
         else:
             vectors = None
-    elif settings.preset != "classic":
+    elif settings.preset != "classic" and corpus.labelled_rows == len(corpus.texts):
         suggest_vectors(corpus, logits, on_progress)
 
     lexicon = vectors.lexicon if vectors else plain_lexicon(corpus, budget)
@@ -80,7 +90,7 @@ def _with_word_networks(
 ) -> tuple[list[Heads], int]:
     """Also gives their best epoch. If they are left out, the rest is as if they never were."""
     with seeded(vectors.settings.seed, device):
-        trainers = [vectors.trainer(device) for _ in models]
+        trainers = [vectors.trainer(x.corpus, device) for x in models]
         epochs = fit_together(trainers, vectors.corpus.folds, "word vectors", on_progress)
     return [replace(x, words=words) for x, words in zip(models, trainers, strict=True)], epochs
 

@@ -10,7 +10,13 @@ from textcnn.settings import Settings
 # For each stage, the settings that may name a file or a folder
 FILE_SETTINGS = {
     "prepare": ("data.label_names", "data.class_map"),
-    "train": ("train.pretrained", "train.teacher", "train.unlabelled", "train.start_from"),
+    "train": (
+        "train.pretrained",
+        "train.teacher",
+        "train.unlabelled",
+        "train.classes",
+        "train.start_from",
+    ),
 }
 
 

@@ -18,7 +18,7 @@ from textcnn.data.splits import (
     hold_out_for_testing,
     may_measure,
 )
-from textcnn.data.stored import load_rows, save_rows
+from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.comparison import Comparison
@@ -32,7 +32,7 @@ from textcnn.settings import Settings
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import near_groups
 from textcnn.training.provenance import file_revision
-from textcnn.workflows.prepared import SOURCE, Prepared
+from textcnn.workflows.prepared import POOL, SOURCE, Prepared
 
 ROWS = "rows.jsonl"
 
@@ -47,6 +47,7 @@ def prepare_stage(data: Path, settings: Settings, prepared: Path) -> list[str]:
 def extract_stage(rows: Dataset, revision: str, class_map: ClassMap, folder: Path) -> None:
     """The first half of `prepare_stage`: store the chosen columns, and none of the others."""
     save_rows(rows, folder / ROWS)
+    save_pool(rows, folder / POOL)
     about = {"name": rows.name, "rows": rows.rows, "text_column": rows.text_column}
     write_json(
         folder / SOURCE, {"revision": revision or None, "class_map": class_map.pairs, **about}
@@ -58,7 +59,9 @@ def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str
     origin = json.loads((extracted / SOURCE).read_bytes())
     revision = origin.pop("revision")
     class_map = ClassMap(tuple(map(tuple, origin.pop("class_map"))))
-    rows = dataclasses.replace(load_rows(extracted / ROWS), **origin)
+    rows = dataclasses.replace(
+        with_saved_pool(load_rows(extracted / ROWS), extracted / POOL), **origin
+    )
     return _split(rows, revision, class_map, settings, prepared)
 
 
@@ -79,7 +82,10 @@ def _split(
         )
     training = rows.take(np.flatnonzero(~held))
     test = rows.take(np.flatnonzero(held))
-    notes = [*rows.notes, *audit(rows, settings.train.codes).summary()]
+    notes = [
+        *rows.notes,
+        *audit(rows, settings.train.codes).summary(has_teacher=settings.train.has_teacher),
+    ]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
     if teaching := int((~may_measure(rows)).sum()):
         notes.append(f"{teaching:,} rows were picked, or labelled by a model, and so only teach.")

@@ -1,5 +1,6 @@
 """The linear head: an SVM and naive Bayes on the same n-grams, folded into one weight a class."""
 
+import copy
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -129,6 +130,11 @@ class NgramMatrix:
             (np.ones(len(columns), np.float32), (row_of, columns)), shape
         )
         self.times.data = count_weights(True)[np.minimum(self.times.data, MOST_COUNTED).astype(int)]
+
+    def with_targets(self, targets: Floats2d) -> "NgramMatrix":
+        changed = copy.copy(self)
+        changed._targets = targets
+        return changed
 
     def fit(self, rows: Ints1d, columns: Ints1d | None = None) -> NgramHead:
         times = self.times[rows]

@@ -1,64 +1,98 @@
-"""Adding unlabelled texts to a run, with the soft labels that a teacher gives them."""
+"""Giving the pool its soft labels, from the teachers that the held-out rows bear out."""
 
 import dataclasses
-from pathlib import Path
 
 import numpy as np
-import torch
+from scipy.special import expit, logit, softmax
 
-from textcnn.base.progress import OnProgress
-from textcnn.data.reader import open_table
-from textcnn.data.source import Source
-from textcnn.errors import DataError
-from textcnn.settings import TrainSettings
-from textcnn.text.likeness import exact_groups
+from textcnn.base.arrays import Floats2d
+from textcnn.base.display import percent
+from textcnn.base.progress import Note, OnProgress
+from textcnn.data.splits import Fold
+from textcnn.evaluation.evidence import FEWEST_GROUPS
 from textcnn.training.calibration import fit_mix
 from textcnn.training.corpus import Corpus
-from textcnn.training.ngrams.head import NgramMatrix
-from textcnn.training.teaching.teacher import Teacher
+from textcnn.training.teaching.panel import Panel
+from textcnn.training.teaching.spreading import as_logits
+
+_HELD_ROWS = 400  # With fewer for a fold, some of the pool is held out too, to tell when to stop.
+_LEAST_GAIN = 0.01  # in a row's log loss
+Logits = dict[str, Floats2d]  # of each head or teacher
 
 
-def with_teacher(
-    corpus: Corpus, settings: TrainSettings, device: torch.device, on_progress: OnProgress
-) -> Corpus:
-    """The teacher and the n-gram head label the texts together, so a poor teacher is outvoted."""
-    assert settings.teacher
-    assert settings.unlabelled
+def taught_by(panel: Panel, corpus: Corpus, on_progress: OnProgress) -> Corpus | None:
+    """`corpus` with targets for its pool, or None if the pool is better left out.
+
+    Each fold has its own teachers, so that no held-out label reaches the model that it measures.
+    """
+    labelled = np.arange(corpus.labelled_rows)
+    if not len(corpus.validation):
+        return _with_pool_targets(corpus, [softmax(panel.spread_from(labelled), 1)])
     task = corpus.labels.task
-    (fold,) = corpus.folds
-    texts = [*corpus.texts, *_new_texts(Path(settings.unlabelled), corpus)]
-    added = np.arange(len(corpus.texts), len(texts))
-    asked = np.concatenate([corpus.validation, added])
-    checked = len(corpus.validation)
+    ngrams, teachers = zip(*(panel.opinions(fold.fit) for fold in corpus.folds), strict=True)
+    panels = [x | y for x, y in zip(ngrams, teachers, strict=True)]
+    truth = corpus.targets[corpus.validation]
+    held = _on_held_rows(panels, corpus)
+    mix = fit_mix(held, truth, task)
+    held_ngrams = {name: held[name] for name in ngrams[0]}
+    alone = fit_mix(held_ngrams, truth, task).of(held_ngrams)
+    together = mix.of(held)
 
-    teacher = Teacher(settings.teacher, corpus.labels, device)
-    taught = [texts[row] for row in fold.fit]
-    teacher.fit(taught, corpus.targets[fold.fit], settings.seed, on_progress)
-    corpus, targets = (
-        dataclasses.replace(corpus, texts=texts),
-        np.pad(corpus.targets, ((0, len(added)), (0, 0))),
+    score = corpus.validation_macro_f1(together)
+    helps = _may_help(alone, together, corpus)
+    on_progress(
+        Note(
+            f"On {len(truth):,} held-out rows, macro-F1 is {percent(score)} with the teacher, and "
+            f"{percent(corpus.validation_macro_f1(alone))} with n-grams alone. "
+            + ("It labels the pool." if helps else "So training goes on without a teacher.")
+        )
     )
-    logits = NgramMatrix(corpus.parts, targets, corpus.labels).fit(fold.fit).logits(asked)
-    logits["teacher"] = teacher.logits([texts[row] for row in asked])
-    on_validation = {name: part[:checked] for name, part in logits.items()}
-    mix = fit_mix(on_validation, targets[corpus.validation], task)
-    together = mix.of(logits)[checked:]
-    targets[added] = np.exp(task.log_probabilities(together))
-    return dataclasses.replace(
-        corpus,
-        targets=targets,
-        folds=[fold._replace(fit=np.concatenate([fold.fit, added]))],
-        teacher_macro_f1=corpus.validation_macro_f1(on_validation["teacher"]),
+    if not helps:
+        return None
+    if len(panels) > 1:
+        last_ngrams, last_teachers = panel.opinions(labelled)
+        panels.append(last_ngrams | last_teachers)
+    soft = [_soft_labels(mix.of(logits), together, corpus) for logits in panels]
+    return dataclasses.replace(_with_pool_targets(corpus, soft), teacher_macro_f1=score)
+
+
+def _on_held_rows(panels: list[Logits], corpus: Corpus) -> Logits:
+    pairs = list(zip(panels, corpus.folds, strict=True))
+    return {name: np.vstack([x[name][fold.held] for x, fold in pairs]) for name in panels[0]}
+
+
+def _may_help(alone: Floats2d, together: Floats2d, corpus: Corpus) -> bool:
+    """A teacher nearly always helps few labels, so it goes only if the rows show that it won't."""
+    log_loss = corpus.labels.task.log_loss
+    truth = corpus.targets[corpus.validation][:, None]
+    before, after = (
+        np.array([log_loss(row, wanted)[0] for row, wanted in zip(x[:, None], truth, strict=True)])
+        for x in (alone, together)
     )
+    gains = before - after
+    at_best = gains.mean() + 2 * gains.std() / len(gains) ** 0.5
+    return len(gains) < FEWEST_GROUPS or bool(at_best > _LEAST_GAIN)
 
 
-def _new_texts(path: Path, corpus: Corpus) -> list[str]:
-    """Each text of the file that is not among the labelled rows, once."""
-    with open_table(Source(path, corpus.fields or None), need_label=False) as opened:
-        offered = [opened.text_of(row) for row in opened.table.rows]
-    scan = corpus.tokenizer.scan(offered)
-    keys, first = np.unique(exact_groups(scan), return_index=True)
-    fresh = first[~np.isin(keys, exact_groups(corpus.scan)) & (np.diff(scan.offsets)[first] > 0)]
-    if not len(fresh):
-        raise DataError(f"{path} has no text that is not in the labelled rows.")
-    return [offered[row] for row in np.sort(fresh)]
+def _soft_labels(logits: Floats2d, held_logits: Floats2d, corpus: Corpus) -> Floats2d:
+    """Surer than the teachers are, since a student learns little from labels near a toss-up."""
+    task = corpus.labels.task
+    if task.is_exclusive:
+        as_given, sharper = softmax(logits, 1), softmax(as_logits(logits), 1)
+        return np.asarray(max(as_given, sharper, key=lambda x: x.max(1).mean()))
+    cutoffs = task.cutoffs(expit(held_logits), corpus.targets[corpus.validation] > 0.5)
+    margins = logits - logit(np.array(cutoffs))
+    return np.asarray(expit(2 * np.where(task.answers(margins), np.maximum(margins, 0.1), margins)))
+
+
+def _with_pool_targets(corpus: Corpus, soft: list[Floats2d]) -> Corpus:
+    """`soft` has every text's labels for each fold, and last those for the final model."""
+    count = corpus.labelled_rows
+    targets = [np.vstack([corpus.targets[:count], x[count:]], dtype=np.float32) for x in soft]
+    pool = np.random.default_rng(0).permutation(corpus.everything[count:])
+    folds = []
+    for number, (fit, held) in enumerate(corpus.folds):
+        wanted = min(max(_HELD_ROWS - len(held), 0), len(pool) // 10)
+        extra = np.sort(pool[number :: len(corpus.folds)][:wanted])
+        folds.append(Fold(np.append(fit, np.setdiff1d(pool, extra)), np.append(held, extra)))
+    return dataclasses.replace(corpus, targets=targets[-1], fold_targets=targets[:-1], folds=folds)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from textcnn.base.files import cache_folder
 from textcnn.base.progress import Download, Note, OnProgress
 from textcnn.errors import SettingsError, require_extra
 
@@ -31,7 +32,7 @@ class _Source(NamedTuple):
 
 def vectors_for(language: str, on_progress: OnProgress) -> Path:
     source = _SOURCES[language]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "textcnn")
+    cache = cache_folder()
     on_progress(Note(f"Word vectors: {source.credit}."))
     if (target := cache / source.folder).is_dir():
         return target

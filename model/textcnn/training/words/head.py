@@ -83,8 +83,8 @@ class WordKnowledge:
         )
         return lexicon_bytes(self.lexicon) + network + 6 * len(self.corpus.labels) + 1_500
 
-    def trainer(self, device: torch.device) -> Trainer:
-        corpus = self.corpus
+    def trainer(self, corpus: Corpus, device: torch.device) -> Trainer:
+        """`corpus` has the targets of one fold."""
         unnamed = [""] * len(self.vectors)
         network = initial_network(
             unnamed,

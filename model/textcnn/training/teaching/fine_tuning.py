@@ -9,16 +9,14 @@ import torch
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.base.progress import Epoch, OnProgress
 from textcnn.labels.space import LabelSpace
-from textcnn.text.fields import readable
+from textcnn.training.teaching.transformer import BATCH, by_length, has_bfloat16, inputs_for
 from textcnn.training.words.sources import hub_errors
 
 _EPOCHS = 2
-_BATCH = 32
 _LEARNING_RATE = 5e-5
-_LONGEST = 128
 
 
-class Teacher:
+class FineTuned:
     def __init__(self, name: str, labels: LabelSpace, device: torch.device) -> None:
         with hub_errors(name) as transformers:
             self._splitter = transformers.AutoTokenizer.from_pretrained(name)
@@ -27,26 +25,19 @@ class Teacher:
             ).to(device, torch.float32)
         self._device = device
         self._task = labels.task
-        self._has_bfloat16 = (  # which is then about twice as fast
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if device.type == "cuda"
-            else bool(vars(torch.cpu).get("get_capabilities", dict)().get("avx512_bf16"))
-        )
-        self._longest = min(_LONGEST, getattr(self._model.config, "max_position_embeddings", 512))
 
     def fit(
         self, texts: Sequence[str], targets: Floats2d, seed: int, on_progress: OnProgress
     ) -> None:
         random = np.random.default_rng(seed)
-        steps = _EPOCHS * math.ceil(len(texts) / _BATCH)
+        steps = _EPOCHS * math.ceil(len(texts) / BATCH)
         optimizer = torch.optim.AdamW(self._model.parameters(), _LEARNING_RATE, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
         )
         self._model.train()
         for number in range(1, _EPOCHS + 1):
-            # Texts of about the same length share a batch, so that little of it is padding.
-            batches = _by_length([len(text) * random.uniform(0.85, 1.15) for text in texts])
+            batches = by_length([len(text) * random.uniform(0.85, 1.15) for text in texts])
             total = 0.0
             for at in random.permutation(len(batches)):
                 wanted = torch.as_tensor(targets[batches[at]], device=self._device)
@@ -62,21 +53,12 @@ class Teacher:
     @torch.no_grad()
     def logits(self, texts: Sequence[str]) -> Floats2d:
         self._model.eval()
-        batches = _by_length([len(text) for text in texts])
+        batches = by_length([len(text) for text in texts])
         logits = torch.cat([self._run(texts, rows) for rows in batches]).cpu().numpy()
         return logits[np.argsort(np.concatenate(batches))]
 
     def _run(self, texts: Sequence[str], rows: Ints1d) -> torch.Tensor:
-        chosen = [readable(texts[row]).encode("utf-8", "replace").decode() for row in rows.tolist()]
-        inputs = self._splitter(
-            chosen, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
-        )
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._has_bfloat16):
-            logits: torch.Tensor = self._model(**inputs.to(self._device)).logits
+        inputs = inputs_for(self._model, self._splitter, [texts[row] for row in rows.tolist()])
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat16(self._device)):
+            logits: torch.Tensor = self._model(**inputs).logits
         return logits.float()
-
-
-def _by_length(lengths: Sequence[float]) -> list[Ints1d]:
-    return list(
-        np.array_split(np.argsort(lengths, kind="stable"), math.ceil(len(lengths) / _BATCH))
-    )

@@ -1,0 +1,115 @@
+"""What one run learns from: the user's rows, the classes' examples, and the pool of other texts."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Ints1d
+from textcnn.base.progress import Note, OnProgress
+from textcnn.base.sampling import Reservoir
+from textcnn.data.class_table import DescribedClass, read_classes
+from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
+from textcnn.data.reader import open_table
+from textcnn.data.source import Source
+from textcnn.data.splits import may_measure, positions
+from textcnn.errors import DataError, SettingsError
+from textcnn.settings import TrainSettings
+from textcnn.text.codes import exact_tokenizer
+from textcnn.text.fields import with_field_count
+from textcnn.text.likeness import exact_groups, near_groups
+
+MOST_POOL_TEXTS = 50_000  # A larger pool is sampled uniformly down to this.
+FEWEST_POOL_TEXTS = 20
+_SPARE_ROWS = 300
+_SPARE_SHARE = 0.05
+_MANY_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Material:
+    used: Ints1d  # the positions of the user's rows that are learnt from
+    rows: Dataset  # those rows, and then the examples
+    pool: list[str]  # empty unless there is a teacher
+    classes: list[DescribedClass]  # spelled as the rows spell them
+
+
+def gather(data: Dataset, settings: TrainSettings, on_progress: OnProgress) -> Material:
+    classes = read_classes(settings.classes, data.classes)
+    examples = _examples(classes, data)
+    pool = _pool(data, examples, settings, on_progress) if settings.has_teacher else []
+
+    by_model = np.flatnonzero(data.origins == LabelOrigin.MODEL)
+    spare = _spare([*(data.texts[row] for row in by_model), *pool], data)
+    if spare.any():
+        on_progress(
+            Note(f"{spare.sum():,} texts are left unlearnt, so that a review can measure on them.")
+        )
+    used = np.setdiff1d(np.arange(len(data)), by_model[spare[: len(by_model)]])
+    rows = data.take(used)
+    pool = list(itertools.compress(pool, ~spare[len(by_model) :]))
+    return Material(used, rows.followed_by(examples) if len(examples) else rows, pool, classes)
+
+
+def _examples(classes: Sequence[DescribedClass], data: Dataset) -> Dataset:
+    """Someone chose them, so they teach and do not measure."""
+    pairs = [(text, one.name) for one in classes for text in one.examples]
+    examples = Dataset.of(
+        (with_field_count(text, len(data.fields) or 1) for text, _ in pairs),
+        (name if data.task == "single" else (name,) for _, name in pairs),
+    )
+    return dataclasses.replace(examples, marks=np.full(len(pairs), LabelOrigin.PICKED, np.int8))
+
+
+def _pool(
+    data: Dataset, examples: Dataset, settings: TrainSettings, on_progress: OnProgress
+) -> list[str]:
+    """Each text once. A near-copy of a labelled row is left out, or that row could not measure."""
+    offered = Reservoir[str](MOST_POOL_TEXTS)
+    offered.extend(itertools.chain(data.pool, _texts_in(settings.unlabelled, data.fields)))
+    if not offered.offered and not settings.classes:
+        raise SettingsError(
+            "A teacher needs texts to label. Name a file of them with --unlabelled, or add them to "
+            "the data with the label left empty."
+        )
+    if offered.offered > MOST_POOL_TEXTS:
+        on_progress(
+            Note(f"The pool is {MOST_POOL_TEXTS:,} of {offered.offered:,} texts, by chance.")
+        )
+    known = [*data.texts, *examples.texts, *data.kept_out]
+    scan = exact_tokenizer().scan([*known, *offered.items])
+    groups = near_groups(scan)
+    first = np.unique(exact_groups(scan), return_index=True)[1]
+    is_new = ~np.isin(groups[first], groups[: len(known)]) & (np.diff(scan.offsets)[first] > 0)
+    pool = [offered.items[at - len(known)] for at in np.sort(first[is_new])]
+    if len(pool) >= FEWEST_POOL_TEXTS:
+        return pool
+    cause = f"Only {len(pool)} unlabelled text(s) differ from each other and from the labelled rows"
+    if len(data.classes) < 2:
+        raise DataError(f"{cause}. Learning from class names takes {FEWEST_POOL_TEXTS} or more.")
+    on_progress(Note(f"{cause}, so there is no teacher."))
+    return []
+
+
+def _texts_in(path: str | None, fields: tuple[str, ...]) -> Iterator[str]:
+    if path:
+        with open_table(Source(Path(path), fields or None), need_label=False) as opened:
+            yield from map(opened.text_of, opened.table.rows)
+
+
+def _spare(texts: list[str], data: Dataset) -> Bools1d:
+    """Which of the texts that no person has labelled are kept for a review's random rows.
+
+    A model cannot be measured on what it has learnt, so it must not learn all of the user's texts.
+    """
+    if len(texts) < _MANY_ROWS or may_measure(data).sum() >= _MANY_ROWS:
+        return np.zeros(len(texts), np.bool_)
+    groups = near_groups(exact_tokenizer().scan(texts))
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    share = min(_SPARE_SHARE, _SPARE_ROWS / len(texts))
+    spare: Bools1d = (positions(groups, "spare") < share) & (sizes[group_of] <= share * len(texts))
+    return spare
