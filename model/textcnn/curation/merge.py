@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +10,11 @@ import numpy as np
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.curation.answers import read_answers
+from textcnn.curation.label_writer import LabelWriter, Names, with_named_columns
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import BETWEEN, Answer, Review
 from textcnn.curation.workbook_words import in_english
-from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.label_syntax import USUAL, LabelSyntax
 from textcnn.data.origins import PICKED_FOR, LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
@@ -23,17 +22,15 @@ from textcnn.data.plan import LabelPlan, Layout, ReadPlan
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
-from textcnn.data.table import Row, Table
+from textcnn.data.table import Table
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
-from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, names_of, same_label, written
-from textcnn.labels.tree import LEVEL, deepest, steps_of
+from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, same_label, written
+from textcnn.labels.tree import deepest, steps_of
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import split_fields
 from textcnn.text.likeness import near_groups
 from textcnn.traffic.reading import is_log
-
-Names = tuple[str, ...]
 
 
 class _Reviewed(NamedTuple):
@@ -92,7 +89,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         new_labels=labels[len(known) :],
     )
     result.live_accuracy, result.set_aside = _live_accuracy(review, reviewed)
-    writer = _LabelWriter(opened, rows, labels)
+    writer = LabelWriter(opened, rows, labels)
     mark_place = opened.origin_columns.picked_for
     if mark_place is None:
         mark_place = len(table.columns) + len(writer.new_columns)
@@ -102,16 +99,21 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         return writer.cells(one.names) | mark
 
     ids = row_ids([opened.text_of(row) for row in rows])
+    labeller = opened.origin_columns.labelled_by
     changed = list[ChangedRow]()
     for row, before, key in zip(rows, map(opened.label_of, rows), ids, strict=True):
         after = given[key].names if key in given else None
-        if after is None or (before is not None and same_label(before, after)):
+        if after is None:
             changed.append((row, {}))
-            result.confirmed += after is not None
             continue
-        changed.append((row, cells(given[key])))
+        is_same = before is not None and same_label(before, after)
+        if labeller is not None and opened.origin_of(row) == LabelOrigin.MODEL:
+            changed.append((row, cells(given[key]) | {labeller: ""}))  # It is now a person's.
+        else:
+            changed.append((row, {} if is_same else cells(given[key])))
+        result.confirmed += is_same
         result.labelled += before is None
-        if before is not None:
+        if before is not None and not is_same:
             result.changed.append(
                 Correction(row.number, written(before) or NO_LABEL, written(after) or NO_LABEL)
             )
@@ -129,13 +131,6 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         if key not in present
     ]
     result.added = len(additions)
-    if not table.has_header:
-        names = dict(zip(opened.plan.texts, review.fields or ["text"], strict=True))
-        if len(current.columns.places) == 1:
-            names[current.columns.places[0]] = "label"
-        table = dataclasses.replace(
-            table, columns=[names.get(at, name) for at, name in enumerate(table.columns)]
-        )
     new_columns = list(writer.new_columns)
     is_marked = any(mark_place in x for x in (*additions, *(cells for _, cells in changed)))
     if is_marked and mark_place >= len(table.columns):
@@ -144,7 +139,9 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             f"The new column {PICKED_FOR} says which rows were picked. Keep it: those rows teach, "
             "but only the random ones may measure a model."
         )
-    result.notes += write_copy(table, new_columns, changed, output, additions)
+    result.notes += write_copy(
+        with_named_columns(opened, review.fields), new_columns, changed, output, additions
+    )
     return result
 
 
@@ -217,38 +214,3 @@ def _live_accuracy(
     unanswered = sum(answer.is_random for answer in review.answers) - len(right)
     interval = share_interval(right, evidence.groups)
     return LiveAccuracy(float(right.mean()), interval, len(right), unanswered), evidence.set_aside
-
-
-class _LabelWriter:
-    """Gives the cells for some labels: as numbers, a list or 0 and 1, if the file has them so."""
-
-    def __init__(self, opened: OpenTable, rows: list[Row], labels: Sequence[str]) -> None:
-        current = opened.plan.labels
-        columns = current.columns if current.columns.places else None
-        width = len(opened.table.columns)
-        self.new_columns = [] if columns else ["label"]
-        if isinstance(columns, FlagColumns):
-            keys = set(map(label_key, columns.names))
-            self.new_columns = [name for name in labels if label_key(name) not in keys]
-            places = (*columns.places, *range(width, width + len(self.new_columns)))
-            columns = FlagColumns(places, (*columns.names, *self.new_columns))
-        self._columns = columns or LabelColumns((width,), ("label",))
-        self._syntax = current.syntax
-        self._codes = {label_key(name): code for code, name in current.numbered.items()}
-        # A cell that is no text, such as a number or a list, for each label that has had one
-        self._typed: dict[Names, Any] = {}
-        for row, label in zip(rows, map(opened.label_of, rows), strict=True):
-            if columns and len(columns.places) == 1 and label is not None:
-                if not isinstance(cell := row.cells[columns.places[0]], str):
-                    self._typed[names_of(label)] = cell
-        self._as_lists = any(isinstance(cell, list) for cell in self._typed.values())
-
-    def cells(self, names: Names) -> dict[int, Any]:
-        if (typed := self._typed.get(tuple(sorted(names)))) is not None:
-            return {self._columns.places[0]: typed}
-        coded = [
-            LEVEL.join(self._codes.get(label_key(x), x) for x in steps_of(name)) for name in names
-        ]
-        if self._as_lists:
-            return {self._columns.places[0]: coded}
-        return self._columns.cells(coded, self._syntax)

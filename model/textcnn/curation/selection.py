@@ -41,6 +41,7 @@ class Candidate(NamedTuple):
     text: str
     label: Label | None = None
     is_answered: bool = False  # in an earlier review, so that it is never asked about again
+    is_by_model: bool = False  # Then a person's label is still wanted.
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,9 @@ def read_candidates(
     with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
         for row in opened.table.rows:
             label = opened.label_of(row)
-            was_reviewed = opened.origin_of(row) in (LabelOrigin.RANDOM, LabelOrigin.PICKED)
-            yield Candidate(opened.text_of(row), label, was_reviewed and label is not None)
+            origin = opened.origin_of(row)
+            is_answered = label is not None and origin in (LabelOrigin.RANDOM, LabelOrigin.PICKED)
+            yield Candidate(opened.text_of(row), label, is_answered, origin == LabelOrigin.MODEL)
         notes += opened.notes
 
 
@@ -134,7 +136,9 @@ def select(
     taken = {*groups[list(chosen)].tolist(), *groups[answered].tolist()}
     room = len(chosen) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
-    wanted = ~seen & np.array([candidate.label is None for candidate in pool])
+    wanted = np.array([x.label is None or x.is_by_model for x in pool])
+    if not classifier.file.record.provenance.outcome.model_labelled_rows:
+        wanted &= ~seen  # All that such a model has seen was labelled by a person.
     wanted = wanted if wanted.any() else ~seen
     uncertainty = classifier.sections.labels.task.uncertainty(scores.probabilities)
     merits = {

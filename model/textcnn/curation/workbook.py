@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.files import check_output
-from textcnn.curation.selection import Pick, row_ids
+from textcnn.curation.selection import FIRST, Pick, row_ids
 from textcnn.curation.workbook_words import (
     CHINESE,
     FIRST_HELP,
@@ -44,12 +44,13 @@ class NoReviewError(DataError):
 
 
 class Sheet(NamedTuple):
-    """What a workbook is for. Without classes, it is a first batch."""
+    """What a workbook is for. A first batch may have no classes."""
 
     classes: Sequence[str]
     fields: Sequence[str]
     task: str
     language: str
+    descriptions: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,14 @@ def check_review_output(path: Path, *inputs: Path) -> None:
 
 def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
     several = form.task != "single"
+    is_first = not form.classes or any(pick.why == FIRST for pick in picks)
     say = functools.partial(in_language, language=form.language)
     texts = [say("text") + _OF_FIELD + name for name in form.fields] or [say("text")]
     choices = [*form.classes, *[say(NO_LABEL)] * several]
     answer = 1 + len(texts)
     others = (
         ["suggestion", "phrases", "confidence", "why", "current"]
-        if form.classes
+        if not is_first
         else ["group", "phrases"]
     )
     others.insert(0, "answers" if several else "answer")
@@ -104,7 +106,7 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
     def cells(pick: Pick) -> list[object]:
         parts = [part[:CELL_CHARACTERS] for part in split_fields(pick.text, len(texts))]
         phrases = BETWEEN.join(pick.phrases)[:300]
-        if not form.classes:
+        if is_first:
             return [pick.id, *parts, "", pick.group, phrases]
         return [
             pick.id,
@@ -131,16 +133,20 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         if form.classes:
             source = {"validate": "list", "source": f"=guide!$A$2:$A${len(choices) + 1}"}
             sheet.data_validation(1, answer, len(picks), answer, source | {"show_error": False})
-        guide.set_column(0, 0, 24)
+        described = [form.descriptions.get(name, "") for name in choices]
+        guide.set_column(0, 0, 24, plain)
+        guide.set_column(1, 2, _TEXT_WIDTH, plain)
+        if not any(described):
+            guide.set_column(1, 1, 3)
         advice = [
-            *(HELP if form.classes else FIRST_HELP)[form.language],
+            *(FIRST_HELP if is_first else HELP)[form.language],
             *[SEVERAL_HELP[form.language]] * several,
         ]
         write_sheet(
             book,
             guide,
-            [say("choices"), "", say("how to review")],
-            itertools.zip_longest(choices, (), advice),
+            [say("choices"), say("description") * any(described), say("how to review")],
+            itertools.zip_longest(choices, described, advice),
         )
 
 

@@ -7,7 +7,7 @@ CHINESE = {
     "suggestion": "建议", "phrases": "关键词", "confidence": "把握", "why": "入选原因",
     "current": "现有类别", "choices": "可选类别", "how to review": "复核说明", NO_LABEL: "（无）",
     "suspect_label": "标注可疑", "new": "新词较多", "uncertain": "难以判断", "random": "随机抽样",
-    "changed": "答案改变",
+    "changed": "答案改变", "description": "类别说明",
 }  # fmt: skip
 _ENGLISH = {label_key(chinese): english for english, chinese in CHINESE.items()}
 

@@ -8,6 +8,7 @@ from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.progress import OnProgress, tell
 from textcnn.curation.selection import marked_as_answered, read_candidates, select, select_first
 from textcnn.curation.workbook import Sheet, check_review_output, read_review, write_review
+from textcnn.data.class_table import descriptions_of, read_classes
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.wording import chosen_language
@@ -24,10 +25,11 @@ def prepare_review(
     random_rows: int,
     seed: int,
     language: str,
+    class_table: Path | None = None,
     on_progress: OnProgress,
 ) -> Counter[str]:
     """Gives how many rows were chosen for each reason. Without a model, it is a first batch."""
-    check_review_output(output, *filter(None, (model, source.path)))
+    check_review_output(output, *filter(None, (model, source.path, class_table)))
     classifier = Classifier.load(model) if model else None
     notes = list[str]()
     candidates = read_candidates(source, classifier, notes)
@@ -38,15 +40,20 @@ def prepare_review(
         classes = classifier.labels
         fields = classifier.fields
         task = classifier.task
+        descriptions = classifier.file.record.provenance.origin.descriptions or {}
     else:
         picks = select_first(candidates, rows, seed)
         named = list(source.asked("text"))
         classes = []
         fields = named if len(named) > 1 else []
         task = source.task or "single"
+        descriptions = {}
+    described = read_classes(class_table, classes)
+    classes = list(dict.fromkeys([*classes, *(one.name for one in described)]))
+    descriptions = {**descriptions, **descriptions_of(described)}
     tell(on_progress, notes)
     language = chosen_language(language, default_tokenizer().scan([pick.text for pick in picks]))
-    write_review(output, picks, Sheet(classes, fields, task, language))
+    write_review(output, picks, Sheet(classes, fields, task, language, descriptions))
     return Counter(pick.why for pick in picks)
 
 
