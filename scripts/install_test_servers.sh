@@ -1,11 +1,16 @@
 #!/usr/bin/env bash
 # Put the real servers that the tests use into build/servers/bin: Kubernetes' API server and
-# controllers, etcd and MinIO from conda-forge, and promtool from Debian. Needs micromamba and apt.
+# controllers, etcd, MinIO and llama.cpp from conda-forge, and promtool from Debian.
+# Needs micromamba and apt.
 set -euo pipefail
 prefix=$(cd "$(dirname "$0")/.." && pwd)/build/servers
 if [ ! -x "$prefix/bin/kube-apiserver" ]; then
   micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
     kubernetes-server kubernetes-client etcd minio-server actionlint
+fi
+if [ ! -x "$prefix/bin/llama-server" ]; then
+  micromamba create --yes --quiet --prefix "$prefix-llama" --channel conda-forge 'llama.cpp=*=cpu*'
+  ln -sf ../../servers-llama/bin/llama-server "$prefix/bin/"
 fi
 if [ ! -x "$prefix/bin/promtool" ]; then
   # Unpacked, not installed: installing the package would start Prometheus.

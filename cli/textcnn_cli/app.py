@@ -33,7 +33,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _PANELS = {
-    "Build": (curate.audit, train.train, train.tune, decide.evaluate, decide.policy, decide.rules),
+    "Build": (
+        curate.audit,
+        curate.label,
+        train.train,
+        train.tune,
+        decide.evaluate,
+        decide.policy,
+        decide.rules,
+    ),
     "Use": (predict.predict, predict.explain, predict.info, predict.export),
     "Deploy": (decide.compare, serve.serve, serve.check),
     "Keep it right": (

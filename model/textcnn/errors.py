@@ -32,6 +32,7 @@ _EXTRA_MODULES = {
     "train": ("torch", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
     "parquet": ("pyarrow",),
     "pretrained": ("torch", "transformers", "rattler"),
+    "llm": ("openai", "sklearn"),
     "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),
     "serve": ("kserve", "prometheus_client"),
     "torchserve": ("ts", "httpx"),

@@ -1,4 +1,4 @@
-"""audit, feedback, review and merge."""
+"""audit, label, feedback, review and merge."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,7 @@ from textcnn.errors import require_extra
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data
 from textcnn_cli.output import answer, notes, out, print_json, show, show_notes
+from textcnn_cli.progress import progress_bars
 
 
 @reads_data
@@ -33,6 +34,42 @@ def audit(
         print_json(result.as_dict())
     else:
         show(result.blocks(top))
+
+
+@reads_data
+def label(
+    data: options.Data,
+    output: options.Output,
+    classes: Annotated[Path, typer.Option(metavar="FILE", help="The classes' names.")],
+    llm: Annotated[str, typer.Option(metavar="URL", help="An OpenAI-compatible address.")],
+    llm_model: Annotated[str, typer.Option(metavar="NAME", help="The model to ask there.")],
+    labelled: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More rows that people have labelled.")
+    ] = None,
+    shots: Annotated[int, typer.Option(min=0, help="Labelled rows to show with a text.")] = 16,
+    rows: Annotated[int | None, typer.Option(min=1, help="Label only so many texts.")] = None,
+    check: Annotated[int, typer.Option(min=0, help="Labelled rows to test the model on.")] = 100,
+    jobs: Annotated[int, typer.Option(min=1, max=64, help="Requests at a time.")] = 4,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the requests.")] = False,
+    as_json: options.Json = False,
+    *,
+    reading: DataOptions,
+) -> None:
+    """Have a language model fill in the missing labels. Its key is read from OPENAI_API_KEY.
+
+    Example: `textcnn label texts.csv --classes classes.csv --llm http://127.0.0.1:11434/v1
+    --llm-model qwen3 -o labelled.csv`
+    """
+    require_extra("llm")
+    from textcnn.workflows.labelling import Asking, label_file
+
+    asking = Asking(llm, llm_model, shots, jobs, rows, check, dry_run)
+    with progress_bars() as on_progress:
+        result = label_file(Source(data, **reading), classes, labelled, asking, output, on_progress)
+    if as_json or not dry_run:
+        answer(result, as_json)
+    if not dry_run:
+        notes([f"Wrote {output}. Next: textcnn train {output} -o MODEL"])
 
 
 @reads_data
@@ -72,6 +109,9 @@ def review(
     rows: Annotated[int, typer.Option(min=0, help="How many rows to choose on merit.")] = 200,
     random: Annotated[int, typer.Option(min=0, help="How many to add at random.")] = 50,
     seed: Annotated[int, typer.Option(min=0, help="For the random rows.")] = 0,
+    classes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Classes to offer, with descriptions.")
+    ] = None,
     language: options.LanguageChoice = options.Language.auto,
     as_json: options.Json = False,
     *,
@@ -86,7 +126,8 @@ def review(
 
     reasons = prepare_review(
         None if model.lower() == "none" else Path(model), Source(data, **reading), output,
-        rows=rows, random_rows=random, seed=seed, language=language.value, on_progress=show_notes,
+        rows=rows, random_rows=random, seed=seed, language=language.value,
+        class_table=classes, on_progress=show_notes,
     )  # fmt: skip
     if as_json:
         print_json({"output": str(output), "rows": reasons.total(), "why": reasons})
