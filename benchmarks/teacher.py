@@ -1,4 +1,4 @@
-"""Distilling BERT into the small model on thucnews, with the demo's titles as unlabelled rows."""
+"""A teacher beside all the labels of thucnews, with the demo's titles as unlabelled rows."""
 
 import tempfile
 import time
@@ -27,7 +27,7 @@ def measure(bench: Bench) -> dict[str, Any]:
         write_text(path, "\n".join(kept))
         start = time.perf_counter()
         helped = {
-            "teacher": "google-bert/bert-base-chinese",
+            "teacher": "auto",
             "pretrained": "auto",
             "unlabelled": str(path),
         }
