@@ -1,4 +1,4 @@
-"""Learning from ten labels a class or from none, with the rest of the training file as the pool."""
+"""Learning from ten labels a class or from none. The rest of the training file is the pool."""
 
 import dataclasses
 import json
@@ -39,7 +39,8 @@ TARGETS = {
 # thucnews has English class names. A user would name them in the texts' language.
 IN_CHINESE = {
     "finance": "财经", "realty": "房产", "stocks": "股票", "education": "教育", "science": "科技",
-    "society": "社会", "politics": "时政", "sports": "体育", "game": "游戏", "entertainment": "娱乐",
+    "society": "社会", "politics": "时政", "sports": "体育", "game": "游戏",
+    "entertainment": "娱乐",
 }  # fmt: skip
 
 

@@ -17,10 +17,12 @@ _USUAL_MIX = {
     "words": 0.45,
     "fields": 0.4,
     "inherited": 0.4,
-    "fine-tuned": 0.5,
-    "frozen": 0.15,
-    "spread": 0.4,
     "parents": 0.4,
+    # Among teachers. A few labels teach n-grams little, so those must earn their say.
+    "fine-tuned": 0.5,
+    "frozen": 0.1,
+    "spread": 0.5,
+    "ngrams": 0.05,
 }
 _PRIOR_ROWS = 1.5
 _BIAS_PULL = 5.0  # the precision of the prior on a class's own bias

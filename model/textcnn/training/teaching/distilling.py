@@ -1,6 +1,7 @@
 """Giving the pool its soft labels, from the teachers that the held-out rows bear out."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit, softmax
@@ -17,6 +18,7 @@ from textcnn.training.teaching.spreading import as_logits
 
 _HELD_ROWS = 400  # With fewer for a fold, some of the pool is held out too, to tell when to stop.
 _LEAST_GAIN = 0.01  # in a row's log loss
+_FAR_BEHIND = 0.15  # in macro-F1
 Logits = dict[str, Floats2d]  # of each head or teacher
 
 
@@ -30,16 +32,16 @@ def taught_by(panel: Panel, corpus: Corpus, on_progress: OnProgress) -> Corpus |
         return _with_pool_targets(corpus, [softmax(panel.spread_from(labelled), 1)])
     task = corpus.labels.task
     ngrams, teachers = zip(*(panel.opinions(fold.fit) for fold in corpus.folds), strict=True)
-    panels = [x | y for x, y in zip(ngrams, teachers, strict=True)]
     truth = corpus.targets[corpus.validation]
+    of_ngrams = fit_mix(_on_held_rows(ngrams, corpus), truth, task)
+    panels = [x | {"ngrams": of_ngrams.of(y)} for x, y in zip(teachers, ngrams, strict=True)]
     held = _on_held_rows(panels, corpus)
     mix = fit_mix(held, truth, task)
-    held_ngrams = {name: held[name] for name in ngrams[0]}
-    alone = fit_mix(held_ngrams, truth, task).of(held_ngrams)
+    alone = held["ngrams"]
     together = mix.of(held)
 
     score = corpus.validation_macro_f1(together)
-    helps = _may_help(alone, together, corpus)
+    helps = _may_help(alone, together, corpus) or _is_competent(held, corpus)
     on_progress(
         Note(
             f"On {len(truth):,} held-out rows, macro-F1 is {percent(score)} with the teacher, and "
@@ -51,12 +53,12 @@ def taught_by(panel: Panel, corpus: Corpus, on_progress: OnProgress) -> Corpus |
         return None
     if len(panels) > 1:
         last_ngrams, last_teachers = panel.opinions(labelled)
-        panels.append(last_ngrams | last_teachers)
+        panels.append(last_teachers | {"ngrams": of_ngrams.of(last_ngrams)})
     soft = [_soft_labels(mix.of(logits), together, corpus) for logits in panels]
     return dataclasses.replace(_with_pool_targets(corpus, soft), teacher_macro_f1=score)
 
 
-def _on_held_rows(panels: list[Logits], corpus: Corpus) -> Logits:
+def _on_held_rows(panels: Sequence[Logits], corpus: Corpus) -> Logits:
     pairs = list(zip(panels, corpus.folds, strict=True))
     return {name: np.vstack([x[name][fold.held] for x, fold in pairs]) for name in panels[0]}
 
@@ -72,6 +74,12 @@ def _may_help(alone: Floats2d, together: Floats2d, corpus: Corpus) -> bool:
     gains = before - after
     at_best = gains.mean() + 2 * gains.std() / len(gains) ** 0.5
     return len(gains) < FEWEST_GROUPS or bool(at_best > _LEAST_GAIN)
+
+
+def _is_competent(held: Logits, corpus: Corpus) -> bool:
+    """Such an encoder may know words of the pool that no labelled row has."""
+    scores = {name: corpus.validation_macro_f1(logits) for name, logits in held.items()}
+    return max(scores["frozen"], scores.get("fine-tuned", 0)) >= scores["ngrams"] - _FAR_BEHIND
 
 
 def _soft_labels(logits: Floats2d, held_logits: Floats2d, corpus: Corpus) -> Floats2d:
