@@ -8,9 +8,8 @@
 
 static const TrainingKernels *training_kernels(void) {
 #if defined __x86_64__ && !defined TEXTCNN_NO_AVX2
-    extern const Kernels avx2_kernels;
     extern const TrainingKernels avx2_training_kernels;
-    if (kernels_for_this_machine() == &avx2_kernels) return &avx2_training_kernels;
+    if (kernels_for_this_machine() != &plain_kernels) return &avx2_training_kernels;
 #endif
     return &plain_training_kernels;
 }

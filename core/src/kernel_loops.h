@@ -4,7 +4,26 @@
 
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { BLOCK_VECTORS = FILTER_BLOCK / SHORTS, CLASS_VECTORS = CLASS_BLOCK / INTS };
+enum { BLOCK_VECTORS = FILTER_BLOCK / SHORTS };
+enum { STRIP = MIN(8, FILTER_BLOCK / INTS) }; /* vectors of sums that fit in the registers */
+
+INLINE_KERNEL uint32_t value_in(const Bucket *bucket, uint32_t key) {
+#if VECTOR_BYTES == 64 /* One vector holds the keys and the values. */
+    const __m512i both = _mm512_loadu_si512(bucket);
+    const unsigned matches = _mm512_mask_cmpeq_epi32_mask(0xFF, both, _mm512_set1_epi32((int)key));
+    const __m512i found = _mm512_maskz_compress_epi32((__mmask16)(matches << BUCKET_SIZE), both);
+    return (uint32_t)_mm_cvtsi128_si32(_mm512_castsi512_si128(found));
+#else
+    Keys matches = {0}, stored, found;
+    UNROLLED
+    for (int lane = 0; lane < BUCKET_SIZE; lane += INTS) {
+        LOAD(stored, bucket->keys + lane);
+        LOAD(found, bucket->values + lane);
+        matches |= found & (Keys)(stored == key);
+    }
+    return (uint32_t)sum_lanes((Ints)matches);
+#endif
+}
 
 TARGET static void find(const Table *shared, const uint32_t *keys, int32_t count, uint32_t salt,
                         uint32_t *values) {
@@ -12,14 +31,7 @@ TARGET static void find(const Table *shared, const uint32_t *keys, int32_t count
     for (int32_t at = 0; at < count; at++) {
         const uint32_t key = keys[at] ^ salt;
         for (const Bucket *bucket = table_bucket(&table, key);; bucket++) {
-            Keys matches = {0}, stored, found;
-            UNROLLED
-            for (int lane = 0; lane < BUCKET_SIZE; lane += INTS) {
-                LOAD(stored, bucket->keys + lane);
-                LOAD(found, bucket->values + lane);
-                matches |= found & (Keys)(stored == key);
-            }
-            values[at] = (uint32_t)sum_lanes((Ints)matches);
+            values[at] = value_in(bucket, key);
             if (__builtin_expect(!bucket->values[BUCKET_SIZE - 1], 1) || values[at]) break;
         }
     }
@@ -82,7 +94,7 @@ TARGET static void add_output(const Network *network, const int16_t *pooled, dou
             UNROLLED
             for (size_t row = 0; row < 4; row++) {
                 LOAD(weights, rows + row * features + at);
-                totals[row] += multiply_pairs(inputs, weights);
+                totals[row] = add_pair_products(totals[row], inputs, weights);
             }
         }
         UNROLLED
@@ -95,36 +107,46 @@ TARGET static void add_output(const Network *network, const int16_t *pooled, dou
     }
 }
 
+INLINE_KERNEL void sum_strip(const int8_t *const *rows, const float *factors, int32_t count,
+                             int32_t start, int vectors, float *sums) {
+    Floats totals[8] = {{0}};
+    for (int32_t at = 0; at < count; at++) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            totals[v] += bytes_as_floats(rows[at] + start + v * INTS) * factors[at];
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v++) STORE(sums + start + v * INTS, totals[v]);
+}
+
+/* Each sum waits for its last addition, so as many as fit go side by side. */
 TARGET static void sum_rows(const int8_t *const *rows, const float *factors, int32_t count,
                             int32_t classes, float *sums) {
-    for (int32_t block = 0; block < classes; block += CLASS_BLOCK) {
-        Floats totals[CLASS_VECTORS] = {{0}};
-        for (int32_t at = 0; at < count; at++) {
-            UNROLLED
-            for (int v = 0; v < CLASS_VECTORS; v++)
-                totals[v] += bytes_as_floats(rows[at] + block + v * INTS) * factors[at];
-        }
-        UNROLLED
-        for (int v = 0; v < CLASS_VECTORS; v++) STORE(sums + block + v * INTS, totals[v]);
+    for (int32_t done = 0, left = ROUND_UP(classes, CLASS_BLOCK) / INTS, vectors; left;
+         left -= vectors, done += vectors * INTS) {
+        if (left >= 8) sum_strip(rows, factors, count, done, vectors = 8, sums);
+        else if (left >= 4) sum_strip(rows, factors, count, done, vectors = 4, sums);
+        else if (left >= 2) sum_strip(rows, factors, count, done, vectors = 2, sums);
+        else sum_strip(rows, factors, count, done, vectors = 1, sums);
     }
 }
 
 TARGET static void multiply(const int16_t *row, const int16_t *matrix, int32_t pairs,
                             int32_t columns, float scale, float *products) {
-    for (int32_t block = 0; block < columns; block += 8 * INTS) {
-        Ints totals[8] = {{0}};
+    for (int32_t block = 0; block < columns; block += STRIP * INTS) {
+        Ints totals[STRIP] = {{0}};
         Shorts weights;
         for (int32_t pair = 0; pair < pairs; pair++) {
             int32_t both;
             LOAD(both, row + 2 * pair);
             UNROLLED
-            for (int v = 0; v < 8; v++) {
+            for (int v = 0; v < STRIP; v++) {
                 LOAD(weights, matrix + 2 * ((size_t)pair * columns + block + v * INTS));
-                totals[v] += multiply_pairs((Shorts)((Ints){0} + both), weights);
+                totals[v] = add_pair_products(totals[v], (Shorts)((Ints){0} + both), weights);
             }
         }
         UNROLLED
-        for (int v = 0; v < 8; v++) {
+        for (int v = 0; v < STRIP; v++) {
             Floats scaled = __builtin_convertvector(totals[v], Floats) * scale;
             STORE(products + block + v * INTS, scaled);
         }

@@ -1,4 +1,5 @@
-/* The inner loops. kernel_loops.h is compiled once for every machine, and on x86 again for AVX2. */
+/* The inner loops. kernel_loops.h is compiled once for every machine, and on x86 again for AVX2
+ * and for AVX-512. All three give the same bits. */
 #pragma once
 
 #include "table.h"
@@ -36,4 +37,5 @@ typedef struct {
     void (*softmax)(double *values, int32_t count, double *top, double *total);
 } Kernels;
 
+extern const Kernels plain_kernels;
 const Kernels *kernels_for_this_machine(void);

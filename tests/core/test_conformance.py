@@ -119,7 +119,7 @@ def test_javascript_and_java_refuse_a_damaged_file(name, java, tmp_path):
         assert "cannot be opened: its checksum does not match" in done.stderr
 
 
-@pytest.fixture(scope="module", params=["arm", "x86 without AVX2"])
+@pytest.fixture(scope="module", params=["arm", "NO_AVX2", "NO_AVX512"])
 def other_build(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("other") / "answers"
     if request.param == "arm":
@@ -128,7 +128,9 @@ def other_build(request, tmp_path_factory):
             program, HERE / "answers.c", compiler=compiler
         )
     return (
-        build.compile_core(program, HERE / "answers.c", "-DTEXTCNN_NO_AVX2", compiler=[need("cc")]),
+        build.compile_core(
+            program, HERE / "answers.c", f"-DTEXTCNN_{request.param}", compiler=[need("cc")]
+        ),
     )
 
 
