@@ -18,7 +18,6 @@ from textcnn.training.teaching.spreading import as_logits
 
 _HELD_ROWS = 400  # With fewer for a fold, some of the pool is held out too, to tell when to stop.
 _LEAST_GAIN = 0.01  # in a row's log loss
-_FAR_BEHIND = 0.15  # in macro-F1
 Logits = dict[str, Floats2d]  # of each head or teacher
 
 
@@ -77,9 +76,10 @@ def _may_help(alone: Floats2d, together: Floats2d, corpus: Corpus) -> bool:
 
 
 def _is_competent(held: Logits, corpus: Corpus) -> bool:
-    """Such an encoder may know words of the pool that no labelled row has."""
+    """Nearer to the n-grams than to chance. It may then know words that only the pool has."""
     scores = {name: corpus.validation_macro_f1(logits) for name, logits in held.items()}
-    return max(scores["frozen"], scores.get("fine-tuned", 0)) >= scores["ngrams"] - _FAR_BEHIND
+    by_chance = 1 / len(corpus.labels)
+    return max(scores["frozen"], scores.get("fine-tuned", 0)) >= (by_chance + scores["ngrams"]) / 2
 
 
 def _soft_labels(logits: Floats2d, held_logits: Floats2d, corpus: Corpus) -> Floats2d:
