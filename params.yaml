@@ -32,6 +32,7 @@ train:
   pretrained: null
   teacher: null
   unlabelled: null
+  classes: null
   start_from: null
   codes: []  # long numbers that are not personal, and so are not masked
   # Where these are null, the preset decides. The comments give default's value, then classic's.

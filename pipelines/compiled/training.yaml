@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'operator': 'Exists', 'effect': 'NoSchedule', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'operator': 'Exists', 'key': 'nvidia.com/gpu'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -536,17 +536,17 @@ deploymentSpec:
           \ import note, step\n    from textcnn_components.run_inputs import with_gathered_files\n\
           \n    with step(\"evaluate\"):\n        chosen = with_gathered_files(settings_from_json(settings),\
           \ Path(data.path))\n        with tempfile.TemporaryDirectory() as folder:\n\
-          \            result = evaluate_stage(Path(prepared.path), Path(model.path),\
-          \ chosen, Path(folder))\n            write_bytes(Path(report.path), Path(folder,\
-          \ \"report.html\").read_bytes())\n        figures = result.headline()\n\
-          \        figures |= {\n            f\"baseline_{name}\": value for name,\
-          \ value in figures.get(\"baseline\", {}).items()\n        }\n        for\
-          \ name, value in figures.items():\n            if isinstance(value, int\
-          \ | float):\n                metrics.log_metric(name, value)\n        note(result.notes)\n\
-          \        if isinstance(result, Evaluation):\n            labels, matrix\
-          \ = result.metrics.labels, result.metrics.confusion\n            confusion.log_confusion_matrix(\n\
-          \                [*labels, \"(no label)\"], [*matrix, [0] * (len(labels)\
-          \ + 1)]\n            )\n\n"
+          \            result = evaluate_stage(\n                Path(prepared.path),\
+          \ Path(model.path), chosen, Path(folder), print\n            )\n       \
+          \     write_bytes(Path(report.path), Path(folder, \"report.html\").read_bytes())\n\
+          \        figures = result.headline()\n        figures |= {\n           \
+          \ f\"baseline_{name}\": value for name, value in figures.get(\"baseline\"\
+          , {}).items()\n        }\n        for name, value in figures.items():\n\
+          \            if isinstance(value, int | float):\n                metrics.log_metric(name,\
+          \ value)\n        note(result.notes)\n        if isinstance(result, Evaluation):\n\
+          \            labels, matrix = result.metrics.labels, result.metrics.confusion\n\
+          \            confusion.log_confusion_matrix(\n                [*labels,\
+          \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)]\n            )\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
