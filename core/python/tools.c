@@ -49,18 +49,7 @@ TEXTCNN_API int32_t tools_link(const Model *model, double *values, Signals *sign
     return TEXTCNN_OK;
 }
 
-TEXTCNN_API int32_t tools_decide(const Model *model, const double *probabilities,
-                                 const Signals *signals, int32_t count, textcnn_answer *answers,
-                                 int32_t *labels, double *shown) {
-    const size_t classes = (size_t)model->classes;
-    const size_t nodes = classes + (size_t)model->lists[TEXTCNN_PARENTS].count;
-    for (size_t at = 0; at < (size_t)count; at++)
-        decide(model, probabilities + at * classes, &signals[at], &answers[at],
-               labels + at * classes, shown + at * nodes);
-    return TEXTCNN_OK;
-}
-
-/* The same, for thresholds and rules that no file holds yet. `facts` has the numbers of classes,
+/* Decides by thresholds and rules that no file holds yet. `facts` has the numbers of classes,
  * parents and rules, and then is_exclusive, may_be_empty and doubts_rules. `thresholds` has each
  * class's claim, each one's floor, the least familiarity and the floor for a parent. */
 TEXTCNN_API int32_t tools_decide_on_trial(const int32_t *facts, int32_t *starts, int32_t *parents,
@@ -68,6 +57,7 @@ TEXTCNN_API int32_t tools_decide_on_trial(const int32_t *facts, int32_t *starts,
                                           const double *probabilities, const Signals *signals,
                                           int32_t count, textcnn_answer *answers, int32_t *labels,
                                           double *shown) {
+    if (facts[0] > MOST_CLASSES) return TEXTCNN_BAD_ARGUMENT;
     Model *trial = calloc(1, sizeof *trial);
     if (!trial) return TEXTCNN_NO_MEMORY;
     const int32_t classes = trial->classes = facts[0];
@@ -79,11 +69,11 @@ TEXTCNN_API int32_t tools_decide_on_trial(const int32_t *facts, int32_t *starts,
     trial->policy = (Policy){thresholds, thresholds + classes, thresholds[2 * classes],
                              thresholds[2 * classes + 1], facts[5]};
     trial->rules = rules;
-    const int32_t status = classes > MOST_CLASSES ? TEXTCNN_BAD_ARGUMENT
-                                                  : tools_decide(trial, probabilities, signals,
-                                                                 count, answers, labels, shown);
+    for (size_t at = 0; at < (size_t)count; at++)
+        decide(trial, probabilities + at * classes, &signals[at], &answers[at],
+               labels + at * classes, shown + at * (classes + facts[1]));
     free(trial);
-    return status;
+    return TEXTCNN_OK;
 }
 
 /* `affine` gets each class's unit, and then each one's bias. */

@@ -21,3 +21,7 @@ ALWAYS_INLINE Scan scan_of(const Scans *all, int32_t text) {
                   all->last + low,
                   {all->chars, all->origins, 0, false}};
 }
+
+/* Writes a row of inference/answers.py, and gives where the next one begins. */
+double *put_answer(const Model *model, const double *probabilities, const Signals *signals,
+                   double *row);

@@ -148,8 +148,8 @@ def test_any_sequence_of_strings_is_taken_and_nothing_else(classifier):
     )
     with pytest.raises(TypeError, match=r"\[text\]"):
         classifier.predict_proba("快递")
-    with pytest.raises(TypeError, match="Text 1 is NoneType"):
-        classifier.predict(["快递", None])
+    with pytest.raises(TypeError, match="Text 1 is int"):
+        classifier.predict(["快递", 7])
 
 
 @pytest.mark.parametrize(

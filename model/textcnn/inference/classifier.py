@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from textcnn.artifact.reading import read_model_bytes
 from textcnn.base.arrays import Floats2d
 from textcnn.base.display import Block, Displayable
-from textcnn.errors import ModelFileError
-from textcnn.inference.engine import LABEL_COUNT, RULE_NUMBER, Engine
+from textcnn.errors import ModelFileError, require_extra
+from textcnn.inference.engine import Engine
 from textcnn.inference.explanation import Explanation, FieldSpan, Span
-from textcnn.inference.prediction import Prediction, predictions_of
+from textcnn.inference.prediction import Prediction, predictions_in
 from textcnn.text.fields import Text, from_caller, plain_texts, split_fields
 
 # Predicting needs none of these, and starts sooner without them. Methods import what they use.
@@ -113,6 +113,7 @@ class Classifier(Displayable):
         Args:
             texts: A list of strings, a column of a DataFrame, or the like. If the model has
                 `fields`, a DataFrame of those columns, or a dict of them for each text.
+                A null is an empty text.
 
         Returns:
             A `Prediction` for each text, in the same order.
@@ -121,7 +122,33 @@ class Classifier(Displayable):
             >>> [answer.label for answer in clf.predict(["快递三天了还没到", ""])]
             ['物流', None]
         """
-        return predictions_of(self.engine, self.engine.predict(plain_texts(texts, self._fields)))
+        if type(texts) is list and not self._fields:
+            return predictions_in(self.engine.predict(texts))
+        return predictions_in(self.engine.predict(plain_texts(texts, self._fields)))
+
+    def predict_table(
+        self, frame: Any, text: str | Sequence[str] | None = None, *, top: int | None = None
+    ) -> Any:
+        """Add the columns of `textcnn predict --file` to a table. It needs the `tables` extra.
+
+        Args:
+            frame: A pandas or Polars DataFrame, or an Arrow table or batch.
+            text: The text column, or one for each of `fields`. By default, as for a file.
+            top: Give this many likeliest classes, in place of a column for every class.
+
+        Returns:
+            A new table of the same kind.
+
+        Example:
+            >>> import pandas
+            >>> scored = clf.predict_table(pandas.DataFrame({"text": ["快递三天了还没到", None]}))
+            >>> scored["decision"].tolist()
+            ['accept', 'review']
+        """
+        require_extra("tables")
+        from textcnn.workflows.frames import with_answers
+
+        return with_answers(self, frame, text, top)
 
     def predict_proba(self, texts: Iterable[Text]) -> Floats2d:
         """Give the calibrated probability of each class for each text. This is the fastest call.
@@ -164,13 +191,12 @@ class Classifier(Displayable):
         if method not in ("exact", "gradcam"):
             raise ValueError(f"method is 'exact' or 'gradcam', not {method!r}")
         answers = self.engine.predict([text])
-        decisions = answers.decisions[0].tolist()
         if label is None:
-            numbers = answers.labels[0, : decisions[LABEL_COUNT]].tolist()
+            numbers = answers.label_numbers[0]
         else:
             numbers = [self.sections.labels.number_of(label)]
         first, *others = [self._explained(text, number, method) for number in numbers or [-1]]
-        rule = self.engine.rules[decisions[RULE_NUMBER]] if decisions[RULE_NUMBER] >= 0 else None
+        rule = answers.rule[0]
         return (
             dataclasses.replace(first, others=tuple(others), rule=rule) if others or rule else first
         )

@@ -3,27 +3,20 @@
 import ctypes
 from collections.abc import Iterable, Iterator
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from textcnn.base.arrays import Floats2d, Ints2d
+from textcnn.base.arrays import Floats2d
 from textcnn.base.native import call, check, core, end_to_end, pointer, utf32
+from textcnn.inference.answers import Answers, Names
 from textcnn.labels.decision import Scores
-from textcnn.text.text_lists import as_text_list, chunks
+from textcnn.text.text_lists import as_text_list, chunks, with_nulls_empty
 
 _SPAN = Struct("=diii4x")
 _LENGTH = Struct("=i").pack
 _probabilities = core.textcnn_probabilities
-REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, TOKEN_COUNT, UNKNOWN_COUNT = range(6)
-
-
-class Answers(NamedTuple):
-    """The outputs of `textcnn_predict`, with a row for each text."""
-
-    decisions: Ints2d  # the columns from REASON to UNKNOWN_COUNT
-    labels: Ints2d  # class numbers, the most probable first, and then -1
-    probabilities: Floats2d  # of the classes, and then of the parents
+_answer = core.tools_answer
 
 
 class Engine:
@@ -41,7 +34,11 @@ class Engine:
             tuple(self._names(number)) for number in range(6)
         )
         self.version, self.task = about
+        self.names = Names(
+            self.labels, self.parents, self.rules, self.reasons, self.task != "single"
+        )
         self._one_row = (1, len(self.labels))
+        self._one_answer = (1, self.names.row_width)
 
     def __del__(self) -> None:
         self._close(self.model)
@@ -92,27 +89,26 @@ class Engine:
         return Scores(values, signals)
 
     def predict(self, texts: list[str]) -> Answers:
-        answers = self._empty_answers(len(texts))
-        for part, (codes, *sizes) in _encoded(texts):
-            call(core.textcnn_predict, self.model, codes, 4, *sizes, *(x[part] for x in answers))
-        return answers
+        if len(texts) == 1 and type(text := texts[0]) is str:  # as in `probabilities`
+            rows = np.empty(self._one_answer)
+            codes = text.encode("utf-32", "surrogatepass")[4:]
+            if status := _answer(self.model, codes, _LENGTH(len(text)), 1, pointer(rows)):
+                check(status)
+            return Answers(self.names, rows)
+        texts = texts[:]
+        rows = np.empty((len(texts), self.names.row_width))
+        for part, encoded in _encoded(texts):
+            call(_answer, self.model, *encoded, rows[part])
+        return Answers(self.names, rows)
 
     def decide(self, probabilities: Floats2d, signals: Floats2d) -> Answers:
         count = len(probabilities)
         if (probabilities.shape, signals.shape) != ((count, len(self.labels)), (count, 4)):
             raise ValueError("These scores are not this model's.")
-        answers = self._empty_answers(count)
+        rows = np.empty((count, self.names.row_width))
         given = (np.ascontiguousarray(x, np.float64) for x in (probabilities, signals))
-        call(core.tools_decide, self.model, *given, count, *answers)
-        return answers
-
-    def _empty_answers(self, count: int) -> Answers:
-        classes = len(self.labels)
-        return Answers(
-            np.empty((count, 6), np.int32),
-            np.empty((count, classes), np.int32),
-            np.empty((count, classes + len(self.parents))),
-        )
+        call(core.tools_answer_scores, self.model, *given, count, rows)
+        return Answers(self.names, rows)
 
     def explain(
         self, text: str, label: int, *, gradcam: bool
@@ -126,13 +122,11 @@ class Engine:
 
 
 def _encoded(texts: list[str]) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+    """Looking for nulls takes time, so it waits until one is in the way, and then starts again."""
     try:
         for part in chunks(texts):
             yield part, end_to_end(texts[part])
     except TypeError:
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                remedy = ' For blank cells, pass column.fillna("").' * isinstance(text, float)
-                kind = type(text).__name__
-                raise TypeError(f"Text {position} is {kind}, not str.{remedy}") from None
-        raise
+        texts = with_nulls_empty(texts)
+        for part in chunks(texts):
+            yield part, end_to_end(texts[part])

@@ -1,17 +1,26 @@
 """A model's answer for one text."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Literal
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
-from textcnn.inference.engine import LABEL_COUNT, Answers, Engine
-from textcnn.labels.decision import Scores
+from textcnn.inference.answers import FIRST_LABEL, Answers
 
 _CLASSES_SHOWN = 10
 
 
+class _InAnswers:
+    """Where a prediction finds the values that it was not given: see the end of this file."""
+
+    __slots__ = ("_place",)
+    _place: tuple[Answers, int]
+
+
 @dataclass(frozen=True)
-class Prediction(Displayable):
+class Prediction(_InAnswers, Displayable):
     """The label of a text, and whether the model's thresholds accept it.
 
     Attributes:
@@ -39,7 +48,11 @@ class Prediction(Displayable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `textcnn predict --json` prints."""
-        return dict(vars(self))
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """A copy has its own values, and not the other texts' answers."""
+        return type(self), tuple(self.as_dict().values())
 
     def blocks(self) -> list[Block]:
         ranked = sorted(self.probabilities.items(), key=lambda pair: -pair[1])[:_CLASSES_SHOWN]
@@ -64,39 +77,54 @@ class TreePrediction(Prediction):
     sure_parent: str | None
 
 
-def prediction_from(document: dict[str, Any]) -> Prediction:
-    """Undo `as_dict`."""
-    return (TreePrediction if "parents" in document else Prediction)(**document)
+# A dict and a list for each text would take longer than the model does. So `predictions_in` makes
+# empty objects that know only their place, and a value is looked up when it is first read.
+
+_new = object.__new__
+_set_place = vars(_InAnswers)["_place"].__set__
 
 
-def predictions_of(engine: Engine, answers: Answers) -> list[Prediction]:
-    names = engine.labels
-    parents = engine.parents
-    reasons = (None, *engine.reasons[1:])
-    most = answers.decisions[:, LABEL_COUNT].max(initial=0)
-    predictions: list[Prediction] = []
-    for (reason, rule, parent, count, tokens, unknown), numbers, row in zip(
-        answers.decisions.tolist(),
-        answers.labels[:, :most].tolist(),
-        answers.probabilities.tolist(),
-        strict=True,
-    ):
-        common: tuple[Any, ...] = (
-            names[numbers[0]] if count else None,
-            dict(zip(names, row, strict=False)),
-            "review" if reason else "accept",
-            reasons[reason],
-            unknown / (tokens or 1),
-            [names[number] for number in numbers[:count]],
-            engine.rules[rule] if rule >= 0 else None,
-        )
-        if parents:
-            of_parents = dict(zip(parents, row[len(names) :], strict=True))
-            common += (of_parents, parents[parent] if parent >= 0 else None)
-        predictions.append((TreePrediction if parents else Prediction)(*common))
+def predictions_in(answers: Answers) -> list[Prediction]:
+    kind = TreePrediction if answers.names.parents else Prediction
+    if (count := len(answers.rows)) == 1:
+        _set_place(only := _new(kind), (answers, 0))
+        return [only]
+    predictions = list(map(_new, repeat(kind, count)))
+    deque(map(_set_place, predictions, zip(repeat(answers), range(count))), maxlen=0)
     return predictions
 
 
-def decided(engine: Engine, scores: Scores) -> list[Prediction]:
-    """The predictions for texts whose scores are at hand."""
-    return predictions_of(engine, engine.decide(*scores))
+class _LookedUp:
+    """As `cached_property`, but without its lock."""
+
+    def __init__(self, name: str, read: Callable[[Answers, int], Any] | None = None) -> None:
+        self._name = name
+        self._read = read or (lambda answers, row: getattr(answers, name)[row])
+
+    def __get__(self, prediction: Prediction | None, _: type) -> Any:
+        if prediction is None:
+            return self
+        value = self._read(*prediction._place)
+        if type(value) is dict:  # Any other value is at hand the next time too.
+            vars(prediction)[self._name] = value
+        return value
+
+
+def _label(answers: Answers, row: int) -> str | None:
+    """Most callers read only this, and often of one text, so it needs no column."""
+    number = int(answers.rows.item(row, FIRST_LABEL))
+    return answers.names.labels[number] if number >= 0 else None
+
+
+def _probabilities(answers: Answers, row: int) -> dict[str, float]:
+    return dict(zip(answers.names.labels, answers.class_probabilities[row].tolist(), strict=True))
+
+
+def _parents(answers: Answers, row: int) -> dict[str, float]:
+    return dict(zip(answers.names.parents, answers.parent_probabilities[row].tolist(), strict=True))
+
+
+_READERS = {"label": _label, "probabilities": _probabilities, "parents": _parents}
+for _name in TreePrediction.__dataclass_fields__:
+    _owner = Prediction if _name in Prediction.__dataclass_fields__ else TreePrediction
+    setattr(_owner, _name, _LookedUp(_name, _READERS.get(_name)))

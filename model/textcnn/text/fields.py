@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from textcnn.errors import DataError
-from textcnn.text.text_lists import as_text_list
+from textcnn.text.text_lists import as_text_list, is_null
 
 SEPARATOR = "\x1f"  # ASCII's unit separator
 Text = str | Mapping[str, str | None]  # as a caller gives it
@@ -50,15 +50,10 @@ def from_caller(text: Text, fields: Sequence[str], position: int) -> str:
         raise DataError(f"Text {position} lacks the field '{missing[0]}'. {remedy}")
     if len(text) > len(fields):  # Its name is not repeated, since a server would log it.
         raise DataError(f"Text {position} has an unknown field. {remedy}")
-    parts = ["" if _is_missing(text[name]) else text[name] for name in fields]
+    parts = ["" if is_null(text[name]) else text[name] for name in fields]
     if wrong := [name for name, x in zip(fields, parts, strict=True) if not isinstance(x, str)]:
         raise DataError(f"The field '{wrong[0]}' of text {position} is not a string.")
     return join_fields(map(str, parts))
-
-
-def _is_missing(value: object) -> bool:
-    """None, NaN, or pandas' NA."""
-    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
 
 
 def for_caller(text: str, fields: Sequence[str]) -> Text:

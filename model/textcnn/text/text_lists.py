@@ -30,7 +30,19 @@ def as_text_list(texts: Iterable[Any]) -> list[Any]:
             f"Expected a list of texts, not a {kind} of rows and columns. Pass one column, as in "
             'df["text"] or array[:, 0].'
         )
-    return list(texts)
+    return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
+
+
+def is_null(value: object) -> bool:
+    """None, NaN, or pandas' NA."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
+
+
+def with_nulls_empty(texts: list[Any]) -> list[str]:
+    for position, text in enumerate(texts):
+        if not (isinstance(text, str) or is_null(text)):
+            raise TypeError(f"Text {position} is {type(text).__name__}, not str.") from None
+    return [text if isinstance(text, str) else "" for text in texts]
 
 
 def chunks(texts: list[str]) -> Iterator[slice]:
