@@ -84,7 +84,7 @@ static int32_t tally_field(const Model *model, const Field *field, uint32_t salt
     return unknown;
 }
 
-void compute_logits(const Model *model, Text text, Arena *arena, double *logits, Signals *signals) {
+Scan compute_logits(const Model *model, Text text, Arena *arena, double *logits, Signals *signals) {
     const Network *network = &model->network, *of_words = &model->word_network;
     Field *fields = TAKE(arena, Field, model->fields);
     int16_t *pooled = TAKE(arena, int16_t, network->features + of_words->features);
@@ -105,7 +105,7 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
                        pooled + network->features + at * of_words->branches * of_words->filters);
     }
     Tally all = tally_start(&model->ngrams, tokens, model->fields, arena);
-    if (arena->failed) return;
+    if (arena->failed) return (Scan){0};
     memset(logits, 0, sizeof *logits * (size_t)model->classes);
     for (int32_t at = 0; at < model->fields; at++) {
         const Field *field = &fields[at];
@@ -114,7 +114,7 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
                              pooled + at * network->branches * network->filters);
         if (!model->lists[TEXTCNN_FIELDS].count) continue;
         Tally of_field = tally_start(&model->ngrams, field->scan.count, 1, arena);
-        if (arena->failed) return;
+        if (arena->failed) return (Scan){0};
         tally_field(model, field, field_salt(at), &of_field);
         add_ngram_logits(model, &of_field, arena, logits);
     }
@@ -123,4 +123,5 @@ void compute_logits(const Model *model, Text text, Arena *arena, double *logits,
     add_ngram_logits(model, &all, arena, logits);
     if (signals)
         *signals = (Signals){(double)tokens, (double)unknown, 0, rule == UINT32_MAX ? -1. : rule};
+    return fields[0].scan;
 }

@@ -87,8 +87,8 @@ typedef struct {
 
 /* Takes the next field off `rest`. */
 Text next_field(Text *rest, bool is_last);
-/* `signals` may be NULL, which saves the search for a rule. */
-void compute_logits(const Model *model, Text text, Arena *arena, double *logits, Signals *signals);
+/* `signals` may be NULL, which saves the search for a rule. Gives the first field's tokens. */
+Scan compute_logits(const Model *model, Text text, Arena *arena, double *logits, Signals *signals);
 /* Turns logits into probabilities. `signals` gets its familiarity, unless it is NULL. */
 void apply_link(const Model *model, double *values, Signals *signals);
 /* `shown` gets the probabilities as a caller sees them: the classes', and then the parents'. */

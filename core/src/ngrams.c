@@ -57,3 +57,7 @@ int32_t list_ngrams(const Scan *scan, int32_t begin, int32_t stop, Ngrams out) {
     return out.kinds ? list(*scan, begin, stop, out)
                      : list(*scan, begin, stop, (Ngrams){out.keys, NULL, NULL});
 }
+
+int32_t list_pairs(const Scan *scan, uint32_t *keys) {
+    return scan->count ? put_pairs(*scan, 0, scan->count, PAIR, (Ngrams){keys, NULL, NULL}, 0) : 0;
+}

@@ -18,3 +18,5 @@ typedef struct {
 /* Lists the features that begin at the tokens from `begin` to `stop`, and gives their number. The
  * first are those tokens themselves. */
 int32_t list_ngrams(const Scan *scan, int32_t begin, int32_t stop, Ngrams out);
+/* Only the keys of PAIR, of which there is one more than there are tokens, or none. */
+int32_t list_pairs(const Scan *scan, uint32_t *keys);

@@ -65,6 +65,7 @@ class Joiner:
     def __init__(self, models: ModelSource, log: LogSettings, wait_seconds: float) -> None:
         self.counts = Counter[str]()
         self.models, self._wait_seconds, self._keep_text = models, wait_seconds, log.keep_text
+        self._latest: tuple[Classifier, Logbook] | None = None
         self._writer, self._texts_unmeasured = LogWriter(log), 0
         self._waiting, self._waiting_size = (
             OrderedDict[str, tuple[float, _Request | _Response]](),
@@ -144,7 +145,7 @@ class Joiner:
             ids = request.content.ids(classifier.fields)
         except RequestError:  # The server refused it too.
             return "ignored"
-        records = Logbook(classifier, self._keep_text).records(
+        records = self._logbook_of(classifier).records(
             texts, classifier.engine.scores(texts), request.time, ids
         )
         answers = answers if len(answers) == len(texts) else [([], None)] * len(texts)
@@ -161,6 +162,11 @@ class Joiner:
             ]
         )
         return "joined" if response.version in (None, classifier.version) else "unknown_version"
+
+    def _logbook_of(self, classifier: Classifier) -> Logbook:
+        if not self._latest or self._latest[0] is not classifier:
+            self._latest = classifier, Logbook(classifier, self._keep_text)
+        return self._latest[1]
 
     def _remember(self, event: str) -> None:
         self._done[event] = None

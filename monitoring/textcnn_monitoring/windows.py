@@ -15,7 +15,7 @@ from textcnn.evaluation.served import Graded, Tally
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label, names_of
 from textcnn.labels.policy import Targets
-from textcnn.traffic.features import text_features
+from textcnn.traffic.features import meter_for
 from textcnn.traffic.record import STORED_CHARACTERS
 from textcnn_monitoring.versions import AnswerTimes
 
@@ -56,12 +56,12 @@ def measured(classifier: Classifier, rows: Sequence[Row]) -> Window:
     features = np.array([row.features or (0,) * len(FEATURE_NAMES) for row in rows], TEXT_FEATURES)
     texts = [row.text or "" for row in rows]
     raw = [at for at, row in enumerate(rows) if not row.features]
-    seen_ngrams = classifier.file.record.drift_reference.seen_ngrams
+    meter = meter_for(classifier)
     for start in range(0, len(raw), _ROWS_AT_ONCE):
         part = raw[start : start + _ROWS_AT_ONCE]
         batch = [texts[at] for at in part]
         scores = classifier.engine.scores(batch)
-        features[part] = text_features(classifier.sections, batch, scores, seen_ngrams)
+        features[part] = meter.measure(batch, scores).features
         for at, text in zip(part, batch, strict=True):
             texts[at] = classifier.sections.text.mask(text, STORED_CHARACTERS)
     window = Window(features, texts, len(rows), classifier.file.base_version)

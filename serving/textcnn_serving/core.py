@@ -1,7 +1,7 @@
 """The request core: bytes in, a status and bytes out. Both runtimes answer through it."""
 
 import copy
-import itertools
+import functools
 import logging
 import time
 import traceback
@@ -13,13 +13,13 @@ import orjson
 
 from textcnn.base import limits
 from textcnn.http.protocol import Request, RequestError, parse_request
+from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import Prediction, decided
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
+from textcnn_serving.replies import Ids, PredictionsWriter, Tensor, strings, tensors_of
 
-Ids = Sequence[str | None]  # the caller's, for each text
 _logger = logging.getLogger("textcnn.serving")
 
 
@@ -34,13 +34,6 @@ class Call(NamedTuple):
 class Reply(NamedTuple):
     status: int
     body: bytes  # JSON
-
-
-class Tensor(NamedTuple):
-    name: str
-    datatype: str
-    shape: list[int]
-    data: list[Any]
 
 
 class Core:
@@ -61,8 +54,9 @@ class Core:
 
     def _take(self, classifier: Classifier) -> None:
         self.classifier, self.version = classifier, classifier.version
-        self._logbook = Logbook(classifier, self._keep_text)
+        self._predictions = PredictionsWriter(classifier.engine.names, self.version)
         if self._writer:
+            self._logbook = Logbook(classifier, self._keep_text)
             self._logbook.records(["warm up"], classifier.engine.scores(["warm up"]), 0)
         self.metrics.announce(self.version, classifier.labels)
 
@@ -76,7 +70,7 @@ class Core:
                 self.check_version(call.version)
                 request = _parse(call)
                 if request.v2 or request.probe or call.explain:
-                    replies[at] = Reply(200, orjson.dumps(self._document(request, call.explain)))
+                    replies[at] = Reply(200, self._body(request, call.explain))
                 else:
                     together[at] = self._texts_and_ids(request)
             except Exception as error:
@@ -84,13 +78,13 @@ class Core:
         try:
             all_texts = [text for texts, _ in together.values() for text in texts]
             all_ids = [name for _, ids in together.values() for name in ids]
-            answers = iter(self.predict(all_texts, all_ids) if together else ())
+            answers = self.predict(all_texts, all_ids) if together else None
+            start = 0
             for at, (texts, ids) in together.items():
-                document = {
-                    "predictions": _with_ids(list(itertools.islice(answers, len(texts))), ids),
-                    "model_version": self.version,
-                }
-                replies[at] = Reply(200, orjson.dumps(document))
+                assert answers is not None
+                own = answers if len(together) == 1 else answers[start : start + len(texts)]
+                replies[at] = Reply(200, self._predictions.body(own, ids))
+                start += len(texts)
         except Exception as error:
             replies |= dict.fromkeys(together, self.refusal(error))
         seconds = time.perf_counter() - started
@@ -112,17 +106,18 @@ class Core:
             error.status, orjson.dumps({"error": str(error), "model_version": self.version})
         )
 
-    def predict(
-        self, texts: list[str], ids: Ids = (), *, is_traffic: bool = True
-    ) -> list[Prediction]:
-        scores = self.classifier.engine.scores(texts)
-        predictions = decided(self.classifier.engine, scores)
+    def predict(self, texts: list[str], ids: Ids = (), *, is_traffic: bool = True) -> Answers:
+        engine = self.classifier.engine
         if not is_traffic:
-            return predictions
-        self.metrics.count_predictions(predictions)
+            return engine.predict(texts)
         if self._writer:
-            self._writer.append(self._logbook.records(texts, scores, time.time(), ids))
-        return predictions
+            answers, measured = self._logbook.meter.answer_and_measure(texts)
+            lines = functools.partial(self._logbook.lines, texts, answers, measured, time.time())
+            self._writer.append_lines(lines, ids or [None] * len(texts))
+        else:
+            answers = engine.predict(texts)
+        self.metrics.count_predictions(answers)
+        return answers
 
     def explain(self, texts: list[str]) -> list[dict[str, Any]]:
         """Each explanation with its prediction. These are not counted or logged as traffic."""
@@ -147,72 +142,37 @@ class Core:
             x.name: x for x in self.tensors(texts, explain, ids, is_traffic=not request.probe)
         }
         if any(ids):
-            outputs["id"] = Tensor("id", "BYTES", [len(ids)], [name or "" for name in ids])
+            outputs["id"] = strings("id", ids)
         return [outputs[name] for name in dict.fromkeys(wanted) or outputs]
 
     def tensors(
         self, texts: list[str], explain: bool, ids: Ids = (), *, is_traffic: bool = True
     ) -> list[Tensor]:
-        """All v2 outputs. A BYTES tensor has no null, so an empty string stands for it."""
+        """All v2 outputs."""
         explained = [orjson.dumps(e).decode() for e in self.explain(texts)] if explain else []
-        answers = self.predict(texts, ids, is_traffic=is_traffic)
-        count = [len(texts)]
-        shares = [share for answer in answers for share in answer.probabilities.values()]
-        outputs = [
-            Tensor("label", "BYTES", count, [answer.label or "" for answer in answers]),
-            Tensor("probabilities", "FP64", [len(texts), len(self.classifier.labels)], shares),
-            Tensor("decision", "BYTES", count, [answer.decision for answer in answers]),
-            Tensor("reason", "BYTES", count, [answer.reason or "" for answer in answers]),
-            Tensor("oov_rate", "FP64", count, [answer.oov_rate for answer in answers]),
-            Tensor("classes", "BYTES", [len(self.classifier.labels)], self.classifier.labels),
-        ]
-        if (
-            self.classifier.task != "single"
-        ):  # Tensors are not ragged, so each text has a JSON list.
-            outputs.append(
-                Tensor("labels", "BYTES", count, [orjson.dumps(x.labels).decode() for x in answers])
-            )
-        if self.classifier.sections.rules:
-            outputs.append(
-                Tensor("rule", "BYTES", count, [answer.rule or "" for answer in answers])
-            )
-        if self.classifier.sections.labels.tree:
-            outputs.append(
-                Tensor(
-                    "sure_parent",
-                    "BYTES",
-                    count,
-                    [getattr(x, "sure_parent", "") or "" for x in answers],
-                )
-            )
-        return [*outputs, Tensor("explanation", "BYTES", count, explained)] if explain else outputs
+        outputs = tensors_of(self.predict(texts, ids, is_traffic=is_traffic and bool(texts)))
+        return [*outputs, strings("explanation", explained)] if explain else outputs
 
-    def _document(self, request: Request, explain: bool) -> dict[str, Any]:
+    def _body(self, request: Request, explain: bool) -> bytes:
         if request.v2:
-            outputs = self.infer(request, explain)
-            return {
+            document = {
                 "model_name": self.name,
                 "model_version": self.version,
                 "id": request.id or str(uuid.uuid4()),
-                "outputs": [tensor._asdict() for tensor in outputs],
+                "outputs": [tensor._asdict() for tensor in self.infer(request, explain)],
             }
+            return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
         texts, ids = self._texts_and_ids(request)
         if not explain:
-            answers = self.predict(texts, ids, is_traffic=not request.probe)
-            return {"predictions": _with_ids(answers, ids), "model_version": self.version}
-        return {"explanations": _with_ids(self.explain(texts), ids), "model_version": self.version}
+            return self._predictions.body(
+                self.predict(texts, ids, is_traffic=not request.probe), ids
+            )
+        pairs = zip(self.explain(texts), ids, strict=True)
+        explanations = [one | {"id": name} if name else one for one, name in pairs]
+        return orjson.dumps({"explanations": explanations, "model_version": self.version})
 
     def _texts_and_ids(self, request: Request) -> tuple[list[str], Ids]:
         return request.texts(self.classifier.fields), request.ids(self.classifier.fields)
-
-
-def _with_ids(answers: Sequence[Prediction | dict[str, Any]], ids: Ids) -> Sequence[Any]:
-    return [
-        (answer if isinstance(answer, dict) else answer.as_dict()) | {"id": name}
-        if name
-        else answer
-        for answer, name in zip(answers, ids, strict=True)
-    ]
 
 
 def _parse(call: Call) -> Request:

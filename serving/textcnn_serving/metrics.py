@@ -15,7 +15,7 @@ from prometheus_client.core import (
     SummaryMetricFamily,
 )
 
-from textcnn.inference.prediction import Prediction
+from textcnn.inference.answers import Answers
 from textcnn.traffic.writing import LogWriter
 
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
@@ -45,11 +45,10 @@ class Metrics:
             self._buckets[explain][bisect.bisect_left(_SECONDS, seconds)] += 1
             self._seconds[explain] += seconds
 
-    def count_predictions(self, predictions: Sequence[Prediction]) -> None:
+    def count_predictions(self, answers: Answers) -> None:
         with self._lock:
-            for answer in predictions:
-                self._answers[answer.label, answer.reason] += 1
-                self._oov_rates += answer.oov_rate
+            self._answers.update(zip(answers.label, answers.reason, strict=True))
+            self._oov_rates += sum(answers.oov_rate)
 
     def families(self) -> list[Metric]:
         with self._lock:

@@ -8,14 +8,14 @@ import numpy as np
 
 from textcnn.artifact.provenance import Provenance, Validation
 from textcnn.artifact.sections import DriftReference, HeldOutScores, Model, TrainingRecord
-from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Records1d
+from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.inference.engine import Engine
 from textcnn.labels.decision import Answers, Scores
 from textcnn.labels.metrics import wilson_interval
-from textcnn.traffic.features import text_features
+from textcnn.traffic.features import Meter
 from textcnn.training.checkpoint import Checkpoint, Validated
 
 _RESAMPLES = 300
@@ -42,6 +42,9 @@ class FoldModel(NamedTuple):
         logits /= self.sections.calibration.temperature
         return logits, self.engine.linked(logits, signals)
 
+    def features(self, texts: Sequence[str], scores: Scores, seen_ngrams: Bytes1d) -> Records1d:
+        return Meter(self.engine, self.sections.labels, seen_ngrams).measure(texts, scores).features
+
 
 def training_record(
     models: Sequence[FoldModel], checkpoint: Checkpoint, data: Dataset, quantisation_loss: float
@@ -60,7 +63,7 @@ def training_record(
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
     _, scores = models[0].logits_and_scores(sample)
     seen = checkpoint.validated[0].seen_ngrams
-    population = text_features(models[0].sections, sample, scores, seen)
+    population = models[0].features(sample, scores, seen)
     return TrainingRecord(
         HeldOutScores(
             held.log_probabilities[kept].astype(np.float16),
@@ -131,5 +134,5 @@ def _measure(model: FoldModel, fold: Validated, data: Dataset, own_rows: int) ->
         baseline_answers(fitted if len(fitted) else data.take(fold.fitted_rows[:1]), labels, texts),
         labels.task.log_probabilities(logits),
         scores.familiarity,
-        text_features(model.sections, texts, scores, fold.seen_ngrams),
+        model.features(texts, scores, fold.seen_ngrams),
     )

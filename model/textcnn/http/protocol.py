@@ -8,7 +8,7 @@ import math
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from textcnn.base import limits
 from textcnn.errors import DataError
@@ -46,8 +46,14 @@ class Request:
     probe: bool = False  # a test of the server, which is neither counted nor logged as traffic
     outputs: tuple[str, ...] = ()  # the v2 outputs that are wanted; all of them if it names none
 
+    @property
+    def _are_plain(self) -> bool:
+        return dict not in set(map(type, self.instances))
+
     def texts(self, fields: Sequence[str]) -> list[str]:
         """For a model with these fields, if it has several."""
+        if not fields and self._are_plain:
+            return cast(list[str], self.instances)
         instances = self.instances if "id" in fields else list(map(_without_id, self.instances))
         if fields:
             try:
@@ -63,6 +69,8 @@ class Request:
 
     def ids(self, fields: Sequence[str]) -> list[str | None]:
         """The caller's own name for each text. A field that is called id is no such name."""
+        if self._are_plain:
+            return [None] * len(self.instances)
         return [
             checked_id(x.get("id"), at) if isinstance(x, dict) and "id" not in fields else None
             for at, x in enumerate(self.instances)
@@ -179,6 +187,8 @@ def _from_instances(instances: Any) -> list[Instance]:
     if not isinstance(instances, list):
         raise RequestError(f'"instances" is not a list. {_EXAMPLE}')
     _check_count(len(instances))
+    if _are_sound_texts(instances):
+        return instances
     return [item if type(item) is dict else _checked(item, at) for at, item in enumerate(instances)]
 
 
@@ -225,6 +235,8 @@ def _tensor_texts(tensor: Input) -> list[str]:
         raise RequestError(
             f'The input has {len(data)} text(s), so its "shape" must be [{len(data)}].'
         )
+    if _are_sound_texts(data):
+        return data
     try:
         return [_checked(x.decode() if type(x) is bytes else x, at) for at, x in enumerate(data)]
     except UnicodeDecodeError:
@@ -253,6 +265,14 @@ def joined_bytes(items: Iterable[bytes]) -> bytes:
 def _check_count(count: int) -> None:
     if count > limits.REQUEST_TEXTS:
         raise RequestError(f"Too many texts: the limit is {limits.REQUEST_TEXTS:,} a request.", 413)
+
+
+def _are_sound_texts(items: list[Any]) -> bool:
+    """Whether all pass together, which spares checking them one by one."""
+    try:
+        return bool(_checked("".join(items), 0))
+    except (TypeError, RequestError):
+        return False
 
 
 def _checked(text: Any, at: int) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 
 from textcnn.artifact.model_file import ModelFile
 from textcnn.artifact.sections import TrainingRecord
-from textcnn.base.arrays import AnyArray, Bools1d, Bytes1d, Keys1d
+from textcnn.base.arrays import Bools1d, Bytes1d, Keys1d
+from textcnn.base.native import call, core
 from textcnn.text.hashing import text_hashes
 from textcnn.text.likeness import have_near_copy, sketches
 from textcnn.text.ngrams import PAIR, TOKEN, Ngrams
@@ -44,22 +45,17 @@ def are_near_copies(
     return found
 
 
-def _bit_positions(keys: Keys1d, bits: int) -> tuple[AnyArray, AnyArray]:
-    second = (keys.astype(np.uint64) * _SPREAD) >> np.uint64(32)
-    return keys % np.uint32(bits), second % np.uint64(bits)
-
-
 def bloom_filter(grams: Ngrams, most_bytes: int) -> Bytes1d:
     """The tokens and adjacent pairs of `grams`, at a byte each or less, with two hash functions."""
-    keys = np.unique(grams.keys[np.isin(grams.kinds, (TOKEN, PAIR))])
-    bits = np.zeros(8 * max(min(len(keys), most_bytes), 64), np.bool_)
-    for positions in _bit_positions(keys, len(bits)):
-        bits[positions] = True
-    return np.packbits(bits, bitorder="little")
+    keys = np.unique(grams.keys[np.isin(grams.kinds, (TOKEN, PAIR))]).astype(np.uint32)
+    stored = np.zeros(max(min(len(keys), most_bytes), 64), np.uint8)
+    call(core.tools_add_to_filter, stored, len(stored), keys, len(keys))
+    return stored
 
 
 def in_bloom_filter(stored: Bytes1d, keys: Keys1d) -> Bools1d:
     """True for every key that was put in, and for about 5% of the others."""
-    first, second = (stored[at >> 3] >> (at & 7) for at in _bit_positions(keys, 8 * len(stored)))
-    present: Bools1d = (first & second & 1).astype(np.bool_)
-    return present
+    found = np.empty(len(keys), np.bool_)
+    asked = np.ascontiguousarray(keys, np.uint32)
+    call(core.tools_find_in_filter, stored, len(stored), asked, len(asked), found)
+    return found

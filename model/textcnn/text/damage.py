@@ -1,6 +1,12 @@
 """Marks that a fault upstream leaves in a text."""
 
 import re
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from textcnn.base.arrays import Bytes1d
 
 _TRAIL = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"  # bytes 80 to BF, as Latin-1 or cp1252 shows them
 _MOJIBAKE = re.compile(
@@ -22,6 +28,22 @@ _HAN_RUN = re.compile(r"[\u4e00-\u9fff]{3,6}")
 _UTF8_OF_HAN = re.compile(rb"(?:[\xe4-\xe9][\x80-\xbf]{2}){2}")
 
 DAMAGE = ("mojibake", "html", "url_escapes", "backslash_escapes")
+SUSPICIOUS = 5
+
+
+@cache
+def suspicion_marks() -> Bytes1d:
+    """For each character up to U+FFFF. A text whose sum is under SUSPICIOUS shows no damage.
+
+    The core adds these up, which spares most texts the slow patterns. A new pattern needs a mark.
+    """
+    # In the GBK bytes of any run that spells Han in UTF-8, one character has these.
+    misread = (bytes(pair) for pair in product(range(0xE4, 0xEA), range(0x80, 0xC0)))
+    telling = "<&%\\＜＆％＼\ufffd锟鈥" + b"".join(misread).decode("gb18030")
+    marks = np.zeros(0x10000, np.uint8)
+    marks[[*range(0xA1, 0xFF), *map(ord, telling)]] = SUSPICIOUS
+    marks[[ord("?"), ord("+"), ord("＋")]] = 1, 3, 3
+    return marks
 
 
 def damage_flags(text: str) -> int:

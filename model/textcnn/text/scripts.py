@@ -3,9 +3,8 @@
 import numpy as np
 
 from textcnn.base.arrays import Ints1d
-from textcnn.text.characters import CODE_MASK, LETTER, UNSPACED
+from textcnn.base.native import call, core
 from textcnn.text.scanner import Scan
-from textcnn.text.tokenizer import owners
 
 SCRIPTS = ("none", "han", "latin", "kana", "hangul", "cyrillic", "arabic", "thai", "other")
 _BLOCK_STARTS = {
@@ -28,6 +27,11 @@ _BLOCK_STARTS = {
     0xFB00: "other",
     0x20000: "han",
 }
+# For each code point up to the start of the last block, an index in SCRIPTS
+SCRIPT_OF = np.repeat(
+    np.array([SCRIPTS.index(name) for name in _BLOCK_STARTS.values()], np.uint8),
+    [*np.diff(list(_BLOCK_STARTS)), 1],
+)
 
 
 def share_of_chinese(scan: Scan) -> float:
@@ -37,11 +41,6 @@ def share_of_chinese(scan: Scan) -> float:
 
 def main_scripts(scan: Scan) -> Ints1d:
     """For each text, the index in SCRIPTS of the script with most tokens; 0 if it has no letter."""
-    lettered = np.isin(scan.kinds, (LETTER, UNSPACED))
-    codes = scan.chars[scan.first[lettered]] & CODE_MASK
-    of_block = np.array([SCRIPTS.index(name) for name in _BLOCK_STARTS.values()])
-    scripts = of_block[np.searchsorted(list(_BLOCK_STARTS), codes, side="right") - 1]
-    counts = np.zeros((len(scan.offsets) - 1, len(SCRIPTS)), np.int64)
-    np.add.at(counts, (owners(scan.offsets)[lettered], scripts), 1)
-    main: Ints1d = counts.argmax(1)
+    main = np.empty(scan.texts, np.int32)
+    call(core.tools_main_scripts, scan.pointers(), scan.texts, SCRIPT_OF, len(SCRIPT_OF), main)
     return main

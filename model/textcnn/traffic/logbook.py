@@ -1,49 +1,76 @@
-"""Turning answered texts into log records. Both servers and the collector do it here."""
+"""Turning answered texts into lines of the log. Both servers and the collector do it here."""
 
-import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
+
+from textcnn.artifact.sections import TEXT_FEATURES
+from textcnn.base.json_rows import RowForm, slot
+from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import decided
 from textcnn.labels.decision import Scores
-from textcnn.traffic.features import text_features
-from textcnn.traffic.record import STORED_CHARACTERS, Record
+from textcnn.text.shape_rules import ShapeRules
+from textcnn.traffic.features import SHARES, Measured, meter_for
+from textcnn.traffic.record import STORED_CHARACTERS, Record, format_for, parsed_record
+
+Ids = Sequence[str | None]
+_FEATURES = TEXT_FEATURES.names or ()
 
 
-@dataclasses.dataclass(frozen=True)
 class Logbook:
-    classifier: Classifier
-    keep_text: bool
+    def __init__(self, classifier: Classifier, keep_text: bool) -> None:
+        self._engine = classifier.engine
+        self._text = classifier.sections.text
+        self.meter = meter_for(classifier)
+        self._keep_text = keep_text
+        # With fields or older rules, the meter cannot tell which texts have nothing to mask.
+        self._masks_all = self._text.fields or self._text.rules.version != ShapeRules().version
+        example = Record(
+            time=slot("time"),
+            event=None,
+            model=classifier.version,
+            measured_by=classifier.file.base_version,
+            label=slot("label"),
+            decision=slot("decision"),
+            features={name: slot("shares" if name in SHARES else "counts") for name in _FEATURES},
+            text=slot("text") if keep_text else None,
+            labels=slot("labels", optional=True),
+            id=slot("id", optional=True),
+        )
+        self._form = RowForm(example.line(slot("format")))
+
+    def lines(
+        self, texts: Sequence[str], answers: Answers, measured: Measured, time: float, ids: Ids
+    ) -> memoryview:
+        """Features are computed from the text as it came; only then is it masked."""
+        nothing = [None] * len(texts)
+        columns = {
+            "counts": measured.counts,
+            "shares": measured.shares.astype(np.float64).round(4),
+            "format": list(map(format_for, ids)) if any(ids) else [format_for(None)] * len(texts),
+            "time": [round(time, 3)] * len(texts),
+            "label": answers.label,
+            "decision": answers.decision,
+            "text": self._masked(texts, measured.have_shapes) if self._keep_text else nothing,
+            "labels": [x if len(x) > 1 else None for x in answers.labels]
+            if answers.names.takes_several
+            else nothing,
+            "id": ids or nothing,
+        }
+        return self._form.filled(len(texts), columns)
 
     def records(
-        self, texts: Sequence[str], scores: Scores, time: float, ids: Sequence[str | None] = ()
+        self, texts: Sequence[str], scores: Scores, time: float, ids: Ids = ()
     ) -> list[Record]:
-        """Features are computed from the text as it came; only then is it masked."""
-        classifier = self.classifier
-        version = self.classifier.version
-        seen_ngrams = classifier.file.record.drift_reference.seen_ngrams
-        features = text_features(classifier.sections, texts, scores, seen_ngrams)
-        names = features.dtype.names or ()
+        """The same, for a caller that has more to fill in."""
+        measured = self.meter.measure(texts, scores)
+        lines = self.lines(texts, self._engine.decide(*scores), measured, time, ids)
+        return list(map(parsed_record, bytes(lines).splitlines()))
+
+    def _masked(self, texts: Sequence[str], have_shapes: list[int]) -> list[str]:
         return [
-            Record(
-                time=round(time, 3),
-                event=None,
-                model=version,
-                measured_by=classifier.file.base_version,
-                label=answer.label,
-                decision=answer.decision,
-                features={name: round(value, 4) for name, value in zip(names, row, strict=True)},
-                text=classifier.sections.text.mask(text, STORED_CHARACTERS)
-                if self.keep_text
-                else None,
-                labels=answer.labels if len(answer.labels) > 1 else None,
-                id=name,
-            )
-            for text, name, row, answer in zip(
-                texts,
-                ids or [None] * len(texts),
-                features.tolist(),
-                decided(classifier.engine, scores),
-                strict=True,
-            )
+            self._text.mask(text, STORED_CHARACTERS)
+            if has_shape or self._masks_all or len(text) > STORED_CHARACTERS
+            else text
+            for text, has_shape in zip(texts, have_shapes, strict=True)
         ]

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-FORMAT_VERSION = 2  # Only a line with an id needs it, so other lines still say 1.
+FORMAT_VERSION = 2
 STORED_CHARACTERS = 2_000
 
 
@@ -19,10 +19,22 @@ class Record(NamedTuple):
     labels: list[str] | None = None  # only if there are several
     id: str | None = None  # the caller's; `LogWriter` stores its hash
 
-    def line(self) -> bytes:
-        record = {"format": FORMAT_VERSION if self.id else 1, **self._asdict()}
+    def line(self, format_version: int | None = None) -> bytes:
+        record = {"format": format_version or format_for(self.id), **self._asdict()}
         for optional in ("labels", "id"):
             if record[optional] is None:
                 del record[optional]
         encoded = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
         return encoded.encode("utf-8", "replace") + b"\n"
+
+
+def format_for(name: str | None) -> int:
+    """Only a line with an id needs the latest format, so other lines still say 1."""
+    return FORMAT_VERSION if name else 1
+
+
+def parsed_record(line: bytes) -> Record:
+    """Of a line that this program wrote."""
+    fields = json.loads(line)
+    del fields["format"]
+    return Record(**fields)

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from textcnn.traffic.record import Record
 
 _SEGMENT_SECONDS = 3_600
 _LARGEST_SEGMENT = 32_000_000
+LinesWith = Callable[[Sequence[str | None]], bytes | memoryview]
 _logger = logging.getLogger("textcnn.traffic")
 
 
@@ -51,22 +52,32 @@ class LogWriter:
         threading.Thread(target=self._expire_while_idle, daemon=True).start()
 
     def append(self, records: Sequence[Record]) -> None:
-        """One write, with no buffer, so that whatever was answered is there after a kill."""
+        def lines(ids: Sequence[str | None]) -> bytes:
+            return b"".join(
+                x._replace(id=name).line() for x, name in zip(records, ids, strict=True)
+            )
+
+        self.append_lines(lines, [record.id for record in records])
+
+    def append_lines(self, lines_with: LinesWith, ids: Sequence[str | None]) -> None:
+        """One write, with no buffer, so that whatever was answered is there after a kill.
+
+        `ids` has an entry for each line. `lines_with` gets them hashed.
+        """
         with self._lock:
             whole = 0
             try:
                 file = self._segment()
-                hashed = (x._replace(id=self._hash_id(x.id)) if x.id else x for x in records)
-                content = b"".join(record.line() for record in hashed)
+                content = lines_with([x and self._hash_id(x) for x in ids] if any(ids) else ids)
                 mending = b"\n" * self._torn
-                written = os.write(file, mending + content) - len(mending)
+                written = os.write(file, mending + content if mending else content) - len(mending)
                 self._torn = written < len(content)
                 if self._torn:
-                    whole = content.count(b"\n", 0, written + 1)  # A line needs no newline.
+                    whole = bytes(content[: written + 1]).count(b"\n")  # A line needs no newline.
                     raise OSError(0, "the disk is full")
                 self._failing = False
             except OSError as error:
-                self.dropped += len(records) - whole
+                self.dropped += len(ids) - whole
                 if not self._failing:
                     _logger.warning("Traffic is not being logged: %s", error.strerror)
                 self._failing = True

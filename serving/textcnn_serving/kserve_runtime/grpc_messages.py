@@ -1,6 +1,5 @@
 """Answering a v2 request that came over gRPC."""
 
-import array
 import itertools
 import time
 import uuid
@@ -16,7 +15,8 @@ from textcnn.http.protocol import (
     joined_bytes,
     split_bytes,
 )
-from textcnn_serving.core import Core, Tensor
+from textcnn_serving.core import Core
+from textcnn_serving.replies import Tensor
 
 
 def infer(core: Core, message: Any) -> Any:
@@ -43,7 +43,7 @@ def infer(core: Core, message: Any) -> Any:
         elif tensor.datatype == "BYTES":
             output.contents.bytes_contents.extend(item.encode() for item in tensor.data)
         else:
-            output.contents.fp64_contents.extend(tensor.data)
+            output.contents.fp64_contents.extend(tensor.data.tolist())
     return response
 
 
@@ -74,4 +74,4 @@ def _flag(message: Any, name: str) -> bool:
 def _raw(tensor: Tensor) -> bytes:
     if tensor.datatype == "BYTES":
         return joined_bytes(item.encode() for item in tensor.data)
-    return array.array("d", tensor.data).tobytes()
+    return bytes(tensor.data)
