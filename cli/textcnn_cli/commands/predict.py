@@ -35,6 +35,7 @@ class Form(StrEnum):
     mar = "mar"
     html = "html"
     slim = "slim"
+    mlflow = "mlflow"
 
 
 @reads_data
@@ -50,7 +51,11 @@ def predict(
         Path | None, typer.Option(metavar="DATA", help="A table, or a text on each line.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write .csv, .tsv, .xlsx or .jsonl.")
+        Path | None,
+        typer.Option("--output", "-o", help="Write .csv, .tsv, .xlsx, .jsonl or .parquet."),
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=0, metavar="K", help="Give only the K likeliest classes.")
     ] = None,
     as_json: options.Json = False,
     *,
@@ -60,6 +65,7 @@ def predict(
 
     Example: `textcnn predict tickets.textcnn --file new.xlsx -o labelled.xlsx`
     """
+    from textcnn.inference.prediction import predictions_in
     from textcnn.workflows.scoring import open_texts, predict_rows, write_predictions
 
     if texts and file:
@@ -70,22 +76,28 @@ def predict(
         check_output(output, FileKind.TABLE, model, file, reading["label_names"])
     classifier = textcnn.Classifier.load(model)
     with open_texts(classifier, texts or [], Source(file or Path("-"), **reading)) as opened:
-        answers = predict_rows(classifier, opened)
         if output:
-            scored = write_predictions(output, opened.table, classifier, answers)
+            scored = write_predictions(output, opened, classifier.engine.predict, top)
             notes(scored.notes)
             if as_json:
                 print_json({"output": str(output), **dataclasses.asdict(scored)})
             else:
                 out(f"Wrote {scored.rows:,} rows to {output}; {scored.review:,} need review.")
         else:
-            _print_predictions(((opened.text_of(row), said) for row, said in answers), as_json)
+            for rows, answers in predict_rows(classifier.engine.predict, opened):
+                said = zip(map(opened.text_of, rows), predictions_in(answers), strict=True)
+                _print_predictions(said, as_json, top)
         notes([] if texts else opened.notes)
 
 
-def _print_predictions(answers: Iterable[tuple[str, "Prediction"]], as_json: bool) -> None:
+def _print_predictions(
+    answers: Iterable[tuple[str, "Prediction"]], as_json: bool, top: int | None
+) -> None:
     for text, prediction in answers:
-        if as_json:
+        if as_json and top is not None:
+            ranked = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
+            print_json(prediction.as_dict() | {"probabilities": dict(ranked[:top])})
+        elif as_json:
             print_json(prediction.as_dict())
         else:
             decision = prediction.decision + (
@@ -164,7 +176,7 @@ def export(
     ],
     output: Annotated[
         Path,
-        typer.Option("--output", "-o", help="A file; for mar, a .mar file or a folder for KServe."),
+        typer.Option("--output", "-o", help="A file. For mlflow, or mar on KServe, a folder."),
     ],
     name: Annotated[str, typer.Option(help="For mar: the model's name in URLs.")] = "textcnn",
     as_json: options.Json = False,
@@ -179,6 +191,11 @@ def export(
 
         write = write_archive if output.suffix.lower() == ".mar" else write_layout
         files = write(classifier, output, name)
+    elif form is Form.mlflow:
+        from textcnn.export.mlflow_model import export_mlflow
+
+        export_mlflow(classifier, output)
+        files = [output]
     elif form in (Form.html, Form.slim):
         from textcnn.export.for_clients import export_page, export_slim
 

@@ -42,7 +42,7 @@ _ZIP_MEMBERS = {
 }
 _JSON_RECORDS = rb"(\xef\xbb\xbf)?\s*(\[\s*[\[\]{]|\{.*\}\s*\n\s*\{)"  # an array, or lines
 _ENDINGS = {
-    FileKind.TABLE: (".csv", ".tsv", ".json", ".jsonl"),
+    FileKind.TABLE: (".csv", ".tsv", ".json", ".jsonl", ".parquet"),
     FileKind.MODEL: (".textcnn",),  # A damaged model is replaced by training again.
 }
 

@@ -2,7 +2,8 @@
 
 import re
 
-_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]\s*\S")
+FORMULA_MARKS = r"=+\-@＝＋－＠"
+_FORMULA = re.compile(rf"'*\s*[{FORMULA_MARKS}]\s*\S")
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*([eE][+-]?\d+)?%?\s*")
 
 

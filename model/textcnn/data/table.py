@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 SAMPLE_ROWS = 2_000
+_CHUNK_ROWS = 2_000
+_CHUNK_CHARACTERS = 1_000_000
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _SPLIT = re.compile(
     r"(.*[._-])?(train|test|dev|val|valid|validation|eval|训练集|测试集|验证集)(_?(set|data)|_?\d*)",
@@ -47,6 +49,7 @@ class Table:
     # The number of the first row under the header. None where numbers count records.
     body_start: int | None = None
     origin: SheetOrigin | None = None
+    file: Path | None = None  # if it is one that Arrow can read too
 
     @classmethod
     def of(cls, columns: list[str], records: Iterable[Iterable[Any]], first: int = 1) -> "Table":
@@ -79,6 +82,21 @@ class Part(NamedTuple):
     name: str
     read: Callable[[], Table]
     visible: bool = True
+
+
+def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Of bounded size, however long or wide the rows are."""
+    chunk: list[Row] = []
+    size = 0
+    for row in rows:
+        chunk.append(row)
+        size += sum(len(cell) if type(cell) is str else 8 for cell in row.cells)
+        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk = []
+            size = 0
+    if chunk:
+        yield chunk
 
 
 def cell_text(value: Any) -> str:

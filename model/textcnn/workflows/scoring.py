@@ -2,25 +2,30 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from textcnn.base import limits
-from textcnn.data.origins import PREDICTED_LABEL
+from textcnn.base.threads import usable_cores
 from textcnn.data.output.copies import ChangedRow, write_copy
+from textcnn.data.output.new_table import check_ending
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
-from textcnn.data.table import Row, Table, is_blank
-from textcnn.errors import DataError
+from textcnn.data.table import Row, Table, in_chunks, is_blank
+from textcnn.errors import DataError, has_extra, require_extra
+from textcnn.inference.answer_columns import answer_columns
+from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import Prediction
 from textcnn.text.fields import plain_texts
 
-_CHUNK_ROWS = 1_000
-_CHUNK_CHARACTERS = 1_000_000
-_ADDED = (PREDICTED_LABEL, "confidence", "decision", "reason", "oov_rate")
+Answering = Callable[[list[str]], Answers]
+_ARROW_ENDINGS = (".csv", ".tsv", ".parquet")
+_WORTH_ARROW_BYTES = 1_000_000  # A smaller file is done before Arrow has been imported.
 
 
 @dataclass
@@ -60,61 +65,56 @@ def typed_texts(classifier: Classifier, texts: Sequence[str]) -> list[str]:
         ) from None
 
 
-def predict_rows(classifier: Classifier, opened: OpenTable) -> Iterator[tuple[Row, Prediction]]:
+def predict_rows(answer: Answering, opened: OpenTable) -> Iterator[tuple[list[Row], Answers]]:
     """An answer for each row, blank ones too, so that the answers stay in step with the file."""
-    rows: list[Row] = []
-    texts: list[str] = []
-    characters = 0
-    for row in opened.table.rows_in_step():
-        rows.append(row)
-        texts.append(opened.text_of(row))
-        characters += len(texts[-1])
-        if len(rows) == _CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
-            yield from zip(rows, classifier.predict(texts), strict=True)
-            rows = []
-            texts = []
-            characters = 0
-    yield from zip(rows, classifier.predict(texts), strict=True)
+    for rows in in_chunks(opened.table.rows_in_step()):
+        yield rows, answer(list(map(opened.text_of, rows)))
 
 
 def write_predictions(
-    output: Path, table: Table, classifier: Classifier, answers: Iterable[tuple[Row, Prediction]]
+    output: Path,
+    opened: OpenTable,
+    answer: Answering,
+    top: int | None = None,
+    *,
+    in_order: bool = False,
 ) -> ScoredFile:
-    """Write the user's columns and then ours."""
+    """Write the user's columns and then ours. Unless `in_order`, threads share `answer`."""
+    table = opened.table
+    ending = output.suffix.lower()
+    if ending == ".parquet":
+        require_extra("parquet")
+    else:
+        check_ending(output, also=".parquet")
+    is_large = table.file and table.file.stat().st_size > _WORTH_ARROW_BYTES
+    if ending == ".parquet" or (is_large and ending in _ARROW_ENDINGS and has_extra("parquet")):
+        from textcnn.workflows.arrow_scoring import write_with_arrow
+
+        rows, accepted = write_with_arrow(
+            output, opened, answer, top, 1 if in_order else usable_cores()
+        )
+        return ScoredFile(rows, accepted, rows - accepted)
+
     scored = ScoredFile()
-    nested = "json" in output.suffix.lower()
-    several = not classifier.sections.labels.task.is_exclusive
-    has_tree = bool(classifier.sections.labels.tree)
-    tail = ["probabilities"] if nested else [f"p_{label}" for label in classifier.labels]
-    tail = (
-        ["predicted_labels"] * several
-        + ["sure_parent"] * has_tree
-        + ["rule"] * bool(classifier.sections.rules)
-        + tail
-    )
+    nested = "json" in ending
 
-    def rows() -> Iterator[ChangedRow]:
-        for row, answer in answers:
-            # In a list of texts a blank is an empty text. In a wider table it is only a gap.
-            if answer.reason == "empty" and len(row.cells) > 1 and all(map(is_blank, row.cells)):
-                yield row, {}
-                continue
-            scored.rows += 1
-            scored.accept += answer.decision == "accept"
-            scored.review += answer.decision == "review"
-            shares = {label: round(p, 6) for label, p in answer.probabilities.items()}
-            cells = [
-                answer.label,
-                None if answer.label is None else shares[answer.label],
-                answer.decision,
-                answer.reason,
-                round(answer.oov_rate, 4),
-                *[answer.labels if nested else " | ".join(answer.labels)] * several,
-                *[getattr(answer, "sure_parent", None)] * has_tree,
-                *[answer.rule] * bool(classifier.sections.rules),
-                *([shares] if nested else shares.values()),
-            ]
-            yield row, dict(enumerate(cells, len(table.columns)))
+    def changed() -> Iterator[ChangedRow]:
+        for rows, answers in predict_rows(answer, opened):
+            columns = map(_as_cells, answer_columns(answers, top, nested=nested).values())
+            for row, reason, *cells in zip(rows, answers.reason, *columns, strict=True):
+                # In a list of texts a blank is an empty text. In a wider table it is only a gap.
+                if reason == "empty" and len(row.cells) > 1 and all(map(is_blank, row.cells)):
+                    yield row, {}
+                    continue
+                scored.rows += 1
+                scored.accept += reason is None
+                yield row, dict(enumerate(cells, len(table.columns)))
 
-    scored.notes += write_copy(table, [*_ADDED, *tail], rows(), output)
+    names = list(answer_columns(answer([]), top, nested=nested))
+    scored.notes += write_copy(table, names, changed(), output)
+    scored.review = scored.rows - scored.accept
     return scored
+
+
+def _as_cells(column: Any) -> list[Any]:
+    return column if isinstance(column, list) else list(np.where(np.isnan(column), None, column))

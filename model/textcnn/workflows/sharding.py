@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textcnn.base.files import atomic_path
 from textcnn.data.reader import open_table
 from textcnn.data.source import Source
-from textcnn.data.table import Row
 from textcnn.errors import DataError, SettingsError
+from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.prediction import Prediction, prediction_from
 from textcnn.workflows.scoring import ScoredFile, predict_rows, write_predictions
 
 
@@ -31,8 +32,8 @@ def write_shards(model: Path, source: Source, rows_a_shard: int, folder: Path) -
 
 def score_shard(model: Path, shard: Path, folder: Path) -> None:
     with open_table(Source(shard), need_label=False) as opened:
-        answers = predict_rows(Classifier.load(model), opened)
-        _write_lines(folder / shard.name, (answer.as_dict() for _, answer in answers))
+        chunks = predict_rows(Classifier.load(model).engine.predict, opened)
+        _write_lines(folder / shard.name, (row for _, x in chunks for row in x.rows.tolist()))
 
 
 def join_shards(
@@ -40,16 +41,21 @@ def join_shards(
 ) -> ScoredFile:
     """`source` is read a second time, and must still have the texts of `shards`."""
     classifier = Classifier.load(model)
+    names = classifier.engine.names
+    cut = (line["text"] for line in _read_lines([shards]))
+    rows = _read_lines(scored)
+    changed = DataError(f"{source.name} changed while it was scored. Run it again.")
+
+    def answer(texts: list[str]) -> Answers:
+        if list(itertools.islice(cut, len(texts))) != texts:
+            raise changed
+        found = np.array(list(itertools.islice(rows, len(texts))), np.float64)
+        return Answers(names, found.reshape(len(texts), names.row_width))
+
     with open_table(source.for_model(classifier), need_label=False) as opened:
-
-        def pairs() -> Iterator[tuple[Row, Prediction]]:
-            sides = opened.table.rows_in_step(), _read_lines([shards]), _read_lines(scored)
-            for row, cut, answer in itertools.zip_longest(*sides):
-                if row is None or cut is None or opened.text_of(row) != cut["text"]:
-                    raise DataError(f"{source.name} changed while it was scored. Run it again.")
-                yield row, prediction_from(answer)
-
-        return write_predictions(output, opened.table, classifier, pairs())
+        if sum(1 for _ in opened.table.rows_in_step()) != sum(1 for _ in _read_lines([shards])):
+            raise changed
+        return write_predictions(output, opened, answer, in_order=True)
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:

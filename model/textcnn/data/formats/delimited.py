@@ -33,7 +33,12 @@ class QuoteError(DataError):
 def read_delimited(file: DataFile, dialect: Dialect) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     rows = _parsed if dialect.has_quotes else _split
-    return Table([], functools.partial(rows, file, dialect), body_start=1)
+    return Table(
+        [],
+        functools.partial(rows, file, dialect),
+        body_start=1,
+        file=file.path if dialect.has_quotes else None,
+    )
 
 
 def _split(file: DataFile, dialect: Dialect) -> Iterator[Row]:

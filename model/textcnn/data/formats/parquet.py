@@ -1,7 +1,7 @@
 """Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from textcnn.base import limits
@@ -10,18 +10,23 @@ from textcnn.data.table import Row, Table
 from textcnn.errors import DataError, require_extra
 
 
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
+    import pyarrow
+
+    try:
+        yield
+    except (pyarrow.ArrowException, OSError) as error:
+        raise DataError(f"{name} is a damaged Parquet file ({error}). Export it again.") from error
+
+
 def read_parquet(data: DataFile) -> Table:
     require_extra("parquet")
     import pyarrow
     import pyarrow.parquet
 
-    def damaged(error: Exception) -> DataError:
-        return DataError(f"{data.name} is a damaged Parquet file ({error}). Export it again.")
-
-    try:
+    with parquet_errors(data.name):
         file = pyarrow.parquet.ParquetFile(data.path)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise damaged(error) from error
     sizes = (file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
     if max(sizes, default=0) > limits.UNPACKED_BYTES:
         raise DataError(
@@ -33,14 +38,16 @@ def read_parquet(data: DataFile) -> Table:
     classes = [_class_names(file.schema_arrow.metadata, column) for column in columns]
 
     def cells() -> Iterator[tuple[object, ...]]:
-        try:
+        with parquet_errors(data.name):
             for batch in file.iter_batches(1024):
                 values = (column.to_pylist() for column in batch.columns)
                 yield from zip(*map(_named, values, classes), strict=True)
-        except (pyarrow.ArrowException, OSError) as error:
-            raise damaged(error) from error
 
-    return Table(columns, lambda: (Row(n, list(row)) for n, row in enumerate(cells(), 1)))
+    return Table(
+        columns,
+        lambda: (Row(n, list(row)) for n, row in enumerate(cells(), 1)),
+        file=None if any(classes) else data.path,
+    )
 
 
 def _class_names(metadata: Any, column: str) -> dict[int, str]:

@@ -35,11 +35,10 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return result
 
 
-def check_ending(path: Path) -> None:
+def check_ending(path: Path, also: str = "") -> None:
     if path.suffix.lower() not in ENDINGS:
-        raise DataError(
-            f"Cannot tell what form {path} should have. End it in {', '.join(ENDINGS)}."
-        )
+        endings = ", ".join(filter(None, (*ENDINGS, also)))
+        raise DataError(f"Cannot tell what form {path} should have. End it in {endings}.")
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | None = None) -> None:

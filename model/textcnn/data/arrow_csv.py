@@ -1,0 +1,111 @@
+"""Having Arrow read a CSV file, for as long as it is so plain that our reader would agree."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from textcnn.base import limits
+from textcnn.data.arrow_guards import without_guards
+from textcnn.data.reader import OpenTable
+from textcnn.data.table import Row
+from textcnn.labels.names import label_key
+
+_BLOCK_CHARACTERS = 1 << 19
+
+
+def plain_csv_batches(opened: OpenTable, names: list[str]) -> Iterator[pa.RecordBatch | None]:
+    """Arrow reads blocks that are beyond doubt. None says that the next is for our own reader."""
+    table = opened.table
+    layout = opened.plan.layout
+    assert table.file
+    assert layout.separator
+    pattern = _plain_rows(layout.separator, len(names))
+    options = {
+        "read_options": pa.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=1 << 26
+        ),
+        "parse_options": pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
+        "convert_options": pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    }
+    expected = table.sample[:20]
+    with table.file.open(encoding=layout.encoding) as file:
+        try:
+            for _ in range(layout.header_row or 0):
+                file.readline()
+            while block := _whole_rows(file):
+                content = pa.scalar(block.removeprefix("\ufeff"))
+                if not pc.match_substring_regex(content, pattern).as_py():
+                    break
+                batch = pa.csv.read_csv(
+                    pa.BufferReader(content.as_buffer()), **options
+                ).to_batches()[0]
+                if _needs_care(batch, table.columns) or not _starts_with(
+                    batch, expected, table.body_start
+                ):
+                    break
+                expected = []
+                yield pa.record_batch(list(map(without_guards, batch.columns)), names)
+            else:
+                return
+        except (UnicodeError, pa.ArrowInvalid):
+            pass  # Our own reader will name the fault, and its row.
+    yield None
+
+
+def _whole_rows(file: TextIO) -> str:
+    """A block that ends outside of quotes, unless they stay open for long."""
+    lines = [file.read(_BLOCK_CHARACTERS) + file.readline(limits.TEXT_CHARACTERS)]
+    quotes = lines[0].count('"')
+    while quotes % 2 and len(lines) < 100 and (line := file.readline(_BLOCK_CHARACTERS // 100)):
+        lines.append(line)
+        quotes += line.count('"')
+    is_last = len(lines[0]) < _BLOCK_CHARACTERS
+    block = "".join(lines)
+    return block.rstrip("\n") + "\n" if is_last and block else block
+
+
+def _plain_rows(separator: str, width: int) -> str:
+    """Rows of `width` cells, quoted as RFC 4180 has it. With tabs, a cell must keep to its line."""
+    mark = re.escape(separator) if separator != "\t" else r"\t"
+    never = r'"\x00\x{feff}'
+    inside = never + r"\n" * (separator == "\t")
+    cell = rf'(?:"(?:[^{inside}]|"")*"|[^{never}\n{mark}]*)'
+    return rf"^(?:{cell}(?:{mark}{cell}){{{width - 1}}}\n)*$"
+
+
+def _starts_with(batch: pa.RecordBatch, rows: list[Row], first_number: int | None) -> bool:
+    """Whether Arrow begins at the same row as we do, and sees no spaces that we would skip."""
+    start = batch.slice(0, len(rows))
+    cells = zip(*(without_guards(column).to_pylist() for column in start.columns), strict=True)
+    return [Row(at, list(x)) for at, x in enumerate(cells, first_number or 1)] == rows[: len(start)]
+
+
+def _needs_care(batch: pa.RecordBatch, header: list[str]) -> bool:
+    """Whether a row may be blank, or repeat the header. Such a row is no data."""
+    first = batch.column(0)
+    short = batch.filter(
+        pc.less_equal(pc.utf8_length(pc.utf8_trim_whitespace(first)), len(header[0]) + 2)
+    )
+    if pc.any(are_blank(short)).as_py():
+        return True
+    starts = pc.unique(short.column(0))
+    return label_key(header[0]) in map(
+        label_key, starts.filter(pc.invert(pc.utf8_is_digit(starts))).to_pylist()
+    )
+
+
+def are_blank(batch: pa.RecordBatch) -> pa.Array:
+    """For each row, whether all of its cells are null or white space."""
+    blanks = (
+        pc.equal(pc.utf8_trim_whitespace(x), "").fill_null(True)
+        if pa.types.is_string(x.type)
+        else x.is_null()
+        for x in batch.columns
+    )
+    return functools.reduce(pc.and_, blanks)
