@@ -31,6 +31,8 @@ _EXTRA_MODULES = {
     "s3": ("s3fs",),
     "train": ("torch", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
     "parquet": ("pyarrow",),
+    "tables": ("narwhals",),
+    "mlflow": ("mlflow", "narwhals", "pandas"),
     "pretrained": ("torch", "transformers", "rattler"),
     "llm": ("openai", "sklearn"),
     "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),
