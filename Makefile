@@ -20,7 +20,7 @@ run: $(VENV)/.run $(LIBRARY)  ## Set up, reproduce the pipeline, and show the re
 	"$(BIN)/dvc" repro
 	@"$(BIN)/textcnn" stage summary
 
-test: $(VENV)/.dev $(LIBRARY) build/triton/.done  ## Set up and run the tests.
+test: $(VENV)/.dev $(LIBRARY) build/triton/.done build/mlflow/.done  ## Set up and run the tests.
 	"$(BIN)/pytest" -n 2 --dist loadfile $(ARGS)
 
 quick: $(VENV)/.dev $(LIBRARY)  ## The library's tests that need no server, in under two minutes.
@@ -88,11 +88,17 @@ build/triton/.done:
 	build/triton/bin/python -m pip install --quiet --disable-pip-version-check 'tritonclient[grpc,http]==2.76.0'
 	@touch $@
 
+# MLflow's tracking server needs an older pyarrow than the tests use.
+build/mlflow/.done:
+	$(PYTHON) -m venv build/mlflow
+	build/mlflow/bin/python -m pip install --quiet --disable-pip-version-check 'mlflow==3.19.0'
+	@touch $@
+
 $(VENV)/.zig: | $(VENV)/pyvenv.cfg
 	$(PIP) ziglang
 	@touch $@
 
-$(VENV)/.run: EXTRAS := pipelines,pretrained,llm,serve,torchserve,monitor
+$(VENV)/.run: EXTRAS := pipelines,pretrained,llm,tables,serve,torchserve,monitor
 $(VENV)/.dev: EXTRAS := dev
 $(VENV)/.benchmarks: EXTRAS := benchmarks
 $(VENV)/.run $(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg

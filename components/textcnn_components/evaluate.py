@@ -28,7 +28,9 @@ def evaluate(
     with step("evaluate"):
         chosen = with_gathered_files(settings_from_json(settings), Path(data.path))
         with tempfile.TemporaryDirectory() as folder:
-            result = evaluate_stage(Path(prepared.path), Path(model.path), chosen, Path(folder))
+            result = evaluate_stage(
+                Path(prepared.path), Path(model.path), chosen, Path(folder), print
+            )
             write_bytes(Path(report.path), Path(folder, "report.html").read_bytes())
         figures = result.headline()
         figures |= {

@@ -67,6 +67,7 @@ def train(
     require_extra("train")
     from textcnn.export.fitting import fit
     from textcnn.training.provenance import tracked_revision
+    from textcnn.workflows.tracking import track
 
     reading = {name: options.pop(name, None) for name in DataOptions.__annotations__}
     exporting = {name: options.pop(name) for name in ExportSettings.model_fields.keys() & options}
@@ -87,7 +88,9 @@ def train(
         found = auditing.audit(rows, settings.train.codes)
         tell(on_progress, found.summary(has_teacher=settings.train.has_teacher))
     revision = tracked_revision(Path(data)) if isinstance(data, str | PathLike) else None
-    return fit(rows, settings, on_progress, parent=parent, data_revision=revision)
+    model = fit(rows, settings, on_progress, parent=parent, data_revision=revision)
+    track(model, on_progress)
+    return model
 
 
 def evaluate(

@@ -46,6 +46,10 @@ class Displayable(ABC):
         return "".join(map(_as_html, self.blocks()))
 
 
+def as_page(blocks: Sequence[Block]) -> str:
+    return '<!doctype html><meta charset="utf-8">' + "".join(map(_as_html, blocks))
+
+
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 

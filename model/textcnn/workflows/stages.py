@@ -33,6 +33,7 @@ from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import near_groups
 from textcnn.training.provenance import file_revision
 from textcnn.workflows.prepared import POOL, SOURCE, Prepared
+from textcnn.workflows.tracking import track
 
 ROWS = "rows.jsonl"
 
@@ -158,6 +159,7 @@ def evaluate_stage(
     write_json(folder / "metrics.json", result.headline() | {"model_bytes": model.stat().st_size})
     write_json(folder / "per_class.json", result.as_dict()["per_class"])
     write_json(folder / "confusion.json", _true_and_predicted(result))
+    track(shipped, on_progress, result.headline(), folder / "report.html")
     return result
 
 
