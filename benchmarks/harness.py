@@ -112,6 +112,12 @@ def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def fastest(works: dict[str, Any], rounds: int) -> dict[str, float]:
+    """They take turns, so that a busy moment does not fall on one alone."""
+    times = [[best_seconds(work, 1) for work in works.values()] for _ in range(rounds)]
+    return dict(zip(works, np.min(times, axis=0).tolist(), strict=True))
+
+
 def sample(rows: Dataset, count: int, seed: int) -> Dataset:
     return rows.take(np.sort(np.random.default_rng(seed).permutation(len(rows))[:count]))
 

@@ -12,7 +12,15 @@ from typing import Any
 import numpy as np
 
 from benchmarks import accuracy, peers
-from benchmarks.harness import Bench, arguments, bench_from, best_seconds, class_numbers, sample
+from benchmarks.harness import (
+    Bench,
+    arguments,
+    bench_from,
+    best_seconds,
+    class_numbers,
+    fastest,
+    sample,
+)
 from benchmarks.serving import started_server
 from benchmarks.speed import peak_mb
 from core import build
@@ -28,16 +36,12 @@ _FIRST_ANSWER = {
 }
 _NO_OP_MODEL = """
 import types, textcnn
-nothing = types.SimpleNamespace(version="0", labels=["a"], fields=[])
+from textcnn.inference.answers import Names
+engine = types.SimpleNamespace(names=Names(("a",), (), (), ("",), False))
+nothing = types.SimpleNamespace(version="0", labels=["a"], fields=[], engine=engine)
 textcnn.Classifier.load = lambda path: nothing
 """
 _MARGIN = 15  # of the widest filter that settings allow
-
-
-def _fastest(works: dict[str, Any], rounds: int) -> dict[str, float]:
-    """They take turns, so that a busy moment does not fall on one alone."""
-    times = [[best_seconds(work, 1) for work in works.values()] for _ in range(rounds)]
-    return dict(zip(works, np.min(times, axis=0).tolist(), strict=True))
 
 
 def _speed(
@@ -49,7 +53,7 @@ def _speed(
     many = texts * 20
     halves = many[::2], many[1::2]
     with ThreadPoolExecutor(2) as pool:
-        seconds = _fastest(
+        seconds = fastest(
             {
                 "single": lambda: [model.predict_proba([text]) for text in texts],
                 "their single": lambda: [rival([text]) for text in texts],
@@ -75,7 +79,7 @@ def _speed(
 
 def _start(paths: dict[str, Path], text: str) -> dict[str, float]:
     lines = {x: [sys.executable, "-c", _FIRST_ANSWER[x], str(paths[x]), text] for x in paths}
-    seconds = _fastest(
+    seconds = fastest(
         {x: lambda line=line: subprocess.run(line, check=True) for x, line in lines.items()}, 12
     )
     return {
@@ -96,7 +100,7 @@ def _server_start(path: Path) -> dict[str, float]:
     return {"server's start, times a no-op model's": ours / no_op}
 
 
-def _bindings(path: Path, texts: list[str], folder: Path) -> dict[str, float]:
+def bindings(path: Path, texts: list[str], folder: Path) -> dict[str, float]:
     (listed := folder / "texts").write_text("\n".join(texts), "utf-8")
     jar, model = build.build_java(folder / "textcnn.jar"), Classifier.load(path)
     commands = {
@@ -146,7 +150,7 @@ def measure(bench: Bench, name: str) -> dict[str, float]:
             _speed(model, with_words, fasttext, texts)
             | _start(paths, peers.fasttext_line(texts[0]))
             | _server_start(paths["ours"])
-            | _bindings(paths["ours"], texts, Path(temporary))
+            | bindings(paths["ours"], texts, Path(temporary))
             | _bandwidth(model, texts, Path(temporary))
         )
 

@@ -12,7 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +26,9 @@ _REQUESTS, _CLIENTS, _SECONDS = 20_000, 32, 3
 _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}', b"[" * 500)
 # Python runs these in the server and in its workers.
 _NO_MODEL = """
-from textcnn.inference.classifier import Classifier, Prediction
-answer = Prediction("a", {"a": 1.0}, "accept", None, 0.0, ["a"], None)
-from textcnn.inference.engine import Engine
-from textcnn_serving import core
-Engine.scores = lambda _, texts: len(texts)
-core.decided = lambda _, count: [answer] * count
+import numpy
+from textcnn.inference.engine import Answers, Engine
+Engine.predict = lambda x, texts: Answers(x.names, numpy.zeros((len(texts), x.names.row_width)))
 """
 _NO_CORE = """
 import textcnn_serving.core as core
@@ -51,15 +48,15 @@ end
 
 @contextlib.contextmanager
 def started_server(
-    model: Path, runtime: str, patch: str = ""
+    model: Path, runtime: str, patch: str = "", options: Sequence[object] = ()
 ) -> Iterator[tuple[str, psutil.Process]]:
-    line = ["-m", "textcnn_cli", "serve", model, "--runtime", runtime, "--json"]
+    line = ["-m", "textcnn_cli", "serve", model, "--runtime", runtime, "--json", *map(str, options)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "sitecustomize.py").write_text(patch)
         with subprocess.Popen(
             [sys.executable, *line, "--port", str(free_ports(1)[0])],
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": folder},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join([folder, *sys.path])},
         ) as process:
             try:
                 url = json.loads(process.stdout.readline())["url"]
