@@ -59,6 +59,11 @@ def test_a_few_labels_spread_to_words_that_only_the_pool_has(teacher):
     assert trained_on(student.file, POOL.texts).all()
 
 
+def test_a_small_file_keeps_every_row_that_can_set_a_threshold(teacher):
+    stored = fit(with_pool(FEW), teacher=teacher, max_size="150kB").file.record.held_out
+    assert len(FEW) == (stored.groups >= 0).sum() < len(stored.groups) < len(FEW) + 4 * 70
+
+
 def test_no_held_out_label_reaches_the_model_that_it_measures(teacher):
     """With labels drawn by chance, only a leak through the teacher could make them look right."""
     few = planted(28, 5, noise=1)

@@ -117,10 +117,13 @@ def _validation(
 
 
 def stored_rows(checkpoint: Checkpoint) -> Ints1d:
-    """Places among the validation rows, in a random order, so as not to follow the user's file."""
-    return np.random.default_rng(0).permutation(len(checkpoint.validation_rows))[
-        : checkpoint.kept_rows
-    ]
+    """Places among the validation rows, in a random order, so as not to follow the user's file.
+
+    If there is no room for all, those that are evidence come first.
+    """
+    order = np.random.default_rng(0).permutation(len(checkpoint.validation_rows))
+    chosen = np.argsort(checkpoint.groups[order] < 0, kind="stable")[: checkpoint.kept_rows]
+    return order[np.sort(chosen)]
 
 
 def _measure(model: FoldModel, fold: Validated, data: Dataset, own_rows: int) -> _Measured:
