@@ -47,9 +47,10 @@ def random_file(seed):
         file := io.StringIO(), delimiter=separator, lineterminator=chance.choice(["\n", "\r\n"])
     )
     file.write(chance.choice(["", "", "一月的反馈\n"]))
-    writer.writerow(["id", "text", "note"])
+    columns = slice(1, 2) if seed % 5 == 4 else slice(3)
+    writer.writerow(["id", "text", "note"][columns])
     for number in range(120):
-        writer.writerow([number, *chance.choices(CELLS, k=2)])
+        writer.writerow([number, *chance.choices(CELLS, k=2)][columns])
         if seed % 2 and number > 30 and chance.random() < 0.02:
             file.write(chance.choice(FAULTS).replace(",", separator))
     return (file.getvalue() + chance.choice(["", "\n\n"])).encode(
@@ -58,13 +59,13 @@ def random_file(seed):
 
 
 def cells_of(path):
-    rows = list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))
+    """Our numbers may be spelled in two ways. The user's cells may not."""
+    header, *rows = csv.reader(io.StringIO(path.read_text("utf-8-sig")))
+    are_numbers = [name.startswith(("confidence", "oov_rate", "p_")) for name in header]
+    pairs = (zip(row, are_numbers, strict=True) for row in rows)
     return [
-        rows[0],
-        *(
-            [*row[:4], *(x if x.isidentifier() else x and float(x) for x in row[4:])]
-            for row in rows[1:]
-        ),
+        header,
+        *([float(x) if x and is_number else x for x, is_number in row] for row in pairs),
     ]
 
 

@@ -14,6 +14,7 @@ from textcnn.data.formats.parquet import parquet_errors
 from textcnn.data.reader import OpenTable
 from textcnn.data.table import cell_text, in_chunks
 
+_MOST_COLUMNS = 200  # of a CSV file, for the pattern that checks its rows
 _PARQUET_ROWS = 4_096
 # For a column whose cells are all of these kinds. The first that fits counts.
 _TYPES = (
@@ -33,7 +34,7 @@ def arrow_batches(opened: OpenTable, *, typed: bool) -> Iterator[pa.RecordBatch]
     if opened.table.file and layout.container == "parquet":
         yield from _of_parquet(opened, names, typed=typed)
         return
-    if opened.table.file and layout.separator in tuple(",;|\t") and 1 < len(names) <= 200:
+    if opened.table.file and layout.separator in (None, *",;|\t") and len(names) <= _MOST_COLUMNS:
         for batch in plain_csv_batches(opened, names):
             if batch is None:
                 break

@@ -1,7 +1,6 @@
 """Having Arrow read a CSV file, for as long as it is so plain that our reader would agree."""
 
 import functools
-import re
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -17,6 +16,7 @@ from textcnn.data.table import Row
 from textcnn.labels.names import label_key
 
 _BLOCK_CHARACTERS = 1 << 19
+_NO_SEPARATOR = "\x1f"
 
 
 def plain_csv_batches(opened: OpenTable, names: list[str]) -> Iterator[pa.RecordBatch | None]:
@@ -24,13 +24,13 @@ def plain_csv_batches(opened: OpenTable, names: list[str]) -> Iterator[pa.Record
     table = opened.table
     layout = opened.plan.layout
     assert table.file
-    assert layout.separator
-    pattern = _plain_rows(layout.separator, len(names))
+    separator = layout.separator or _NO_SEPARATOR
+    pattern = _plain_rows(separator, len(names))
     options = {
         "read_options": pa.csv.ReadOptions(
             column_names=names, use_threads=False, block_size=1 << 26
         ),
-        "parse_options": pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
+        "parse_options": pa.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
         "convert_options": pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     }
     expected = table.sample[:20]
@@ -72,10 +72,10 @@ def _whole_rows(file: TextIO) -> str:
 
 def _plain_rows(separator: str, width: int) -> str:
     """Rows of `width` cells, quoted as RFC 4180 has it. With tabs, a cell must keep to its line."""
-    mark = re.escape(separator) if separator != "\t" else r"\t"
+    mark = rf"\x{ord(separator):02x}"
     never = r'"\x00\x{feff}'
     inside = never + r"\n" * (separator == "\t")
-    cell = rf'(?:"(?:[^{inside}]|"")*"|[^{never}\n{mark}]*)'
+    cell = rf'(?:"(?:[^{inside}]|"")*"|[^{never}\n{mark}]{"*" if width > 1 else "+"})'
     return rf"^(?:{cell}(?:{mark}{cell}){{{width - 1}}}\n)*$"
 
 
@@ -88,16 +88,11 @@ def _starts_with(batch: pa.RecordBatch, rows: list[Row], first_number: int | Non
 
 def _needs_care(batch: pa.RecordBatch, header: list[str]) -> bool:
     """Whether a row may be blank, or repeat the header. Such a row is no data."""
-    first = batch.column(0)
-    short = batch.filter(
-        pc.less_equal(pc.utf8_length(pc.utf8_trim_whitespace(first)), len(header[0]) + 2)
-    )
-    if pc.any(are_blank(short)).as_py():
-        return True
-    starts = pc.unique(short.column(0))
-    return label_key(header[0]) in map(
-        label_key, starts.filter(pc.invert(pc.utf8_is_digit(starts))).to_pylist()
-    )
+    for at, name in enumerate(header):
+        lengths = pc.utf8_length(pc.utf8_trim_whitespace(batch.column(at)))
+        batch = batch.filter(pc.less_equal(lengths, len(name) + 2))
+    starts = pc.unique(batch.column(0)).to_pylist()
+    return are_blank(batch).true_count > 0 or label_key(header[0]) in map(label_key, starts)
 
 
 def are_blank(batch: pa.RecordBatch) -> pa.Array:
