@@ -30,7 +30,7 @@ FROM cpu-torch AS torchserve-packages
 RUN --mount=type=secret,id=ca scripts/image_pip.sh extras torchserve
 
 FROM cpu-torch AS pipeline-packages
-RUN --mount=type=secret,id=ca scripts/image_pip.sh extras pipelines,monitor,pretrained,s3
+RUN --mount=type=secret,id=ca scripts/image_pip.sh extras pipelines,monitor,pretrained,mlflow,s3
 
 # The environment is made on the base that will run it, whose Python may be another.
 FROM ${CUDA_BASE_IMAGE} AS cuda-packages

@@ -98,7 +98,7 @@ $(VENV)/.zig: | $(VENV)/pyvenv.cfg
 	$(PIP) ziglang
 	@touch $@
 
-$(VENV)/.run: EXTRAS := pipelines,pretrained,llm,tables,serve,torchserve,monitor
+$(VENV)/.run: EXTRAS := pipelines,pretrained,llm,mlflow,serve,torchserve,monitor
 $(VENV)/.dev: EXTRAS := dev
 $(VENV)/.benchmarks: EXTRAS := benchmarks
 $(VENV)/.run $(VENV)/.dev $(VENV)/.benchmarks: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg

@@ -65,5 +65,6 @@ def test_a_pages_snippets_run_in_order(page, names, cli):
     if ".onnx" in text:
         assert cli("export", "feedback.textcnn", "--format", "onnx", "-o", "m.onnx").status == 0
     for snippet in SNIPPET.findall(text):
-        exec(snippet, variables)
+        if "pyspark" not in snippet:  # tests/tables runs that one.
+            exec(snippet, variables)
     assert "textcnn" in variables
