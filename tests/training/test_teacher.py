@@ -217,7 +217,7 @@ def test_a_table_of_classes_as_people_write_it(tmp_path, name, content, encoding
     ]
 
 
-@pytest.mark.parametrize("start", ["", "label\n"])
+@pytest.mark.parametrize("start", ["", "label\n", "```\n"])
 @pytest.mark.parametrize("name", ["classes.txt", "classes.csv"])
 def test_a_plain_list_of_classes(tmp_path, name, start):
     (path := tmp_path / name).write_text(start + "card lost\nrefund\nlate parcel\n")

@@ -41,7 +41,7 @@ def read_classes(
             cells = {role: row.cells[at] for role, at in places.items()}
             read = _described(cells)
             _check(read, f"Row {row.number} of {source.name}")
-            if read.name:
+            if read.name and not read.name.startswith("```"):  # as a chat model ends a table
                 earlier = found.get(label_key(read.name), DescribedClass(read.name))
                 found[label_key(read.name)] = DescribedClass(
                     earlier.name,
