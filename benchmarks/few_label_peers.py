@@ -31,14 +31,16 @@ def setfit(encoder: str, texts: list[str], labels: list[str], folder: str) -> An
 
 
 def model2vec(encoder: str, texts: list[str], labels: list[str], folder: str) -> Any:
+    """With logistic regression, since its own classifier learns little from so few rows."""
     from model2vec.distill import distill
-    from model2vec.train import StaticModelForClassification
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-    trained = StaticModelForClassification.from_static_model(model=distill(encoder))
-    trained.fit(texts, labels)
-    model = trained.to_pipeline()
-    model.save_pretrained(f"{folder}/model")
-    return model
+    static = distill(encoder)
+    static.save_pretrained(f"{folder}/model")
+    steps = FunctionTransformer(static.encode), StandardScaler(), LogisticRegression(max_iter=1000)
+    return make_pipeline(*steps).fit(texts, labels)
 
 
 def main() -> None:

@@ -34,8 +34,8 @@ def measure(bench: Bench, name: str) -> dict[str, Any]:
         lines.write_text("".join(f"__label__{label} {line}\n" for label, line in pairs), "utf-8")
         full.save_model(str(path))
         small = fasttext.load_model(str(path))
-        options = {"epoch": full.epoch, "lr": full.lr, "thread": 1, "verbose": 0, "qnorm": True}
-        small.quantize(str(lines), cutoff=_KEPT_FEATURES, retrain=True, **options)
+        options = {"epoch": full.epoch, "lr": full.lr, "verbose": 0, "qnorm": True}
+        small.quantize(str(lines), cutoff=_KEPT_FEATURES, retrain=True, thread=11, **options)
         small.save_model(str(path))
         size = path.stat().st_size
     texts = sample(test, 500, 0).texts
