@@ -145,7 +145,7 @@ class Audit(Displayable):
                 f"{len(personal):,} row(s) hold what looks like a phone number, an ID or an e-mail "
                 f"address, which stays out of the model: {list_rows(personal, 4)}."
             )
-        return lines + self._advice_on_codes() + ([] if has_teacher else self._advice_on_teacher())
+        return lines + ([] if has_teacher else self._advice_on_teacher()) + self._advice_on_codes()
 
     def _advice_on_teacher(self) -> list[str]:
         if not self.labels:

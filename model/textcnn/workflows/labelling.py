@@ -57,7 +57,7 @@ def label_file(
 ) -> Labelling:
     """`labelled` has more rows that people have labelled, besides those of `source`."""
     check_output(output, FileKind.TABLE, source.path, class_table, labelled)
-    check_ending(output)
+    check_ending(output, ".xlsm")
     names = [one.name for one in read_classes(class_table)]
     with open_table(source, need_label=False, known=KnownClasses(names)) as opened:
         data = dataset_of(opened, checked=True, as_pool=True)

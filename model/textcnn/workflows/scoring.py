@@ -81,11 +81,10 @@ def write_predictions(
 ) -> ScoredFile:
     """Write the user's columns and then ours. Unless `in_order`, threads share `answer`."""
     table = opened.table
+    check_ending(output, ".xlsm", ".parquet")
     ending = output.suffix.lower()
     if ending == ".parquet":
         require_extra("parquet")
-    else:
-        check_ending(output, also=".parquet")
     is_large = table.file and table.file.stat().st_size > _WORTH_ARROW_BYTES
     if ending == ".parquet" or (is_large and ending in _ARROW_ENDINGS and has_extra("parquet")):
         from textcnn.workflows.arrow_scoring import write_with_arrow

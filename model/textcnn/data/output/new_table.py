@@ -35,10 +35,12 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return result
 
 
-def check_ending(path: Path, also: str = "") -> None:
-    if path.suffix.lower() not in ENDINGS:
-        endings = ", ".join(filter(None, (*ENDINGS, also)))
-        raise DataError(f"Cannot tell what form {path} should have. End it in {endings}.")
+def check_ending(path: Path, *others: str) -> None:
+    """`others` are further endings that the caller can write."""
+    if path.suffix.lower() not in (endings := (*ENDINGS, *others)):
+        raise DataError(
+            f"Cannot tell what form {path} should have. End it in {', '.join(endings)}."
+        )
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | None = None) -> None:
