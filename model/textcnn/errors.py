@@ -34,7 +34,7 @@ _EXTRA_MODULES = {
     "tables": ("narwhals",),
     "mlflow": ("mlflow", "narwhals", "pandas"),
     "pretrained": ("torch", "transformers", "rattler"),
-    "llm": ("openai", "sklearn"),
+    "llm": ("openai", "opencc", "sklearn"),
     "onnx": ("torch", "onnx", "onnxscript", "onnxruntime"),
     "serve": ("kserve", "prometheus_client"),
     "torchserve": ("ts", "httpx"),
