@@ -70,9 +70,10 @@ def test_the_plan_names_each_part(tmp_path):
             ],
         ),
         ("gbk", ["外卖太慢了"]),
+        ("utf-8", ["Why was I charged £1 more?", "There is an extra €1 on my statement"]),
     ],
 )
-def test_encodings_of_east_asia_are_told_apart(read, encoding, texts):
+def test_encodings_are_told_apart_in_a_few_lines(read, encoding, texts):
     assert (
         read(delimited([("text", "label"), *((x, "a") for x in texts)]).encode(encoding)).texts
         == texts
@@ -101,6 +102,13 @@ def test_the_header_can_be_denied_or_named(read):
     assert pairs(read(delimited([("导出", "三月"), ("甲", "乙"), *ROWS]), header_row=2)) == ROWS
     with pytest.raises(DataError, match="--header-row"):
         read(delimited(rows), header_row=99)
+
+
+@pytest.mark.parametrize("options", [{}, {"no_header": True}])
+def test_without_a_header_a_first_row_that_lacks_its_label_is_no_title(read, options):
+    data = read(delimited([("还没有标签", ""), *ROWS]), **options)
+    assert pairs(data) == ROWS
+    assert (data.without_label, data.pool) == ([1], ["还没有标签"])
 
 
 def test_a_mark_that_ends_each_line_is_no_label(read):

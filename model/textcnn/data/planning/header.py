@@ -21,8 +21,8 @@ _NAME_LIKE = re.compile(r"[\w()（）]{1,8}|[A-Za-z][A-Za-z\d_]{0,30}( [A-Za-z\d
 
 
 class Header(NamedTuple):
-    row: Row  # the first that is no title
-    names_columns: bool  # If not, the row is data.
+    row: Row
+    names_columns: bool  # If not, it is the first row. Only a header can have a title above it.
 
 
 def find_header(grid: Table, source: Source) -> Header:
@@ -35,12 +35,13 @@ def find_header(grid: Table, source: Source) -> Header:
                 f"{source.name} has no names in row {source.header_row}. Check --header-row."
             )
         return Header(stated[0], True)
-    if not source.no_header and (named := named_header(sample, source)) is not None:
-        return Header(sample[named], True)
-    start = next(at for at, row in enumerate(sample) if filled(row) >= min(_usual(sample), 2))
-    return Header(
-        sample[start], not source.no_header and _stands_out(sample[start], sample[start + 1 :])
-    )
+    if not source.no_header:
+        if (named := named_header(sample, source)) is not None:
+            return Header(sample[named], True)
+        start = next(at for at, row in enumerate(sample) if filled(row) >= min(_usual(sample), 2))
+        if _stands_out(sample[start], sample[start + 1 :]):
+            return Header(sample[start], True)
+    return Header(sample[0], False)
 
 
 def _usual(sample: Sequence[Row]) -> int:
@@ -104,7 +105,7 @@ def under_header(grid: Table, header: Header, source: Source) -> Table:
     number = header.row.number
     names = [cell_text(cell).strip() for cell in header.row.cells]
     if not header.names_columns:
-        widths = Counter(len(row.cells) for row in grid.sample if row.number >= number)
+        widths = Counter(len(row.cells) for row in grid.sample if filled(row))
         names = [""] * widths.most_common(1)[0][0]
     elif not source.header_row and not any(names_a_column(x, source, whole=True) for x in names):
         grid.notes.append(
@@ -123,9 +124,7 @@ def under_header(grid: Table, header: Header, source: Source) -> Table:
         columns=[name or str(place) for place, name in enumerate(names, 1)],
         read=functools.partial(_even_rows, grid, start, names, source),
         has_header=header.names_columns,
-        body_start=start
-        if grid.body_start and (titles or header.names_columns)
-        else grid.body_start,
+        body_start=start if grid.body_start and header.names_columns else grid.body_start,
     )
 
 
