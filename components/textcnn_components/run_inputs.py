@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from textcnn.base.files import write_text
 from textcnn.curation.logged_rows import with_feedback
-from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import read_dataset
 from textcnn.data.reader import open_table
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.settings import Settings
 from textcnn.text.fields import for_caller

@@ -13,7 +13,7 @@ def survey(
     import tempfile
     from pathlib import Path
 
-    from textcnn.data.rule_table import read_rules
+    from textcnn.data.side_tables.rules import read_rules
     from textcnn.data.source import Source
     from textcnn.labels.inheritance import Inheritance
     from textcnn.settings import settings_from_json

@@ -15,10 +15,10 @@ from textcnn.base.files import check_output
 from textcnn.base.progress import Note, OnProgress, print_notes, tell
 from textcnn.curation import audit as auditing
 from textcnn.curation.audit import Audit
-from textcnn.data.class_map_table import read_class_map
-from textcnn.data.class_table import read_classes
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts, as_labelled_and_pool
+from textcnn.data.side_tables.class_map import read_class_map
+from textcnn.data.side_tables.classes import read_classes
 from textcnn.data.source import DataOptions, Source
 from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating

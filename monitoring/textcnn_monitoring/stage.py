@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from textcnn.base.model_names import DEFAULT_NAME
-from textcnn.data.class_map_table import read_class_map
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier

@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'operator': 'Exists', 'key': 'nvidia.com/gpu'}]
+#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -732,22 +732,22 @@ deploymentSpec:
           \ str, feedback_uri: str, registry_uri: str\n) -> NamedTuple(\"Outputs\"\
           , [(\"fingerprint\", str), (\"inheritance\", str), (\"feedback_until\",\
           \ float)]):  # type: ignore[valid-type]\n    import json\n    import tempfile\n\
-          \    from pathlib import Path\n\n    from textcnn.data.rule_table import\
-          \ read_rules\n    from textcnn.data.source import Source\n    from textcnn.labels.inheritance\
-          \ import Inheritance\n    from textcnn.settings import settings_from_json\n\
-          \    from textcnn_components.events import step\n    from textcnn_components.run_inputs\
-          \ import FeedbackSoFar, gather\n    from textcnn_components.sources import\
-          \ Origin\n    from textcnn_serving.registry import Registry\n\n    with\
-          \ step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"textcnn-\") as\
-          \ folder:\n        origin, chosen = Origin(repository, revision), settings_from_json(settings)\n\
-          \        feedback = FeedbackSoFar.in_log(feedback_uri)\n        fingerprint,\
-          \ _ = gather(uri, origin, chosen, Path(folder), feedback)\n        inheritance\
-          \ = Registry(registry_uri).inheritance()\n        if chosen.export.rules:\n\
-          \            table, _ = origin.copy(chosen.export.rules, Path(folder, \"\
-          rules\"))\n            inheritance = Inheritance(\n                inheritance.targets,\
-          \ tuple(read_rules(Source(table, title=table.name)).values())\n        \
-          \    )\n        return fingerprint, json.dumps(inheritance.as_dict(), ensure_ascii=False),\
-          \ feedback.until\n\n"
+          \    from pathlib import Path\n\n    from textcnn.data.side_tables.rules\
+          \ import read_rules\n    from textcnn.data.source import Source\n    from\
+          \ textcnn.labels.inheritance import Inheritance\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn_components.events import step\n\
+          \    from textcnn_components.run_inputs import FeedbackSoFar, gather\n \
+          \   from textcnn_components.sources import Origin\n    from textcnn_serving.registry\
+          \ import Registry\n\n    with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"\
+          textcnn-\") as folder:\n        origin, chosen = Origin(repository, revision),\
+          \ settings_from_json(settings)\n        feedback = FeedbackSoFar.in_log(feedback_uri)\n\
+          \        fingerprint, _ = gather(uri, origin, chosen, Path(folder), feedback)\n\
+          \        inheritance = Registry(registry_uri).inheritance()\n        if\
+          \ chosen.export.rules:\n            table, _ = origin.copy(chosen.export.rules,\
+          \ Path(folder, \"rules\"))\n            inheritance = Inheritance(\n   \
+          \             inheritance.targets, tuple(read_rules(Source(table, title=table.name)).values())\n\
+          \            )\n        return fingerprint, json.dumps(inheritance.as_dict(),\
+          \ ensure_ascii=False), feedback.until\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0

@@ -10,8 +10,8 @@ import textcnn
 from tests.curation.llama_server import llama_server
 from tests.support import KEYWORDS, QUICK_FLAGS, planted
 from textcnn.curation.llm.prompts import Question
-from textcnn.data.class_table import DescribedClass
 from textcnn.data.output.new_table import write_table
+from textcnn.data.side_tables.classes import DescribedClass
 
 
 def by_keyword(body):

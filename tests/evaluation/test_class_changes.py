@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import textcnn
 from tests.support import KEYWORDS, QUICK, fit, planted, with_targets, write_log
-from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.output.new_table import write_table
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.labels.class_map import ClassMap

@@ -10,10 +10,10 @@ import textcnn
 from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, fit, planted
 from tests.training.tiny_models import SYNONYMS
 from textcnn.base.progress import Advance, Note, ignore
-from textcnn.data.class_table import DescribedClass, read_classes
 from textcnn.data.dataset import Dataset
 from textcnn.data.given import as_dataset
 from textcnn.data.output.new_table import write_table
+from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.errors import DataError, SettingsError
 from textcnn.inference.fingerprints import trained_on
 from textcnn.settings import load_settings

@@ -248,7 +248,7 @@ def _replay(
     """`rows` is None if `source` is a traffic log."""
     require_extra("train")
     from textcnn.curation.workbook import check_review_output
-    from textcnn.data.class_map_table import read_class_map
+    from textcnn.data.side_tables.class_map import read_class_map
     from textcnn.evaluation.replay import replay
     from textcnn.workflows.replaying import logged_texts, write_changed
 

@@ -53,7 +53,7 @@ def publish(
 
     Example: `textcnn registry publish tickets.textcnn --registry registry --data test.csv`
     """
-    from textcnn.data.class_map_table import read_class_map
+    from textcnn.data.side_tables.class_map import read_class_map
     from textcnn_serving import publishing
     from textcnn_serving.registry import Registry
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from textcnn.artifact.sections import Model
 from textcnn.base.progress import Note, OnProgress
-from textcnn.data.rule_table import read_rules
+from textcnn.data.side_tables.rules import read_rules
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.labels.rules import Rule

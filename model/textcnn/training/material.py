@@ -11,10 +11,10 @@ import numpy as np
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.base.progress import Note, OnProgress
 from textcnn.base.sampling import Reservoir
-from textcnn.data.class_table import DescribedClass, read_classes
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.reader import open_table
+from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
 from textcnn.data.splits import may_measure, positions
 from textcnn.errors import DataError, SettingsError

@@ -8,9 +8,9 @@ import torch
 
 from textcnn.artifact.provenance import Origin, TrainingOutcome
 from textcnn.base.progress import Note, OnProgress, ignore
-from textcnn.data.class_table import descriptions_of
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
+from textcnn.data.side_tables.classes import descriptions_of
 from textcnn.data.splits import Fold
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier

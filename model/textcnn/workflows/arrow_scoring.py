@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from textcnn.base import limits
 from textcnn.base.arrays import Bools1d
 from textcnn.base.threads import mapped
-from textcnn.data.arrow_batches import arrow_batches, as_strings
-from textcnn.data.arrow_csv import are_blank
+from textcnn.data.arrow.batches import arrow_batches, as_strings
+from textcnn.data.arrow.plain_csv import are_blank
 from textcnn.data.output.arrow_files import Encoded, encoded, keeps_types, write_encoded
 from textcnn.data.output.new_table import unique_names
 from textcnn.data.reader import OpenTable

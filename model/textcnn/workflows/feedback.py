@@ -9,12 +9,12 @@ import numpy as np
 
 from textcnn.base import limits
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
-from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
 from textcnn.data.origins import LabelOrigin, only_model_answers
 from textcnn.data.planning.columns import best_named, place_of
 from textcnn.data.reader import open_rows, with_plan
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError

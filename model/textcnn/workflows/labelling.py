@@ -20,13 +20,13 @@ from textcnn.curation.llm.examples import Examples
 from textcnn.curation.llm.journal import Journal
 from textcnn.curation.llm.outcome import Agreement, Labelling
 from textcnn.curation.llm.prompts import Names, Question, as_sent
-from textcnn.data.class_table import DescribedClass, read_classes
 from textcnn.data.dataset import Dataset, dataset_of, read_dataset
 from textcnn.data.origins import LABELLED_BY, MODEL, LabelOrigin
 from textcnn.data.output.copies import write_copy
 from textcnn.data.output.new_table import check_ending
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import OpenTable, open_table
+from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
 from textcnn.data.splits import may_measure
 from textcnn.errors import DataError

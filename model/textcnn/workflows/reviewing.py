@@ -8,7 +8,7 @@ from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.progress import OnProgress, tell
 from textcnn.curation.selection import marked_as_answered, read_candidates, select, select_first
 from textcnn.curation.workbook import Sheet, check_review_output, read_review, write_review
-from textcnn.data.class_table import descriptions_of, read_classes
+from textcnn.data.side_tables.classes import descriptions_of, read_classes
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.wording import chosen_language

@@ -12,8 +12,8 @@ import numpy as np
 from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
-from textcnn.data.class_map_table import read_class_map
 from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.splits import (
     hold_out_for_testing,
     may_measure,

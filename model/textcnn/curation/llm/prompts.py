@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcnn.base.limits import parse_json
-from textcnn.data.class_table import DescribedClass
+from textcnn.data.side_tables.classes import DescribedClass
 from textcnn.labels.names import label_key
 from textcnn.text.fields import readable
 from textcnn.text.tokenizer import default_tokenizer

@@ -9,7 +9,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from textcnn.base.files import atomic_path
-from textcnn.data.arrow_guards import with_guards
+from textcnn.data.arrow.guards import with_guards
 
 Encoded = Any  # a batch for Parquet, and otherwise a buffer of lines
 _ROW_GROUP_BYTES = 32_000_000

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from textcnn.base import limits
-from textcnn.data.class_map_table import read_class_map
 from textcnn.data.label_cells import Written, too_long
 from textcnn.data.label_columns import FlagColumns
-from textcnn.data.label_names import as_code, read_label_names
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.plan import LabelPlan
 from textcnn.data.planning.label_columns import label_columns
 from textcnn.data.planning.label_syntax import syntax_of
+from textcnn.data.side_tables.class_map import read_class_map
+from textcnn.data.side_tables.label_names import as_code, read_label_names
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text, is_visible
 from textcnn.errors import DataError, SettingsError

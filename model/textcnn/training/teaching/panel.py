@@ -5,7 +5,7 @@ import torch
 
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.base.progress import Note, OnProgress
-from textcnn.data.class_table import DescribedClass
+from textcnn.data.side_tables.classes import DescribedClass
 from textcnn.labels.tree import steps_of
 from textcnn.settings import TrainSettings
 from textcnn.training.corpus import Corpus

@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from textcnn.base import limits
-from textcnn.data.arrow_guards import without_guards
+from textcnn.data.arrow.guards import without_guards
 from textcnn.data.reader import OpenTable
 from textcnn.data.table import Row
 from textcnn.labels.names import label_key

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from textcnn.data.arrow_csv import plain_csv_batches
+from textcnn.data.arrow.plain_csv import plain_csv_batches
 from textcnn.data.formats.parquet import parquet_errors
 from textcnn.data.reader import OpenTable
 from textcnn.data.table import cell_text, in_chunks

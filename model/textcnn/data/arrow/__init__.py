@@ -1,0 +1,1 @@
+"""Reading large tables as Arrow batches, for `predict --file`."""
