@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textcnn.data.dataset import read_dataset
 from textcnn.data.output.copies import write_copy
-from textcnn.data.reader import open_rows
+from textcnn.data.planning.layout import open_rows
 from textcnn.data.source import Source
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ from textcnn.curation.workbook_words import (
 from textcnn.data.origins import RANDOM
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
-from textcnn.data.reader import OpenTable, open_rows
+from textcnn.data.planning.layout import open_rows
+from textcnn.data.reader import OpenTable
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError

@@ -1,22 +1,20 @@
 """The one way into a user's file: make a plan for it, and give its rows as that plan says."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 from textcnn.base import limits
 from textcnn.base.file_kinds import LOG_SEGMENT
-from textcnn.base.files import IN_USE
 from textcnn.data.origins import LabelOrigin, OriginColumns, only_model_answers
 from textcnn.data.plan import Layout, ReadPlan
 from textcnn.data.planning.columns import best_named, choose_columns
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.labels import plan_labels
-from textcnn.data.planning.layout import plan_layout
+from textcnn.data.planning.layout import open_rows
 from textcnn.data.source import Source
 from textcnn.data.table import Row, Table, cell_text
-from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
 from textcnn.labels.names import Label
 from textcnn.text.fields import join_fields
@@ -104,19 +102,6 @@ def open_table(
         raise only_model_answers(f"the traffic log {source.name}")
     with open_rows(source, need_label=need_label) as (layout, table):
         yield with_plan(source, layout, table, need_label=need_label, known=known)
-
-
-@contextmanager
-def open_rows(source: Source, *, need_label: bool = True) -> Iterator[tuple[Layout, Table]]:
-    """A table whose columns the caller chooses. `source.text` has names that mark its header."""
-    with ExitStack() as stack:
-        try:
-            laid_out = plan_layout(on_disk(source, stack), source, need_label=need_label)
-        except PermissionError as error:
-            raise DataError(f"Cannot read {source.name}: {error.strerror}. {IN_USE}") from error
-        except OSError as error:
-            raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
-        yield laid_out
 
 
 def with_plan(

@@ -13,7 +13,8 @@ from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
 from textcnn.data.origins import LabelOrigin, only_model_answers
 from textcnn.data.planning.columns import best_named, place_of
-from textcnn.data.reader import open_rows, with_plan
+from textcnn.data.planning.layout import open_rows
+from textcnn.data.reader import with_plan
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text

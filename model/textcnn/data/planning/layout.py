@@ -1,8 +1,11 @@
 """The first half of a plan: the container, encoding, separator, sheet and header."""
 
 import dataclasses
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from textcnn.base.files import IN_USE
 from textcnn.data.formats.containers import ADAPTERS, container_of
 from textcnn.data.formats.delimited import read_delimited
 from textcnn.data.formats.file import DataFile
@@ -12,9 +15,24 @@ from textcnn.data.planning.separator import choose_dialect
 from textcnn.data.planning.sheets import choose_part
 from textcnn.data.source import Source
 from textcnn.data.table import Table
+from textcnn.data.unpacking import on_disk
+from textcnn.errors import DataError
 
 
-def plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layout, Table]:
+@contextmanager
+def open_rows(source: Source, *, need_label: bool = True) -> Iterator[tuple[Layout, Table]]:
+    """A table whose columns the caller chooses. `source.text` has names that mark its header."""
+    with ExitStack() as stack:
+        try:
+            laid_out = _plan_layout(on_disk(source, stack), source, need_label=need_label)
+        except PermissionError as error:
+            raise DataError(f"Cannot read {source.name}: {error.strerror}. {IN_USE}") from error
+        except OSError as error:
+            raise DataError(f"Cannot read {source.name}: {error.strerror or error}.") from error
+        yield laid_out
+
+
+def _plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layout, Table]:
     """`path` holds the content of `source`. Where no label is needed, it may be plain lines."""
     file = DataFile(path, source)
     container = container_of(file)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textcnn.base import limits
-from textcnn.data.reader import open_rows
+from textcnn.data.side_tables.headed import Places, open_headed, wrong_columns
 from textcnn.data.source import Source
-from textcnn.data.table import Table, cell_text
+from textcnn.data.table import Row, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -33,13 +33,17 @@ def read_classes(
     """A class may have several rows. One that is `known` keeps the spelling that it has there."""
     if not path:
         return []
-    source = Source(Path(path), text=[name for names in _HEADINGS.values() for name in names])
+    source = Source(Path(path))
     found: dict[str, DescribedClass] = {}
-    with open_rows(source, need_label=False) as (_, table):
-        places = _places(table, source.name)
+    with open_headed(source, _HEADINGS) as (table, places):
+        places = {"label": 0} if len(table.columns) == 1 else places
+        if "label" not in places:
+            needs = (
+                "A table of classes needs one called label, and may have description and examples."
+            )
+            raise wrong_columns(source, table, needs)
         for row in table.rows:
-            cells = {role: row.cells[at] for role, at in places.items()}
-            read = _described(cells)
+            read = _described(row, places)
             _check(read, f"Row {row.number} of {source.name}")
             if read.name and not read.name.startswith("```"):  # as a chat model ends a table
                 earlier = found.get(label_key(read.name), DescribedClass(read.name))
@@ -60,25 +64,8 @@ def descriptions_of(classes: Sequence[DescribedClass]) -> dict[str, str]:
     return {one.name: one.description for one in classes if one.description}
 
 
-def _places(table: Table, name: str) -> dict[str, int]:
-    keys = list(map(label_key, table.columns))
-    places = {
-        role: keys.index(heading)
-        for role, headings in _HEADINGS.items()
-        for heading in reversed(headings)
-        if heading in keys
-    }
-    if len(keys) == 1:
-        return {"label": 0}
-    if "label" not in places:
-        raise DataError(
-            f"{name} has the columns {', '.join(table.columns[:10])}. A table of classes needs one "
-            "called label, and may have description and examples."
-        )
-    return places
-
-
-def _described(cells: dict[str, Any]) -> DescribedClass:
+def _described(row: Row, places: Places) -> DescribedClass:
+    cells = {role: row.cells[at] for role, at in places.items()}
     listed = cells.get("examples")
     if not isinstance(listed, list):
         listed = _BETWEEN_EXAMPLES.split(cell_text(listed))

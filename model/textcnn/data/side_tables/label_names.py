@@ -8,7 +8,7 @@ from typing import Any
 from textcnn.base import limits
 from textcnn.data.formats.containers import container_of
 from textcnn.data.formats.file import DataFile
-from textcnn.data.planning.layout import plan_layout
+from textcnn.data.planning.layout import open_rows
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
@@ -65,8 +65,9 @@ def _read(path: Path) -> dict[str, str] | list[str]:
         raise DataError(f"{path} is too large to be a list of label names.")
     file = DataFile(path, Source(path))
     if (container := container_of(file)) == "workbook":
-        _, table = plan_layout(path, file.source, need_label=False)
-        return _from_lines(["\t".join(map(cell_text, x.cells)).strip() for x in table.rows], path)
+        with open_rows(file.source, need_label=False) as (_, table):
+            lines = ["\t".join(map(cell_text, row.cells)).strip() for row in table.rows]
+        return _from_lines(lines, path)
     if container == "json":
         return _from_json(file.whole("a list of names"), path)
     lines = [line.strip() for line in file.lines(4 * limits.LABEL_CHARACTERS)]

@@ -1,17 +1,16 @@
 """Reading a table of rules, in any form of file that data may have."""
 
-import dataclasses
 import re
 
 from textcnn.base import limits
-from textcnn.data.reader import open_rows
+from textcnn.data.side_tables.headed import open_headed, wrong_columns
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 from textcnn.labels.rules import Rule
 
-_COLUMNS = {
+_HEADINGS = {
     "contains": ("contains", "包含"),
     "equals": ("equals", "等于"),
     "label": ("label", "类别", "分类", "标签"),
@@ -28,26 +27,16 @@ _LIKE_A_COLUMN = re.compile(
 
 def read_rules(source: Source) -> dict[int, Rule]:
     """Each rule, under its row's number."""
-    headers = [name for names in _COLUMNS.values() for name in names]
-    with open_rows(dataclasses.replace(source, text=headers)) as (_, table):
-        keys = list(map(label_key, table.columns))
-        places = {
-            role: at
-            for role, names in _COLUMNS.items()
-            for at, key in enumerate(keys)
-            if key in names
-        }
+    with open_headed(source, _HEADINGS) as (table, places):
         if not (places.keys() & {"contains", "equals"} and places.keys() & {"label", "decision"}):
-            raise DataError(
-                f"{source.name} has the columns {', '.join(table.columns[:10])}. A table of rules "
-                "needs one called contains or equals, and one called label or decision."
-            )
+            needs = "one called contains or equals, and one called label or decision"
+            raise wrong_columns(source, table, f"A table of rules needs {needs}.")
         rules = {}
-        others = set(range(len(keys))) - set(places.values())
+        others = set(range(len(table.columns))) - set(places.values())
         for row in table.rows:
             for at in others:
                 _check_unused(table.columns[at], cell_text(row.cells[at]).strip(), source)
-            cells = dict.fromkeys(_COLUMNS, "") | {
+            cells = dict.fromkeys(_HEADINGS, "") | {
                 role: cell_text(row.cells[at]).strip() for role, at in places.items()
             }
             if any(cells.values()):
