@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from textcnn.data import arrow_csv
+from textcnn.data.arrow import plain_csv
 from textcnn.data.reader import open_table
 from textcnn.data.source import Source
 from textcnn.workflows import scoring
@@ -72,7 +72,7 @@ def cells_of(path):
 @pytest.mark.parametrize("seed", range(40))
 def test_arrow_gives_what_the_row_reader_gives(cli, model_path, tmp_path, monkeypatch, seed):
     (tmp_path / "in.csv").write_bytes(random_file(seed))
-    monkeypatch.setattr(arrow_csv, "_BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(plain_csv, "_BLOCK_CHARACTERS", 300)
     line = "predict", model_path, "--file", "in.csv", "--json", "-o", "out.csv"
     by_rows = cli(*line)
     expected = by_rows.status or cells_of(tmp_path / "out.csv")
@@ -87,7 +87,7 @@ def test_an_ordinary_file_is_read_by_arrow_to_its_end(tmp_path, start):
     rows = "".join(f'{at},"快递,\n{at}"\n' for at in range(90_000))
     (path := tmp_path / "in.csv").write_text(f"{start}id,text\n{rows}\n", "utf-8-sig")
     with open_table(Source(path), need_label=False) as opened:
-        sizes = list(map(len, arrow_csv.plain_csv_batches(opened, ["0", "1"])))
+        sizes = list(map(len, plain_csv.plain_csv_batches(opened, ["0", "1"])))
     assert len(sizes) > 1
     assert sum(sizes) == 90_000
 
