@@ -98,17 +98,15 @@ VARIANTS: dict[str, dict[str, Any]] = {
 def _score(bench: Bench, variant: str, name: str, seed: int) -> float:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    options, device = dict(VARIANTS[variant]), torch.device(bench.device)
-    build, keep = options.pop("network", TextCNN), options.pop("keep", 1)
-    settings, everything = (
-        train_settings({"seed": seed, "refit": False, **options}),
-        bench.rows(name),
-    )
+    options = dict(VARIANTS[variant])
+    device = torch.device(bench.device)
+    build = options.pop("network", TextCNN)
+    keep = options.pop("keep", 1)
+    settings = train_settings({"seed": seed, "refit": False, **options})
+    everything = bench.rows(name)
     order = np.concatenate(validation_split(len(everything), 0))
-    rows, held = (
-        everything.take(order[: len(order) * 4 // 5]),
-        everything.take(order[len(order) * 4 // 5 :]),
-    )
+    rows = everything.take(order[: len(order) * 4 // 5])
+    held = everything.take(order[len(order) * 4 // 5 :])
     corpus = split_corpus(rows, settings, None)
     vocabulary = Vocabulary.count(
         fitted := corpus.scan_of(corpus.folds[0].fit), min_freq=2, max_size=50_000
@@ -148,7 +146,8 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parsed = parser.parse_args()
-    bench, (default, *others, hierarchical) = bench_from(parsed), VARIANTS
+    bench = bench_from(parsed)
+    (default, *others, hierarchical) = VARIANTS
     cells = [(variant, name) for variant in (default, *others) for name in SETS]
     cells += [(default, "hotel"), (hierarchical, "hotel")]
     bench.each(score, [(*cell, seed) for seed in parsed.seeds for cell in cells])

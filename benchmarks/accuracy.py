@@ -68,21 +68,26 @@ def _warm_up(bench: Bench) -> None:
 
 def _peer(bench: Bench, kind: str, rows: Dataset, test: Dataset, seed: int) -> dict[str, Any]:
     classes = sorted({*rows.labels, *test.labels})
-    labels, truth = class_numbers(rows.labels, classes), class_numbers(test.labels, classes)
-    start, device = time.process_time(), "cpu"
+    labels = class_numbers(rows.labels, classes)
+    truth = class_numbers(test.labels, classes)
+    start = time.process_time()
+    device = "cpu"
     if kind == "svm":
         model = fit_baseline(rows.texts, labels)
-        seconds, answers = time.process_time() - start, model.predict(test.texts)
+        seconds = time.process_time() - start
+        answers = model.predict(test.texts)
         words = sum(len(word.encode()) for word in model[0].get_feature_names_out())
         size = model[1].coef_.size * 4 + words
     elif kind == "fasttext":
         model = peers.fit_fasttext(rows.texts, labels, seed)
-        seconds, answers = time.process_time() - start, peers.fasttext_answers(model, test.texts)
+        seconds = time.process_time() - start
+        answers = peers.fasttext_answers(model, test.texts)
         size = peers.fasttext_bytes(model)
     else:
         device = bench.device
         model = peers.TorchPeer(peers.LSTM, rows.texts, labels, device, seed, longest=256).fit(3)
-        seconds, answers = time.process_time() - start, model.predict_proba(test.texts).argmax(1)
+        seconds = time.process_time() - start
+        answers = model.predict_proba(test.texts).argmax(1)
         size = model.size()
     scores = {"macro_f1": macro_f1(truth, answers), "accuracy": float(np.mean(truth == answers))}
     return scores | {"seconds": seconds, "bytes": size, "device": device}

@@ -30,9 +30,11 @@ def _cased(rows: Dataset) -> Dataset:
 
 def _accuracy(bench: Bench, variant: str, seed: int) -> float:
     options = dict(VARIANTS[variant])
-    rows, test = bench.rows("trec"), bench.rows("trec", "test")
+    rows = bench.rows("trec")
+    test = bench.rows("trec", "test")
     if options.pop("cased", False):
-        rows, test = _cased(rows), _cased(test)
+        rows = _cased(rows)
+        test = _cased(test)
     return on_all_rows(bench.train(rows, preset="classic", seed=seed, **options), test).accuracy
 
 

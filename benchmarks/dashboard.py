@@ -21,7 +21,9 @@ from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
 
-DAYS, GARBLED_DAYS, PROMOTION_DAY = 90, range(30, 34), 60
+DAYS = 90
+GARBLED_DAYS = range(30, 34)
+PROMOTION_DAY = 60
 
 
 def write_workspace(bench: Bench, workspace: Path) -> None:

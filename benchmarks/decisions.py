@@ -39,10 +39,8 @@ def out_of_scope(bench: Bench) -> dict[str, float]:
     classifier = bench.default_model("clinc")
     with open_table(Source(bench.data / "clinc/out_of_scope.csv"), need_label=False) as opened:
         strangers = [opened.text_of(row) for row in opened.table.rows]
-    ordinary, shipped = (
-        bench.rows("clinc", "test").texts,
-        _with_targets(classifier, keep_in_scope=0.95),
-    )
+    ordinary = bench.rows("clinc", "test").texts
+    shipped = _with_targets(classifier, keep_in_scope=0.95)
     floor = np.quantile(classifier.engine.scores(ordinary).familiarity, 0.05)
     return {
         "caught_keeping_95": np.mean(classifier.engine.scores(strangers).familiarity < floor),
@@ -53,12 +51,11 @@ def out_of_scope(bench: Bench) -> dict[str, float]:
 
 def suspects(bench: Bench) -> float:
     """The share of flipped labels that rank in the top 5%, with 5% flipped."""
-    rows, random = bench.rows("thucnews"), np.random.default_rng(0)
-    flipped, labels, classes = (
-        random.permutation(len(rows))[: len(rows) // 20],
-        list(rows.labels),
-        rows.classes,
-    )
+    rows = bench.rows("thucnews")
+    random = np.random.default_rng(0)
+    flipped = random.permutation(len(rows))[: len(rows) // 20]
+    labels = list(rows.labels)
+    classes = rows.classes
     for at in flipped:
         labels[at] = str(random.choice([name for name in classes if name != labels[at]]))
     top = rank_suspects(Dataset.of(rows.texts, labels))[: len(flipped)]
@@ -66,9 +63,11 @@ def suspects(bench: Bench) -> float:
 
 
 def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
-    rows, test = bench.rows(name), bench.rows(name, "test")
+    rows = bench.rows(name)
+    test = bench.rows(name, "test")
     order = np.random.default_rng(seed).permutation(len(rows))
-    start, pool = order[:1_000], order[1_000:]
+    start = order[:1_000]
+    pool = order[1_000:]
     first = bench.train(rows.take(start), seed=seed)
     picks = select(first, (Candidate(rows.texts[at]) for at in pool), 500, 0, seed)
     place = {rows.texts[at]: at for at in pool}
@@ -81,13 +80,12 @@ def review(bench: Bench, name: str, seed: int) -> dict[str, float]:
 
 
 def gate(bench: Bench) -> dict[str, str]:
-    rows, test, full = (
-        bench.rows("thucnews"),
-        bench.rows("thucnews", "test"),
-        bench.default_model("thucnews"),
-    )
+    rows = bench.rows("thucnews")
+    test = bench.rows("thucnews", "test")
+    full = bench.default_model("thucnews")
     shuffled = Dataset.of(rows.texts, np.random.default_rng(0).permutation(rows.labels).tolist())
-    tenth, noise = bench.train(sample(rows, len(rows) // 10, 0)), bench.train(shuffled)
+    tenth = bench.train(sample(rows, len(rows) // 10, 0))
+    noise = bench.train(shuffled)
     pairs = {
         "all rows over a tenth": (tenth, full), "a tenth over all rows": (full, tenth),
         "itself": (full, full), "shuffled labels, as a first model": (None, noise),
@@ -111,10 +109,8 @@ def main() -> None:
     rows = []
     for name in _SETS:
         runs = [stored(bench, "precision", name, seed) for seed in range(10)]
-        reached, share = (
-            sum(run["precision"] >= 0.95 for run in runs),
-            min(run["of_hindsight"] for run in runs),
-        )
+        reached = sum(run["precision"] >= 0.95 for run in runs)
+        share = min(run["of_hindsight"] for run in runs)
         rows += [
             [f"{name}: seeds that reach precision 0.95", "≥ 9 of 10", reached, met(reached >= 9)],
             [
@@ -124,7 +120,8 @@ def main() -> None:
                 met(share >= 0.8),
             ],
         ]
-    scope, flipped_share = stored(bench, "out_of_scope"), stored(bench, "suspects")
+    scope = stored(bench, "out_of_scope")
+    flipped_share = stored(bench, "suspects")
     gains = [stored(bench, "review", name, seed) for seed in range(3) for name in _SETS]
     chosen, random = (100 * np.mean([gain[way] for gain in gains]) for way in ("chosen", "random"))
     caught = scope["caught_keeping_95"]

@@ -53,7 +53,8 @@ def _population(
     order = np.random.default_rng(seed).permutation(
         np.flatnonzero(np.array(rows.labels) != without)
     )
-    cut, path = len(order) * 60 // 100, bench.model_path(f"drift-{without}", name, seed)
+    cut = len(order) * 60 // 100
+    path = bench.model_path(f"drift-{without}", name, seed)
     if not path.exists():
         bench.train(rows.take(order[:cut]), seed=seed).save(path)
     return Classifier.load(path), rows.take(order[cut:])
@@ -153,9 +154,11 @@ def _with_labels(
 def long_log(bench: Bench, name: str, seed: int) -> dict[str, list[float]]:
     """Peak megabytes and seconds of the command, as one log grows to a million texts."""
     classifier, rows = _population(bench, name, seed)
-    texts, model = rows.texts[:2_000], bench.model_path("drift-None", name, seed)
+    texts = rows.texts[:2_000]
+    model = bench.model_path("drift-None", name, seed)
     records = Logbook(classifier, True).records(texts, classifier.engine.scores(texts), time.time())
-    costs, written = {}, 0
+    costs = {}
+    written = 0
     with tempfile.TemporaryDirectory() as folder:
         writer = LogWriter(LogSettings(folder))
         for count in (100_000, 1_000_000):
@@ -175,16 +178,15 @@ def main() -> None:
     parser.add_argument(
         "--tuning", action="store_true", help="use the sets that limits are chosen on"
     )
-    bench, (names, seed) = (
-        bench_from(parsed := parser.parse_args()),
-        TUNING if parsed.tuning else FRESH,
-    )
+    bench = bench_from(parsed := parser.parse_args())
+    (names, seed) = TUNING if parsed.tuning else FRESH
     by_set = [
         bench.once(f"drift/{x}-{seed}", functools.partial(rates, bench, x, seed)) for x in names
     ]
     rows = []
     for key in by_set[0]:
-        shares, quiet = [result[key] for result in by_set], key.startswith("false")
+        shares = [result[key] for result in by_set]
+        quiet = key.startswith("false")
         least = 0.95 if "labels" in key else 0.9
         passed = max(shares) <= 0.02 if quiet else min(shares) >= least
         rows.append(

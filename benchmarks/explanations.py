@@ -18,9 +18,14 @@ _SETS = ("thucnews", "kuake_qic", "shopping", "waimai")
 
 
 def phrases(bench: Bench, name: str) -> dict[str, float]:
-    classifier, whole, lengths, drops, deleted = bench.default_model(name), [], [], [], []
+    classifier = bench.default_model(name)
+    whole = []
+    lengths = []
+    drops = []
+    deleted = []
     for text in sample(bench.rows(name, "test"), 1_000, 0).texts:
-        why, edges = classifier.explain(text), {0, *(end for _, _, end in jieba.tokenize(text))}
+        why = classifier.explain(text)
+        edges = {0, *(end for _, _, end in jieba.tokenize(text))}
         if why.label is None or not (top := why.top(3)):
             continue
         whole += [{span.start, span.end} <= edges for span in top]
@@ -37,11 +42,9 @@ def phrases(bench: Bench, name: str) -> dict[str, float]:
 
 def teachers(bench: Bench, name: str) -> dict[str, float]:
     """A trial plants three copies of a test text, each less a third, under a wrong label."""
-    rows, test, random = (
-        bench.rows(name),
-        sample(bench.rows(name, "test"), 30, 1),
-        np.random.default_rng(0),
-    )
+    rows = bench.rows(name)
+    test = sample(bench.rows(name, "test"), 30, 1)
+    random = np.random.default_rng(0)
     wrong = [str(random.choice([x for x in rows.classes if x != label])) for label in test.labels]
     planted = [
         (text[: part * len(text) // 3] + text[(part + 1) * len(text) // 3 :], label)
@@ -49,7 +52,9 @@ def teachers(bench: Bench, name: str) -> dict[str, float]:
         for part in range(3)
     ]
     data = Dataset.of([x for x, _ in planted] + rows.texts, [x for _, x in planted] + rows.labels)
-    classifier, found, start = bench.train(data), [], time.perf_counter()
+    classifier = bench.train(data)
+    found = []
+    start = time.perf_counter()
     for at, (text, answer) in enumerate(
         zip(test.texts, classifier.predict(test.texts), strict=True)
     ):
@@ -65,11 +70,9 @@ def teachers(bench: Bench, name: str) -> dict[str, float]:
 
 def rules(bench: Bench, name: str) -> dict[str, float]:
     """A thousand phrases of three to six characters from training rows, so that some match."""
-    plain, texts, random = (
-        bench.default_model(name),
-        bench.rows(name, "test").texts,
-        np.random.default_rng(0),
-    )
+    plain = bench.default_model(name)
+    texts = bench.rows(name, "test").texts
+    random = np.random.default_rng(0)
     cuts = (
         x[random.integers(max(len(x) - 5, 1)) :][: random.integers(3, 7)]
         for x in sample(bench.rows(name), 1_000, 0).texts
@@ -102,7 +105,8 @@ def stored(bench: Bench, work: Any, name: str) -> Any:
 
 
 def main() -> None:
-    parser, works = arguments(__doc__), {work.__name__: work for work in (phrases, teachers, rules)}
+    parser = arguments(__doc__)
+    works = {work.__name__: work for work in (phrases, teachers, rules)}
     parser.add_argument("--parts", nargs="+", default=list(works), choices=list(works))
     parsed = parser.parse_args()
     bench = bench_from(parsed)

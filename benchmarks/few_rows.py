@@ -28,7 +28,8 @@ def precision(bench: Bench, name: str, seed: int) -> dict[str, Any]:
 
 
 def first(bench: Bench, name: str, seed: int) -> dict[str, float]:
-    rows, test = bench.rows(name), bench.rows(name, "test")
+    rows = bench.rows(name)
+    test = bench.rows(name, "test")
     chosen = rows.take(np.sort([x.position for x in first_batch(rows.texts, 100, seed)]))
     ways = {"chosen": chosen, "random": sample(rows, 100, seed)}
     return {way: on_all_rows(bench.train(x, seed=seed), test).macro_f1 for way, x in ways.items()}
@@ -61,7 +62,8 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=[*NINE, "csldcp-7"])
     parser.add_argument("--samples", type=int, default=5)
     parsed = parser.parse_args()
-    bench, whole_sets = bench_from(parsed), [name for name in parsed.sets if name in NINE]
+    bench = bench_from(parsed)
+    whole_sets = [name for name in parsed.sets if name in NINE]
     for count in (x for x in ("10x", "30x") if x in parsed.parts):
         _against_svm(bench, "default", count, parsed.sets, parsed.samples)
     if "20x" in parsed.parts:

@@ -25,11 +25,15 @@ _KEPT_FEATURES = 40_000
 def measure(bench: Bench, name: str) -> dict[str, Any]:
     import fasttext
 
-    rows, test, model = bench.rows(name), bench.rows(name, "test"), bench.default_model(name)
+    rows = bench.rows(name)
+    test = bench.rows(name, "test")
+    model = bench.default_model(name)
     labels, truth = (class_numbers(x.labels, rows.classes) for x in (rows, test))
-    svm, full = fit_baseline(rows.texts, labels), peers.fit_fasttext(rows.texts, labels, 0)
+    svm = fit_baseline(rows.texts, labels)
+    full = peers.fit_fasttext(rows.texts, labels, 0)
     with tempfile.TemporaryDirectory() as folder:
-        path, lines = Path(folder, "model"), Path(folder, "rows")
+        path = Path(folder, "model")
+        lines = Path(folder, "rows")
         pairs = zip(labels, map(peers.fasttext_line, rows.texts), strict=True)
         lines.write_text("".join(f"__label__{label} {line}\n" for label, line in pairs), "utf-8")
         full.save_model(str(path))

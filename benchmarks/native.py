@@ -102,7 +102,8 @@ def _server_start(path: Path) -> dict[str, float]:
 
 def bindings(path: Path, texts: list[str], folder: Path) -> dict[str, float]:
     (listed := folder / "texts").write_text("\n".join(texts), "utf-8")
-    jar, model = build.build_java(folder / "textcnn.jar"), Classifier.load(path)
+    jar = build.build_java(folder / "textcnn.jar")
+    model = Classifier.load(path)
     commands = {
         "Java": ["java", "-cp", jar, _PROGRAMS / "Batch.java"],
         "WASM": ["node", _PROGRAMS / "batch.mjs"],
@@ -117,15 +118,18 @@ def bindings(path: Path, texts: list[str], folder: Path) -> dict[str, float]:
 def _bandwidth(model: Classifier, texts: list[str], folder: Path) -> dict[str, float]:
     options = "-shared", "-fPIC", "-march=native", _PROGRAMS / "bandwidth.c"
     library = ctypes.CDLL(str(build.compile_core(folder / "bandwidth.so", *options)))
-    engine, ids = Engine(model.to_bytes()), input_ids(model.sections, texts)["token_ids"]
+    engine = Engine(model.to_bytes())
+    ids = input_ids(model.sections, texts)["token_ids"]
     padded = np.concatenate([np.pad(x, (_MARGIN, 0)) for x in (*ids, ids[0][:0])]).astype(np.int32)
-    lengths, pooled = np.array(list(map(len, ids)), np.int32), np.empty(1 << 16, np.int16)
+    lengths = np.array(list(map(len, ids)), np.int32)
+    pooled = np.empty(1 << 16, np.int16)
 
     def pool() -> int:
         return call(library.pool_texts, engine.model, padded, lengths, len(ids), _MARGIN, pooled)
 
     def read(size: int) -> float:
-        values, passes = np.ones(size // 8, np.uint64), max(2**28 // size, 1)
+        values = np.ones(size // 8, np.uint64)
+        passes = max(2**28 // size, 1)
         seconds = best_seconds(lambda: call(library.read_through, values, len(values), passes))
         return size * passes / seconds / 1e9
 
@@ -136,7 +140,8 @@ def _bandwidth(model: Classifier, texts: list[str], folder: Path) -> dict[str, f
 
 
 def measure(bench: Bench, name: str) -> dict[str, float]:
-    rows, model = bench.rows(name), bench.default_model(name)
+    rows = bench.rows(name)
+    model = bench.default_model(name)
     accuracy.measure(bench, "pretrained", name, 0)
     with_words = Classifier.load(bench.model_path("pretrained", name, 0))
     texts = [" ".join(x.split()) for x in sample(bench.rows(name, "test"), 3_000, 0).texts]

@@ -107,12 +107,12 @@ class TorchPeer:
         counts = Counter(token for text in texts for token in baseline_tokens(text))
         known = [token for token, count in counts.most_common(49_998) if count >= 2]
         self.ids = {token: at for at, token in enumerate(known, 2)}
-        self.device, self.longest, self.random = device, longest, np.random.default_rng(seed)
+        self.device = device
+        self.longest = longest
+        self.random = np.random.default_rng(seed)
         self.network = build(len(known) + 2, int(labels.max()) + 1).to(device).eval()
-        self.rows, self.labels = (
-            list(map(self.encode, texts)),
-            torch.as_tensor(labels, device=device),
-        )
+        self.rows = list(map(self.encode, texts))
+        self.labels = torch.as_tensor(labels, device=device)
         self.fit_rows, self.held_rows = validation_split(len(texts), seed)
         self.optimizer = torch.optim.Adam(self.network.parameters(), 1e-3, fused=True)
         self.warm_up = torch.optim.lr_scheduler.LinearLR(self.optimizer, 0.01, total_iters=100)
@@ -141,13 +141,17 @@ class TorchPeer:
         self.network.eval()
 
     def fit(self, patience: int = 5) -> "TorchPeer":
-        best, best_epoch, weights = np.inf, 0, self.network.state_dict()
+        best = np.inf
+        best_epoch = 0
+        weights = self.network.state_dict()
         for epoch in range(1, 51):
             self.run_epoch(self.fit_rows)
             logits = self._logits([self.rows[row] for row in self.held_rows])
             loss = nn.functional.cross_entropy(logits, self.labels[self.held_rows]).item()
             if loss < best - 1e-4:
-                best, best_epoch, weights = loss, epoch, copy.deepcopy(self.network.state_dict())
+                best = loss
+                best_epoch = epoch
+                weights = copy.deepcopy(self.network.state_dict())
             elif epoch - best_epoch >= patience:
                 break
         self.network.load_state_dict(weights)
@@ -173,7 +177,8 @@ def on_onnx_runtime(peer: TorchPeer) -> Callable[[Sequence[str]], Floats2d]:
     import onnxruntime
 
     network = nn.Sequential(peer.network, nn.Softmax(1)).eval()
-    example, shapes = (torch.ones(2, 9, dtype=torch.int64),), ({0: "texts", 1: "tokens"},)
+    example = (torch.ones(2, 9, dtype=torch.int64),)
+    shapes = ({0: "texts", 1: "tokens"},)
     program = torch.onnx.export(
         network, example, input_names=["ids"], dynamic_shapes=shapes, verbose=False
     )

@@ -27,7 +27,8 @@ _LABELS = LabelSpace(("a", "b"))
 
 def simulate(world: str, rows: int, repeats: float, draws: int) -> tuple[float, float]:
     """The shares of draws with a promise, and with a missed one. `repeats` is the mean copies."""
-    random, chance = np.random.default_rng(0), WORLDS[world]
+    random = np.random.default_rng(0)
+    chance = WORLDS[world]
     everyone = chance(np.linspace(0, 1, 10_001))
     promised = missed = 0
     for _ in range(draws):

@@ -55,10 +55,8 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
                 [f"mean of {system} less {rival}", f"{least:+}", f"{gap:+.2f}", met(gap >= least)]
             )
     if {"default", "svm"} <= scores.keys():
-        worst, size = (
-            (scores["default"] - scores["svm"]).min(),
-            _by_set(bench, "default", "bytes").max(),
-        )
+        worst = (scores["default"] - scores["svm"]).min()
+        size = _by_set(bench, "default", "bytes").max()
         error = _by_set(bench, "default", "calibration_error").mean()
         targets += [
             ["worst set, default less svm", "-0.5", f"{worst:+.2f}", met(worst >= -0.5)],
@@ -66,10 +64,8 @@ def _report_accuracy(bench: Bench) -> dict[str, Any]:
             ["mean calibration error", "0.03", f"{error:.3f}", met(error <= 0.03)],
         ]
     if {"default", "pretrained"} <= scores.keys():
-        chinese, worst = (
-            scores["pretrained"][:6].mean(),
-            (scores["pretrained"] - scores["default"]).min(),
-        )
+        chinese = scores["pretrained"][:6].mean()
+        worst = (scores["pretrained"] - scores["default"]).min()
         targets += [
             ["six Chinese sets, pretrained", "83.5", f"{chinese:.2f}", met(chinese >= 83.5)],
             ["worst set, pretrained less default", "-0.2", f"{worst:+.2f}", met(worst >= -0.2)],

@@ -22,7 +22,9 @@ import psutil
 from benchmarks.harness import Bench, arguments, bench_from, met
 from textcnn.http.sockets import free_ports
 
-_REQUESTS, _CLIENTS, _SECONDS = 20_000, 32, 3
+_REQUESTS = 20_000
+_CLIENTS = 32
+_SECONDS = 3
 _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}', b"[" * 500)
 # Python runs these in the server and in its workers.
 _NO_MODEL = """
@@ -91,7 +93,8 @@ async def _mixed_load(url: str, texts: list[str], expected: list[Any]) -> int:
     async def client(session: aiohttp.ClientSession) -> int:
         wrong = 0
         for number in numbers:
-            at, bad = number % len(texts), number % 10 == 0
+            at = number % len(texts)
+            bad = number % 10 == 0
             body = _BAD[number // 10 % len(_BAD)] if bad else json.dumps({"instances": [texts[at]]})
             async with session.post(
                 url, data=body, headers={"content-type": "application/json"}
@@ -105,7 +108,8 @@ async def _mixed_load(url: str, texts: list[str], expected: list[Any]) -> int:
 
 
 def measure(bench: Bench, runtime: str) -> dict[str, Any]:
-    classifier, texts = bench.default_model("thucnews"), bench.rows("thucnews", "test").texts
+    classifier = bench.default_model("thucnews")
+    texts = bench.rows("thucnews", "test").texts
     model = bench.model_path("default", "thucnews", 0)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -134,7 +138,8 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    bench, rows = bench_from(arguments(__doc__).parse_args()), []
+    bench = bench_from(arguments(__doc__).parse_args())
+    rows = []
     for runtime in ("kserve", "torchserve"):
         entry = bench.once(f"serving/{runtime}", functools.partial(measure, bench, runtime))
         share = entry["rate"] / entry["no_op"]

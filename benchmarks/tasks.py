@@ -25,7 +25,8 @@ _WAYS = ("first", "second", "joined", "fields")
 
 
 def ours(bench: Bench, name: str, seed: int) -> dict[str, Any]:
-    classifier, test = bench.default_model(name, seed), bench.rows(name, "test")
+    classifier = bench.default_model(name, seed)
+    test = bench.rows(name, "test")
     result = on_all_rows(classifier, test)
     figures = {
         "micro": result.micro_f1,
@@ -63,11 +64,9 @@ def times_fasttext(bench: Bench, name: str) -> float:
     """Batch throughput, from raw text to labels."""
     import fasttext
 
-    rows, texts, classifier = (
-        bench.rows(name),
-        bench.rows(name, "test").texts,
-        bench.default_model(name),
-    )
+    rows = bench.rows(name)
+    texts = bench.rows(name, "test").texts
+    classifier = bench.default_model(name)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         for text, label in zip(rows.texts, rows.labels, strict=True):
             print(*(f"__label__{x}" for x in names_of(label)), peers.fasttext_line(text), file=file)
@@ -128,7 +127,8 @@ def main() -> None:
     )
     parser.add_argument("--speed", action="store_true", help="on an idle machine")
     parsed = parser.parse_args()
-    bench, seeds = bench_from(parsed), range(parsed.seeds)
+    bench = bench_from(parsed)
+    seeds = range(parsed.seeds)
     tasks = [(ours, name, seed) for seed in seeds for name in parsed.sets]
     bench.each(stored, tasks + [(svm, name) for name in parsed.sets])
     header = ["set", "micro / macro-F1", "SVM", "MB", "precision 0.95 holds in"]
@@ -138,7 +138,8 @@ def main() -> None:
         rows = [[name, f"{ratio:.1f}", met(ratio >= 2)] for name, ratio in ratios.items()]
         bench.report("tasks-speed", ["set", "times fastText", "at least 2"], rows)
     if parsed.tnews:
-        work, rows = functools.partial(columns, tnews=parsed.tnews), []
+        work = functools.partial(columns, tnews=parsed.tnews)
+        rows = []
         for name, count in (("agnews", 3), ("tnews", 5)):
             scores = bench.each(
                 stored, [(work, name, way, x) for way in _WAYS for x in range(count)]

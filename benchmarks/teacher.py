@@ -15,10 +15,12 @@ from textcnn.workflows.demo import fetch_demo
 
 
 def measure(bench: Bench) -> dict[str, Any]:
-    test, scan = bench.rows("thucnews", "test"), default_tokenizer().scan
+    test = bench.rows("thucnews", "test")
+    scan = default_tokenizer().scan
     with tempfile.TemporaryDirectory() as folder:
         fetch_demo(path := Path(folder, "titles.txt"))
-        titles, tested = read_dataset(Source(path)).texts, set(exact_groups(scan(test.texts)))
+        titles = read_dataset(Source(path)).texts
+        tested = set(exact_groups(scan(test.texts)))
         kept = [
             t
             for t, key in zip(titles, exact_groups(scan(titles)), strict=True)

@@ -34,8 +34,10 @@ from textcnn.training.network.loop import Trainer
 
 def epoch(bench: Bench, name: str) -> dict[str, float]:
     """One epoch of the classic network, on our path for the device and as it is usually written."""
-    rows, device = bench.rows(name), torch.device(bench.device)
-    labels, scan = class_numbers(rows.labels, rows.classes), default_tokenizer().scan(rows.texts)
+    rows = bench.rows(name)
+    device = torch.device(bench.device)
+    labels = class_numbers(rows.labels, rows.classes)
+    scan = default_tokenizer().scan(rows.texts)
     settings = train_settings({"preset": "classic"})
     vocabulary = Vocabulary.count(scan, min_freq=2, max_size=50_000)
     targets = np.eye(len(rows.classes), dtype=np.float32)[labels]

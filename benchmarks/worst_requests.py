@@ -65,7 +65,8 @@ def _peak_mb(server: psutil.Process) -> float:
 
 def _longest_wait(url: str, runtime: str, verb: str, body: bytes, count: int) -> float:
     """Send `count` such requests at once, and give the readiness probe's longest wait meanwhile."""
-    route, headers = f"{url}/v1/models/textcnn:{verb}", {"content-type": "application/json"}
+    route = f"{url}/v1/models/textcnn:{verb}"
+    headers = {"content-type": "application/json"}
     longest = 0.0
     with ThreadPoolExecutor(count) as pool, httpx.Client(timeout=120) as client:
         sent = [
@@ -93,7 +94,8 @@ def measure(bench: Bench, runtime: str) -> dict[str, Any]:
         ) as process,
     ):  # fmt: skip
         try:
-            url, server = json.loads(process.stdout.readline())["url"], psutil.Process(process.pid)
+            url = json.loads(process.stdout.readline())["url"]
+            server = psutil.Process(process.pid)
             idle = _peak_mb(server)
             alone, together = (
                 max(_longest_wait(url, runtime, *entry, count) for entry in _requests().values())
@@ -112,7 +114,8 @@ def _limit_mb(runtime: str) -> float:
 
 
 def main() -> None:
-    bench, rows = bench_from(arguments(__doc__).parse_args()), []
+    bench = bench_from(arguments(__doc__).parse_args())
+    rows = []
     for runtime in _READY:
         entry = bench.once(f"worst-requests/{runtime}", functools.partial(measure, bench, runtime))
         sizes = (f"{size:,.0f}" for size in (entry["idle"], entry["peak"], _limit_mb(runtime)))

@@ -48,7 +48,8 @@ def compile_core(output: Path, *arguments: str | Path, compiler: Sequence[str] =
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         Path(scratch, "unicode_data.h").write_text(_unicode_data())
-        made, sources = Path(scratch, output.name), sorted(CORE.glob("src/*.c"))
+        made = Path(scratch, output.name)
+        sources = sorted(CORE.glob("src/*.c"))
         command = [
             *(compiler or own_compiler() or _PORTABLE_ZIG),
             *_FLAGS,

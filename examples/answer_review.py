@@ -9,7 +9,8 @@ from textcnn.data.planning.layout import open_rows
 from textcnn.data.source import Source
 
 if __name__ == "__main__":
-    workbook, known = Path(sys.argv[1]), read_dataset(Source(Path(sys.argv[2])))
+    workbook = Path(sys.argv[1])
+    known = read_dataset(Source(Path(sys.argv[2])))
     truth = dict(zip(known.texts, known.labels, strict=True))
     with open_rows(Source(workbook)) as (
         _,

@@ -23,14 +23,17 @@ from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
 
 FOLDER = Path("reports/monitor-demo")
-WEEKS, ROWS_A_WEEK, NEW_TOPIC = 10, 350, "sports"
+WEEKS = 10
+ROWS_A_WEEK = 350
+NEW_TOPIC = "sports"
 
 
 def main() -> None:
     if not (titles := FOLDER / "titles.tsv").exists():
         fetch_demo(titles)
     print(CREDIT, "Training without one topic...", flush=True)
-    data, random = read_dataset(Source(titles)), np.random.default_rng(0)
+    data = read_dataset(Source(titles))
+    random = np.random.default_rng(0)
     is_new = np.array(data.labels) == NEW_TOPIC
     old, new = (random.permutation(np.flatnonzero(side)) for side in (~is_new, is_new))
     training = data.take(old[WEEKS * ROWS_A_WEEK :])

@@ -13,7 +13,8 @@ import yaml
 
 from textcnn.http.sockets import free_ports
 
-MODEL, ROWS = "/trial/model.textcnn", "/trial/feedback.csv"
+MODEL = "/trial/model.textcnn"
+ROWS = "/trial/feedback.csv"
 
 
 def textcnn(*arguments: str) -> Any:

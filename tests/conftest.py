@@ -82,7 +82,8 @@ def page():
     """A Chromium page. It fails the test on a dialog, or on a request that leaves this machine."""
     from playwright.sync_api import sync_playwright
 
-    program, faults = need("chromium", "google-chrome"), []
+    program = need("chromium", "google-chrome")
+    faults = []
 
     def route(request):
         if request.request.url.startswith(("http://127.0.0.1:", "file:")):
@@ -106,8 +107,12 @@ def s3_server(tmp_path_factory):
     """MinIO on loopback. Gives the variables that a client needs."""
     from textcnn.http.sockets import free_ports
 
-    program, folder, (port, console) = need("minio"), tmp_path_factory.mktemp("s3"), free_ports(2)
-    key, secret, url = "tester", "a test secret", f"http://127.0.0.1:{port}"
+    program = need("minio")
+    folder = tmp_path_factory.mktemp("s3")
+    (port, console) = free_ports(2)
+    key = "tester"
+    secret = "a test secret"
+    url = f"http://127.0.0.1:{port}"
     quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
     environment = {
         "HOME": str(folder),

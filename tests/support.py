@@ -48,7 +48,9 @@ _FILLER = textwrap.wrap(
 
 def planted(rows, seed=0, noise=0.0, keywords=KEYWORDS):
     """Filler words with one keyword of the label. A share `noise` has none, and can't be told."""
-    generator, texts, labels = random.Random(seed), [], []
+    generator = random.Random(seed)
+    texts = []
+    labels = []
     for _ in range(rows):
         label = generator.choices(list(keywords), [4, 3, 2, 1, 1][: len(keywords)])[0]
         words = generator.sample(_FILLER, generator.randint(4, 10))
@@ -157,7 +159,9 @@ class SteadyTraffic:
     """Sends requests without a break, and notes each failure and each change of version."""
 
     def __init__(self, url, texts, pause=0.01, check=lambda texts, reply: True):
-        self.failures, self.versions, self._stop = [], [], threading.Event()
+        self.failures = []
+        self.versions = []
+        self._stop = threading.Event()
         self._thread = threading.Thread(target=self._send, args=[url, texts, pause, check])
 
     def __enter__(self):

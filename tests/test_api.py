@@ -82,7 +82,8 @@ def test_the_results_are_what_the_commands_print(cli, classifier, model_path, tm
 
 
 def test_results_display_briefly_and_users_text_stays_text(classifier):
-    texts, labels = ["<script>快递</script>"] * 2 + ["掉色"], ["物流", "<b>x</b>", "质量"]
+    texts = ["<script>快递</script>"] * 2 + ["掉色"]
+    labels = ["物流", "<b>x</b>", "质量"]
     results = (
         classifier,
         classifier.explain(texts[0]),
@@ -109,7 +110,8 @@ def test_importing_loads_neither_torch_nor_pandas_and_evaluating_needs_neither(m
 
 def test_the_defaults_stay_accurate_on_the_shipped_example():
     """Each third of the rows is held out in turn. A change that ruins the model fails here."""
-    frame, scores = pandas.read_csv(FEEDBACK), []
+    frame = pandas.read_csv(FEEDBACK)
+    scores = []
     for third in range(3):
         held = frame.index % 3 == third
         result = textcnn.evaluate(textcnn.train(frame[~held]), frame[held], training=frame[~held])
@@ -119,12 +121,14 @@ def test_the_defaults_stay_accurate_on_the_shipped_example():
 
 
 def test_a_model_reads_the_column_that_it_was_trained_on(tmp_path, monkeypatch):
-    rows, replies = planted(300), planted(300, 5).texts
+    rows = planted(300)
+    replies = planted(300, 5).texts
     frame = pandas.DataFrame({"用户原话": rows.texts, "回复内容": replies, "分类": rows.labels})
     monkeypatch.setenv("HOME", str(tmp_path))
     textcnn.train(frame, text=frame.columns[:1], refit=False, **QUICK).save("~/m.textcnn")
     model = textcnn.Classifier.load(tmp_path / "m.textcnn")
-    rows, replies = planted(300, 6), planted(300, 7).texts
+    rows = planted(300, 6)
+    replies = planted(300, 7).texts
     frame = pandas.DataFrame({"用户原话": rows.texts, "回复内容": replies, "分类": rows.labels})
     assert textcnn.evaluate(model, frame).accuracy > 0.9
     assert textcnn.evaluate(model, frame, text="回复内容").accuracy < 0.5

@@ -14,7 +14,9 @@ from benchmarks.interfaces.case import Case, Timing
 
 
 def python(case: Case) -> Iterator[Timing]:
-    model, texts, rows = case.model, case.texts(3_000), case.training
+    model = case.model
+    texts = case.texts(3_000)
+    rows = case.training
     rival = peers.fit_fasttext(rows.texts, class_numbers(rows.labels, rows.classes), 0, tune=False)
     line = peers.fasttext_line
     frames = {
@@ -48,7 +50,8 @@ def spark(case: Case) -> Iterator[Timing]:
     from pyspark.sql import SparkSession
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    model, count = case.model, 2_000_000
+    model = case.model
+    count = 2_000_000
     polars.DataFrame({"text": case.texts(count // 4)}).write_parquet(path := case.folder / "part")
 
     def microseconds(workers: int) -> float:

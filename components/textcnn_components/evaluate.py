@@ -41,7 +41,8 @@ def evaluate(
                 metrics.log_metric(name, value)
         note(result.notes)
         if isinstance(result, Evaluation):
-            labels, matrix = result.metrics.labels, result.metrics.confusion
+            labels = result.metrics.labels
+            matrix = result.metrics.confusion
             confusion.log_confusion_matrix(
                 [*labels, "(no label)"], [*matrix, [0] * (len(labels) + 1)]
             )

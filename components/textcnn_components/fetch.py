@@ -25,7 +25,8 @@ def fetch(
     from textcnn_components.sources import Origin
 
     with step("fetch"):
-        origin, chosen = Origin(repository, revision), settings_from_json(settings)
+        origin = Origin(repository, revision)
+        chosen = settings_from_json(settings)
         feedback = FeedbackSoFar(feedback_uri, feedback_until)
         fetched, notes = gather(uri, origin, chosen, Path(data.path), feedback)
         if fingerprint not in ("", fetched):  # The cache would file these rows under other ones.

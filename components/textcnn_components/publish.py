@@ -19,7 +19,8 @@ def publish(
     from textcnn_serving.registry import Registry
 
     with step("publish"):
-        judged, classifier = comparison.metadata, Classifier.load(model.path)
+        judged = comparison.metadata
+        classifier = Classifier.load(model.path)
         gate = Comparison(
             judged["verdict"], list(judged["reasons"]), new_macro_f1=judged["macro_f1"]
         )

@@ -23,7 +23,8 @@ def survey(
     from textcnn_serving.registry import Registry
 
     with step("survey"), tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
-        origin, chosen = Origin(repository, revision), settings_from_json(settings)
+        origin = Origin(repository, revision)
+        chosen = settings_from_json(settings)
         feedback = FeedbackSoFar.in_log(feedback_uri)
         fingerprint, _ = gather(uri, origin, chosen, Path(folder), feedback)
         inheritance = Registry(registry_uri).inheritance()

@@ -85,10 +85,13 @@ def _faults(
     classifier: Classifier, window: Window
 ) -> tuple[dict[str, Signal], list[Cause], Bools1d]:
     """The signals and causes of damage, and which rows are sound."""
-    reference, signals, causes = classifier.file.record.drift_reference, {}, []
+    reference = classifier.file.record.drift_reference
+    signals = {}
+    causes = []
     sound = np.ones(len(window.features), np.bool_)
     for test in fault_tests(window.features, (reference.held_out, reference.population)):
-        signals[test.name], reading = test.signal, test.signal.reading
+        signals[test.name] = test.signal
+        reading = test.signal.reading
         if reading.alarm:
             detail = test.finding(now=reading.value, usual=reading.usual)
             examples = fault_examples(_texts(window, test.signal.values), test.name, test.shown_at)
@@ -105,8 +108,10 @@ def _texts(window: Window, chosen: Bools1d) -> list[str]:
 def _content_signals(
     classifier: Classifier, window: Window, chosen: Bools1d
 ) -> tuple[dict[str, Signal], list[Phrase]]:
-    reference, features = classifier.file.record.drift_reference, window.features[chosen]
-    held_out, classes = reference.held_out, features["predicted"]
+    reference = classifier.file.record.drift_reference
+    features = window.features[chosen]
+    held_out = reference.held_out
+    classes = features["predicted"]
 
     def against_held_out(column: str, **limits: float) -> Signal:
         usual = Reference(held_out[column], held_out["predicted"])
@@ -146,7 +151,8 @@ def _content_causes(
     *,
     has_fault: bool,
 ) -> list[Cause]:
-    alarms, causes = {name: x.reading for name, x in signals.items() if x.alarm}, []
+    alarms = {name: x.reading for name, x in signals.items() if x.alarm}
+    causes = []
 
     if alarms.keys() & {"oov_rate", "unseen_bigram_rate", "emerging_phrases"}:
         detail = say(
@@ -154,7 +160,8 @@ def _content_causes(
             tokens=signals["oov_rate"].reading,
             pairs=signals["unseen_bigram_rate"].reading,
         )
-        texts, novelty = _texts(window, sound), window.features["unseen_bigram_rate"][sound]
+        texts = _texts(window, sound)
+        novelty = window.features["unseen_bigram_rate"][sound]
         newest_first = (texts[at] for at in np.argsort(-novelty, kind="stable"))
         examples = phrase_examples(newest_first, [x.phrase for x in phrases[:3]] or [""])
         causes.append(Cause.of("vocabulary", "new_words", detail, examples))
@@ -179,7 +186,8 @@ def _content_causes(
     if "log2_length" in alarms and not causes and not has_fault:
         factor = 2 ** (alarms["log2_length"].value - alarms["log2_length"].usual)
         detail = say("length", factor=factor)
-        texts, lengths = _texts(window, sound), window.features["tokens"][sound]
+        texts = _texts(window, sound)
+        lengths = window.features["tokens"][sound]
         typical = np.argsort(np.abs(lengths - np.median(lengths)), kind="stable")
         examples = fault_examples((texts[at] for at in typical), "length", "start")
         causes.append(Cause.of("preprocessing", "length", detail, examples))

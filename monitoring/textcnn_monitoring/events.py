@@ -31,7 +31,8 @@ OUTCOMES = (
     "other_name",
 )
 _MOST_REMEMBERED = 200_000
-_MOST_WAITING_BYTES, _BYTES_A_TEXT = 200_000_000, 200
+_MOST_WAITING_BYTES = 200_000_000
+_BYTES_A_TEXT = 200
 
 
 class ModelSource(Protocol):
@@ -64,13 +65,14 @@ class Joiner:
 
     def __init__(self, models: ModelSource, log: LogSettings, wait_seconds: float) -> None:
         self.counts = Counter[str]()
-        self.models, self._wait_seconds, self._keep_text = models, wait_seconds, log.keep_text
+        self.models = models
+        self._wait_seconds = wait_seconds
+        self._keep_text = log.keep_text
         self._latest: tuple[Classifier, Logbook] | None = None
-        self._writer, self._texts_unmeasured = LogWriter(log), 0
-        self._waiting, self._waiting_size = (
-            OrderedDict[str, tuple[float, _Request | _Response]](),
-            0,
-        )
+        self._writer = LogWriter(log)
+        self._texts_unmeasured = 0
+        self._waiting = OrderedDict[str, tuple[float, _Request | _Response]]()
+        self._waiting_size = 0
         self.folder = Path(log.folder)
         self._name = name_of(self.folder)
         self._done = OrderedDict[str, None]()
@@ -97,7 +99,8 @@ class Joiner:
             raise RequestError(f"This is the collector of '{self._name}', and no other.", 404)
 
     def receive(self, headers: Mapping[str, str], body: bytes) -> None:
-        kind, event = headers.get("ce-type"), headers.get("ce-id", "")
+        kind = headers.get("ce-type")
+        event = headers.get("ce-id", "")
         if kind not in (REQUEST, RESPONSE) or not 0 < len(event) <= 200:
             raise RequestError("Send KServe's binary CloudEvents, with Ce-Type and Ce-Id headers.")
         if name := headers.get("ce-inferenceservicename"):

@@ -6,7 +6,9 @@ from textcnn.text.damage import DAMAGE, damage_flags
 from textcnn.text.fields import readable
 from textcnn.traffic.record import STORED_CHARACTERS
 
-_LENGTH, _COUNT, _MOST_TRIED = 120, 3, 300
+_LENGTH = 120
+_COUNT = 3
+_MOST_TRIED = 300
 
 
 def fault_examples(texts: Iterable[str], name: str, shown_at: str) -> list[str]:

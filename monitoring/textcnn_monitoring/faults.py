@@ -80,7 +80,8 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
 def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:
     """The length at which texts pile up, with those that should be longer missing; 0 if none."""
-    best, best_excess = 0, 0.0
+    best = 0
+    best_excess = 0.0
     values, counts = np.unique(lengths[lengths > 0], return_counts=True)
     for limit in values[np.argsort(-counts)[:5]].tolist():
         missing = np.mean(reference > limit) - np.mean(lengths > limit)
@@ -90,5 +91,6 @@ def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:
         # A cut leaves a cliff: few texts are just longer than the limit.
         cliff = np.sum(lengths == limit + 1) < 0.4 * np.sum(lengths == limit)
         if cliff and excess > max(best_excess, 0.1):
-            best, best_excess = limit, excess
+            best = limit
+            best_excess = excess
     return best

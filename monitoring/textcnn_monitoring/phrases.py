@@ -21,7 +21,8 @@ _AGREEMENT = 0.75  # A phrase grows while this share of its occurrences go on th
 _COHESION = 0.15  # Dice's coefficient
 _SURGE_SHARE = 0.15  # of the window; a smaller class is too noisy a measure
 _LONGEST = 12  # tokens
-_MOST_PHRASES, _MOST_SEEDS = 20, 300
+_MOST_PHRASES = 20
+_MOST_SEEDS = 300
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ def emerging_phrases(
 ) -> tuple[list[Phrase], Bools1d]:
     """The phrases, commonest first, and which texts have one too frequent to be chance."""
     scan = classifier.sections.text.scan(texts)
-    text_of, grams = owners(scan.offsets), ngrams(scan)
+    text_of = owners(scan.offsets)
+    grams = ngrams(scan)
     gram_text = owners(grams.offsets)
     first = scan.offsets[gram_text] + grams.tokens
     last = first + (grams.kinds == PAIR)
@@ -44,12 +46,16 @@ def emerging_phrases(
         & (grams.tokens >= 0)
         & (last < scan.offsets[gram_text + 1])
     )
-    keys, first, last = grams.keys[inside], first[inside], last[inside]
+    keys = grams.keys[inside]
+    first = first[inside]
+    last = last[inside]
     wordy = np.isin(scan.kinds, (LETTER, UNSPACED))
     # One Han character is no phrase; if it is new, so are the pairs that hold it.
     seeds = wordy[first] & wordy[last] & ((last > first) | (scan.kinds[first] == LETTER))
     seeds &= ~in_bloom_filter(classifier.file.record.drift_reference.seen_ngrams, keys)
-    keys, first, last = keys[seeds], first[seeds], last[seeds]
+    keys = keys[seeds]
+    first = first[seeds]
+    last = last[seeds]
     distinct, seed_of = np.unique(keys, return_inverse=True)
 
     def texts_with_each_seed(groups: Ints1d) -> Ints1d:
@@ -63,7 +69,8 @@ def emerging_phrases(
     flagged = np.zeros(len(texts), np.bool_)
     flagged[text_of[first[striking[seed_of]]]] = True
 
-    counts, phrases = texts_with_each_seed(exact), list[Phrase]()
+    counts = texts_with_each_seed(exact)
+    phrases = list[Phrase]()
     # Common characters meet in new pairs by accident. A word's characters mostly occur together.
     _, token_of, frequency = np.unique(scan.hashes, return_inverse=True, return_counts=True)
     apart = np.ones(len(distinct))

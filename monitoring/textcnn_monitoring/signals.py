@@ -108,7 +108,8 @@ def _at_this_mix(
 
 def _share_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tuple[float, float]:
     """Exact: the counts that a window may have, given the reference's count (beta-binomial)."""
-    rows, hits = len(values), int(reference.sum())
+    rows = len(values)
+    hits = int(reference.sum())
     chances = stats.betabinom.pmf(
         np.arange(rows + 1), rows, hits + 0.5, len(reference) - hits + 0.5
     )
@@ -120,5 +121,6 @@ def _mean_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tuple
     """A two-sample t test. The pooled variance keeps a few extreme rows from raising an alarm."""
     both = np.concatenate([values, reference]).astype(np.float64)
     error = both.std() * math.sqrt(1 / len(values) + 1 / len(reference))
-    margin, usual = float(stats.t.isf(alpha, len(reference)) * error), float(np.mean(reference))
+    margin = float(stats.t.isf(alpha, len(reference)) * error)
+    usual = float(np.mean(reference))
     return usual - margin, usual + margin

@@ -101,7 +101,9 @@ def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
 
 
 def _excess(signal: Signal) -> Signal:
-    value, usual, high = signal.reading.value, signal.reading.usual, signal.reading.high or 0
+    value = signal.reading.value
+    usual = signal.reading.usual
+    high = signal.reading.high or 0
     usual = min(usual, value)
     return Signal(signal.values - usual, Reading(value - usual, 0, None, high - usual))
 

@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
+#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'effect': 'NoSchedule', 'operator': 'Exists'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -544,7 +544,7 @@ deploymentSpec:
           , {}).items()\n        }\n        for name, value in figures.items():\n\
           \            if isinstance(value, int | float):\n                metrics.log_metric(name,\
           \ value)\n        note(result.notes)\n        if isinstance(result, Evaluation):\n\
-          \            labels, matrix = result.metrics.labels, result.metrics.confusion\n\
+          \            labels = result.metrics.labels\n            matrix = result.metrics.confusion\n\
           \            confusion.log_confusion_matrix(\n                [*labels,\
           \ \"(no label)\"], [*matrix, [0] * (len(labels) + 1)]\n            )\n\n"
         image: textcnn-pipeline:0.3.0
@@ -620,8 +620,8 @@ deploymentSpec:
           \ textcnn.settings import settings_from_json\n    from textcnn_components.events\
           \ import note, step\n    from textcnn_components.run_inputs import FeedbackSoFar,\
           \ gather\n    from textcnn_components.sources import Origin\n\n    with\
-          \ step(\"fetch\"):\n        origin, chosen = Origin(repository, revision),\
-          \ settings_from_json(settings)\n        feedback = FeedbackSoFar(feedback_uri,\
+          \ step(\"fetch\"):\n        origin = Origin(repository, revision)\n    \
+          \    chosen = settings_from_json(settings)\n        feedback = FeedbackSoFar(feedback_uri,\
           \ feedback_until)\n        fetched, notes = gather(uri, origin, chosen,\
           \ Path(data.path), feedback)\n        if fingerprint not in (\"\", fetched):\
           \  # The cache would file these rows under other ones.\n            raise\
@@ -691,7 +691,7 @@ deploymentSpec:
           \  from textcnn import Classifier, Comparison\n    from textcnn.base.git\
           \ import Commit\n    from textcnn_components.events import result, step\n\
           \    from textcnn_serving.registry import Registry\n\n    with step(\"publish\"\
-          ):\n        judged, classifier = comparison.metadata, Classifier.load(model.path)\n\
+          ):\n        judged = comparison.metadata\n        classifier = Classifier.load(model.path)\n\
           \        gate = Comparison(\n            judged[\"verdict\"], list(judged[\"\
           reasons\"]), new_macro_f1=judged[\"macro_f1\"]\n        )\n        fetched\
           \ = classifier.file.record.provenance.origin.data_revision or \"\"\n   \
@@ -739,8 +739,8 @@ deploymentSpec:
           \    from textcnn_components.run_inputs import FeedbackSoFar, gather\n \
           \   from textcnn_components.sources import Origin\n    from textcnn_serving.registry\
           \ import Registry\n\n    with step(\"survey\"), tempfile.TemporaryDirectory(prefix=\"\
-          textcnn-\") as folder:\n        origin, chosen = Origin(repository, revision),\
-          \ settings_from_json(settings)\n        feedback = FeedbackSoFar.in_log(feedback_uri)\n\
+          textcnn-\") as folder:\n        origin = Origin(repository, revision)\n\
+          \        chosen = settings_from_json(settings)\n        feedback = FeedbackSoFar.in_log(feedback_uri)\n\
           \        fingerprint, _ = gather(uri, origin, chosen, Path(folder), feedback)\n\
           \        inheritance = Registry(registry_uri).inheritance()\n        if\
           \ chosen.export.rules:\n            table, _ = origin.copy(chosen.export.rules,\

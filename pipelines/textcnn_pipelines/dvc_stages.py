@@ -22,10 +22,14 @@ from textcnn.workflows.prepared import Prepared
 from textcnn_pipelines.inherited import NOTED, settle_inheritance
 from textcnn_serving.registry import Registry
 
-DEMO, PREPARED = Path(DataSettings().path), Path("data/prepared")
-CHECKPOINT, MODEL = Path("models/checkpoint.safetensors"), Path("models/model.textcnn")
-TRAINING_REPORTS, TEST_REPORTS = Path("reports/training"), Path("reports/test")
-DRIFT_REPORTS, INPUTS = Path("reports/drift"), Path("data/inputs")
+DEMO = Path(DataSettings().path)
+PREPARED = Path("data/prepared")
+CHECKPOINT = Path("models/checkpoint.safetensors")
+MODEL = Path("models/model.textcnn")
+TRAINING_REPORTS = Path("reports/training")
+TEST_REPORTS = Path("reports/test")
+DRIFT_REPORTS = Path("reports/drift")
+INPUTS = Path("data/inputs")
 
 
 def use_data(params: Path, data: Path) -> None:

@@ -27,7 +27,8 @@ class _Recorded:
 
 def settle_inheritance(settings: Settings, on_progress: OnProgress) -> Inheritance:
     """From the registry if it is here, which updates the file. In a clone, from the file."""
-    registry, recorded = Registry(settings.gate.registry), _read()
+    registry = Registry(settings.gate.registry)
+    recorded = _read()
     if not (current := registry.current()):
         if not recorded and (settings.export.keep_targets or settings.export.keep_rules):
             _check_nothing_was_inherited(registry)

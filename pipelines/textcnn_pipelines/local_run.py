@@ -18,7 +18,9 @@ from textcnn.base.processes import Supervisor
 from textcnn.errors import TextCNNError
 from textcnn_components.events import EVENTS_VARIABLE, StepEvent, read_events
 
-_JOB, _EVENTS, _OUTPUTS = "job.json", "events.jsonl", "outputs.json"
+_JOB = "job.json"
+_EVENTS = "events.jsonl"
+_OUTPUTS = "outputs.json"
 
 
 def run_locally(
@@ -33,7 +35,8 @@ def run_locally(
             f"KFP's local runner would rewrite the 'python3' in {clash[0][:200]}. Use another path."
         )
     root.mkdir(parents=True, exist_ok=True)
-    log, cause = root / f"{name}.log", "A step failed."
+    log = root / f"{name}.log"
+    cause = "A step failed."
     with Supervisor() as supervisor, log.open("wb") as printed:
         folder = supervisor.folder
         (folder / _JOB).write_text(json.dumps([name, arguments, str(root)]))

@@ -31,7 +31,9 @@ class Catalogue:
     """Gives any version on demand, so the collector needs no restart and no first model."""
 
     def __init__(self, registry: Registry | None, fixed: Classifier | None = None) -> None:
-        self._registry, self._current, self._looked = registry, fixed, 0.0
+        self._registry = registry
+        self._current = fixed
+        self._looked = 0.0
         self._loaded = OrderedDict[str, Classifier]({fixed.version: fixed} if fixed else {})
         self._missed: tuple[str | None, float] = None, 0.0
         self._fault = ""

@@ -17,7 +17,8 @@ from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import SEPARATOR, for_caller, readable, split_fields
 
 _TOLERANCE = 1e-6
-_SECONDS, _LARGEST_REPLY = 30, 20_000_000
+_SECONDS = 30
+_LARGEST_REPLY = 20_000_000
 
 
 class UnreachableError(TextCNNError):
@@ -54,7 +55,8 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
         raise TextCNNError(
             f"{url} answers, but not as a textcnn server does. Check the URL."
         ) from error
-    wanted, scores = classifier.version, classifier.engine.scores(texts)
+    wanted = classifier.version
+    scores = classifier.engine.scores(texts)
     expected = np.column_stack([classifier.predict_proba(texts), scores.oov_rates])
     comparable = served.shape == expected.shape
     differs = (
@@ -91,7 +93,8 @@ def check(classifier: Classifier, url: str, name: str, headers: Mapping[str, str
 def _ask(
     url: str, texts: list[str], classifier: Classifier, v2: bool, headers: Mapping[str, str]
 ) -> tuple[str | None, Any]:
-    labels, names = classifier.labels, classifier.fields or ["text"]
+    labels = classifier.labels
+    names = classifier.fields or ["text"]
     columns = zip(*(split_fields(text, len(names)) for text in texts), strict=True)
     tensors = [
         {"name": name, "datatype": "BYTES", "shape": [len(texts)], "data": column}

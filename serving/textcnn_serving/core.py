@@ -40,7 +40,8 @@ class Core:
     """Answers with one model, and is safe to call from several threads."""
 
     def __init__(self, classifier: Classifier, name: str, log: LogSettings | None = None) -> None:
-        self.name, self._keep_text = name, bool(log and log.keep_text)
+        self.name = name
+        self._keep_text = bool(log and log.keep_text)
         self.log_folder = log.folder if log else None
         self._writer = LogWriter(log) if log else None
         self.metrics = Metrics(name, self._writer)
@@ -53,7 +54,8 @@ class Core:
         return other
 
     def _take(self, classifier: Classifier) -> None:
-        self.classifier, self.version = classifier, classifier.version
+        self.classifier = classifier
+        self.version = classifier.version
         self._predictions = PredictionsWriter(classifier.engine.names, self.version)
         if self._writer:
             self._logbook = Logbook(classifier, self._keep_text)

@@ -20,7 +20,9 @@ class Follower:
     def __init__(
         self, registry: Registry, serving: str | None, switch: Callable[[Classifier], None]
     ) -> None:
-        self._registry, self._serving, self._switch = registry, serving, switch
+        self._registry = registry
+        self._serving = serving
+        self._switch = switch
         self.fault: str | None = None  # why it is not on the current version
 
     def start(self) -> "Follower":

@@ -24,7 +24,9 @@ _VERBS = ("predict", "explain")
 
 class Metrics:
     def __init__(self, name: str, writer: LogWriter | None) -> None:
-        self._name, self._version, self._writer = name, "", writer
+        self._name = name
+        self._version = ""
+        self._writer = writer
         self.is_behind: Callable[[], bool] = lambda: False
         self._lock = threading.Lock()
         self._requests = Counter({(False, 200): 0})

@@ -33,7 +33,8 @@ class Pointer:
             return cls()
         try:
             document = json.loads(content)
-            version, moves = document["version"], [Move(**x) for x in document.get("moves", ())]
+            version = document["version"]
+            moves = [Move(**x) for x in document.get("moves", ())]
             withdrawn = tuple(document.get("withdrawn", ()))
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{type(error).__name__}: {error}") from error

@@ -61,7 +61,9 @@ def publish(
 ) -> Publication:
     """`force` overrules the registry's objections, but never the gate. `commit` is the user's."""
     _ = classifier.file.record  # Refuses a slim model, which no later model could be gated against.
-    pointer, comparison, warnings = registry.pointer(), None, []
+    pointer = registry.pointer()
+    comparison = None
+    warnings = []
     current = pointer.version
     old = registry.find(current) if current else None
     unfit = _why_unfit(old, classifier, class_map or ClassMap()) if old else None

@@ -147,7 +147,8 @@ class Registry:
         return older[0]
 
     def listing(self) -> Listing:
-        pointer, releases = self.pointer(), list(map(self._release, self._versions()))
+        pointer = self.pointer()
+        releases = list(map(self._release, self._versions()))
         releases.sort(key=lambda release: release.published or "")
         return Listing(storage.absolute(self.uri), pointer.version, releases, pointer.moves)
 

@@ -58,7 +58,8 @@ class Release:
             classifier.version, published, targets=classifier.sections.policy.targets.as_dict()
         )
         if provenance := classifier.info().provenance:
-            origin, validation = provenance.origin, provenance.validation
+            origin = provenance.origin
+            validation = provenance.validation
             release = dataclasses.replace(
                 release,
                 data_revision=origin.data_revision,

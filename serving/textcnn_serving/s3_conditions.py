@@ -28,7 +28,8 @@ def update(system: Any, path: str, change: Callable[[bytes | None], bytes]) -> N
             condition = {"IfMatch": _tag(system, path, quote or "")}
             content = system.cat_file(path)
         except FileNotFoundError:
-            condition, content = {"IfNoneMatch": "*"}, None
+            condition = {"IfNoneMatch": "*"}
+            content = None
         if _put(system, path, change(content), **({} if quote is None else condition)):
             return
     raise StorageError(f"s3://{path} keeps being changed by others. Try again.")

@@ -63,7 +63,8 @@ def test_a_file_of_format_1_opens_whole_and_keeps_its_version_when_saved(tmp_pat
 def test_a_new_policy_changes_the_version_and_nothing_else(classifier, tmp_path, released):
     before = Classifier.load(RELEASED) if released else classifier
     Classifier(before.file.with_policy(STRICT)).save(tmp_path / "strict")
-    after, texts = Classifier.load(tmp_path / "strict"), [*planted(50).texts, "555.0199 a%40b.cn"]
+    after = Classifier.load(tmp_path / "strict")
+    texts = [*planted(50).texts, "555.0199 a%40b.cn"]
     assert (after.file.base_version, after.sections.policy) == (before.file.base_version, STRICT)
     assert after.version != before.version
     assert (after.predict_proba(texts) == before.predict_proba(texts)).all()
@@ -86,7 +87,8 @@ def test_predicting_needs_no_record_of_the_training(classifier, tmp_path):
 @pytest.mark.parametrize("released", [True, False])
 def test_any_cut_or_changed_byte_is_refused_by_name(model_path, tmp_path, released):
     whole = (RELEASED if released else model_path).read_bytes()
-    generator, path = random.Random(0), tmp_path / "bad.textcnn"
+    generator = random.Random(0)
+    path = tmp_path / "bad.textcnn"
     for at in [0, 8, 20, *generator.sample(range(len(whole)), 60)]:
         for content in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
             path.write_bytes(content)
@@ -135,7 +137,8 @@ def test_characters_fold_by_unicode_14_whichever_python_runs():
 
 
 def test_the_file_holds_no_personal_data_and_no_rows_text():
-    data, secrets = planted(200), ["13912345678", "zhangsan@corp.example.org", "11010519491231002x"]
+    data = planted(200)
+    secrets = ["13912345678", "zhangsan@corp.example.org", "11010519491231002x"]
     texts = [f"{text} {secrets[at % 3]}" for at, text in enumerate(data.texts)]
     content = fit(Dataset.of(texts, data.labels), min_freq=1).to_bytes()
     assert not [x for x in (*secrets, "zhangsan", "corp", *data.texts) if x.encode() in content]

@@ -44,8 +44,11 @@ class Site:
     """A namespace of its own. The names are random, in case KFP's namespace has to be used."""
 
     def __init__(self, kubeconfig, folder, namespace=None):
-        self.folder, self.kubeconfig, self.made = folder, kubeconfig, []
-        self.namespace, self.owns_namespace = namespace or f"textcnn-test-{KEY[:8]}", not namespace
+        self.folder = folder
+        self.kubeconfig = kubeconfig
+        self.made = []
+        self.namespace = namespace or f"textcnn-test-{KEY[:8]}"
+        self.owns_namespace = not namespace
         self.environment = os.environ | {"KUBECONFIG": str(kubeconfig), "TEXTCNN_API_KEY": KEY}
 
     def kubectl(self, *arguments, given=None):
@@ -105,7 +108,8 @@ def secret(name, values, annotations=None):
 class RealCluster(Site):
     def __init__(self, given, folder):
         super().__init__(given["KUBECONFIG"], folder, given["NAMESPACE"])
-        self.given, self.host = given, KfpHost(given["HOST"], None)
+        self.given = given
+        self.host = KfpHost(given["HOST"], None)
         self.kfp_flags = ["--host", given["HOST"]]
         self.manifest_flags = ["--images", given["IMAGES"]]
         self.manifest_flags += ["--storage-class", given["STORAGE_CLASS"]] * bool(
@@ -173,7 +177,8 @@ class ThisMachine(Site):
     def __init__(self, kubeconfig, folder, servers):
         super().__init__(kubeconfig, folder)
         self.environment["TEXTCNN_PVC_ROOT"] = str(folder)
-        self._servers, self._urls = servers, {}
+        self._servers = servers
+        self._urls = {}
 
     def needs(self, what):
         pytest.skip(f"this step needs {what}: run make test-cluster")
@@ -229,6 +234,7 @@ class ThisMachine(Site):
         return status, reply
 
     def s3(self, request):
-        bucket, variables = request.getfixturevalue("bucket"), request.getfixturevalue("s3_server")
+        bucket = request.getfixturevalue("bucket")
+        variables = request.getfixturevalue("s3_server")
         self.environment |= variables
         return bucket, variables

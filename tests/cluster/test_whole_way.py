@@ -136,7 +136,8 @@ def test_rollback(site, topic):
 
 def test_canary(site, topic):
     site.needs("the Gateway API")
-    places, (first, second) = topic.places, (run["published"] for run in topic.runs)
+    places = topic.places
+    (first, second) = (run["published"] for run in topic.runs)
     gateway = "--url", site.given["GATEWAY"].replace("NAME", places.name)
     assert deploy(site, places, second, "--canary", "50", *gateway)["canary_percent"] == 50
     site.in_toolbox(places, "pipeline", "canary", "abandon", "--name", places.name, *gateway)
@@ -145,7 +146,8 @@ def test_canary(site, topic):
 
 def test_a_broken_rollout(site, topic):
     site.needs("KServe's controller, and a kubelet")
-    places, (first, second) = topic.places, (run["published"] for run in topic.runs)
+    places = topic.places
+    (first, second) = (run["published"] for run in topic.runs)
     site.put(places, f"registry/versions/{second}/stray.textcnn", "The pod now finds two models.")
     with pytest.raises(AssertionError, match=r"does not load.*previous version is back"):
         deploy(site, places, second)

@@ -79,10 +79,12 @@ def real_texts():
 
 def texts(count, seed=0):
     """The real ones, and then pieces of them among awkward characters."""
-    generator, real = random.Random(seed), real_texts()
+    generator = random.Random(seed)
+    real = real_texts()
 
     def piece():
-        kind, text = generator.random(), generator.choice(real)
+        kind = generator.random()
+        text = generator.choice(real)
         if kind < 0.06:
             return chr(
                 generator.choice(
@@ -102,7 +104,8 @@ def _network(random, tokens, classes, fields, widths, filters):
     def scales(size, *shape):
         return random.uniform(size / 2, size, (*shape, 1)).astype(np.float16)
 
-    embedding, slabs = weights(tokens, 5), sum(widths)
+    embedding = weights(tokens, 5)
+    slabs = sum(widths)
     embedding[0] = 0
     return NetworkSection(
         widths,
@@ -136,9 +139,11 @@ def _head(random, keys, classes):
 
 
 def _model(seed, labels, policy, fields=(), words=None, widths=(1, 2, 3), filters=6):
-    random, real = np.random.default_rng(seed), real_texts()
+    random = np.random.default_rng(seed)
+    real = real_texts()
     tokenizer = Tokenizer({"這": "这", "個": "个"}, ShapeRules(codes=("80070005",)))
-    scan, sizes = tokenizer.scan(real), (len(labels), len(fields) or 1)
+    scan = tokenizer.scan(real)
+    sizes = (len(labels), len(fields) or 1)
     vocabulary = Vocabulary.count(scan, min_freq=2, max_size=250).tokens
     keys, counts = np.unique(ngrams(scan).keys, return_counts=True)
     keys = keys[np.argsort(-counts, kind="stable")[:400]]

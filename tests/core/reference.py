@@ -9,7 +9,10 @@ from textcnn.text.characters import CODE_MASK, DIGIT, UNSPACED
 from textcnn.text.fields import field_salt, split_fields
 from textcnn.text.tokenizer import spellings
 
-_SEED, _EDGE, _ALL, _LOW = 0xCBF29CE484222325, 0x5BD1E995, 2**64 - 1, 2**32 - 1
+_SEED = 0xCBF29CE484222325
+_EDGE = 0x5BD1E995
+_ALL = 2**64 - 1
+_LOW = 2**32 - 1
 
 
 def _hash(state, values):
@@ -36,7 +39,8 @@ def _ngram_keys(scan):
 
 
 def _word_ids(words, scan):
-    places, hashes = {key: at for at, key in enumerate(words.keys.tolist())}, scan.hashes.tolist()
+    places = {key: at for at, key in enumerate(words.keys.tolist())}
+    hashes = scan.hashes.tolist()
     best = {len(hashes): (0, [])}
     for start in reversed(range(len(hashes))):
         for end in range(start + 1, min(start + 4, len(hashes)) + 1):
@@ -50,16 +54,17 @@ def _word_ids(words, scan):
 
 def _network_logits(network, ids_of_fields):
     """A filter's responses are rounded to 255 steps, as the core's table has them."""
-    filters, embedding = (
-        as_floats(network.filters, network.filters_scale),
-        as_floats(network.embedding, network.embedding_scale),
-    )
-    responses, features = np.einsum("td,sfd->stf", embedding, filters), []
+    filters = as_floats(network.filters, network.filters_scale)
+    embedding = as_floats(network.embedding, network.embedding_scale)
+    responses = np.einsum("td,sfd->stf", embedding, filters)
+    features = []
     branches = np.split(responses, np.cumsum(network.widths)[:-1])
     for ids in ids_of_fields:
         for branch, bias in zip(branches, network.filter_bias, strict=True):
-            step, width = np.abs(branch).max((0, 1)) / 127, len(branch)
-            padded, windows = np.pad(np.array(ids, int), width - 1), len(ids) + width - 1
+            step = np.abs(branch).max((0, 1)) / 127
+            width = len(branch)
+            padded = np.pad(np.array(ids, int), width - 1)
+            windows = len(ids) + width - 1
             sums = sum(np.rint(branch[at, padded[at : at + windows]] / step) for at in range(width))
             features.append((sums + np.rint(bias / step)).max(0, initial=0) * step * bool(ids))
     return as_floats(network.output, network.output_scale) @ np.concatenate(features) + network.bias
@@ -74,7 +79,8 @@ def _head_logits(head, keys):
 
 
 def logits(model, texts):
-    tokenizer, rows = model.text.tokenizer, []
+    tokenizer = model.text.tokenizer
+    rows = []
     numbers = {token: number for number, token in enumerate(model.text.vocabulary)}
     for text in texts:
         scans = [tokenizer.scan([x]) for x in split_fields(text, len(model.text.fields) or 1)]

@@ -15,7 +15,8 @@ from textcnn import Classifier
 
 def test_a_slim_file_answers_the_same_and_holds_nothing_of_the_rows(cli, tmp_path):
     assert cli("export", made_up.RELEASED, "--format", "slim", "-o", "s.textcnn").status == 0
-    slim, whole = Classifier.load("s.textcnn"), Classifier.load(made_up.RELEASED)
+    slim = Classifier.load("s.textcnn")
+    whole = Classifier.load(made_up.RELEASED)
     assert slim.predict(texts := made_up.texts(400)) == whole.predict(texts)
     assert not [x for x in safetensors.numpy.load(slim.to_bytes()) if x.startswith("record")]
     assert b"provenance" not in slim.to_bytes()
@@ -35,7 +36,8 @@ def test_the_exported_page_works_from_disk_and_asks_for_nothing(
         assert cli("export", model_path, "--format", "html", "-o", "try.html").status == 0
     held = re.search(r'const MODEL = "(.*)"', (tmp_path / "try.html").read_text("utf-8"))[1]
     assert b"row_hashes" not in base64.b64decode(held)
-    requests, text = [], "😀𠮷今天快递 <img src=x onerror=alert(1)>"
+    requests = []
+    text = "😀𠮷今天快递 <img src=x onerror=alert(1)>"
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "try.html").as_uri())
     page.fill("#text", text)

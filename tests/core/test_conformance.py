@@ -54,10 +54,8 @@ def case(request, tmp_path_factory):
     """A model, its file, texts as a caller gives them, and Python's answers."""
     path = tmp_path_factory.mktemp("core") / "model.textcnn"
     path.write_bytes(FILES[request.param])
-    model, texts = (
-        Classifier.load(path),
-        made_up.texts(TEXTS_A_MODEL, list(FILES).index(request.param)),
-    )
+    model = Classifier.load(path)
+    texts = made_up.texts(TEXTS_A_MODEL, list(FILES).index(request.param))
     if model.fields:
         texts = [
             dict(zip(model.fields, (x, texts[at - 7]), strict=True)) for at, x in enumerate(texts)
@@ -91,7 +89,8 @@ def test_javascript(case, tmp_path):
 
 @pytest.fixture(scope="module")
 def java(tmp_path_factory):
-    javac, folder = need("javac"), tmp_path_factory.mktemp("java")
+    javac = need("javac")
+    folder = tmp_path_factory.mktemp("java")
     jar = build.build_java(folder / "textcnn.jar")
     printed(javac, "-cp", jar, "-d", folder, HERE / "Answers.java", HERE / "Forgetting.java")
     return need("java"), "-cp", f"{jar}{os.pathsep}{folder}", "Answers"
@@ -137,7 +136,8 @@ def other_build(request, tmp_path_factory):
 def test_other_processors(other_build):
     for seed, (name, content) in enumerate(FILES.items()):
         (path := other_build[-1].with_name(name)).write_bytes(content)
-        model, texts = Classifier.load(path), made_up.texts(600, seed)
+        model = Classifier.load(path)
+        texts = made_up.texts(600, seed)
         if model.fields:
             texts = plain_texts([dict.fromkeys(model.fields, text) for text in texts], model.fields)
         given = "\n".join(f"{len(x)} " + " ".join(f"{ord(c):x}" for c in x) for x in texts)
@@ -169,7 +169,8 @@ def of_parents(task, probabilities, members):
 
 def test_a_policy_on_trial_decides_as_the_file_that_holds_it(case):
     model, _, texts, expected = case
-    plain, labels = plain_texts(texts, model.fields), model.sections.labels
+    plain = plain_texts(texts, model.fields)
+    labels = model.sections.labels
     scores = model.engine.scores(plain)
     trial = model.sections.policy.decide(labels, scores, model.sections.rules)
     assert [REASONS[x] for x in trial.reasons] == [x["prediction"]["reason"] for x in expected]

@@ -46,7 +46,8 @@ class Handler(BaseHTTPRequestHandler):
 def server():
     """It can fail in ways that a real one will not do on demand."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.asked, made.reply = [], by_keyword
+        made.asked = []
+        made.reply = by_keyword
         threading.Thread(target=made.serve_forever, args=[0.01], daemon=True).start()
         yield made
         made.shutdown()

@@ -26,7 +26,8 @@ def sheet_rows(path):
 
 def resave(path, rows):
     """As a colleague might: rows and columns in another order, in a new workbook."""
-    book, names = openpyxl.Workbook(), sorted(rows[0])
+    book = openpyxl.Workbook()
+    names = sorted(rows[0])
     for row in [
         names,
         *([own[name] for name in names] for own in random.Random(0).sample(rows, len(rows))),
@@ -53,7 +54,8 @@ def test_audit_ranks_flipped_labels_first(cli, tmp_path):
 
 
 def test_review_picks_uncertain_and_new_rows_once_each(cli, model_path, tmp_path, rows):
-    sure, unsure = planted(300, 21).texts, planted(30, 22, 1.0).texts
+    sure = planted(300, 21).texts
+    unsure = planted(30, 22, 1.0).texts
     texts = [*sure, *unsure, *(f"=元宇宙 nft 第{n}期" for n in range(20)), *rows.texts[:200]]
     (tmp_path / "new.txt").write_text("\n".join(texts), "utf-8")
     assert (
@@ -78,10 +80,8 @@ def test_corrections_come_back_by_id_and_other_columns_are_kept(cli, model_path,
         csv.writer(file).writerows([("id", "内容", "分类"), *numbered])
     original = (tmp_path / "rows.csv").read_bytes()
     cli("review", model_path, "rows.csv", "-o", "r.xlsx", "--rows", 30, "--random", 0)
-    answers, right = (
-        sheet_rows(tmp_path / "r.xlsx"),
-        dict(zip(truth.texts, truth.labels, strict=True)),
-    )
+    answers = sheet_rows(tmp_path / "r.xlsx")
+    right = dict(zip(truth.texts, truth.labels, strict=True))
     assert {row["text"] for row in answers if row["why"] == "suspect_label"} == set(
         truth.texts[:10]
     )
@@ -102,7 +102,8 @@ def test_corrections_come_back_by_id_and_other_columns_are_kept(cli, model_path,
 
 @pytest.fixture
 def from_log(cli, classifier, model_path, tmp_path):
-    texts, writer = planted(300, 24).texts, LogWriter(LogSettings(str(tmp_path / "log")))
+    texts = planted(300, 24).texts
+    writer = LogWriter(LogSettings(str(tmp_path / "log")))
     writer.append(
         Logbook(classifier, True).records(texts, classifier.engine.scores(texts), time.time())
     )
@@ -208,10 +209,8 @@ def test_from_no_labels_to_a_first_model(cli, tmp_path):
     audited = cli("audit", "new.csv", "--json").json
     assert (audited["rows"], audited["labels"], audited["conflicts"]) == (600, {}, [])
     assert cli("review", "none", "new.csv", "-o", "r.xlsx", "--rows", 60).status == 0
-    picked, right = (
-        sheet_rows(tmp_path / "r.xlsx"),
-        dict(zip(truth.texts, truth.labels, strict=True)),
-    )
+    picked = sheet_rows(tmp_path / "r.xlsx")
+    right = dict(zip(truth.texts, truth.labels, strict=True))
     assert [row["group"] for row in picked] == sorted(row["group"] for row in picked)
     assert (len(picked), {right[row["text"]] for row in picked}) == (60, set(KEYWORDS))
     assert any("快递" in row["phrases"] for row in picked)

@@ -46,14 +46,16 @@ def test_near_duplicates_share_a_group(first, second, together):
 
 def test_a_row_keeps_its_side_when_rows_are_added():
     data = planted(1_500)
-    before, after = held_out(data.take(np.arange(1_000))), held_out(data)
+    before = held_out(data.take(np.arange(1_000)))
+    after = held_out(data)
     assert (before == after[:1_000]).all()
     assert 0.15 < after.mean() < 0.25
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from("abcd")), min_size=1, max_size=40))
 def test_every_class_reaches_training_and_no_group_is_parted(rows):
-    groups, labels = np.array([g for g, _ in rows], np.uint64), np.array([x for _, x in rows])
+    groups = np.array([g for g, _ in rows], np.uint64)
+    labels = np.array([x for _, x in rows])
     held = hold_out_groups(groups, Dataset.of(labels.tolist(), labels.tolist()), 0.5, "test")
     assert set(labels[~held]) == set(labels)
     assert not set(groups[held]) & set(groups[~held])

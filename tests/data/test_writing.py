@@ -31,7 +31,8 @@ TEXTS = ["快递太慢了", "做工很差", "押金没退"]
 def rich_workbook(path):
     """Its texts are formulas with stored results, which a load and a save would lose."""
     with xlsxwriter.Workbook(path) as book:
-        notes, sheet = book.add_worksheet("说明"), book.add_worksheet("九月工单")
+        notes = book.add_worksheet("说明")
+        sheet = book.add_worksheet("九月工单")
         notes.write_formula("A1", '=COUNTIF(九月工单!C:C,"物流")', None, 3)
         money, clock = (book.add_format({"num_format": form}) for form in ("¥0.00", "hh:mm"))
         sheet.merge_range("A1:G1", "九月", book.add_format({"bold": True}))
@@ -67,10 +68,12 @@ def table_of(path, **options):
 
 
 def test_predict_writes_the_users_own_workbook_with_new_columns(cli, model_path, tmp_path):
-    original, copy = rich_workbook(tmp_path / "in.xlsx"), tmp_path / "out.xlsx"
+    original = rich_workbook(tmp_path / "in.xlsx")
+    copy = tmp_path / "out.xlsx"
     assert cli("predict", model_path, "--file", original, "-o", copy, "--json").json["rows"] == 3
     assert cells_of(copy, 7) == cells_of(original, 7)
-    (columns, rows), (theirs, before) = table_of(copy), table_of(original)
+    (columns, rows) = table_of(copy)
+    (theirs, before) = table_of(original)
     assert columns[:9] == [*theirs, "predicted_label", "confidence"]
     assert [(row.number, row.cells[:7]) for row in rows] == before
     assert [(row.cells[1], row.cells[7]) for row in rows] == list(
@@ -78,7 +81,8 @@ def test_predict_writes_the_users_own_workbook_with_new_columns(cli, model_path,
     )
     (table,) = openpyxl.load_workbook(copy)["九月工单"].tables.values()
     assert (table.ref, table.autoFilter.ref, table.column_names) == ("A2:P6", "A2:P6", columns)
-    parts, their_parts = zipfile.ZipFile(copy), zipfile.ZipFile(original)
+    parts = zipfile.ZipFile(copy)
+    their_parts = zipfile.ZipFile(original)
     assert parts.namelist() == their_parts.namelist()
     assert parts.read("xl/charts/chart1.xml") == their_parts.read("xl/charts/chart1.xml")
 
@@ -89,12 +93,14 @@ def answers(path, pairs):
 
 
 def test_merge_changes_only_the_answered_cells_and_adds_rows(cli, tmp_path):
-    original, copy = rich_workbook(tmp_path / "in.xlsx"), tmp_path / "out.xlsx"
+    original = rich_workbook(tmp_path / "in.xlsx")
+    copy = tmp_path / "out.xlsx"
     review = answers(
         tmp_path / "r.xlsx", [(TEXTS[0], "物流"), (TEXTS[1], "质量"), ("客服骂人", "投诉")]
     )
     assert cli("merge", original, review, "-o", copy).status == 0
-    expected, sheets = cells_of(original, 7), cells_of(copy, 7)
+    expected = cells_of(original, 7)
+    sheets = cells_of(copy, 7)
     expected["九月工单"][3][2] = ("质量", "General", None)
     assert [cell[0] for cell in sheets["九月工单"].pop()[:3]] == [None, "客服骂人", "投诉"]
     assert sheets == expected
@@ -134,7 +140,8 @@ def test_a_formula_without_a_stored_result_is_not_written_over(cli, model_path, 
 
 @given(st.text(st.sampled_from("好a <&>\"'=\n\r\x01_x0041"), max_size=12))
 def test_any_text_reads_back_from_a_copied_workbook(tmp_path_factory, middle):
-    folder, text = tmp_path_factory.getbasetemp(), f"说{middle}_x0041_了"
+    folder = tmp_path_factory.getbasetemp()
+    text = f"说{middle}_x0041_了"
     if not (original := folder / "small.xlsx").exists():
         workbook(one=[["text"], ["好"]]).save(original)
     with open_table(Source(original), need_label=False) as opened:

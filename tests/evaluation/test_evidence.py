@@ -64,7 +64,8 @@ def test_a_model_without_sketches_still_knows_a_row_with_another_ending(memorise
 
 def test_every_command_sets_the_same_rows_aside(cli, tmp_path, model_path, rows):
     base = sum(textcnn.evaluate(model_path, FRESH).set_aside.values())
-    seen, other = rows.take(range(50)), planted(50, 23)
+    seen = rows.take(range(50))
+    other = planted(50, 23)
     copies = Dataset.of([f"{text}。" for text in rows.texts[50:90]], rows.labels[50:90])
     data = write(
         tmp_path / "mixed.csv",

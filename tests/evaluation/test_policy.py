@@ -87,7 +87,8 @@ def test_precision_changes_only_the_decision_and_a_threshold_may_change_the_labe
     stated = cli("policy", model_path, "--precision", 0.97, "-o", "p", "--json").json
     low, high = stated["share_accepted_interval"]
     assert 0.7 < low < stated["share_accepted"] < high < 1
-    before, after = classifier.predict(texts), Classifier.load("p").predict(texts)
+    before = classifier.predict(texts)
+    after = Classifier.load("p").predict(texts)
     assert [dataclasses.replace(own, decision="accept", reason=None) for own in after] == before
     assert "out_of_scope" in {own.reason for own in after}
     assert cli("predict", "p", *texts[:20], "--json").lines == [own.as_dict() for own in after[:20]]

@@ -123,7 +123,8 @@ def test_the_report_states_the_target_and_that_these_rows_miss_it(cli, page, cla
     rows = planted(600, 73)
     Dataset.of(rows.texts, ["物流"] * 200 + rows.labels[200:]).save(tmp_path / "t.jsonl")
     result = cli("evaluate", "strict", "t.jsonl", "--report", "r.html", "--lang", "en", "--json")
-    ((miss,), delivered) = result.json["missed_targets"], result.json["automation"]["precision"]
+    (miss,) = result.json["missed_targets"]
+    delivered = result.json["automation"]["precision"]
     assert (miss["target"], miss["reached"], miss["is_certain"]) == (0.95, delivered, True)
     page.goto((tmp_path / "r.html").as_uri())
     assert f"misses its target on these rows: {delivered:.1%}" in page.inner_text("#caveats")
@@ -136,7 +137,8 @@ def test_every_automation_figure_of_the_report_is_in_the_json(cli, model_path, t
     said = cli(
         "evaluate", model_path, "t.jsonl", "--report", "r.html", "--lang", "en", "--json"
     ).json
-    page, forecast = (tmp_path / "r.html").read_text("utf-8"), said["automation_if_asked"]
+    page = (tmp_path / "r.html").read_text("utf-8")
+    forecast = said["automation_if_asked"]
     assert (
         f"accept {forecast['share']:.0%} of these texts, with {forecast['precision']:.1%}" in page
     )

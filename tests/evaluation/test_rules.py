@@ -92,7 +92,8 @@ def test_rules_that_cannot_work_are_reported(ruled):
 def test_a_precision_promise_holds_with_a_bad_rule(ruled, classifier, cli):
     with_targets(classifier, precision=0.95).save("strict")
     planted(2_000, 40, 0.1).save(Path("new.jsonl"))
-    bad, test = "contains,label\n今天,投诉\n", planted(2_000, 41, 0.1)
+    bad = "contains,label\n今天,投诉\n"
+    test = planted(2_000, 41, 0.1)
     result, model = ruled(bad, "strict")
     assert "--data" in result.err
     assert (model.predict(["今天快递"])[0].label, model.predict(["今天快递"])[0].decision) == (
@@ -120,7 +121,8 @@ def test_the_report_counts_each_rule(ruled, cli, page):
 
 
 def test_rules_survive_retraining_and_the_gate_knows_of_them(ruled, classifier, cli):
-    model, test = ruled()[1], planted(300, 43)
+    model = ruled()[1]
+    test = planted(300, 43)
     assert (
         textcnn.train(planted(300, 44), start_from=model, **QUICK).sections.rules
         == model.sections.rules

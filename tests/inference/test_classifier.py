@@ -30,11 +30,13 @@ texts = st.one_of(st.text(max_size=20), st.lists(pieces, max_size=12).map("".joi
 
 def plain_logits(classifier, batch):
     """The model's formula in float32, with torch's own convolution."""
-    model, fed = classifier.sections, feeds(classifier, batch)
+    model = classifier.sections
+    fed = feeds(classifier, batch)
     _, filters, dim = model.network.filters.shape
     settings = TrainSettings(widths=model.network.widths, filters=filters, embedding_dim=dim)
     network = initial_network(model.text.vocabulary, model.labels, settings, parent=model).eval()
-    logits, head = network(torch.tensor(fed["token_ids"])).detach().numpy(), model.ngrams
+    logits = network(torch.tensor(fed["token_ids"])).detach().numpy()
+    head = model.ngrams
     weights = as_floats(head.all_weights(), head.weights_scale)
     for row, ids in zip(logits, fed["ngram_ids"], strict=True):
         repeats, known = np.divmod(ids[ids > 0], len(head.keys) + 1)
@@ -68,7 +70,8 @@ def test_a_long_text_is_read_to_its_end(classifier):
 def test_a_text_that_goes_in_parts_gets_the_answer_of_the_whole(classifier, tokens):
     text = ("。" * 2**14)[12:] + "zzz " + "".join(planted(4_000, 3).texts)
     text = text[: tokens + 3]
-    alone, beside_another = classifier.engine.scores([text]), classifier.engine.scores([text, ""])
+    alone = classifier.engine.scores([text])
+    beside_another = classifier.engine.scores([text, ""])
     np.testing.assert_allclose(alone.probabilities[0], beside_another.probabilities[0], atol=1e-5)
     assert (alone.tokens[0], alone.unknown_tokens[0]) == (tokens, beside_another.unknown_tokens[0])
 

@@ -79,7 +79,8 @@ def without_canary_field(kubectl):
 def control_plane(tmp_path_factory):
     for program in ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "openssl"):
         need(program)
-    folder, (store, peers, port) = tmp_path_factory.mktemp("cluster"), free_ports(3)
+    folder = tmp_path_factory.mktemp("cluster")
+    (store, peers, port) = free_ports(3)
     subprocess.run(["openssl", "genrsa", "-out", folder / "key"], check=True, capture_output=True)
     (folder / "tokens").write_text(USERS)
     for user in ("admin", "runner"):
@@ -94,7 +95,8 @@ def control_plane(tmp_path_factory):
         }
         content = {f"{key}s": [{"name": "c", key: value}] for key, value in parts.items()}
         (folder / user).write_text(yaml.safe_dump(content | {"current-context": "c"}))
-    etcd, processes = f"http://127.0.0.1:{store}", []
+    etcd = f"http://127.0.0.1:{store}"
+    processes = []
 
     def start(line):
         processes.append(subprocess.Popen(line.split(), cwd=folder, stderr=subprocess.DEVNULL))

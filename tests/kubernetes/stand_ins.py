@@ -31,13 +31,16 @@ PREDICTOR = "textcnn-predictor"
 class Cluster:
     def __init__(self, kubeconfig):
         connection = config.new_client_from_config(str(kubeconfig))
-        self.custom, self.core = client.CustomObjectsApi(connection), client.CoreV1Api(connection)
+        self.custom = client.CustomObjectsApi(connection)
+        self.core = client.CoreV1Api(connection)
         self.broken = set()  # versions whose pods never become ready
         self.frozen_routes = False  # if set, the gateway keeps sending traffic where it did
         self.pod_status = {}  # for some of those versions, what the kubelet says of their pods
         self.has_gateway_api = True  # without which a canary in Standard mode gets no traffic
         self.routes_of = {}  # for each name, a Core for each share of the traffic
-        self._cores, self._rolled_out, self._turn = {}, None, itertools.count()
+        self._cores = {}
+        self._rolled_out = None
+        self._turn = itertools.count()
         self._stop = threading.Event()
 
     @contextlib.contextmanager
@@ -108,7 +111,8 @@ class Cluster:
             return {"modelStatus": {"transitionStatus": "InvalidSpec", "lastFailureInfo": cause}}
         if service["metadata"]["annotations"]["serving.kserve.io/deploymentMode"] == "Knative":
             return self._knative(predictor)
-        name, image = service["metadata"]["name"], images[predictor["model"]["runtime"]]
+        name = service["metadata"]["name"]
+        image = images[predictor["model"]["runtime"]]
         deployment = self._apply_deployment(name, f"{name}-predictor", predictor, image)
         routes = self._run_pods(f"{name}-predictor")
         for canary in service["spec"].get("canary", ()):
@@ -205,7 +209,8 @@ class Cluster:
         return self._cores[uri]
 
     def _knative(self, predictor):
-        uri, percent = predictor["model"]["storageUri"], predictor.get("canaryTrafficPercent", 100)
+        uri = predictor["model"]["storageUri"]
+        percent = predictor.get("canaryTrafficPercent", 100)
         revision = f"{PREDICTOR}-{zlib.crc32(uri.encode())}"
         status = {"latestCreatedRevision": revision}
         if core := self._started(uri, "default"):
@@ -239,11 +244,13 @@ def moody_proxy(kubeconfig, path, mood):
     class Proxy(BaseHTTPRequestHandler):
         def answer(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            status, content = mood(self.command, self.path), b"{}"
+            status = mood(self.command, self.path)
+            content = b"{}"
             if not status or status < 0:
                 headers = token | {"content-type": self.headers.get("content-type", "")}
                 reply = upstream.request(self.command, self.path, content=body, headers=headers)
-                status, content = -status if status else reply.status_code, reply.content
+                status = -status if status else reply.status_code
+                content = reply.content
             self.send_response(status)
             self.end_headers()
             self.wfile.write(content)

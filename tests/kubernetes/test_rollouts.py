@@ -282,7 +282,8 @@ def test_rollouts_outlast_an_api_server_that_refuses_for_a_while(
     cluster, published, control_plane, tmp_path, monkeypatch
 ):
     registry, (first, second, _) = published
-    writes, reads = itertools.cycle([409, 429, 503, 409, -503, None]), itertools.cycle([503, None])
+    writes = itertools.cycle([409, 429, 503, 409, -503, None])
+    reads = itertools.cycle([503, None])
     refusals = []
 
     def mood(method, url):

@@ -17,7 +17,9 @@ ALERTS = [
     for rule in yaml.safe_load(RULES.read_bytes())["groups"][0]["rules"]
     if "alert" in rule
 ]
-STEPS, FAULT_STEPS = 28 * 12, 3 * 12  # of five minutes: a healthy day, and then three hours
+# Steps of five minutes: a healthy day, and then three hours
+STEPS = 28 * 12
+FAULT_STEPS = 3 * 12
 # A series' name and some of its labels: how much it grows in a step, or "=" and its value
 HEALTHY = {
     "textcnn_predictions_total decision=accept label=物流": 90,
@@ -58,11 +60,10 @@ FAULTS = [
 @pytest.fixture(scope="module")
 def scraped(classifier, model_path, tmp_path_factory):
     need("promtool")
-    folder, samples = tmp_path_factory.mktemp("alerts"), []
-    careful, texts = (
-        with_targets(classifier, precision=0.95),
-        [f"<p>{x}" for x in planted(20).texts],
-    )
+    folder = tmp_path_factory.mktemp("alerts")
+    samples = []
+    careful = with_targets(classifier, precision=0.95)
+    texts = [f"<p>{x}" for x in planted(20).texts]
     careful.save(folder / "m")
     write_log(folder / "log", careful, texts, when=time.time() - 500)
     Feedback(folder / "log").add([Given(("投诉",), text=text) for text in texts])
@@ -90,7 +91,8 @@ def series_name(scraped, described):
 
 
 def values(healthy, faulty):
-    total, steps = 0, [healthy] * (STEPS - FAULT_STEPS) + [faulty] * FAULT_STEPS
+    total = 0
+    steps = [healthy] * (STEPS - FAULT_STEPS) + [faulty] * FAULT_STEPS
     return " ".join(x[1:] if isinstance(x, str) else str(total := total + x) for x in steps)
 
 

@@ -62,7 +62,8 @@ def test_repeated_reordered_and_unmatched_events_are_each_logged_once(
         assert eventually(lambda: http.get(server.url).json().get("unmatched") == 2)
         headers, body = exchange("f", {"instances": ["关机之前"]})[0]
         http.post(server.url, headers=headers, content=body)
-    records, version = list(read_log(tmp_path / "log", [])), classifier.version
+    records = list(read_log(tmp_path / "log", []))
+    version = classifier.version
     assert [(own.text, own.label, own.model) for own in records] == [
         ("快递 <phone>", "物流", version), ("掉色", "质量", version), ("", None, version),
         ("没有回答", None, None), ("关机之前", None, None),

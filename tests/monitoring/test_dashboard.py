@@ -75,7 +75,8 @@ def test_a_file_is_listed_as_a_check_and_each_window_has_its_report(drift, page,
 def test_the_first_page_has_every_name_and_the_worst_first(
     cli, classifier, page, tmp_path, monkeypatch
 ):
-    now, new = time.time(), another_version(classifier)
+    now = time.time()
+    new = another_version(classifier)
     for days_ago, model in ((3, classifier), (2, classifier), (1, new), (0, new)):
         data = planted(200, days_ago + 1, 0.1)
         texts = [f"<p>{x}" for x in data.texts] if days_ago == 2 else data.texts

@@ -101,7 +101,8 @@ def test_a_template_that_is_normal_for_this_model_is_no_drift():
 
 def test_a_surge_of_a_class_with_rare_words_is_its_mix_and_nothing_new():
     def rows(count, seed, share):
-        generator, usual = random.Random(seed), planted(round(count * (1 - share)), seed)
+        generator = random.Random(seed)
+        usual = planted(round(count * (1 - share)), seed)
         rare = [
             "姓名" + "".join(chr(0x6000 + generator.randrange(2_000)) for _ in range(9))
             for _ in range(count - len(usual))

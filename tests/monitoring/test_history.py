@@ -25,7 +25,9 @@ from textcnn_serving.registry import Registry
 TEXTS = planted(500, 41, 0.1).texts
 GARBLED = list(map(urllib.parse.quote, TEXTS))
 OTHER_WORDS = {label: [word[::-1] for word in words] for label, words in reversed(KEYWORDS.items())}
-MONDAY, HOUR, DAY = dt.datetime(2026, 3, 2, tzinfo=dt.UTC).timestamp(), 3_600, 86_400
+MONDAY = dt.datetime(2026, 3, 2, tzinfo=dt.UTC).timestamp()
+HOUR = 3_600
+DAY = 86_400
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +69,9 @@ def verdicts(summary):
 def test_each_window_is_judged_against_the_model_that_served_it(
     drift, classifier, successor, tmp_path, known_from, keep_text
 ):
-    old, new, log = classifier.version, successor.version, tmp_path / "log"
+    old = classifier.version
+    new = successor.version
+    log = tmp_path / "log"
     write_log(log, classifier, TEXTS, when=MONDAY, keep_text=keep_text)
     if known_from == "workspace":
         drift()
@@ -82,7 +86,8 @@ def test_each_window_is_judged_against_the_model_that_served_it(
         keep_text=keep_text,
     )
     successor.save("new")
-    summary, past = drift("new", "--registry", "registry"), False if known_from else None
+    summary = drift("new", "--registry", "registry")
+    past = False if known_from else None
     assert verdicts(summary) == [(old, past), (old, past), (new, False)]
     assert stored(tmp_path) == [(old, 500, past), (old, 500, past), (new, 400, False)]
     assert (summary["drift"], summary["events"]) == (

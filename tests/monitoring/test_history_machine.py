@@ -27,7 +27,9 @@ from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
 from textcnn_monitoring.versions import changes_in
 
-MONDAY, HOUR, DAY = dt.datetime(2026, 3, 2, tzinfo=dt.UTC).timestamp(), 3_600, 86_400
+MONDAY = dt.datetime(2026, 3, 2, tzinfo=dt.UTC).timestamp()
+HOUR = 3_600
+DAY = 86_400
 TEXTS = {False: planted(100, 41, 0.1).texts, True: [f"<p>{x}" for x in planted(100, 42).texts]}
 
 
@@ -63,7 +65,9 @@ def test_the_history_follows_its_model(classifier, tmp_path_factory, monkeypatch
             self.folder = tmp_path_factory.mktemp("life")
             self.log = self.folder / "log"
             self.log.mkdir()
-            self.published, self.logged, self.seen = [classifier], {}, set()
+            self.published = [classifier]
+            self.logged = {}
+            self.seen = set()
             self.now = self.updated = MONDAY
             monkeypatch.setattr(time, "time", lambda: self.now)
             self.run_again(None)

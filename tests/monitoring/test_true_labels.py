@@ -102,7 +102,8 @@ def webhook():
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.messages, server.status = [], 200
+        server.messages = []
+        server.status = 200
         server.url = f"json://127.0.0.1:{server.server_port}/s3cret"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server

@@ -69,7 +69,8 @@ def api(monkeypatch):
 
 
 def test_submitting_sends_the_pipeline_its_parameters_and_its_schedule(cli, api):
-    run, posted = ("pipeline", "run", *api.flags), api.posted
+    run = ("pipeline", "run", *api.flags)
+    posted = api.posted
     assert cli(*run, "--data", "pvc://rows/a.csv", "--gpus", 2).json == {
         "run_id": "r",
         "url": f"{api.url}/#/runs/details/r",

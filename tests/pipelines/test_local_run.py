@@ -23,7 +23,8 @@ SECRET = "王小明的住址"
 @pytest.fixture
 def tickets(tmp_path, monkeypatch):
     """Dated rows, newest first, with numbers for labels and a column that is never chosen."""
-    data, first = planted(600, 81, 0.05), dt.date(2026, 12, 1)
+    data = planted(600, 81, 0.05)
+    first = dt.date(2026, 12, 1)
     rows = [
         (SECRET, first - dt.timedelta(at // 10), text, data.classes.index(label))
         for at, (text, label) in enumerate(zip(data.texts, data.labels, strict=True))

@@ -30,7 +30,8 @@ def change(project, section, **values):
 
 
 def test_a_project_reruns_what_a_named_file_or_the_registry_affects(cli, tmp_path, classifier):
-    rows, names = planted(800), ["物流", "质量", "退款", "投诉"]
+    rows = planted(800)
+    names = ["物流", "质量", "退款", "投诉"]
     cells = (
         (text, "x", names.index(label)) for text, label in zip(rows.texts, rows.labels, strict=True)
     )

@@ -35,7 +35,8 @@ def test_the_newest_rows_are_learnt_and_the_gate_still_measures(repro, cli, tmp_
     def publish(model):
         return cli("registry", "publish", model, "--data", "prepared/test.jsonl", "--json").json
 
-    early, late = planted(2_000, 1, 0.1), planted(400, 2, 0.1, LATER)
+    early = planted(2_000, 1, 0.1)
+    late = planted(400, 2, 0.1, LATER)
     first = repro(early)
     assert trained_on(first.file, early.texts).all()
     stages.evaluate_stage(tmp_path / "prepared", tmp_path / "m", SETTINGS, tmp_path / "report")

@@ -40,10 +40,8 @@ def test_steps_run_in_our_image_without_pip_and_train_asks_for_its_gpu_as_text(c
         {"r/cpu:1"},
     )
     assert "pip install" not in json.dumps(pipeline)
-    accelerator, parameters = (
-        train["resources"]["accelerator"],
-        pipeline["root"]["inputDefinitions"]["parameters"],
-    )
+    accelerator = train["resources"]["accelerator"]
+    parameters = pipeline["root"]["inputDefinitions"]["parameters"]
     assert accelerator["resourceCount"] == "{{$.inputs.parameters['pipelinechannel--gpu_count']}}"
     assert "gpu_type" in accelerator["resourceType"]
     assert (parameters["gpu_count"]["parameterType"], parameters["runtime"]["defaultValue"]) == (
@@ -149,7 +147,8 @@ def test_each_step_has_its_resources_and_only_a_rollout_is_never_repeated(cli, t
 
 
 def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path, classifier):
-    data, new = planted(50), planted(3, 9)
+    data = planted(50)
+    new = planted(3, 9)
     data.save(tmp_path / "rows.jsonl")
     write_log(tmp_path / "log", classifier, [data.texts[0], *new.texts])
     Feedback(tmp_path / "log").add(

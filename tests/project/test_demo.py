@@ -14,7 +14,8 @@ from textcnn.workflows import demo
 def test_the_demo_comes_from_the_mirror_and_its_hash_is_checked(tmp_path, monkeypatch):
     (page := tmp_path / "simple" / demo._PROJECT).mkdir(parents=True)
     (page / "index.html").write_text(f'<a href="{demo._ARCHIVE}">{demo._ARCHIVE}</a>')
-    member, content = tarfile.TarInfo(demo._MEMBER), "sports\t一条标题\n".encode()
+    member = tarfile.TarInfo(demo._MEMBER)
+    content = "sports\t一条标题\n".encode()
     member.size = len(content)
     with tarfile.open(page / demo._ARCHIVE, "w:gz") as archive:
         archive.addfile(member, io.BytesIO(content))

@@ -61,7 +61,8 @@ def test_every_public_function_documents_its_parameters_and_has_an_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_a_pages_snippets_run_in_order(page, names, cli):
-    text, variables = page.read_text("utf-8"), {}
+    text = page.read_text("utf-8")
+    variables = {}
     if ".onnx" in text:
         assert cli("export", "feedback.textcnn", "--format", "onnx", "-o", "m.onnx").status == 0
     for snippet in SNIPPET.findall(text):

@@ -29,8 +29,11 @@ def test_the_tutorial_goes_round_the_loop(tmp_path, monkeypatch):
     monkeypatch.setenv("EXAMPLES", str(tmp_path / "examples"))
     monkeypatch.setenv("TZ", f"Etc/GMT{dt.datetime.now(dt.UTC).hour - 12:+}")  # It is noon there.
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    folder, project = tmp_path, tmp_path / "build/tutorial/project"
-    url, printed, histories = "", [], []
+    folder = tmp_path
+    project = tmp_path / "build/tutorial/project"
+    url = ""
+    printed = []
+    histories = []
     with contextlib.ExitStack() as stack:
         for block in commands("docs/tutorial.md"):
             if block.startswith("textcnn serve"):

@@ -22,7 +22,8 @@ from textcnn_serving.served import Served
 from textcnn_serving.storage import PVC_ROOT
 from textcnn_serving.torchserve.archive import ready_path
 
-CLAIM, COLLECTOR = "textcnn", "http://textcnn-collector:8090"
+CLAIM = "textcnn"
+COLLECTOR = "http://textcnn-collector:8090"
 RUNTIMES = {"kserve": "textcnn-kserve", "torchserve": "textcnn-torchserve"}
 OBJECTS = [
     own
@@ -48,7 +49,8 @@ def parsed(pod):
 
 @pytest.mark.parametrize("name", PODS)
 def test_a_pod_listens_where_it_is_probed_and_is_locked_down(name):
-    (container,), options = PODS[name]["containers"], parsed(PODS[name])
+    (container,) = PODS[name]["containers"]
+    options = parsed(PODS[name])
     probed = {own["httpGet"]["port"] for key, own in container.items() if key.endswith("Probe")}
     assert probed == {container["ports"][0]["containerPort"]} == {options["port"]}
     assert options["host"] == "0.0.0.0"

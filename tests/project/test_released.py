@@ -35,7 +35,8 @@ def test_the_model_keeps_its_versions_and_what_info_says(cli):
 def test_the_model_keeps_its_tokens_answers_and_explanations():
     classifier = Classifier.load(MODEL)
     for recorded in ANSWERS:
-        text, prediction = recorded["text"], recorded["prediction"]
+        text = recorded["text"]
+        prediction = recorded["prediction"]
         assert [
             token.text for token in classifier.sections.text.tokenizer.tokenize(text)
         ] == recorded["tokens"]
@@ -72,7 +73,8 @@ def test_the_traffic_log_is_read_whole_and_gets_the_same_verdicts(cli):
 
 def test_the_registry_gives_each_version_and_takes_a_new_one(tmp_path, classifier):
     registry = Registry(str(shutil.copytree(RELEASED / "registry", tmp_path / "registry")))
-    current, first = RECORDED["version"], RECORDED["base_version"]
+    current = RECORDED["version"]
+    first = RECORDED["base_version"]
     assert (registry.current(), registry.load(first).version) == (current, first)
     assert registry.publish(classifier, current) == classifier.version
     assert registry.roll_back() == (classifier.version, current)
@@ -130,7 +132,8 @@ def test_the_params_file_loads():
 def test_format_2_files_keep_their_versions_and_answers(cli):
     folder = ROOT / "tests/fixtures/format-2"
     for recorded in map(json.loads, (folder / "answers.jsonl").read_text("utf-8").splitlines()):
-        path, text = folder / f"{recorded['model']}.textcnn", recorded["text"]
+        path = folder / f"{recorded['model']}.textcnn"
+        text = recorded["text"]
         model = Classifier.load(path)
         assert cli("info", path, "--json").json["version"] == recorded["version"]
         assert agrees(recorded["prediction"], model.predict([text])[0].as_dict())
@@ -140,7 +143,8 @@ def test_format_2_files_keep_their_versions_and_answers(cli):
 def test_names_like_paths_in_a_format_1_file_are_no_tree():
     content = (ROOT / "tests/fixtures/format-1.textcnn").read_bytes()
     plain = Classifier.from_bytes(content)
-    arrays, header = container.read_arrays(content), container.read_header("textcnn", content)
+    arrays = container.read_arrays(content)
+    header = container.read_header("textcnn", content)
     header["labels"][0] = header["labels"][1] + "##a"
     stored = {key: header[key] for key in header.keys() - {"checksum", "format_version"}}
     digest = hashlib.sha256(

@@ -26,9 +26,12 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def answer(self):
-        quirks, objects, url = self.server.quirks, self.server.objects, urlsplit(self.path)
+        quirks = self.server.quirks
+        objects = self.server.objects
+        url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        key, is_virtual = unquote(url.path)[1:], self.headers["host"].startswith(f"{BUCKET}.")
+        key = unquote(url.path)[1:]
+        is_virtual = self.headers["host"].startswith(f"{BUCKET}.")
         if not is_virtual and quirks.path_style_refusal:
             return self.fail(403, quirks.path_style_refusal)
         key = key if is_virtual else key.partition("/")[2]
@@ -48,8 +51,10 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_PUT = do_DELETE = answer  # noqa: N815
 
     def put(self, key, body):
-        quirks, objects = self.server.quirks, self.server.objects
-        match, none_match = self.headers["if-match"], self.headers["if-none-match"]
+        quirks = self.server.quirks
+        objects = self.server.objects
+        match = self.headers["if-match"]
+        none_match = self.headers["if-none-match"]
         if (match or none_match) and quirks.conditions == "501":
             return self.fail(501, "NotImplemented")
         is_stale = match and match != self.tag(key, quirks.quote_wanted)

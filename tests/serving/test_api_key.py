@@ -68,17 +68,16 @@ def test_both_runtimes_need_it(runtime, model_path, tmp_path, cli):
 
 
 def test_grpc_needs_it_and_a_preflight_does_not(model_path, tmp_path):
-    port, origin = free_ports(1)[0], "https://desk.example.com"
+    port = free_ports(1)[0]
+    origin = "https://desk.example.com"
     with (
         running(
             tmp_path, "serve", model_path, "--grpc-port", port, "--allow-origin", origin
         ) as own,
         grpc.insecure_channel(f"127.0.0.1:{port}") as channel,
     ):
-        stub, asked = (
-            GRPCInferenceServiceStub(channel),
-            messages.ModelMetadataRequest(name="textcnn"),
-        )
+        stub = GRPCInferenceServiceStub(channel)
+        asked = messages.ModelMetadataRequest(name="textcnn")
         assert stub.ServerLive(messages.ServerLiveRequest()).live
         with pytest.raises(grpc.RpcError) as refusal:
             stub.ModelMetadata(asked)

@@ -22,11 +22,9 @@ from textcnn.traffic.reading import read_log
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
 NAME = "tickets"
-PREDICT, EXPLAIN, INFER = (
-    f"/v1/models/{NAME}:predict",
-    f"/v1/models/{NAME}:explain",
-    f"/v2/models/{NAME}/infer",
-)
+PREDICT = f"/v1/models/{NAME}:predict"
+EXPLAIN = f"/v1/models/{NAME}:explain"
+INFER = f"/v2/models/{NAME}/infer"
 TEXTS = ["快递👍到了", "", "zzz", "今天周末", '"做工"\n<b>']
 SECRET = "私密内容"
 JSON = {"content-type": "application/json"}
@@ -45,7 +43,8 @@ def server(request, served, tmp_path_factory):
     with running(
         folder, "serve", ".", "--runtime", request.param, "--name", NAME, "--log", "log"
     ) as own:
-        own.runtime, own.folder = request.param, folder
+        own.runtime = request.param
+        own.folder = folder
         yield own
     assert SECRET not in own.log.read_text("utf-8")
     assert "Traceback" not in own.log.read_text("utf-8")
@@ -91,10 +90,8 @@ def test_v2_answers_every_text(http, served):
     reply = http.post(
         INFER, json=tensor(TEXTS) | {"id": "7", "parameters": {"explain": True}}
     ).json()
-    outputs, expected = (
-        {output["name"]: output for output in reply["outputs"]},
-        served.predict(TEXTS),
-    )
+    outputs = {output["name"]: output for output in reply["outputs"]}
+    expected = served.predict(TEXTS)
     assert (reply["id"], reply["model_version"]) == ("7", served.version)
     for name in ("label", "decision", "reason"):
         assert outputs[name]["data"] == [getattr(own, name) or "" for own in expected]
@@ -264,7 +261,8 @@ def test_the_largest_requests_are_answered_in_little_memory(http, server, served
         return sum(int(re.search(r"VmHWM:\s+(\d+)", status)[1]) for status in statuses) * 1024
 
     texts = ["ﷺ" * (limits.TEXT_CHARACTERS - 2) + "快递", "掉色" * 150_000]
-    body, before = json.dumps({"instances": texts}, ensure_ascii=False), peak()
+    body = json.dumps({"instances": texts}, ensure_ascii=False)
+    before = peak()
     with ThreadPoolExecutor(4) as pool:
         replies = pool.map(lambda _: http.post(PREDICT, content=body, headers=JSON), range(4))
     expected = [answer.as_dict() for answer in served.predict(texts)]
@@ -284,7 +282,8 @@ def test_check_knows_its_model_from_another(cli, server, model_path):
 
 def test_sigterm_finishes_the_requests_in_flight_and_leaves_no_process(server):
     """Last, since it stops the server."""
-    processes, body = family(server), json.dumps({"instances": ["快递" * 100] * 2_000}).encode()
+    processes = family(server)
+    body = json.dumps({"instances": ["快递" * 100] * 2_000}).encode()
     connections = [HTTPConnection("127.0.0.1", server.port, timeout=40) for _ in range(4)]
     for connection in connections[:3]:
         connection.request("POST", PREDICT, body, JSON)

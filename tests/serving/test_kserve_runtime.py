@@ -24,7 +24,8 @@ from textcnn_serving.served import Served
 
 @pytest.fixture(scope="module")
 def server(model_path, tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("kserve"), free_ports(1)[0]
+    folder = tmp_path_factory.mktemp("kserve")
+    port = free_ports(1)[0]
     with running(folder, "serve", model_path, "--grpc-port", port) as own:
         own.grpc = f"127.0.0.1:{port}"
         yield own
@@ -57,7 +58,8 @@ def test_tritons_client(server, classifier, kind):
             r"textcnn_oov_rate_count\S* (\d+)", httpx.get(f"{server.url}/metrics").text
         )
 
-    address, before = server.grpc if kind == "grpc" else f"127.0.0.1:{server.port}", counted()
+    address = server.grpc if kind == "grpc" else f"127.0.0.1:{server.port}"
+    before = counted()
     python = need(str(ROOT / "build/triton/bin/python"))
     line = python, ROOT / "tests/serving/ask_with_triton.py", kind, address, classifier.version
     got = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
@@ -123,7 +125,8 @@ def test_health_and_metadata(server, classifier):
 
 
 def test_a_large_request_leaves_the_event_loop_free(classifier):
-    core, release = Core(classifier, "m"), threading.Event()
+    core = Core(classifier, "m")
+    release = threading.Event()
     core.answer = lambda _: [release.wait(10)]
 
     async def both():
@@ -136,7 +139,8 @@ def test_a_large_request_leaves_the_event_loop_free(classifier):
 
 
 def test_each_call_in_a_batch_gets_what_it_would_get_alone(classifier):
-    core, documents = Core(classifier, "m"), [["快递", "掉色"], [], [5], ["举报"]]
+    core = Core(classifier, "m")
+    documents = [["快递", "掉色"], [], [5], ["举报"]]
     calls = [
         Call(json.dumps({"instances": own}).encode(), explain)
         for own in documents

@@ -18,7 +18,8 @@ URI = f"s3://{BUCKET}/tickets"
 @pytest.fixture
 def store(request, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.quirks, server.objects = request.param, {}
+    server.quirks = request.param
+    server.objects = {}
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     resolve = socket.getaddrinfo  # Not every system knows that BUCKET.localhost is loopback.
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *x, **y: resolve("127.0.0.1", *x, **y))
@@ -45,7 +46,8 @@ UNSAFE = {
 
 @pytest.mark.parametrize("store", SAFE.values(), ids=SAFE, indirect=True)
 def test_a_store_that_honours_conditions_loses_no_update(store, classifier):
-    registry, second = Registry(URI), another_version(classifier)
+    registry = Registry(URI)
+    second = another_version(classifier)
     registry.publish(classifier, None)
     registry.publish(second, classifier.version)
     assert (registry.load().version, len(registry.listing().versions)) == (second.version, 2)

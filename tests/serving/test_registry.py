@@ -109,7 +109,8 @@ def test_of_two_publishers_against_the_same_rival_exactly_one_wins(registry):
     for number in range(1, 32, 2):
         Registry(f"{registry.uri}{number}").move("0" * 16, None, "publish")
     context = multiprocessing.get_context("spawn")
-    barrier, results = context.Barrier(2), context.Queue()
+    barrier = context.Barrier(2)
+    results = context.Queue()
     rivals = [
         context.Process(target=race, args=[registry.uri, barrier, x * 16, results]) for x in "ab"
     ]
@@ -141,7 +142,8 @@ def test_a_server_follows_the_pointer_and_keeps_the_old_model_if_the_new_is_dama
     if runtime == "torchserve":
         need("java")
     (registry := Registry(str(tmp_path / "registry"))).publish(weak, None)
-    broken, models = another_version(classifier), {x.version: x for x in (weak, classifier)}
+    broken = another_version(classifier)
+    models = {x.version: x for x in (weak, classifier)}
 
     def is_of_one_model(texts, reply):
         return reply["predictions"] == [
@@ -184,7 +186,8 @@ def test_serving_takes_a_model_or_a_registry_that_has_one(cli, model_path):
 
 
 def test_undoing_a_rollback_withdraws_nothing_and_skips_no_version(tmp_path, classifier):
-    registry, models = Registry(str(tmp_path)), [another_version(classifier, n) for n in range(3)]
+    registry = Registry(str(tmp_path))
+    models = [another_version(classifier, n) for n in range(3)]
     for model in models:
         registry.publish(model, registry.current())
     registry.roll_back()

@@ -42,17 +42,18 @@ class Kind:
     def rows(self, count, seed):
         """Texts, each with a list of its labels."""
         generator = random.Random(seed)
-        first, second, filler = (
-            planted(count, seed),
-            planted(count, seed + 100),
-            planted(count, seed, noise=1),
-        )
+        first = planted(count, seed)
+        second = planted(count, seed + 100)
+        filler = planted(count, seed, noise=1)
         for at, (text, label) in enumerate(zip(first.texts, first.labels, strict=True)):
-            labels, draw = {label}, generator.random()
+            labels = {label}
+            draw = generator.random()
             if self.task == "multi" and draw < 0.3:
-                text, labels = text + second.texts[at], {label, second.labels[at]}
+                text = text + second.texts[at]
+                labels = {label, second.labels[at]}
             elif self.task == "multi" and draw < 0.4 and not self.is_tree:
-                text, labels = filler.texts[at], set()
+                text = filler.texts[at]
+                labels = set()
             body = second.texts[at] + generator.choice(KEYWORDS[second.labels[at - 1]])
             yield {"标题": text, "正文": body} if self.fields else text, self.named(*labels)
 
@@ -76,11 +77,10 @@ KINDS = {
 
 @pytest.fixture(scope="session", params=KINDS)
 def kind(request, tmp_path_factory):
-    kind, folder = Kind(*KINDS[request.param]), tmp_path_factory.mktemp("kind")
-    kind.data, kind.path = (
-        kind.write(folder / "rows.csv", kind.rows(1_500, 0)),
-        folder / "m.textcnn",
-    )
+    kind = Kind(*KINDS[request.param])
+    folder = tmp_path_factory.mktemp("kind")
+    kind.data = kind.write(folder / "rows.csv", kind.rows(1_500, 0))
+    kind.path = folder / "m.textcnn"
     textcnn.train(kind.data, text=kind.fields or None, refit=False, **QUICK).save(kind.path)
     kind.model = textcnn.Classifier.load(kind.path)
     return kind

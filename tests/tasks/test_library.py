@@ -34,7 +34,8 @@ def test_the_task_is_told_from_the_data_and_learnt(kind):
 
 def test_every_label_has_an_exact_explanation(kind):
     for text in next(unseen(kind, 40)):
-        answer, first = kind.model.predict([text])[0], kind.model.explain(text)
+        answer = kind.model.predict([text])[0]
+        first = kind.model.explain(text)
         assert [x.label for x in (first, *first.others)] == (answer.labels or [None])
         for why in (first, *first.others):
             assert why.baseline + sum(x.score for x in why.spans) == pytest.approx(
@@ -219,7 +220,8 @@ def test_a_parent_or_a_label_that_every_row_has_is_learnt(label):
 
 
 def test_the_estimator_reads_cells_and_frames_of_labels_as_a_file_would_be():
-    first, second = planted(300), planted(300, 9)
+    first = planted(300)
+    second = planted(300, 9)
     texts = list(map(str.__add__, first.texts, second.texts))
     pairs = [sorted({*pair}) for pair in zip(first.labels, second.labels, strict=True)]
     flags = pd.DataFrame(

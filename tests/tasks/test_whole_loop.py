@@ -35,11 +35,10 @@ def test_a_server_answers_as_the_library_does_and_logs_it(kind, runtime, cli, tm
     texts = [text for text, _ in kind.rows(150, 5)]
     expected = kind.model.predict(texts)
     with running(tmp_path, "serve", kind.path, "--runtime", runtime, "--log", "traffic") as server:
-        v1, v2 = f"{server.url}/v1/models/textcnn:predict", f"{server.url}/v2/models/textcnn/infer"
-        first, second = (
-            httpx.post(v1, json={"instances": texts}),
-            httpx.post(v2, json=as_inputs(kind, texts)),
-        )
+        v1 = f"{server.url}/v1/models/textcnn:predict"
+        v2 = f"{server.url}/v2/models/textcnn/infer"
+        first = httpx.post(v1, json={"instances": texts})
+        second = httpx.post(v2, json=as_inputs(kind, texts))
         refused = httpx.post(v1, json={"instances": [{"标题": "快递"}]})
         why = httpx.post(v1.replace(":predict", ":explain"), json={"instances": texts[:1]}).json()
         assert all(cli("check", kind.path, url, "--json").json["ok"] for url in (v1, v2))

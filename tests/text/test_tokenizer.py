@@ -143,10 +143,8 @@ def test_a_batch_has_the_hashes_of_its_texts_spellings(texts):
 
 def test_either_chinese_script_gives_the_same_tokens():
     fold = default_tokenizer()
-    traditional, simplified = (
-        fold.scan(["這裡發貨很慢，等著退款"]),
-        fold.scan(["这里发货很慢，等着退款"]),
-    )
+    traditional = fold.scan(["這裡發貨很慢，等著退款"])
+    simplified = fold.scan(["这里发货很慢，等着退款"])
     assert traditional.hashes.tolist() == simplified.hashes.tolist()
     assert not fold.script_table.keys() & set(fold.script_table.values())
 

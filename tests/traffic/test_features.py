@@ -43,7 +43,8 @@ def test_a_batch_is_logged_as_its_texts_would_be_alone(classifier):
     odd = ["", "电话 138-1234-5678", '<br>\n"', "长" * 5_000 + " a@example.com", "😀 hello there"]
     texts = [*planted(20).texts, *odd]
     ids = [f"T{at}" if at % 2 else None for at in range(len(texts))]
-    logbook, scores = Logbook(classifier, True), classifier.engine.scores
+    logbook = Logbook(classifier, True)
+    scores = classifier.engine.scores
     records = logbook.records(texts, scores(texts), 1.5, ids)
     assert records == [
         logbook.records([text], scores([text]), 1.5, [name])[0]

@@ -88,7 +88,8 @@ def test_retention_removes_old_and_excess_segments_and_nothing_else(tmp_path):
 
 @pytest.mark.parametrize("short_by", [0, 1, 2, 30])
 def test_only_records_that_are_lost_count_as_dropped(tmp_path, monkeypatch, short_by):
-    writer, write = LogWriter(LogSettings(str(tmp_path))), os.write
+    writer = LogWriter(LogSettings(str(tmp_path)))
+    write = os.write
     room = 7 * len(RECORD.line()) - short_by
     monkeypatch.setattr(os, "write", lambda file, content: write(file, content[:room]))
     writer.append([RECORD] * 10)

@@ -22,7 +22,8 @@ def test_gpu_path_gives_the_cpu_paths_outputs_and_gradients(monkeypatch, padded_
     offsets = np.cumsum([0, 1, 7, 0, 40, 3])
     ids = np.random.default_rng(0).permutation(51) + 1
     examples = Examples(ids, offsets, np.eye(5, dtype=np.float32))
-    basis, results = torch.randn(60, 7), []
+    basis = torch.randn(60, 7)
+    results = []
     start = TextCNN(60, 5, embedding_dim=24, widths=(1, 3, 5), filters=20, basis=basis)
     torch.nn.init.normal_(start.projection, std=0.05)
     padded = PaddedBatches(examples, torch.device(padded_on))

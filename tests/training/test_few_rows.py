@@ -73,7 +73,8 @@ def test_with_many_classes_only_the_weights_that_matter_are_stored():
             (str(at % 60) for at in range(1_200)),
         )
 
-    classifier, test = fit(rows(0), max_size="250kB", refit=False), rows(1)
+    classifier = fit(rows(0), max_size="250kB", refit=False)
+    test = rows(1)
     head = classifier.sections.ngrams
     assert len(head.keys) * 68 > 250_000 >= len(classifier.to_bytes())
     assert textcnn.evaluate(classifier, test).accuracy > 0.95

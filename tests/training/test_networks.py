@@ -28,9 +28,11 @@ CPU = torch.device("cpu")
 )
 def test_the_sparse_path_has_the_plain_modules_outputs_and_gradients(lengths, widths, filters, dim):
     torch.manual_seed(0)
-    ids, count = np.random.default_rng(0).integers(1, 30, sum(lengths)), len(lengths)
+    ids = np.random.default_rng(0).integers(1, 30, sum(lengths))
+    count = len(lengths)
     examples = Examples(ids, np.cumsum([0, *lengths]), np.eye(5, dtype=np.float32)[:count])
-    basis, results = torch.randn(30, 7), []
+    basis = torch.randn(30, 7)
+    results = []
     start = TextCNN(30, 5, embedding_dim=dim, widths=widths, filters=filters, basis=basis)
     torch.nn.init.normal_(start.projection, std=0.05)
     torch.nn.init.normal_(start.filter_bias, std=0.05)
@@ -84,11 +86,9 @@ def noise_trainer(**chosen):
 
 
 def test_training_stops_early_and_restores_the_best_weights():
-    trainer, epochs, held = (
-        noise_trainer(patience=2, adversarial=0, min_delta=0),
-        [],
-        np.arange(200, 300),
-    )
+    trainer = noise_trainer(patience=2, adversarial=0, min_delta=0)
+    epochs = []
+    held = np.arange(200, 300)
     best = fit_together([trainer], [Fold(np.arange(200), held)], "", epochs.append)
     loss = torch.nn.functional.cross_entropy(trainer.logits(held), trainer.batches.targets[held])
     assert len(epochs) == best + 2 < 50

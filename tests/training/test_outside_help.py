@@ -114,7 +114,8 @@ def test_auto_fetches_once_and_refuses_a_wrong_file(tmp_path, monkeypatch):
 
 
 def test_unusable_sources_are_refused(tmp_path):
-    data, path = planted(60), tmp_path / "vectors.txt"
+    data = planted(60)
+    path = tmp_path / "vectors.txt"
     with pytest.raises(SettingsError, match="Cannot load"):
         fit(data, pretrained=str(tmp_path))
     path.write_text("cat 1 2\ndog 3 4\n")

@@ -38,10 +38,8 @@ def test_the_default_learns_and_is_calibrated(classifier):
 
 
 def test_classic_is_the_textbook_network_without_a_head():
-    settings, data = (
-        train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"}),
-        planted(600),
-    )
+    settings = train_settings({"preset": "classic", "max_epochs": 6, "device": "cpu"})
+    data = planted(600)
     final = train(data, settings).final
     weights = final.network
     assert (weights.filters.shape, len(final.ngrams.keys)) == ((3 + 4 + 5, 256, 128), 0)
@@ -108,7 +106,8 @@ def test_a_size_budget_is_met_by_pruning_and_its_cost_is_recorded(rows):
 
 def test_quantising_may_change_one_row_but_not_many():
     truth = np.arange(40) % 2
-    exact, flipped = np.eye(2)[truth], np.eye(2)[1 - truth]
+    exact = np.eye(2)[truth]
+    flipped = np.eye(2)[1 - truth]
     assert (
         quantisation_loss(SingleLabel(), truth, exact, np.vstack([flipped[:1], exact[1:]]), 0.5) > 2
     )
@@ -117,7 +116,8 @@ def test_quantising_may_change_one_row_but_not_many():
 
 
 def test_near_ties_that_fall_the_other_way_do_not_stop_an_export():
-    truth, exact = np.arange(40) % 2, 0.01 * np.eye(2)[np.arange(40) % 2]
+    truth = np.arange(40) % 2
+    exact = 0.01 * np.eye(2)[np.arange(40) % 2]
     flipped = np.vstack([exact[:4, ::-1], exact[4:]])
     assert quantisation_loss(SingleLabel(), truth, exact, flipped, 0.5) == pytest.approx(10)
 
@@ -125,7 +125,9 @@ def test_near_ties_that_fall_the_other_way_do_not_stop_an_export():
 def test_export_fails_when_int8_ruins_the_weights():
     checkpoint = train(data := planted(600), train_settings(QUICK | {"ngram_head": False}))
     weights = checkpoint.validated[0].weights.network
-    weights.embedding[1:, 0], weights.filters[..., 0] = 1e4, 0  # Harmless in float32.
+    # Harmless in float32.
+    weights.embedding[1:, 0] = 1e4
+    weights.filters[..., 0] = 0
     with pytest.raises(TextCNNError, match="Quantising costs"):
         export(checkpoint, data, ExportSettings())
 
@@ -161,7 +163,8 @@ def test_the_measured_models_start_from_the_same_weights_as_the_final_one(
 ):
     from textcnn.training import heads
 
-    starts, make = [], heads.initial_network
+    starts = []
+    make = heads.initial_network
     monkeypatch.setattr(heads, "initial_network", lambda *x: starts.append(x[4]) or make(*x))
     fit(planted(300, seed, 0.1), start_from=str(model_path))
     assert [start is not None for start in starts] == [seed == 5] * 5
@@ -194,10 +197,8 @@ def test_continuing_without_an_old_class_is_refused(model_path):
 
 def test_the_estimator_works_in_scikit_learn(tmp_path):
     data = planted(300)
-    targets, estimator = (
-        np.unique(data.labels, return_inverse=True)[1] * 5,
-        TextCNNClassifier(settings=QUICK),
-    )
+    targets = np.unique(data.labels, return_inverse=True)[1] * 5
+    estimator = TextCNNClassifier(settings=QUICK)
     assert (
         cross_val_score(estimator, data.texts, targets, cv=2, scoring="neg_log_loss").min() > -0.6
     )

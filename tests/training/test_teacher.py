@@ -103,10 +103,8 @@ def test_several_labels_a_tree_and_fields(teacher):
         labels = zip(rows.labels, other.labels, strict=False)
         return Dataset.of(texts, (tuple(sorted(set(pair))) for pair in labels))
 
-    few, test = (
-        paired(planted(80, 7, keywords=FIRST_WORDS), planted(80, 8, keywords=FIRST_WORDS)),
-        paired(TEST, POOL),
-    )
+    few = paired(planted(80, 7, keywords=FIRST_WORDS), planted(80, 8, keywords=FIRST_WORDS))
+    test = paired(TEST, POOL)
     pool = paired(POOL, planted(700, 9, keywords=ALL_WORDS)).texts
     helped = textcnn.evaluate(fit(with_pool(few, pool), teacher=teacher), test)
     assert helped.macro_f1 > textcnn.evaluate(fit(few), test).macro_f1 + 0.15

@@ -10,7 +10,8 @@ SYNONYMS = {"物流": "邮寄", "质量": "残疵", "退款": "返还", "投诉"
 
 def meanings():
     """A vector for each character: those of a class's keywords and synonym lie together."""
-    random, characters = np.random.default_rng(0), sorted(set("".join(planted(500).texts)))
+    random = np.random.default_rng(0)
+    characters = sorted(set("".join(planted(500).texts)))
     vectors = {char: random.normal(size=16) * 0.3 for char in characters}
     for at, (label, words) in enumerate(KEYWORDS.items()):
         for char in "".join(words) + SYNONYMS[label]:
@@ -23,7 +24,8 @@ def sources(tmp_path_factory):
     import torch
     import transformers
 
-    folder, vectors = tmp_path_factory.mktemp("tiny"), meanings()
+    folder = tmp_path_factory.mktemp("tiny")
+    vectors = meanings()
     lines = [f"{char} {' '.join(map(str, vector))}" for char, vector in vectors.items()]
     (folder / "vectors.txt").write_text("\n".join([f"{len(lines)} 16", *lines]), "utf-8")
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *vectors]

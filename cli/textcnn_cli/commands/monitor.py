@@ -157,7 +157,8 @@ def collect(
     from textcnn_monitoring.events import Joiner
     from textcnn_serving.catalogue import Catalogue
 
-    models, url = Catalogue.of(model, registry), f"http://{address(host, port)}"
+    models = Catalogue.of(model, registry)
+    url = f"http://{address(host, port)}"
     if name:
         check_name(name)
         log = claim_folder(log, name, is_alone=True)

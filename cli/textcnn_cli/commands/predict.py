@@ -153,7 +153,8 @@ def explain(
     from textcnn.curation.teaching import Taught, teaching_rows
     from textcnn.data.given import as_dataset
 
-    rows, label = as_dataset(data, None, reading, classifier), explanation.label
+    rows = as_dataset(data, None, reading, classifier)
+    label = explanation.label
     examples = teaching_rows(classifier, text, label, rows, top, show_notes) if label else []
     answer(Taught(explanation, examples), as_json)
 
@@ -185,7 +186,8 @@ def export(
 
     Example: `textcnn export tickets.textcnn --format onnx -o tickets.onnx`
     """
-    classifier, gap = textcnn.Classifier.load(model), None
+    classifier = textcnn.Classifier.load(model)
+    gap = None
     if form is Form.mar:
         from textcnn_serving.torchserve.archive import write_archive, write_layout
 

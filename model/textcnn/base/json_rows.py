@@ -33,7 +33,9 @@ class RowForm:
         pieces: list[tuple[bytes, int, bool]] = []
         done = 0
         for found in _SLOT.finditer(example):
-            key, is_optional, column = found[1] or b"", bool(found[2]), found[3].decode()
+            key = found[1] or b""
+            is_optional = bool(found[2])
+            column = found[3].decode()
             before = example[done : found.start()]
             if column not in self._columns:
                 self._columns.append(column)

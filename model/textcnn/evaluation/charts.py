@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 Point = tuple[float, float]
-LEFT, RIGHT, TOP, BOTTOM = 52, 424, 14, 234  # of the plotting area, in pixels
+# The edges of the plotting area, in pixels
+LEFT = 52
+RIGHT = 424
+TOP = 14
+BOTTOM = 234
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ def _input_names(classifier: Classifier) -> list[str]:
 
 
 def _signature(classifier: Classifier, mlflow: Any) -> Any:
-    schema, column = mlflow.types.Schema, mlflow.types.ColSpec
+    schema = mlflow.types.Schema
+    column = mlflow.types.ColSpec
     outputs = answer_columns(classifier.engine.predict([]))
     kinds = {name: "string" if isinstance(x, list) else "double" for name, x in outputs.items()}
     return mlflow.models.ModelSignature(

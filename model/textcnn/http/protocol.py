@@ -122,7 +122,8 @@ def parse_request(body: bytes, json_length: str | None = None) -> Request:
     if json_length is not None:
         if not (json_length.isascii() and json_length.isdigit() and len(json_length) < 10):
             raise RequestError("Inference-Header-Content-Length is not a number of bytes.")
-        body, binary = body[: int(json_length)], body[int(json_length) :]
+        binary = body[int(json_length) :]
+        body = body[: int(json_length)]
     document = _document(body)
     name = document.get("id")
     parameters = document.get("parameters") or {}

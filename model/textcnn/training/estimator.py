@@ -159,7 +159,8 @@ def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]
         and len(rows[0]) > 1
         and all(x in (0, 1) for row in rows for x in row)
     ):
-        rows, classes = list(map(np.flatnonzero, rows)), np.arange(len(rows[0]))
+        classes = np.arange(len(rows[0]))
+        rows = list(map(np.flatnonzero, rows))
     else:
         classes = np.unique([label for row in rows for label in row])
     return classes, [tuple(sorted(map(_name, row))) for row in rows]

@@ -21,7 +21,8 @@ from textcnn_serving.replies import Tensor
 
 def infer(core: Core, message: Any) -> Any:
     """The answer has raw contents if the request has. Triton's client reads no other kind."""
-    started, status = time.perf_counter(), 500
+    started = time.perf_counter()
+    status = 500
     try:
         core.check_version(message.model_version)
         tensors = core.infer(_request(message))

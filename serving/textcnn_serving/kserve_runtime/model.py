@@ -20,8 +20,10 @@ _HEAVY_BYTES = 100_000
 class TextCNNModel(kserve.Model):  # type: ignore[misc]
     def __init__(self, served: Served) -> None:
         super().__init__(served.core.name)
-        self._served, self.ready = served, True
-        self._threads, self._heavy_thread = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
+        self._served = served
+        self.ready = True
+        self._threads = ThreadPoolExecutor(2)
+        self._heavy_thread = ThreadPoolExecutor(1)
         self._waiting: list[tuple[Call, asyncio.Future[Reply]]] = []
 
     async def predict(self, payload: Any, headers: Any = None) -> Any:
@@ -55,7 +57,8 @@ class TextCNNModel(kserve.Model):  # type: ignore[misc]
         return await reply
 
     def _answer_waiting(self) -> None:
-        waiting, self._waiting = self._waiting, []
+        waiting = self._waiting
+        self._waiting = []
         for (_, future), reply in zip(
             waiting, self._served.core.answer([c for c, _ in waiting]), strict=True
         ):

@@ -118,7 +118,8 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
     app.add_route("/v2/models/{name}/versions/{version}/infer", inference(v2=True), ["POST"])
     app.add_route("/", root)
     app.add_route("/metrics", scrape)
-    v1, v2 = V1Endpoints(dataplane), V2Endpoints(dataplane)
+    v1 = V1Endpoints(dataplane)
+    v2 = V2Endpoints(dataplane)
     for path, handler in {
         "/v1/models": v1.models,
         "/v1/models/{model_name}": v1.model_ready,

@@ -100,7 +100,9 @@ class _Server(uvicorn.Server):
         repository = ModelRepository()
         for model in served.values():
             repository.update(TextCNNModel(model))
-        self._dataplane, self._options, self._on_ready = _DataPlane(repository), options, on_ready
+        self._dataplane = _DataPlane(repository)
+        self._options = options
+        self._on_ready = on_ready
         self._servicer = _Servicer(self._dataplane, served)
         self._grpc: Any = None
         super().__init__(

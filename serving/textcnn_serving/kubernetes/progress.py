@@ -45,7 +45,8 @@ def _awaited_of_deployment(before: State | None, now: State) -> str | None:
         return "KServe had not passed the change on to the Deployment"
     if not now.canary and CANARY in [x["name"] for x in now.status.get("canaryStatuses") or ()]:
         return "KServe had not taken the canary away"
-    wanted, status = now.deployment["spec"]["replicas"], now.deployment["status"]
+    wanted = now.deployment["spec"]["replicas"]
+    status = now.deployment["status"]
     counts = (status.get(name, 0) for name in ("updatedReplicas", "replicas", "availableReplicas"))
     if not wanted or set(counts) != {wanted}:
         return "the new pods had not all become ready and replaced the old ones"

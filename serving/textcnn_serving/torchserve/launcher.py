@@ -35,7 +35,8 @@ _LONGEST_FOLDER = 85  # bytes; a Unix socket's whole path may have about 104
 
 def check_java() -> None:
     home = os.environ.get("JAVA_HOME")
-    java, version = shutil.which(f"{home}/bin/java" if home else "java"), None
+    java = shutil.which(f"{home}/bin/java" if home else "java")
+    version = None
     if java:
         banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
         version = re.search(r'version "(\d+)', banner)
@@ -168,7 +169,8 @@ def _drain(metrics_urls: Sequence[str]) -> None:
 
     The queue is in order, so each scrape also waits for every request that is in it.
     """
-    deadline, before = time.monotonic() + GRACE_SECONDS - 5, None
+    deadline = time.monotonic() + GRACE_SECONDS - 5
+    before = None
     while (left := deadline - time.monotonic()) > 0:
         pages = "".join(page.text for url in metrics_urls if (page := _probe(url, left)))
         counts = re.findall(r"^textcnn_requests_total.*", pages, re.MULTILINE)

@@ -66,7 +66,8 @@ def _inspected(file: DataFile) -> Iterator[str]:
             check_sheet_size(*_ods_extent(archive.read("content.xml")), file.name)
         for sheet in (archive.read(part) for part in archive.namelist() if "worksheets/" in part):
             # The parser allocates the whole rectangle, so one far-off cell could take all memory.
-            rows, letters = 0, b""
+            rows = 0
+            letters = b""
             for cell in _CELL_WITH_VALUE.finditer(sheet):
                 rows = max(rows, int(cell[2]))
                 letters = max(letters, cell[1].rjust(3))

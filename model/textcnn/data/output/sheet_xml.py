@@ -60,7 +60,8 @@ class Survey:
                 continue
             number = int(element.get("r", number + 1))
             if used := [column for column, cell in _cells(element).items() if len(cell)]:
-                survey.rows, survey.columns = number, max(survey.columns, max(used) + 1)
+                survey.rows = number
+                survey.columns = max(survey.columns, max(used) + 1)
             element.getparent().remove(element)
         return survey
 

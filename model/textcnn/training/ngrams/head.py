@@ -118,7 +118,8 @@ class NgramMatrix:
             row_of = np.tile(row_of, 2)
         given = [inherited.keys] if inherited else []
         self.keys, columns = np.unique(np.concatenate([keys, *given]), return_inverse=True)
-        columns, self._given = columns[: len(keys)], np.unique(columns[len(keys) :])
+        self._given = np.unique(columns[len(keys) :])
+        columns = columns[: len(keys)]
         self.views = np.zeros(len(self.keys), np.int16)
         if fields > 1:
             self.views[columns[len(field_of) :]] = field_of + 1

@@ -12,7 +12,9 @@ import numpy as np
 from textcnn.base.arrays import Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Keys1d
 from textcnn.training.weights import NgramWeights
 
-_ROW_BYTES, _LIST_BYTES, _LISTED_BYTES = 8, 10, 2  # without the weights; and for each listed one
+_ROW_BYTES = 8  # of an n-gram with a whole row, without its weights
+_LIST_BYTES = 10  # of one that lists some weights, without those
+_LISTED_BYTES = 2  # of each listed weight
 _LONGEST_LIST = 255
 
 

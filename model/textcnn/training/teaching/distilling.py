@@ -86,7 +86,8 @@ def _soft_labels(logits: Floats2d, held_logits: Floats2d, corpus: Corpus) -> Flo
     """Surer than the teachers are, since a student learns little from labels near a toss-up."""
     task = corpus.labels.task
     if task.is_exclusive:
-        as_given, sharper = softmax(logits, 1), softmax(as_logits(logits), 1)
+        as_given = softmax(logits, 1)
+        sharper = softmax(as_logits(logits), 1)
         return np.asarray(max(as_given, sharper, key=lambda x: x.max(1).mean()))
     cutoffs = task.cutoffs(expit(held_logits), corpus.targets[corpus.validation] > 0.5)
     margins = logits - logit(np.array(cutoffs))
