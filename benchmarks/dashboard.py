@@ -15,7 +15,7 @@ from benchmarks.harness import Bench, arguments, bench_from
 from textcnn.data.source import Source
 from textcnn.http.sockets import free_ports
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_monitoring.models import Models
@@ -30,7 +30,7 @@ def write_workspace(bench: Bench, workspace: Path) -> None:
     old, new = (bench.default_model("thucnews", seed) for seed in (0, 1))
     test = bench.rows("thucnews", "test")
     random = np.random.default_rng(0)
-    true_labels: list[Given] = []
+    true_labels: list[TrueLabel] = []
     with tempfile.TemporaryDirectory() as log:
         writer = LogWriter(LogSettings(log))
         for day in range(DAYS):
@@ -45,7 +45,7 @@ def write_workspace(bench: Bench, workspace: Path) -> None:
             scores = model.engine.scores(drawn)
             writer.append(Logbook(model, True).records(drawn, scores, moment, ids))
             true_labels += [
-                Given((test.labels[at],), x) for at, x in zip(places, ids, strict=True)
+                TrueLabel((test.labels[at],), x) for at, x in zip(places, ids, strict=True)
             ][::3]
         Feedback(Path(log)).add(true_labels)
         models = Models(new, {old.version: old}.get)

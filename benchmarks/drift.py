@@ -22,7 +22,7 @@ from textcnn.data.source import Source
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn.workflows.thresholds import set_thresholds
@@ -139,7 +139,7 @@ def _with_labels(
             writer.append(records)
             writer.close()
             answered = random.permutation(500)[:100]
-            Feedback(Path(log)).add([Given((labels[at],), ids[at]) for at in answered])
+            Feedback(Path(log)).add([TrueLabel((labels[at],), ids[at]) for at in answered])
             summary = run_drift(Models(model), Source(Path(log)), DriftSettings(), Outputs(), [])
         return {cause.kind for cause in summary.newest.causes}
 

@@ -36,8 +36,8 @@ _FIRST_ANSWER = {
 }
 _NO_OP_MODEL = """
 import types, textcnn
-from textcnn.inference.answers import Names
-engine = types.SimpleNamespace(names=Names(("a",), (), (), ("",), False))
+from textcnn.inference.answers import AnswerNames
+engine = types.SimpleNamespace(names=AnswerNames(("a",), (), (), ("",), False))
 nothing = types.SimpleNamespace(version="0", labels=["a"], fields=[], engine=engine)
 textcnn.Classifier.load = lambda path: nothing
 """

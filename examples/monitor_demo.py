@@ -15,7 +15,7 @@ import textcnn
 from textcnn.data.dataset import read_dataset
 from textcnn.data.source import Source
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn.workflows.demo import CREDIT, fetch_demo
@@ -56,7 +56,9 @@ def main() -> None:
         ids = list(map(str, places))
         moment = time.time() - (WEEKS - 1 - week) * 7 * 86_400
         writer.append(Logbook(model, True).records(texts, model.engine.scores(texts), moment, ids))
-        true_labels += [Given((x,), name) for x, name in zip(rows.labels, ids, strict=True)][::2]
+        true_labels += [TrueLabel((x,), name) for x, name in zip(rows.labels, ids, strict=True)][
+            ::2
+        ]
     Feedback(log).add(true_labels)
 
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")

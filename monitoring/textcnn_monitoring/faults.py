@@ -17,7 +17,7 @@ _VARIED_ROWS = 10
 _CUT_SPREAD = 3  # A cut by bytes, or a stripped space, lands within a few characters.
 
 
-class Test(NamedTuple):
+class FaultTest(NamedTuple):
     """A signal that is true for each affected row, and the sentence about those rows."""
 
     name: str
@@ -26,7 +26,7 @@ class Test(NamedTuple):
     shown_at: Literal["start", "end"] = "start"  # of a text, for an example
 
 
-def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
+def fault_tests(features: Records1d, references: References) -> Iterator[FaultTest]:
     clean = np.ones(len(features), np.bool_)
 
     def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
@@ -39,10 +39,12 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
     marks = range(1 << len(DAMAGE))
     tests = [
-        Test(name, share("damage", [m for m in marks if m >> bit & 1], 0.01), partial(say, name))
+        FaultTest(
+            name, share("damage", [m for m in marks if m >> bit & 1], 0.01), partial(say, name)
+        )
         for bit, name in enumerate(DAMAGE)
     ]
-    for test in (*tests, Test("empty", share("tokens", [0], 0.02), partial(say, "empty"))):
+    for test in (*tests, FaultTest("empty", share("tokens", [0], 0.02), partial(say, "empty"))):
         clean &= ~(test.signal.values & test.signal.alarm)
         yield test
 
@@ -57,14 +59,14 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
     script = int(gains.argmax())
     written = share("script", [script], 0.05, len(SCRIPTS))
     where = partial(say, "script" if script else "no_letters", script=SCRIPTS[script])
-    yield Test("script", written, where)
+    yield FaultTest("script", written, where)
 
     templates = []
     for side in ("opening", "closing"):
         commonest = int(np.bincount(features[side][clean], minlength=2)[1:].argmax()) + 1
         repeated = share(side, [commonest], 0.4, 100)
         templates.append(
-            Test(
+            FaultTest(
                 "template",
                 repeated,
                 partial(say, side),
@@ -75,7 +77,7 @@ def fault_tests(features: Records1d, references: References) -> Iterator[Test]:
 
     limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
     cut = share("characters", range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1), 0.15, 100)
-    yield Test("truncation", cut, partial(say, "truncation", limit=limit), "end")
+    yield FaultTest("truncation", cut, partial(say, "truncation", limit=limit), "end")
 
 
 def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:

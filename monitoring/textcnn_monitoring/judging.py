@@ -16,7 +16,7 @@ from textcnn_monitoring.log_windows import LogReading
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.snapshots import write_snapshot
-from textcnn_monitoring.summary import DriftSummary, Judged
+from textcnn_monitoring.summary import DriftSummary, JudgedWindow
 from textcnn_monitoring.versions import changes_in, serving_in
 from textcnn_monitoring.windows import Window
 
@@ -33,7 +33,7 @@ class Judge:
         self._history = history
         self._class_map = class_map
         self._saves = saves
-        self._judged: dict[str, Judged] = {}  # by id
+        self._judged: dict[str, JudgedWindow] = {}  # by id
         self._recent = deque[tuple[str, Finding]](maxlen=_RECENT_FINDINGS)
 
     def follow(
@@ -102,7 +102,7 @@ class Judge:
         if self._saves:
             self._save(entry, finding)
         self._history.entries[entry.id] = entry
-        self._judged[entry.id] = Judged.of(entry, finding)
+        self._judged[entry.id] = JudgedWindow.of(entry, finding)
         self._recent.append((entry.id, finding))
         return entry
 
@@ -118,9 +118,9 @@ class Judge:
             history.save_entry(entry)
             write_snapshot(history.snapshot_path(entry), entry, finding)
 
-    def _as_judged(self, entry: Entry) -> Judged:
+    def _as_judged(self, entry: Entry) -> JudgedWindow:
         is_saved = entry.id in self._history.entries
-        return self._judged.get(entry.id) or Judged(entry, entry.causes, is_kept=is_saved)
+        return self._judged.get(entry.id) or JudgedWindow(entry, entry.causes, is_kept=is_saved)
 
-    def _nothing(self) -> Judged:
-        return Judged.of(*self._judge(Window.of(self._models.main, []), Calendar()))
+    def _nothing(self) -> JudgedWindow:
+        return JudgedWindow.of(*self._judge(Window.of(self._models.main, []), Calendar()))

@@ -14,12 +14,12 @@ from textcnn.base.sampling import Reservoir
 from textcnn.evaluation.served import Tally, groups_of, under_names_of
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.policy import Targets
-from textcnn.traffic.feedback import Feedback, Labelled
+from textcnn.traffic.feedback import Feedback, LabelledRecord
 from textcnn.traffic.record import Record
 from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar, note_on_future
-from textcnn_monitoring.versions import UNKNOWN_VERSION, Answers, AnswerTimes, thinned
+from textcnn_monitoring.versions import UNKNOWN_VERSION, AnswerTimes, VersionTally, thinned
 from textcnn_monitoring.windows import FEATURE_NAMES, SAMPLE_ROWS, Row, Window, measured
 
 _LATEST_LABELS = 100  # groups
@@ -34,7 +34,7 @@ class _Rows:
         self.tally = Tally()
         self.spans: dict[str, tuple[float, float]] = {}  # by version
 
-    def add(self, logged: Labelled, version: str, model: str) -> None:
+    def add(self, logged: LabelledRecord, version: str, model: str) -> None:
         record = logged.record
         self.count += 1
         self.tally.add(logged)
@@ -57,7 +57,7 @@ class _Period:
         self._parts = [_Rows() for _ in saved]
         self._later = _Rows()
 
-    def add(self, logged: Labelled, version: str, model: str) -> None:
+    def add(self, logged: LabelledRecord, version: str, model: str) -> None:
         place = bisect.bisect_left(self._ends, logged.record.time)
         if place == len(self._saved):
             self._later.add(logged, version, model)
@@ -93,7 +93,7 @@ class LogReading:
         for entry in saved:
             self._saved[entry.start, models.base_of(entry.model)].append(entry)
         self._periods: dict[tuple[float, str], _Period] = {}
-        self._answers = Answers()
+        self._answers = VersionTally()
         self._tallies = defaultdict[tuple[str, float], Tally](Tally)  # by version and period
 
     def read(self, log: Path, last_days: float | None, notes: list[str]) -> "LogReading":
@@ -116,7 +116,7 @@ class LogReading:
         notes += note_on_future(future)
         return self
 
-    def _add(self, logged: Labelled, start: float) -> None:
+    def _add(self, logged: LabelledRecord, start: float) -> None:
         record = logged.record
         model = self._model_of(record)
         if (start, model) not in self._periods:

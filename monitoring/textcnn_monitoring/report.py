@@ -6,7 +6,7 @@ from pathlib import Path
 from textcnn.base.files import write_text
 from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
 from textcnn_monitoring.snapshots import Snapshot, evidently_page, make_snapshot
-from textcnn_monitoring.summary import Judged
+from textcnn_monitoring.summary import JudgedWindow
 from textcnn_monitoring.true_labels import RECALL_SIGNAL
 from textcnn_monitoring.wording import Bilingual, render, say, served_sentence
 
@@ -20,13 +20,13 @@ _HEAD = (
 )
 
 
-def write_report(path: Path, judged: Judged, finding: Finding | None, language: str) -> None:
+def write_report(path: Path, judged: JudgedWindow, finding: Finding | None, language: str) -> None:
     has_details = finding and judged.entry.drift is not None
     snapshot = make_snapshot(judged.entry, finding) if finding and has_details else None
     write_text(path, report_page(judged, snapshot, language))
 
 
-def report_page(judged: Judged, snapshot: Snapshot | None, language: str) -> str:
+def report_page(judged: JudgedWindow, snapshot: Snapshot | None, language: str) -> str:
     """The verdict, its examples and its signals, above Evidently's page if there is one."""
     entry = judged.entry
     signals = [

@@ -24,7 +24,7 @@ _WINDOWS_SHOWN = 30
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedWindow:
     """A window, with the quotations that the history does not keep."""
 
     entry: Entry
@@ -34,7 +34,7 @@ class Judged:
     set_aside: SetAside = dataclasses.field(default_factory=dict)  # from the accuracy
 
     @classmethod
-    def of(cls, entry: Entry, finding: Finding) -> "Judged":
+    def of(cls, entry: Entry, finding: Finding) -> "JudgedWindow":
         set_aside = finding.window.set_aside
         return cls(entry, finding.causes, finding.emerging_phrases, set_aside=set_aside)
 
@@ -73,8 +73,8 @@ class Judged:
 @dataclass(frozen=True)
 class DriftSummary(Displayable):
     name: str
-    newest: Judged
-    windows: list[Judged]
+    newest: JudgedWindow
+    windows: list[JudgedWindow]
     changes: list[Change]
     health: State | None = None  # of the name; None if only a file was checked
     undelivered: Sequence[str] = ()  # the services that could not be notified

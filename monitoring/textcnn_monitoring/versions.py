@@ -27,7 +27,7 @@ class Change(NamedTuple):
     shared_until: float | None = None
 
 
-class Answers:
+class VersionTally:
     """The time and version of each answer of a log, in any order and in little memory."""
 
     def __init__(self) -> None:

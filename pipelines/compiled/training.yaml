@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'effect': 'NoSchedule', 'operator': 'Exists'}]
+#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']

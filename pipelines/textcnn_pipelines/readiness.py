@@ -3,7 +3,7 @@
 from textcnn.errors import TextCNNError
 from textcnn_pipelines.kfp_host import KfpHost
 from textcnn_serving.kubernetes.places import Places
-from textcnn_serving.kubernetes.readiness import Checked, Readiness, check_cluster
+from textcnn_serving.kubernetes.readiness import CheckResult, Readiness, check_cluster
 
 
 def readiness(
@@ -12,15 +12,15 @@ def readiness(
     return Readiness([*check_cluster(places, namespace or "", s3_secret), _kfp(host, namespace)])
 
 
-def _kfp(url: str | None, namespace: str | None) -> Checked:
+def _kfp(url: str | None, namespace: str | None) -> CheckResult:
     if not url:
-        return Checked("kfp", None, "It was not asked.", "Give its address with --host.")
+        return CheckResult("kfp", None, "It was not asked.", "Give its address with --host.")
     host = KfpHost(url, namespace)
     try:
         with host.explained():
             host.client.list_experiments(page_size=1, namespace=host.namespace)
     except TextCNNError as error:
-        return Checked("kfp", False, f"{host.url} cannot be used.", str(error))
-    return Checked(
+        return CheckResult("kfp", False, f"{host.url} cannot be used.", str(error))
+    return CheckResult(
         "kfp", True, f"It is {'multi-user' if host.is_multi_user else 'standalone'}.", ""
     )

@@ -15,10 +15,11 @@ from textcnn.base import limits
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
+from textcnn.traffic.ids import Ids
 from textcnn.traffic.logbook import Logbook
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn_serving.metrics import Metrics
-from textcnn_serving.replies import Ids, PredictionsWriter, Tensor, strings, tensors_of
+from textcnn_serving.replies import PredictionsWriter, Tensor, strings, tensors_of
 
 _logger = logging.getLogger("textcnn.serving")
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from textcnn.base.json_rows import RowForm, slot
-from textcnn.inference.answers import OOV_RATE, Answers, Names
+from textcnn.inference.answers import OOV_RATE, AnswerNames, Answers
 from textcnn.inference.prediction import Prediction, TreePrediction
-
-Ids = Sequence[str | None]  # the caller's, for each text
+from textcnn.traffic.ids import Ids
 
 
 class Tensor(NamedTuple):
@@ -22,7 +21,7 @@ class Tensor(NamedTuple):
 class PredictionsWriter:
     """Writes what `Prediction.as_dict` would give for each text, straight from the columns."""
 
-    def __init__(self, names: Names, version: str) -> None:
+    def __init__(self, names: AnswerNames, version: str) -> None:
         kind = TreePrediction if names.parents else Prediction
         example = {name: slot(name) for name in kind.__dataclass_fields__}
         self._columns = [name for name in example if name not in ("probabilities", "parents")]

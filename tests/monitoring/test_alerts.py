@@ -9,7 +9,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import ROOT, command, need, planted, running, with_targets, write_log
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 
 RULES = ROOT / "monitoring/alerts.yaml"
 ALERTS = [
@@ -66,7 +66,7 @@ def scraped(classifier, model_path, tmp_path_factory):
     texts = [f"<p>{x}" for x in planted(20).texts]
     careful.save(folder / "m")
     write_log(folder / "log", careful, texts, when=time.time() - 500)
-    Feedback(folder / "log").add([Given(("投诉",), text=text) for text in texts])
+    Feedback(folder / "log").add([TrueLabel(("投诉",), text=text) for text in texts])
     subprocess.run(command("drift", "m", "log"), cwd=folder, check=True, capture_output=True)
     for arguments in (
         ("serve", model_path),

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.support import another_version, planted, with_targets, write_log
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn_monitoring.notifying import Notifier
 
 DAY = 86_400
@@ -30,7 +30,7 @@ def serve(careful, tmp_path):
         if relabel:
             pairs = enumerate(zip(data.labels, ids, strict=True))
             Feedback(tmp_path / "log").add(
-                [Given((relabel(at, x),), name, None, is_correction) for at, (x, name) in pairs]
+                [TrueLabel((relabel(at, x),), name, None, is_correction) for at, (x, name) in pairs]
             )
 
     return run

@@ -9,7 +9,7 @@ from textcnn.data.origins import LabelOrigin
 from textcnn.data.output.new_table import write_table
 from textcnn.data.stored import load_rows
 from textcnn.settings import Settings, load_settings
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn_components.run_inputs import FeedbackSoFar, gather
 from textcnn_components.sources import Origin
 from textcnn_pipelines.cluster import STEPS
@@ -153,8 +153,8 @@ def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path,
     write_log(tmp_path / "log", classifier, [data.texts[0], *new.texts])
     Feedback(tmp_path / "log").add(
         [
-            Given(("直播",), text=data.texts[0], is_correction=True),
-            Given(("直播",), text=new.texts[0]),
+            TrueLabel(("直播",), text=data.texts[0], is_correction=True),
+            TrueLabel(("直播",), text=new.texts[0]),
         ]
     )
     so_far = FeedbackSoFar.in_log(str(tmp_path / "log"))
@@ -169,6 +169,6 @@ def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path,
     first, rows = gathered(so_far)
     assert (len(rows), rows.labels[0], rows.labels[-1]) == (51, "直播", "直播")
     assert rows.origins[[0, -1]].tolist() == [LabelOrigin.PICKED, LabelOrigin.UNMARKED]
-    Feedback(tmp_path / "log").add([Given(("物流",), text=new.texts[1])])
+    Feedback(tmp_path / "log").add([TrueLabel(("物流",), text=new.texts[1])])
     assert gathered(so_far)[0] == first
     assert len(gathered(FeedbackSoFar.in_log(str(tmp_path / "log")))[1]) == 52

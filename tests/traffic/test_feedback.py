@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support import planted, with_targets, write_log
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn.traffic.ids import KEY_FILE, KEY_VARIABLE
 
 ROWS = planted(200, 31, noise=0.3)
@@ -94,7 +94,11 @@ def test_ids_work_without_texts_and_with_a_key_that_is_kept_elsewhere(
     monkeypatch.setenv(KEY_VARIABLE, "kept elsewhere")
     write_log(tmp_path, classifier, ["快递"], keep_text=False, ids=["a"])
     feedback = Feedback(tmp_path)
-    given = [Given(("物流",), "a"), Given(("物流",), text="快递"), Given(("物流",), "b")]
+    given = [
+        TrueLabel(("物流",), "a"),
+        TrueLabel(("物流",), text="快递"),
+        TrueLabel(("物流",), "b"),
+    ]
     assert feedback.add(given) == (1, [1, 2], 1)
     write_log(tmp_path, classifier, ["快递"], keep_text=False, ids=["b"])
     assert feedback.add(given) == (2, [1], 1)

@@ -61,9 +61,9 @@ def label(
     --llm-model qwen3 -o labelled.csv`
     """
     require_extra("llm")
-    from textcnn.workflows.labelling import Asking, label_file
+    from textcnn.workflows.labelling import LlmOptions, label_file
 
-    asking = Asking(llm, llm_model, shots, jobs, rows, check, dry_run)
+    asking = LlmOptions(llm, llm_model, shots, jobs, rows, check, dry_run)
     with progress_bars() as on_progress:
         result = label_file(Source(data, **reading), classes, labelled, asking, output, on_progress)
     if as_json or not dry_run:

@@ -31,7 +31,7 @@ app.command()(rollout.deploy)
 app.command()(rollout.canary)
 
 
-class Which(StrEnum):
+class PipelineName(StrEnum):
     training = "training"
     batch = "batch"
     monitoring = "monitoring"
@@ -94,7 +94,9 @@ def compile_(
 
 @app.command()
 def run(
-    which: Annotated[Which, typer.Argument(metavar="[training|batch|monitoring]")] = Which.training,
+    which: Annotated[
+        PipelineName, typer.Argument(metavar="[training|batch|monitoring]")
+    ] = PipelineName.training,
     data: Annotated[
         str | None, typer.Option(help="A path or URI; else data.path, or drift.path.")
     ] = None,

@@ -29,7 +29,7 @@ class Method(StrEnum):
     gradcam = "gradcam"
 
 
-class Form(StrEnum):
+class ExportFormat(StrEnum):
     onnx = "onnx"
     torchscript = "torchscript"
     mar = "mar"
@@ -150,13 +150,13 @@ def explain(
         answer(explanation, as_json)
         return
     require_extra("train")
-    from textcnn.curation.teaching import Taught, teaching_rows
+    from textcnn.curation.teaching import ExplanationWithRows, teaching_rows
     from textcnn.data.given import as_dataset
 
     rows = as_dataset(data, None, reading, classifier)
     label = explanation.label
     examples = teaching_rows(classifier, text, label, rows, top, show_notes) if label else []
-    answer(Taught(explanation, examples), as_json)
+    answer(ExplanationWithRows(explanation, examples), as_json)
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:
@@ -170,7 +170,7 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 def export(
     model: options.Model,
     form: Annotated[
-        Form,
+        ExportFormat,
         typer.Option(
             "--format", help="mar is for TorchServe; html is one offline page; slim is for clients."
         ),
@@ -188,30 +188,30 @@ def export(
     """
     classifier = textcnn.Classifier.load(model)
     gap = None
-    if form is Form.mar:
+    if form is ExportFormat.mar:
         from textcnn_serving.torchserve.archive import write_archive, write_layout
 
         write = write_archive if output.suffix.lower() == ".mar" else write_layout
         files = write(classifier, output, name)
-    elif form is Form.mlflow:
+    elif form is ExportFormat.mlflow:
         from textcnn.export.mlflow_model import export_mlflow
 
         export_mlflow(classifier, output)
         files = [output]
-    elif form in (Form.html, Form.slim):
+    elif form in (ExportFormat.html, ExportFormat.slim):
         from textcnn.export.for_clients import export_page, export_slim
 
         files = [output]
-        if form is Form.html:
+        if form is ExportFormat.html:
             export_page(classifier, output)
         else:
             export_slim(classifier, output, model)
     else:
-        require_extra("onnx" if form is Form.onnx else "train")
+        require_extra("onnx" if form is ExportFormat.onnx else "train")
         from textcnn.export.portable import export_portable
 
         vocabulary, gap = export_portable(
-            classifier, "onnx" if form is Form.onnx else "torchscript", output
+            classifier, "onnx" if form is ExportFormat.onnx else "torchscript", output
         )
         files = [output, vocabulary]
     held = {

@@ -7,10 +7,8 @@ from typing import Any
 from textcnn.data.label_columns import FlagColumns, LabelColumns
 from textcnn.data.reader import OpenTable
 from textcnn.data.table import Row, Table
-from textcnn.labels.names import label_key, names_of
+from textcnn.labels.names import ClassNames, label_key, names_of
 from textcnn.labels.tree import LEVEL, steps_of
-
-Names = tuple[str, ...]
 
 
 class LabelWriter:
@@ -30,14 +28,14 @@ class LabelWriter:
         self._syntax = current.syntax
         self._codes = {label_key(name): code for code, name in current.numbered.items()}
         # A cell that is no text, such as a number or a list, for each label that has had one
-        self._typed: dict[Names, Any] = {}
+        self._typed: dict[ClassNames, Any] = {}
         for row, label in zip(rows, map(opened.label_of, rows), strict=True):
             if columns and len(columns.places) == 1 and label is not None:
                 if not isinstance(cell := row.cells[columns.places[0]], str):
                     self._typed[names_of(label)] = cell
         self._as_lists = any(isinstance(cell, list) for cell in self._typed.values())
 
-    def cells(self, names: Names) -> dict[int, Any]:
+    def cells(self, names: ClassNames) -> dict[int, Any]:
         if (typed := self._typed.get(tuple(sorted(names)))) is not None:
             return {self._columns.places[0]: typed}
         coded = [

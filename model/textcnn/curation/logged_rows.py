@@ -12,7 +12,7 @@ from textcnn.errors import DataError
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import Label, label_key, same_label
 from textcnn.text.fields import with_field_count
-from textcnn.traffic.feedback import Feedback, Labelled
+from textcnn.traffic.feedback import Feedback, LabelledRecord
 from textcnn.traffic.reading import is_log
 
 
@@ -40,7 +40,7 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
     return dataclasses.replace(data, labels=labels, marks=marks, notes=notes).followed_by(added)
 
 
-def _as_rows(labelled: list[Labelled], data: Dataset, class_map: ClassMap) -> Dataset:
+def _as_rows(labelled: list[LabelledRecord], data: Dataset, class_map: ClassMap) -> Dataset:
     """Each text once, with its latest label, and the time at which it first came."""
     spelling = {label_key(name): name for name in data.classes}
     texts = [with_field_count(row.record.text or "", len(data.fields) or 1) for row in labelled]

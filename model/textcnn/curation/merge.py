@@ -10,7 +10,7 @@ import numpy as np
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.curation.answers import read_answers
-from textcnn.curation.label_writer import LabelWriter, Names, with_named_columns
+from textcnn.curation.label_writer import LabelWriter, with_named_columns
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import BETWEEN, Answer, Review
@@ -25,7 +25,14 @@ from textcnn.data.source import Source
 from textcnn.data.table import Table
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
-from textcnn.labels.names import NO_LABEL, distinct_labels, label_key, same_label, written
+from textcnn.labels.names import (
+    NO_LABEL,
+    ClassNames,
+    distinct_labels,
+    label_key,
+    same_label,
+    written,
+)
 from textcnn.labels.tree import deepest, steps_of
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import split_fields
@@ -35,7 +42,7 @@ from textcnn.traffic.reading import is_log
 
 class _Reviewed(NamedTuple):
     answer: Answer
-    names: Names
+    names: ClassNames
 
 
 def merge(source: Source, answers: Source, output: Path) -> Merge:

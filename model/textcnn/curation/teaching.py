@@ -27,7 +27,7 @@ class TeachingRow:
 
 
 @dataclass(frozen=True)
-class Taught(Displayable):
+class ExplanationWithRows(Displayable):
     """An explanation, with the rows behind it."""
 
     explanation: Explanation

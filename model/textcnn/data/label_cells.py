@@ -14,7 +14,7 @@ _CELL_CHARACTERS = 20 * limits.LABEL_CHARACTERS
 _OBJECT_OR_NESTED_LIST = re.compile(r"""\s*(\[?\s*\{\s*["'][^"']*["']\s*:|\[\s*\[\s*["'\d])""")
 
 
-class Written(NamedTuple):
+class LabelCells(NamedTuple):
     """A row's labels as they stand in the file, before any text is split at a separator."""
 
     cells: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ def _structure_in(cell: str) -> Any:
     return cell
 
 
-def written_in(value: Any, row: int, name: str) -> Written:
+def label_cells_in(value: Any, row: int, name: str) -> LabelCells:
     if isinstance(value, str) and len(value) <= _CELL_CHARACTERS:
         value = _structure_in(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
@@ -58,7 +58,7 @@ def written_in(value: Any, row: int, name: str) -> Written:
     cells = [cell_text(item).encode("utf-8", "replace").decode() for item in items]
     if (size := sum(map(len, cells))) > _CELL_CHARACTERS:
         raise too_long(size, row, name)
-    return Written(tuple(filter(str.strip, cells)), is_list)
+    return LabelCells(tuple(filter(str.strip, cells)), is_list)
 
 
 def too_long(characters: int, row: int, name: str) -> DataError:

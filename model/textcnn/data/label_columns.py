@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from textcnn.data.label_cells import Written, written_in
+from textcnn.data.label_cells import LabelCells, label_cells_in
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.table import Row, cell_text
 from textcnn.errors import DataError
@@ -28,11 +28,11 @@ class LabelColumns:
 
     description: ClassVar[str] = ""
 
-    def read(self, row: Row, file: str) -> Written:
-        each = [written_in(row.cells[at], row.number, file) for at in self.places]
+    def read(self, row: Row, file: str) -> LabelCells:
+        each = [label_cells_in(row.cells[at], row.number, file) for at in self.places]
         if len(each) == 1:
             return each[0]
-        return Written(sum((x.cells for x in each), ()), any(x.is_list for x in each))
+        return LabelCells(sum((x.cells for x in each), ()), any(x.is_list for x in each))
 
     def cells(self, labels: Sequence[str], syntax: LabelSyntax) -> dict[int, Any]:
         """What to write in each column. The last one takes all that the others have no room for."""
@@ -49,8 +49,8 @@ class LevelColumns(LabelColumns):
 
     description = ", one for each level"
 
-    def read(self, row: Row, file: str) -> Written:
-        levels = [written_in(row.cells[at], row.number, file) for at in self.places]
+    def read(self, row: Row, file: str) -> LabelCells:
+        levels = [label_cells_in(row.cells[at], row.number, file) for at in self.places]
         while len(levels) > 1 and not levels[-1].cells:
             levels.pop()
         *above, last = levels
@@ -73,7 +73,7 @@ class FlagColumns(LabelColumns):
 
     description = ", one for each label"
 
-    def read(self, row: Row, file: str) -> Written:
+    def read(self, row: Row, file: str) -> LabelCells:
         keys = [flag_key(row.cells[at]) for at in self.places]
         if odd := [name for name, key in zip(self.names, keys, strict=True) if key not in FLAGS]:
             raise DataError(
@@ -81,7 +81,7 @@ class FlagColumns(LabelColumns):
                 "label applies, and 0 or nothing where it does not."
             )
         chosen = (name for name, key in zip(self.names, keys, strict=True) if FLAGS[key])
-        return Written(tuple(chosen), any(keys))
+        return LabelCells(tuple(chosen), any(keys))
 
     def cells(self, labels: Sequence[str], syntax: LabelSyntax) -> dict[int, Any]:
         keys = set(map(label_key, labels))

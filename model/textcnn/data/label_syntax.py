@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from textcnn.data.label_cells import Written
+from textcnn.data.label_cells import LabelCells
 from textcnn.data.table import cell_text
 from textcnn.labels.names import label_key
 from textcnn.labels.tree import LEVEL, deepest
@@ -32,7 +32,7 @@ class LabelSyntax:
     ) -> "LabelSyntax":
         return cls(tuple(separators), frozenset(map(label_key, names)), has_marks=True)
 
-    def names(self, written: Written) -> tuple[str, ...] | None:
+    def names(self, written: LabelCells) -> tuple[str, ...] | None:
         """None if the row is not labelled, and () if it says that no label applies."""
         if not written.cells:
             return () if written.is_list else None

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
-from textcnn.data.label_cells import Written
+from textcnn.data.label_cells import LabelCells
 from textcnn.data.label_columns import LabelColumns
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.labels.names import Label, names_of
@@ -29,7 +29,7 @@ class LabelPlan:
     syntax: LabelSyntax = field(default_factory=LabelSyntax)
     task: str = "single"
     # What each different content of the label cells means. None is a row that is not labelled.
-    meanings: Mapping[Written, Label | None] = field(default_factory=dict)
+    meanings: Mapping[LabelCells, Label | None] = field(default_factory=dict)
     merged: dict[str, list[str]] = field(default_factory=dict)  # a class: its other spellings
     numbered: Mapping[str, str] = field(default_factory=dict)  # from --label-names
 

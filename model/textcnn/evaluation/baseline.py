@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
 from textcnn.data.dataset import Dataset
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.space import LabelSpace
 
 _MOST_WEIGHTS_AT_ONCE = 10_000_000
@@ -52,18 +52,18 @@ def _fitted_features(texts: Sequence[str]) -> tuple[Any, sparse.csr_matrix]:
             return tokens, tokens.fit_transform(texts)
 
 
-def fit_baseline(texts: Sequence[str], labels: Answers) -> Any:
+def fit_baseline(texts: Sequence[str], labels: LabelArray) -> Any:
     """A fitted scikit-learn pipeline from raw texts to class numbers, for one label a text."""
     vectorizer, features = _fitted_features(texts)
     return make_pipeline(vectorizer, _fitted_svm(features, labels, "balanced"))
 
 
-def _fitted_svm(features: sparse.csr_matrix, labels: Answers, class_weight: Any) -> LinearSVC:
+def _fitted_svm(features: sparse.csr_matrix, labels: LabelArray, class_weight: Any) -> LinearSVC:
     with warnings.catch_warnings(action="ignore"):
         return LinearSVC(C=0.5, class_weight=class_weight, random_state=0).fit(features, labels)
 
 
-def baseline_answers(training: Dataset, labels: LabelSpace, unseen: Sequence[str]) -> Answers:
+def baseline_answers(training: Dataset, labels: LabelSpace, unseen: Sequence[str]) -> LabelArray:
     known = labels.numbers(training.labels)
     if len(set(training.labels)) < 2:
         return known[:1].repeat(len(unseen), 0)

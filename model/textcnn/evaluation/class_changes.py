@@ -6,7 +6,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d
 from textcnn.labels.class_map import ClassMap
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import label_key
 from textcnn.labels.space import LabelSpace
 
@@ -29,7 +29,7 @@ class ClassChange:
     def new_names(self) -> list[str]:
         return [new for _, new in self.class_map.pairs if new]
 
-    def in_common(self, answers: Answers, labels: LabelSpace) -> Answers:
+    def in_common(self, answers: LabelArray, labels: LabelSpace) -> LabelArray:
         """Classes that were renamed, merged or split count as one, which both models can give."""
         families = self.class_map.families()
         if not families:
@@ -38,6 +38,6 @@ class ClassChange:
         lists = labels.name_lists(answers)
         return labels.numbers([tuple({common[name] for name in names}) for names in lists])
 
-    def have_added(self, answers: Answers, labels: LabelSpace) -> Bools1d:
+    def have_added(self, answers: LabelArray, labels: LabelSpace) -> Bools1d:
         numbers = [labels.number_of(name) for name in self.added]
         return np.asarray(labels.matrix(answers)[:, numbers].any(1))

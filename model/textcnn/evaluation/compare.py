@@ -28,7 +28,7 @@ from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.class_map import ClassMap
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import written
 from textcnn.labels.policy import Targets
 from textcnn.labels.space import LabelSpace
@@ -149,7 +149,7 @@ def _against_old(
     judge(result, objections, may_be_level=bool(change.class_map), is_same_model=is_same_model)
 
 
-def _changes(new: Classifier, trial: Trial, before: Answers) -> Changes:
+def _changes(new: Classifier, trial: Trial, before: LabelArray) -> Changes:
     rows = trial.rows
     labels = trial.labels
     right = trial.labels.task.right

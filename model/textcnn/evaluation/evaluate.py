@@ -23,12 +23,12 @@ from textcnn.evaluation.evidence import (
     reasons_for,
     share_interval,
 )
-from textcnn.evaluation.promises import Miss, missed_targets
+from textcnn.evaluation.promises import MissedTarget, missed_targets
 from textcnn.evaluation.reliability import calibration_error
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers, Scores
+from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.metrics import Interval, Metrics, measure_sets
 from textcnn.labels.space import LabelSpace
 from textcnn.labels.tree import shown_name
@@ -60,8 +60,8 @@ class Evaluation(Displayable):
     data: Dataset  # only those rows
     evidence: Evidence
     labels: LabelSpace  # the model's classes, then any that it lacks
-    truth: Answers
-    predicted: Answers
+    truth: LabelArray
+    predicted: LabelArray
     confidence: Floats1d
     accepted: Bools1d
     metrics: Metrics
@@ -144,7 +144,7 @@ class Evaluation(Displayable):
         return max((share for share, right in self.curve if right >= USEFUL_PRECISION), default=0.0)
 
     @property
-    def missed_targets(self) -> list[Miss]:
+    def missed_targets(self) -> list[MissedTarget]:
         """The model's own targets that these rows fall short of."""
         answers = self.labels, self.truth, self.predicted, self.accepted, self.evidence.groups
         misses = missed_targets(self.classifier.sections.policy.targets, *answers)
@@ -307,7 +307,7 @@ def _confusion_grid(metrics: Metrics) -> Grid:
 
 
 def _with_intervals(
-    labels: LabelSpace, truth: Answers, predicted: Answers, groups: Ints1d
+    labels: LabelSpace, truth: LabelArray, predicted: LabelArray, groups: Ints1d
 ) -> Metrics:
     metrics = labels.task.measure(truth, predicted, labels.names)
     per_class = {}

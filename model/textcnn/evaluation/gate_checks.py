@@ -19,7 +19,7 @@ from textcnn.evaluation.weighing import (
     weigh,
 )
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import same_label, written
 from textcnn.labels.policy import Targets
 from textcnn.settings import GateSettings
@@ -64,7 +64,7 @@ def check_succession(
 def check_added(
     change: ClassChange,
     trial: Trial,
-    before: Answers,
+    before: LabelArray,
     gate: GateSettings,
     result: Comparison,
     objections: Objections,
@@ -119,7 +119,7 @@ def check_automation(
     old: Classifier,
     new: Classifier,
     trial: Trial,
-    before: Answers,
+    before: LabelArray,
     gate: GateSettings,
     result: Comparison,
     objections: Objections,

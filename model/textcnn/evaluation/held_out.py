@@ -13,7 +13,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.evidence import REASONS, SetAside, evidence_in, notes_on
 from textcnn.evaluation.rule_reach import most_matched
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import RULE, Answers, Decisions, Scores
+from textcnn.labels.decision import RULE, Decisions, LabelArray, Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
@@ -22,7 +22,7 @@ from textcnn.labels.space import LabelSpace
 @dataclass(frozen=True)
 class HeldOut:
     scores: Scores
-    truth: Answers
+    truth: LabelArray
     in_scope: Bools1d  # False for a row with a class that the model doesn't have
     groups: Ints1d  # near-copies share a number
     set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
@@ -86,7 +86,7 @@ class HeldOut:
         forcing = [at for at, rule in enumerate(self.tried_rules or ()) if rule.label]
         return np.isin(self.scores.rules, forcing if labels.task.is_exclusive else [])
 
-    def right(self, labels: LabelSpace, answers: Answers) -> Bools1d:
+    def right(self, labels: LabelSpace, answers: LabelArray) -> Bools1d:
         return labels.task.right(self.truth, answers) & self.in_scope
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.evaluation.evidence import share_interval
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import label_key
 from textcnn.labels.policy import Targets
 from textcnn.labels.rules import Rule
@@ -14,7 +14,7 @@ from textcnn.labels.space import LabelSpace
 _ONE_SIDED_95 = 1.645
 
 
-class Miss(NamedTuple):
+class MissedTarget(NamedTuple):
     label: str | None  # the class whose recall is meant; None for the precision
     target: float
     reached: float | None  # None if there are no rows to check it on
@@ -64,11 +64,11 @@ def dropped_targets(old: Targets, new: Targets) -> list[str]:
 def missed_targets(
     targets: Targets,
     labels: LabelSpace,
-    truth: Answers,
-    answers: Answers,
+    truth: LabelArray,
+    answers: LabelArray,
     accepted: Bools1d,
     groups: Ints1d,
-) -> Iterator[Miss]:
+) -> Iterator[MissedTarget]:
     """The targets that a model's answers to some rows fall short of."""
     if targets.precision:
         right = labels.task.right(truth, answers)
@@ -80,12 +80,14 @@ def missed_targets(
         yield from _miss(name, target, got[has[:, number], number], groups[has[:, number]])
 
 
-def _miss(label: str | None, target: float, hits: Bools1d, groups: Ints1d) -> Iterator[Miss]:
+def _miss(
+    label: str | None, target: float, hits: Bools1d, groups: Ints1d
+) -> Iterator[MissedTarget]:
     if not len(hits):
-        yield Miss(label, target, None, 0, is_certain=False)
+        yield MissedTarget(label, target, None, 0, is_certain=False)
     elif (share := float(hits.mean())) < target:
         is_certain = share_interval(hits, groups, _ONE_SIDED_95)[1] < target
-        yield Miss(label, target, share, len(hits), is_certain)
+        yield MissedTarget(label, target, share, len(hits), is_certain)
 
 
 def _by_key(shares: Mapping[str, float]) -> dict[str, float]:

@@ -16,7 +16,7 @@ from textcnn.labels.names import same_label
 from textcnn.labels.space import LabelSpace
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
-from textcnn.traffic.feedback import Labelled
+from textcnn.traffic.feedback import LabelledRecord
 
 
 class Graded(NamedTuple):
@@ -66,7 +66,7 @@ class Tally:
     accepted: int = 0
     graded: list[Graded] = field(default_factory=list)
 
-    def add(self, row: Labelled) -> None:
+    def add(self, row: LabelledRecord) -> None:
         record = row.record
         if not (record.model and record.decision):  # The answer never reached the collector.
             return
@@ -123,7 +123,9 @@ def under_names_of(classes: Sequence[str], tally: Tally, class_map: ClassMap) ->
     return Tally(tally.texts, tally.accepted, graded)
 
 
-def served_quality(traffic: Iterable[Labelled], class_map: ClassMap | None = None) -> ServedQuality:
+def served_quality(
+    traffic: Iterable[LabelledRecord], class_map: ClassMap | None = None
+) -> ServedQuality:
     class_map = class_map or ClassMap()
     tallies = defaultdict[tuple[str, str], Tally](Tally)  # by version and day
     answered = defaultdict[str, set[str]](set)  # by version

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from textcnn.base.arrays import Ints1d
 from textcnn.data.dataset import Dataset
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import plain_texts
 
@@ -22,12 +22,12 @@ class Trial:
 
     rows: Dataset
     labels: LabelSpace  # the classes of both models and of the rows
-    truth: Answers
-    answers: Answers
+    truth: LabelArray
+    answers: LabelArray
     groups: Ints1d  # near-duplicates share a number
 
 
-def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> Answers:
+def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> LabelArray:
     chosen = classifier.sections.decide(
         classifier.engine.scores(plain_texts(rows.texts, classifier.fields))
     ).labels

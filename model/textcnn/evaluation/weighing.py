@@ -10,7 +10,7 @@ from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.held_out import HeldOut, stored_groups
 from textcnn.evaluation.trial import Objections, Trial
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.policy import Policy
 from textcnn.labels.task import Task
 
@@ -37,7 +37,12 @@ def weigh_against_baseline(
 
 
 def weigh(
-    result: Comparison, task: Task, truth: Answers, rival: Answers, new: Answers, groups: Ints1d
+    result: Comparison,
+    task: Task,
+    truth: LabelArray,
+    rival: LabelArray,
+    new: LabelArray,
+    groups: Ints1d,
 ) -> None:
     """A paired bootstrap."""
     macro_f1 = task.macro_f1

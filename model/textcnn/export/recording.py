@@ -13,10 +13,10 @@ from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.inference.engine import Engine
-from textcnn.labels.decision import Answers, Scores
+from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.metrics import wilson_interval
 from textcnn.traffic.features import Meter
-from textcnn.training.checkpoint import Checkpoint, Validated
+from textcnn.training.checkpoint import Checkpoint, ValidatedFold
 
 _RESAMPLES = 300
 
@@ -24,8 +24,8 @@ _RESAMPLES = 300
 class _Measured(NamedTuple):
     """For each held-out row."""
 
-    answers: Answers
-    baseline: Answers
+    answers: LabelArray
+    baseline: LabelArray
     log_probabilities: Floats2d
     familiarity: Floats1d
     features: Records1d
@@ -80,7 +80,7 @@ def training_record(
 
 
 def _validation(
-    checkpoint: Checkpoint, truth: Answers, held: _Measured, quantisation_loss: float
+    checkpoint: Checkpoint, truth: LabelArray, held: _Measured, quantisation_loss: float
 ) -> Validation:
     task = checkpoint.labels.task
     counts = checkpoint.groups >= 0
@@ -126,7 +126,7 @@ def stored_rows(checkpoint: Checkpoint) -> Ints1d:
     return order[np.sort(chosen)]
 
 
-def _measure(model: FoldModel, fold: Validated, data: Dataset, own_rows: int) -> _Measured:
+def _measure(model: FoldModel, fold: ValidatedFold, data: Dataset, own_rows: int) -> _Measured:
     """The baseline learns only the user's own rows, which come first in `data`."""
     labels = model.sections.labels
     texts = data.take(fold.held_rows).texts

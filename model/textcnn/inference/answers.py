@@ -11,7 +11,7 @@ from textcnn.base.arrays import Floats1d, Floats2d
 REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, OOV_RATE, FIRST_LABEL = range(6)
 
 
-class Names(NamedTuple):
+class AnswerNames(NamedTuple):
     """What the numbers in a model's answers stand for."""
 
     labels: tuple[str, ...]
@@ -32,7 +32,7 @@ class Names(NamedTuple):
 class Answers:
     """Each column has the name that its entries have in a `Prediction`."""
 
-    def __init__(self, names: Names, rows: Floats2d) -> None:
+    def __init__(self, names: AnswerNames, rows: Floats2d) -> None:
         self.names = names
         self.rows = rows
 

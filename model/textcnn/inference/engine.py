@@ -9,7 +9,7 @@ import numpy as np
 
 from textcnn.base.arrays import Floats2d
 from textcnn.base.native import call, check, core, end_to_end, pointer, utf32
-from textcnn.inference.answers import Answers, Names
+from textcnn.inference.answers import AnswerNames, Answers
 from textcnn.labels.decision import Scores
 from textcnn.text.text_lists import as_text_list, chunks, with_nulls_empty
 
@@ -34,7 +34,7 @@ class Engine:
             tuple(self._names(number)) for number in range(6)
         )
         self.version, self.task = about
-        self.names = Names(
+        self.names = AnswerNames(
             self.labels, self.parents, self.rules, self.reasons, self.task != "single"
         )
         self._one_row = (1, len(self.labels))

@@ -8,7 +8,7 @@ from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Floats2d, Ints1d
 
 # The labels of some rows. With one for each, they are (rows,) class numbers, with -1 for none.
 # With several, they are (rows, classes) Booleans. Only a `Task` looks inside.
-Answers = AnyArray
+LabelArray = AnyArray
 
 TOKENS, UNKNOWN_TOKENS, FAMILIARITY, RULE = range(4)  # the columns of `Scores.signals`
 
@@ -41,7 +41,7 @@ class Scores(NamedTuple):
 
 
 class Decisions(NamedTuple):
-    labels: Answers
+    labels: LabelArray
     reasons: Ints1d  # as the core numbers them, with 0 for an accepted answer
     parents: Ints1d  # for a text whose label is unsure, the number of a parent that is sure, or -1
 

@@ -4,13 +4,14 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-Label = str | tuple[str, ...]  # a row's one class, or all of its classes
+ClassNames = tuple[str, ...]
+Label = str | ClassNames  # a row's one class, or all of its classes
 
 
 NO_LABEL = "(none)"  # how a person says that no label applies
 
 
-def names_of(label: Label) -> tuple[str, ...]:
+def names_of(label: Label) -> ClassNames:
     return label if isinstance(label, tuple) else (label,) if label else ()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bools2d, Floats2d, Ints1d
 from textcnn.errors import SettingsError
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import Label, distinct_labels, label_key, names_of
 from textcnn.labels.several_labels import SeveralLabels
 from textcnn.labels.single_label import SingleLabel
@@ -58,29 +58,29 @@ class LabelSpace:
             raise SettingsError(f"There is no class '{name}'. The classes are {classes}.")
         return number
 
-    def numbers(self, labels: Sequence[Label]) -> Answers:
+    def numbers(self, labels: Sequence[Label]) -> LabelArray:
         """The rows' labels as the task lays them out. A name may be spelled in any way."""
         known = self._numbers_by_name({name for label in set(labels) for name in names_of(label)})
         return self.task.encode([[known[name] for name in names_of(x)] for x in labels], len(self))
 
-    def matrix(self, answers: Answers) -> Bools2d:
+    def matrix(self, answers: LabelArray) -> Bools2d:
         return self.task.matrix(answers, len(self))
 
-    def targets(self, answers: Answers) -> Floats2d:
+    def targets(self, answers: LabelArray) -> Floats2d:
         """What a model should learn to give for these rows."""
         return self.matrix(answers).astype(np.float32)
 
-    def from_matrix(self, chosen: Bools2d) -> Answers:
+    def from_matrix(self, chosen: Bools2d) -> LabelArray:
         return self.task.encode([np.flatnonzero(row).tolist() for row in chosen], len(self))
 
-    def name_lists(self, answers: Answers) -> list[tuple[str, ...]]:
+    def name_lists(self, answers: LabelArray) -> list[tuple[str, ...]]:
         return [tuple(self.names[at] for at in np.flatnonzero(row)) for row in self.matrix(answers)]
 
-    def translated(self, answers: Answers, theirs: "LabelSpace") -> Answers:
+    def translated(self, answers: LabelArray, theirs: "LabelSpace") -> LabelArray:
         """Answers that count in `theirs`, in the numbers of this space."""
         return self.numbers(theirs.name_lists(answers))
 
-    def are_under(self, truth: Answers, parents: Ints1d) -> Bools1d:
+    def are_under(self, truth: LabelArray, parents: Ints1d) -> Bools1d:
         """For each row that was given a parent, whether it has a class under that parent."""
         assert self.tree
         rows = np.flatnonzero(parents >= 0)

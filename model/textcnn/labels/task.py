@@ -20,7 +20,7 @@ from textcnn.base.arrays import (
     Ints1d,
     Ints2d,
 )
-from textcnn.labels.decision import Answers
+from textcnn.labels.decision import LabelArray
 from textcnn.labels.metrics import Metrics
 
 Tensor = Any  # torch's, which this folder must not import
@@ -35,23 +35,23 @@ class Task(ABC):
     # Answers, which each task lays out in its own way
 
     @abstractmethod
-    def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> Answers:
+    def encode(self, numbers: Sequence[Sequence[int]], classes: int) -> LabelArray:
         """From each row's class numbers."""
 
     @abstractmethod
-    def from_ranking(self, numbers: Ints2d) -> Answers:
+    def from_ranking(self, numbers: Ints2d) -> LabelArray:
         """From (rows, classes): each row's class numbers, and then -1."""
 
     @abstractmethod
-    def matrix(self, answers: Answers, classes: int) -> Bools2d:
+    def matrix(self, answers: LabelArray, classes: int) -> Bools2d:
         """For each row and class, whether the row has that class."""
 
     @abstractmethod
-    def packed(self, answers: Answers) -> Array1d[np.int16]:
+    def packed(self, answers: LabelArray) -> Array1d[np.int16]:
         """As a model file stores them."""
 
     @abstractmethod
-    def unpacked(self, stored: Array1d[np.int16], classes: int) -> Answers: ...
+    def unpacked(self, stored: Array1d[np.int16], classes: int) -> LabelArray: ...
 
     # The link, from logits to probabilities
 
@@ -82,15 +82,15 @@ class Task(ABC):
     # The decision
 
     @abstractmethod
-    def answers(self, logits: Floats2d) -> Answers:
+    def answers(self, logits: Floats2d) -> LabelArray:
         """What the logits say when there are no thresholds at all."""
 
     @abstractmethod
-    def cutoffs(self, probabilities: Floats2d, truth: Answers) -> tuple[float, ...]:
+    def cutoffs(self, probabilities: Floats2d, truth: LabelArray) -> tuple[float, ...]:
         """For each class, the probability from which a text gets it. Empty if there is none."""
 
     @abstractmethod
-    def confidence(self, probabilities: Floats2d, answers: Answers) -> Floats1d:
+    def confidence(self, probabilities: Floats2d, answers: LabelArray) -> Floats1d:
         """The probability that each row's answer is right as a whole."""
 
     @abstractmethod
@@ -98,20 +98,22 @@ class Task(ABC):
         """From 0 to 1: how nearly each row got another answer."""
 
     @abstractmethod
-    def doubt(self, probabilities: Floats2d, given: Answers) -> Floats1d:
+    def doubt(self, probabilities: Floats2d, given: LabelArray) -> Floats1d:
         """From 0 to 1: how strongly the probabilities dispute each row's given labels."""
 
     # The metrics
 
-    def right(self, truth: Answers, predicted: Answers) -> Bools1d:
+    def right(self, truth: LabelArray, predicted: LabelArray) -> Bools1d:
         """A row is right only if it has all of its labels, and no other."""
         agrees: AnyArray = truth == predicted
         return np.asarray(agrees.all(tuple(range(1, agrees.ndim))))
 
     @abstractmethod
-    def measure(self, truth: Answers, predicted: Answers, names: Sequence[str]) -> Metrics:
+    def measure(self, truth: LabelArray, predicted: LabelArray, names: Sequence[str]) -> Metrics:
         """All the figures, for class numbers that count in `names`."""
 
     @abstractmethod
-    def macro_f1(self, truth: Answers, predicted: Answers, weights: Ints1d | None = None) -> float:
+    def macro_f1(
+        self, truth: LabelArray, predicted: LabelArray, weights: Ints1d | None = None
+    ) -> float:
         """The one figure that models are compared by. `weights` says how often each row counts."""

@@ -12,8 +12,7 @@ from textcnn.base.native import call, core, end_to_end, pointer
 from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.engine import Engine
-from textcnn.labels.decision import Answers as Labels
-from textcnn.labels.decision import Scores
+from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.policy import Policy
 from textcnn.labels.space import LabelSpace
 from textcnn.text.damage import SUSPICIOUS, damage_flags, suspicion_marks
@@ -102,7 +101,7 @@ def meter_for(classifier: Classifier) -> Meter:
     return Meter(classifier.engine, classifier.sections.labels, seen_ngrams)
 
 
-def plain_answers(labels: LabelSpace, probabilities: Floats2d) -> Labels:
+def plain_answers(labels: LabelSpace, probabilities: Floats2d) -> LabelArray:
     """Without the policy, so that models that differ only by theirs give the same measurements."""
     scores = Scores(probabilities, _READABLE.repeat(len(probabilities), 0))
     return Policy().decide(labels, scores).labels

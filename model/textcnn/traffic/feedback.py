@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 _BATCH = 5_000
 
 
-class Given(NamedTuple):
+class TrueLabel(NamedTuple):
     """A true label, as a caller gives it."""
 
     labels: tuple[str, ...]
@@ -41,13 +41,13 @@ class Entry(NamedTuple):
     is_correction: bool
 
 
-class Added(NamedTuple):
+class FeedbackMatches(NamedTuple):
     matched: int
     unmatched: list[int]  # positions among those given
     changed: int  # how many labels are new, or differ from the last
 
 
-class Labelled(NamedTuple):
+class LabelledRecord(NamedTuple):
     record: Record
     text_key: str | None
     latest: Entry | None  # to teach
@@ -88,7 +88,7 @@ class Feedback:
             self._read_entries()
         return max((entry.time for entry in self._latest.values()), default=0.0)
 
-    def add(self, given: Sequence[Given]) -> Added:
+    def add(self, given: Sequence[TrueLabel]) -> FeedbackMatches:
         """Each is matched by its id or, failing that, by its text. The last of equals counts."""
         with self._lock:
             self._read_entries()
@@ -105,9 +105,9 @@ class Feedback:
             news = [entry for entry in entries.values() if self._is_new(entry)]
             self._append(news)
         unmatched = [at for at, key in enumerate(keys) if not key]
-        return Added(len(given) - len(unmatched), unmatched, len(news))
+        return FeedbackMatches(len(given) - len(unmatched), unmatched, len(news))
 
-    def joined(self, notes: list[str]) -> Iterator[Labelled]:
+    def joined(self, notes: list[str]) -> Iterator[LabelledRecord]:
         """Every record of the log, with its labels if it has any."""
         with self._lock:
             self._read_entries()
@@ -116,7 +116,7 @@ class Feedback:
             keys = text_keys([x.text for x in batch]) if self._latest else [None] * len(batch)
             for record, key in zip(batch, keys, strict=True):
                 found = (_newer(x, record.id, key) for x in (self._latest, self._measuring))
-                yield Labelled(record, key, *found)
+                yield LabelledRecord(record, key, *found)
 
     def _is_new(self, entry: Entry) -> bool:
         last = (self._latest if entry.is_correction else self._measuring).get(entry.key)

@@ -4,11 +4,13 @@ import hmac
 import os
 import re
 import secrets
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from textcnn.base.files import write_once
 
+Ids = Sequence[str | None]  # the caller's, for each text
 KEY_VARIABLE = "TEXTCNN_ID_KEY"
 KEY_FILE = "id.key"
 

@@ -11,9 +11,9 @@ from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.traffic.features import SHARES, Measured, meter_for
+from textcnn.traffic.ids import Ids
 from textcnn.traffic.record import STORED_CHARACTERS, Record, format_for, parsed_record
 
-Ids = Sequence[str | None]
 _FEATURES = TEXT_FEATURES.names or ()
 
 

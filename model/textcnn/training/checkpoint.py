@@ -24,7 +24,7 @@ _KEY = "textcnn checkpoint"
 
 
 @dataclass(frozen=True, eq=False)
-class Validated:
+class ValidatedFold:
     """A model that has not seen some rows, so that its scores on them are honest."""
 
     text: TextSection
@@ -44,7 +44,7 @@ class Checkpoint:
     outcome: TrainingOutcome
     used_rows: Array1d[np.int64]  # positions in the training data
     added_rows: Bytes1d  # the classes' examples and the pool, from `packed_rows`
-    validated: tuple[Validated, ...]  # one for each fold
+    validated: tuple[ValidatedFold, ...]  # one for each fold
     groups: Array1d[np.int32]  # of the validation rows, with -1 for one that is no evidence
     set_aside: Mapping[str, int]  # how many of those there are, for each reason
     final: Weights  # trained on every row, unless `train.refit` is off

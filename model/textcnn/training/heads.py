@@ -16,7 +16,7 @@ from textcnn.text.ngrams import ngrams
 from textcnn.text.vocabulary import UNK, Vocabulary
 from textcnn.training.budget import Budget
 from textcnn.training.calibration import Mix, fit_mix
-from textcnn.training.checkpoint import Validated
+from textcnn.training.checkpoint import ValidatedFold
 from textcnn.training.corpus import Corpus
 from textcnn.training.network.batches import Examples, batches_for
 from textcnn.training.network.initial import choose_tokens, fixed_vectors, initial_network
@@ -85,10 +85,10 @@ class Heads:
     def seen_ngrams(self, budget: Budget) -> Bytes1d:
         return bloom_filter(ngrams(self.corpus.scan_of(self.fold.fit)), budget.bloom_bytes)
 
-    def validated(self, budget: Budget, mix: Mix) -> Validated:
+    def validated(self, budget: Budget, mix: Mix) -> ValidatedFold:
         weights, logits = self.finished(budget, mix)
         fit, held = (rows.astype(np.int64) for rows in self.fold)
-        return Validated(
+        return ValidatedFold(
             self.text, weights, fit, held, logits.astype(np.float32), self.seen_ngrams(budget)
         )
 

@@ -20,11 +20,11 @@ from textcnn.training.checkpoint import Checkpoint, packed_rows
 from textcnn.training.corpus import Corpus, split_corpus
 from textcnn.training.devices import choose_device, one_thread, seeded, with_memory_advice
 from textcnn.training.heads import Heads
-from textcnn.training.material import Material, gather
+from textcnn.training.inputs import TrainingInputs, gather
 from textcnn.training.provenance import describe_origin
 from textcnn.training.teaching.distilling import taught_by
 from textcnn.training.teaching.panel import Panel
-from textcnn.training.validating import Lessons, validate
+from textcnn.training.validating import ValidationResults, validate
 from textcnn.training.words.loading import AUTO
 
 _REFIT_SHARE = 0.5  # of the epochs that the first fit took
@@ -44,19 +44,19 @@ def train(
     if parent:
         settings = _following(parent, settings, on_progress)
     device = choose_device(settings.device, on_progress)
-    material = gather(data, settings, on_progress)
-    descriptions = _descriptions(parent) | descriptions_of(material.classes)
+    inputs = gather(data, settings, on_progress)
+    descriptions = _descriptions(parent) | descriptions_of(inputs.classes)
     origin = describe_origin(data, settings, data_revision, device.type, parent, descriptions)
 
     with seeded(settings.seed, device), with_memory_advice(settings):
-        corpus = _corpus(material, settings, parent, device, on_progress)
+        corpus = _corpus(inputs, settings, parent, device, on_progress)
         with one_thread():
-            lessons = validate(corpus, settings, device, on_progress, descriptions)
-            final = lessons.models[0]
+            results = validate(corpus, settings, device, on_progress, descriptions)
+            final = results.models[0]
             if settings.refit:
-                final = fit_final(corpus, lessons, settings, device, on_progress)
+                final = fit_final(corpus, results, settings, device, on_progress)
             inheritance = parent.sections.inheritance if parent else Inheritance()
-            return _checkpoint(final, lessons, material, origin, inheritance)
+            return _checkpoint(final, results, inputs, origin, inheritance)
 
 
 def _descriptions(parent: Classifier | None) -> dict[str, str]:
@@ -64,19 +64,19 @@ def _descriptions(parent: Classifier | None) -> dict[str, str]:
 
 
 def _corpus(
-    material: Material,
+    inputs: TrainingInputs,
     settings: TrainSettings,
     parent: Classifier | None,
     device: torch.device,
     on_progress: OnProgress,
 ) -> Corpus:
     """The labelled rows, and the pool too if a teacher can label it well."""
-    rows = material.rows
-    named = [one.name for one in material.classes]
-    if material.pool:
+    rows = inputs.rows
+    named = [one.name for one in inputs.classes]
+    if inputs.pool:
         corpus = split_corpus(rows, settings, parent, on_progress, named=named, has_pool=True)
-        corpus = corpus.with_pool(material.pool)
-        panel = Panel(corpus, material.classes, settings, device, on_progress)
+        corpus = corpus.with_pool(inputs.pool)
+        panel = Panel(corpus, inputs.classes, settings, device, on_progress)
         if taught := taught_by(panel, corpus, on_progress):
             return taught
     if rowless := rows.label_space.lacking(named):
@@ -86,14 +86,14 @@ def _corpus(
 
 def fit_final(
     corpus: Corpus,
-    lessons: Lessons,
+    results: ValidationResults,
     settings: TrainSettings,
     device: torch.device,
     on_progress: OnProgress,
 ) -> Heads:
     """A model of all rows, the validation rows included, and with all of their tokens."""
-    first = lessons.models[0]
-    budget = lessons.budget
+    first = results.models[0]
+    budget = results.budget
     rows = corpus.everything
     final = replace(first, corpus=corpus, fold=Fold(rows, rows[:0]))
     share = _REFIT_SHARE
@@ -106,13 +106,13 @@ def fit_final(
         share += corpus.parent is None
         # It must see each row as often as they did, or it would be less sure than they were.
         share *= first.cnn.passes_in_an_epoch(first.fold.fit) / final.cnn.passes_in_an_epoch(rows)
-    final.cnn.fit_for(rows, max(2, round(share * lessons.epochs)), "refitting", on_progress)
+    final.cnn.fit_for(rows, max(2, round(share * results.epochs)), "refitting", on_progress)
     if final.words:
-        epochs = max(2, round(_REFIT_SHARE * lessons.word_epochs))
+        epochs = max(2, round(_REFIT_SHARE * results.word_epochs))
         final.words.fit_for(rows, epochs, "refitting", on_progress)
     if final.linear:
         final = replace(final, linear=final.linear.matrix.with_targets(corpus.targets).fit(rows))
-    return final.with_fewer_ngrams(budget, lessons.mix)
+    return final.with_fewer_ngrams(budget, results.mix)
 
 
 def _following(
@@ -141,35 +141,39 @@ def _following(
 
 
 def _checkpoint(
-    final: Heads, lessons: Lessons, material: Material, origin: Origin, inheritance: Inheritance
+    final: Heads,
+    results: ValidationResults,
+    inputs: TrainingInputs,
+    origin: Origin,
+    inheritance: Inheritance,
 ) -> Checkpoint:
     corpus = final.corpus
-    budget = lessons.budget
+    budget = results.budget
     evidence = corpus.evidence()
     groups = np.full(len(corpus.validation), -1, np.int32)
     groups[evidence.places] = evidence.groups
     sketches = np.unique(corpus.row_sketches[:, : budget.sketch_bytes], axis=0)
-    added = slice(len(material.used), None)
+    added = slice(len(inputs.used), None)
     answers = corpus.labels.task.answers(corpus.targets[added] - 0.5)
     return Checkpoint(
         text=final.text,
         labels=corpus.labels,
-        lexicon=lessons.lexicon,
+        lexicon=results.lexicon,
         origin=origin,
         outcome=TrainingOutcome(
-            lessons.epochs,
-            lessons.mix.weights,
+            results.epochs,
+            results.mix.weights,
             corpus.validated_by,
-            lessons.pruning,
+            results.pruning,
             corpus.teacher_macro_f1,
             len(corpus.texts) - int((corpus.origins != LabelOrigin.MODEL).sum()) or None,
         ),
-        used_rows=material.used.astype(np.int64),
+        used_rows=inputs.used.astype(np.int64),
         added_rows=packed_rows(corpus.texts[added], corpus.labels.name_lists(answers)),
-        validated=lessons.finished,
+        validated=results.finished,
         groups=groups,
         set_aside=evidence.set_aside,
-        final=final.finished(budget, lessons.mix)[0],
+        final=final.finished(budget, results.mix)[0],
         seen_ngrams=final.seen_ngrams(budget),
         row_hashes=corpus.row_hashes,
         row_sketches=sketches if budget.sketch_bytes else None,

@@ -13,7 +13,7 @@ from textcnn.base.progress import OnProgress
 from textcnn.settings import TrainSettings
 from textcnn.training.budget import Budget
 from textcnn.training.calibration import Mix
-from textcnn.training.checkpoint import Validated
+from textcnn.training.checkpoint import ValidatedFold
 from textcnn.training.corpus import Corpus
 from textcnn.training.devices import seeded
 from textcnn.training.heads import Heads, ngram_matrix, weigh
@@ -23,11 +23,11 @@ from textcnn.training.words.lexicon import lexicon_bytes, plain_lexicon
 
 
 @dataclass(frozen=True)
-class Lessons:
+class ValidationResults:
     """What the held-out rows have shown, for the final model to follow."""
 
     models: list[Heads]  # one for each fold
-    finished: tuple[Validated, ...]  # the same, as plain weights
+    finished: tuple[ValidatedFold, ...]  # the same, as plain weights
     mix: Mix
     epochs: int
     word_epochs: int
@@ -42,7 +42,7 @@ def validate(
     device: torch.device,
     on_progress: OnProgress,
     descriptions: Mapping[str, str],
-) -> Lessons:
+) -> ValidationResults:
     budget = Budget.plan(settings, corpus, descriptions)
     vectors = (
         WordKnowledge.load(corpus, settings, budget, on_progress) if settings.pretrained else None
@@ -82,7 +82,7 @@ def validate(
         mix, _ = weigh(models)
     finished = tuple(x.validated(budget, mix) for x in models)
     pruning = _cost_of_pruning(corpus, logits, finished) if is_too_large else None
-    return Lessons(models, finished, mix, epochs, word_epochs, lexicon, budget, pruning)
+    return ValidationResults(models, finished, mix, epochs, word_epochs, lexicon, budget, pruning)
 
 
 def _with_word_networks(
@@ -102,6 +102,6 @@ def _pruned(models: list[Heads], budget: Budget, mix: Mix, on_progress: OnProgre
     return [x.with_fewer_ngrams(budget, mix) for x in models]
 
 
-def _cost_of_pruning(corpus: Corpus, before: Floats2d, after: tuple[Validated, ...]) -> Pruning:
+def _cost_of_pruning(corpus: Corpus, before: Floats2d, after: tuple[ValidatedFold, ...]) -> Pruning:
     pruned = np.vstack([x.held_logits for x in after])
     return Pruning(corpus.validation_macro_f1(before), corpus.validation_macro_f1(pruned))

@@ -22,7 +22,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.served import ServedFigures, ServedQuality, served_quality
 from textcnn.labels.metrics import Interval
 from textcnn.labels.names import label_key, names_of
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn.traffic.reading import is_log
 
 _DAYS_SHOWN = 14
@@ -117,7 +117,7 @@ def load_feedback(
 
 def _read(
     source: Source, id_column: str | None, notes: list[str], *, are_corrections: bool
-) -> dict[int, Given]:
+) -> dict[int, TrueLabel]:
     """Each under its row's number, the latest last."""
     known_names = [*source.asked("text"), id_column or "id"]  # These mark the header.
     with open_rows(dataclasses.replace(source, text=known_names)) as (layout, table):
@@ -140,7 +140,7 @@ def _read(
         opened = with_plan(source, layout, table, need_label=True)
         if opened.origin_columns.holds_model_answers:
             raise only_model_answers(source.name)
-        given: dict[int, Given] = {}
+        given: dict[int, TrueLabel] = {}
         dates = []
         left_out = []
         for row in table.rows:
@@ -151,7 +151,7 @@ def _read(
             name = None if id_place is None else cell_text(row.cells[id_place]).strip()
             text = opened.text_of(row) if has_text else None
             is_picked = are_corrections or origin == LabelOrigin.PICKED
-            given[row.number] = Given(names_of(label), name, text, is_picked)
+            given[row.number] = TrueLabel(names_of(label), name, text, is_picked)
             dates.append(None if opened.plan.time is None else row.cells[opened.plan.time])
             if len(given) > limits.LABELLED_ROWS:
                 raise DataError(

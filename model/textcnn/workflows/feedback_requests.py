@@ -14,7 +14,7 @@ from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.http.sockets import is_loopback
 from textcnn.inference.classifier import Classifier
-from textcnn.traffic.feedback import Feedback, Given
+from textcnn.traffic.feedback import Feedback, TrueLabel
 
 _PASSING_SECONDS = 30
 
@@ -78,7 +78,7 @@ def _passed_on(body: bytes, url: str) -> dict[str, int]:
         raise RequestError("The collector cannot be reached. Send it again later.", 503) from None
 
 
-def _given(request: Request, model: Classifier) -> list[Given]:
+def _given(request: Request, model: Classifier) -> list[TrueLabel]:
     fields = model.fields
     given = []
     for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
@@ -95,7 +95,7 @@ def _given(request: Request, model: Classifier) -> list[Given]:
         if not (name or has_text):
             raise RequestError(f'Instance {at} has neither an "id" nor a text.')
         text = Request([rest]).texts(fields)[0] if has_text else None
-        given.append(Given(labels, name, text, is_correction))
+        given.append(TrueLabel(labels, name, text, is_correction))
     return given
 
 

@@ -19,7 +19,7 @@ from textcnn.curation.llm.endpoint import Endpoint
 from textcnn.curation.llm.examples import Examples
 from textcnn.curation.llm.journal import Journal
 from textcnn.curation.llm.outcome import Agreement, Labelling
-from textcnn.curation.llm.prompts import Names, Question, as_sent
+from textcnn.curation.llm.prompts import Question, as_sent
 from textcnn.data.dataset import Dataset, dataset_of, read_dataset
 from textcnn.data.origins import LABELLED_BY, MODEL, LabelOrigin
 from textcnn.data.output.copies import write_copy
@@ -31,13 +31,13 @@ from textcnn.data.source import Source
 from textcnn.data.splits import may_measure
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import share_interval
-from textcnn.labels.names import names_of, same_label
+from textcnn.labels.names import ClassNames, names_of, same_label
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
 
 
 @dataclass(frozen=True)
-class Asking:
+class LlmOptions:
     url: str
     model: str
     shots: int = 16  # labelled rows that are shown with each text
@@ -51,7 +51,7 @@ def label_file(
     source: Source,
     class_table: Path,
     labelled: Path | None,
-    asking: Asking,
+    asking: LlmOptions,
     output: Path,
     on_progress: OnProgress,
 ) -> Labelling:
@@ -117,17 +117,17 @@ def _drawn(texts: list[str], most: int | None) -> list[str]:
     return distinct[:most]
 
 
-def _labels_by_people(data: Dataset) -> dict[str, Names]:
+def _labels_by_people(data: Dataset) -> dict[str, ClassNames]:
     rows = zip(data.texts, data.labels, data.origins, strict=True)
     return {as_sent(text): names_of(x) for text, x, origin in rows if origin != LabelOrigin.MODEL}
 
 
-def _shown(data: Dataset, classes: Sequence[DescribedClass]) -> list[tuple[str, Names]]:
+def _shown(data: Dataset, classes: Sequence[DescribedClass]) -> list[tuple[str, ClassNames]]:
     given = {as_sent(text): (one.name,) for one in classes for text in one.examples}
     return list((given | _labels_by_people(data)).items())
 
 
-def _agreement(tested: Mapping[str, Names], journal: Journal) -> Agreement | None:
+def _agreement(tested: Mapping[str, ClassNames], journal: Journal) -> Agreement | None:
     """A reply that named no class is a disagreement."""
     if not (texts := [text for text in tested if text in journal]):
         return None
@@ -144,7 +144,7 @@ def _write(
     question: Question,
     output: Path,
     on_progress: OnProgress,
-) -> list[Names]:
+) -> list[ClassNames]:
     """Gives the labels that were filled in."""
     rows = list(opened.table.rows_in_step())
     writer = LabelWriter(opened, rows, [one.name for one in question.classes])

@@ -11,7 +11,7 @@ from textcnn_monitoring.health import Health, State, speaking
 from textcnn_monitoring.history import History
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.report import report_page
-from textcnn_monitoring.summary import Judged
+from textcnn_monitoring.summary import JudgedWindow
 from textcnn_monitoring.versions import Change, changes_in, serving_in
 from textcnn_monitoring.wording import change_sentence, render
 
@@ -72,7 +72,7 @@ def page_for(histories: Sequence[History], query: Mapping[str, str], language: s
     if "window" in query:
         if not (entry := history.entries.get(query["window"])):
             return None
-        return report_page(Judged(entry, entry.causes), history.snapshot(entry), language)
+        return report_page(JudgedWindow(entry, entry.causes), history.snapshot(entry), language)
     if "check" in query:
         if not (check := next((x for x in history.checks if x.id == query["check"]), None)):
             return None

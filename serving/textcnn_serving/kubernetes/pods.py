@@ -15,21 +15,21 @@ _CRASHES = 3
 _PULL_SECONDS = 120  # A registry may be away for a moment.
 
 
-class Trouble(NamedTuple):
+class PodFault(NamedTuple):
     sentence: str
     is_final: bool = False  # whether waiting cannot help
 
 
-def trouble_of(api: Api, state: State, waited: float) -> Trouble | None:
+def trouble_of(api: Api, state: State, waited: float) -> PodFault | None:
     try:
         return next(_troubles(api, state, waited), None)
     except client.ApiException as error:
         if error.status != 403:
             raise
-        return Trouble("The cause is unknown, since this account may not list pods and events.")
+        return PodFault("The cause is unknown, since this account may not list pods and events.")
 
 
-def _troubles(api: Api, state: State, waited: float) -> Iterator[Trouble]:
+def _troubles(api: Api, state: State, waited: float) -> Iterator[PodFault]:
     selector = f"{SERVICE_LABEL}={state.service['metadata']['name']}"
     pods = [
         pod
@@ -42,17 +42,17 @@ def _troubles(api: Api, state: State, waited: float) -> Iterator[Trouble]:
         yield from _of_pod(pod, waited)
     refusal = _condition(state.deployment or {}, "ReplicaFailure")
     if refusal.get("status") == "True":
-        yield Trouble(f"The pod was not admitted: {_short(refusal)}")
+        yield PodFault(f"The pod was not admitted: {_short(refusal)}")
     for pod in pods:
         about = f"involvedObject.name={pod['metadata']['name']},type=Warning"
         for event in api.items(api.here(CORE, "events"), fieldSelector=about)[-1:]:
-            yield Trouble(f"Kubernetes reports {event.get('reason')}: {_short(event)}")
+            yield PodFault(f"Kubernetes reports {event.get('reason')}: {_short(event)}")
 
 
-def _of_pod(pod: Object, waited: float) -> Iterator[Trouble]:
+def _of_pod(pod: Object, waited: float) -> Iterator[PodFault]:
     scheduled = _condition(pod, "PodScheduled")
     if scheduled.get("status") == "False":
-        yield Trouble(f"The pod cannot be scheduled: {_short(scheduled)}")
+        yield PodFault(f"The pod cannot be scheduled: {_short(scheduled)}")
     status = pod.get("status", {})
     for container in (
         *status.get("initContainerStatuses", ()),
@@ -62,12 +62,12 @@ def _of_pod(pod: Object, waited: float) -> Iterator[Trouble]:
         ends = (container.get(key, {}).get("terminated", {}) for key in ("state", "lastState"))
         if waiting.get("reason") in _NO_IMAGE:
             sentence = f"The image {container['image']} cannot be pulled: {_short(waiting)}"
-            yield Trouble(sentence, waited > _PULL_SECONDS)
+            yield PodFault(sentence, waited > _PULL_SECONDS)
         elif crash := next((end for end in ends if end.get("exitCode")), None):
             sentence = f"The model does not load, in {container['name']}: {_short(crash)}"
-            yield Trouble(sentence, container.get("restartCount", 0) >= _CRASHES)
+            yield PodFault(sentence, container.get("restartCount", 0) >= _CRASHES)
         elif waiting.get("reason", "").endswith("Error"):
-            yield Trouble(f"{container['name']} cannot start: {_short(waiting)}")
+            yield PodFault(f"{container['name']} cannot start: {_short(waiting)}")
 
 
 def _condition(document: Object, kind: str) -> Object:

@@ -23,11 +23,11 @@ _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _INSTALL = (
     "Install KServe v0.20: https://kserve.github.io/website/docs/getting-started/quickstart-guide"
 )
-Found = tuple[bool | None, str, str]  # as in `Checked`
+Found = tuple[bool | None, str, str]  # as in `CheckResult`
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckResult:
     name: str
     ok: bool | None  # None if it could not be told, or is optional and absent
     detail: str
@@ -36,7 +36,7 @@ class Checked:
 
 @dataclass(frozen=True)
 class Readiness:
-    checks: list[Checked]
+    checks: list[CheckResult]
 
     @property
     def ok(self) -> bool:
@@ -55,7 +55,7 @@ class Readiness:
         return blocks
 
 
-def check_cluster(places: Places, namespace: str, s3_secret: str | None) -> Iterator[Checked]:
+def check_cluster(places: Places, namespace: str, s3_secret: str | None) -> Iterator[CheckResult]:
     with explained_errors():
         api = Api(namespace, is_patient=False)
         api.call("GET", "/api")
@@ -78,7 +78,7 @@ def check_cluster(places: Places, namespace: str, s3_secret: str | None) -> Iter
                 ok = None
                 detail = f"Kubernetes answered {error.status} {error.reason}."
                 fix = "Ask an administrator to run this check."
-            yield Checked(name, ok, detail, "" if ok else fix)
+            yield CheckResult(name, ok, detail, "" if ok else fix)
 
 
 @dataclass

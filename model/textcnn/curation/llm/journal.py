@@ -6,8 +6,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from textcnn.curation.llm.prompts import Names
 from textcnn.data.origins import LABELLED_BY
+from textcnn.labels.names import ClassNames
 
 JOURNAL = "textcnn-answers.log"
 
@@ -28,11 +28,11 @@ class Journal:
     def __contains__(self, text: str) -> bool:
         return self._key(text) in self._answers
 
-    def answer_to(self, text: str) -> Names | None:
+    def answer_to(self, text: str) -> ClassNames | None:
         names = self._answers.get(self._key(text))
         return None if names is None else tuple(names)
 
-    def add(self, text: str, names: Names | None) -> None:
+    def add(self, text: str, names: ClassNames | None) -> None:
         """None is for a reply that named no class."""
         record = {"key": self._key(text), "labels": names, LABELLED_BY: self._labeller}
         with self._lock:

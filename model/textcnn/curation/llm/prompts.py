@@ -9,11 +9,10 @@ from typing import Any
 
 from textcnn.base.limits import parse_json
 from textcnn.data.side_tables.classes import DescribedClass
-from textcnn.labels.names import label_key
+from textcnn.labels.names import ClassNames, label_key
 from textcnn.text.fields import readable
 from textcnn.text.tokenizer import default_tokenizer
 
-Names = tuple[str, ...]
 Message = dict[str, str]
 _MOST_CHARACTERS = 2_000
 _MOST_OF_AN_EXAMPLE = 300
@@ -66,7 +65,7 @@ class Question:
     def _key(self) -> str:
         return "labels" if self.takes_several else "label"
 
-    def messages(self, text: str, examples: Sequence[tuple[str, Names]]) -> list[Message]:
+    def messages(self, text: str, examples: Sequence[tuple[str, ClassNames]]) -> list[Message]:
         """All texts come from `as_sent`. Each has its own request, so none can sway another."""
         messages = [{"role": "system", "content": self.instructions}]
         for example, names in examples:
@@ -77,7 +76,7 @@ class Question:
             ]
         return [*messages, {"role": "user", "content": _json({"text": text})}]
 
-    def answer_in(self, reply: str) -> Names | None:
+    def answer_in(self, reply: str) -> ClassNames | None:
         """None unless it names only classes. Not every server holds a reply to the schema."""
         reply = reply.rpartition("</think>")[2].strip()
         said: Any = reply.strip("\"'`.。")

@@ -19,7 +19,7 @@ _BOOKKEEPING = re.compile(
 )
 
 
-class Chosen(NamedTuple):
+class ChosenColumns(NamedTuple):
     """Positions in a table. There is no label if none was needed and none was named."""
 
     texts: list[int]
@@ -27,7 +27,7 @@ class Chosen(NamedTuple):
     time: int | None
 
 
-def choose_columns(table: Table, source: Source, *, need_label: bool) -> Chosen:
+def choose_columns(table: Table, source: Source, *, need_label: bool) -> ChosenColumns:
     """First those that the user named, then those with a usual name, then those that are left."""
     texts, labels, times = (_asked(table, source, role) for role in ("text", "label", "time"))
     theirs = _users_own(table)
@@ -56,7 +56,9 @@ def choose_columns(table: Table, source: Source, *, need_label: bool) -> Chosen:
         raise _unclear(table, source, "label", "it is not clear which column holds the label")
     if set(texts) & set(labels):
         raise _unclear(table, source, "label", "the text and the label are the same column")
-    return Chosen(_as_the_model_has_them(table, texts, source), labels, times[0] if times else None)
+    return ChosenColumns(
+        _as_the_model_has_them(table, texts, source), labels, times[0] if times else None
+    )
 
 
 def text_column_among(names: Sequence[str], source: Source) -> int | None:

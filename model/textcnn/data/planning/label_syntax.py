@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import repeat
 from typing import NamedTuple
 
-from textcnn.data.label_cells import Written
+from textcnn.data.label_cells import LabelCells
 from textcnn.data.label_syntax import FASTTEXT_MARK, USUAL, LabelSyntax, listed_in
 from textcnn.data.source import Source
 from textcnn.errors import DataError
@@ -21,7 +21,7 @@ _AT_USUAL = re.compile(f"([{''.join(USUAL)}]+ ?)")
 _ONLY_PUNCTUATION = re.compile(r"&#?\w+;|[$€£¥￥]\d{1,3}(,\d{3})+")  # as in &amp; and $1,000
 
 
-def syntax_of(first_rows: Mapping[Written, int], source: Source) -> LabelSyntax:
+def syntax_of(first_rows: Mapping[LabelCells, int], source: Source) -> LabelSyntax:
     """`first_rows` has each different way in which a row is labelled, with a row that has it."""
     rows = {
         cell: row

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from textcnn.base import limits
-from textcnn.data.label_cells import Written, too_long
+from textcnn.data.label_cells import LabelCells, too_long
 from textcnn.data.label_columns import FlagColumns
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.plan import LabelPlan
@@ -19,7 +19,7 @@ from textcnn.labels.names import Label, label_key
 from textcnn.labels.space import TASKS
 from textcnn.labels.tree import LEVEL, steps_of
 
-Names = dict[Written, tuple[str, ...] | None]  # None for a row that is not labelled
+NamesInCells = dict[LabelCells, tuple[str, ...] | None]  # None for a row that is not labelled
 
 
 def plan_labels(
@@ -28,8 +28,8 @@ def plan_labels(
     if source.task not in (None, *TASKS):
         raise SettingsError(f"The task is {' or '.join(TASKS)}, not '{source.task}'.")
     columns = label_columns(table, places, source)
-    first_rows: dict[Written, int] = {}
-    counts = Counter[Written]()
+    first_rows: dict[LabelCells, int] = {}
+    counts = Counter[LabelCells]()
     for row in table.rows if places else ():
         if not texts or any(is_visible(cell_text(row.cells[at])) for at in texts):
             first_rows.setdefault(written := columns.read(row, source.name), row.number)
@@ -62,7 +62,7 @@ def plan_labels(
 
 
 def _names(
-    written: Written, row: int, syntax: LabelSyntax, source: Source
+    written: LabelCells, row: int, syntax: LabelSyntax, source: Source
 ) -> tuple[str, ...] | None:
     if any(len(syntax.split(level)) > 1 for level in written.above):
         raise DataError(
@@ -80,7 +80,9 @@ def _named(label: str, numbered: Mapping[str, str]) -> str:
     return LEVEL.join(numbered.get(as_code(step), step) for step in steps_of(label))
 
 
-def _mapped(names: Names, counts: Counter[Written], source: Source, notes: list[str]) -> Names:
+def _mapped(
+    names: NamesInCells, counts: Counter[LabelCells], source: Source, notes: list[str]
+) -> NamesInCells:
     class_map = read_class_map(source.class_map)
     mapped = {cells: own and class_map.renamed(own, source.classes) for cells, own in names.items()}
     changed = [cells for cells in names if mapped[cells] != names[cells]]
@@ -92,7 +94,7 @@ def _mapped(names: Names, counts: Counter[Written], source: Source, notes: list[
     return mapped
 
 
-def _positions_of_ones(names: Names, syntax: LabelSyntax, source: Source) -> Names:
+def _positions_of_ones(names: NamesInCells, syntax: LabelSyntax, source: Source) -> NamesInCells:
     """[0, 1, 0] means the second class, and not the classes 0 and 1. Empty for any other labels."""
     lists = {x: x.cells if x.is_list else syntax.split(x.cells[0]) for x in names if x.cells}
     sizes = set(map(len, lists.values()))
@@ -110,7 +112,7 @@ def _positions_of_ones(names: Names, syntax: LabelSyntax, source: Source) -> Nam
     }
 
 
-def _task(names: Names, rows: Mapping[Written, int], source: Source) -> str | None:
+def _task(names: NamesInCells, rows: Mapping[LabelCells, int], source: Source) -> str | None:
     """None if nothing shows it."""
     several = next((cells for cells, typed in names.items() if len(typed or ()) > 1), None)
     if several and source.known_task == "single":
@@ -130,7 +132,7 @@ def _class_key(name: str) -> str:
 
 
 def _spellings(
-    names: Names, counts: Counter[Written], known: Sequence[str]
+    names: NamesInCells, counts: Counter[LabelCells], known: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     """For each spelling of a class the one that is kept, and for each kept one the others."""
     uses = Counter[str]()

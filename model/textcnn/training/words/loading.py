@@ -84,7 +84,7 @@ def _is_han(word: str) -> bool:
     return all("\u3400" <= character <= "\u9fff" for character in word)
 
 
-def _with_words_of_characters(listed: sources.Listed) -> sources.Listed:
+def _with_words_of_characters(listed: sources.WordList) -> sources.WordList:
     """Add common words, each as the mean of its characters, so that explanations have words."""
     rows = dict(zip(listed.words, listed.rows, strict=True))
     (words, counts) = dictionary_words()
@@ -92,7 +92,7 @@ def _with_words_of_characters(listed: sources.Listed) -> sources.Listed:
     known = [x for x in commonest if len(x) > 1 and all(map(rows.__contains__, x))]
     added = known[:_COMPOSED_WORDS]
     means = [listed.vectors[[rows[character] for character in x]].mean(0) for x in added]
-    return sources.Listed(
+    return sources.WordList(
         [*listed.words, *added],
         np.append(listed.rows, len(listed.vectors) + np.arange(len(added))),
         np.vstack([listed.vectors, *means]),

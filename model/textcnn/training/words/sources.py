@@ -21,13 +21,13 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _MURMUR = np.uint64(0xC6A4A7935BD1E995)
 
 
-class Listed(NamedTuple):
+class WordList(NamedTuple):
     words: list[str]
     rows: Ints1d
     vectors: Floats2d
 
     @classmethod
-    def of(cls, table: dict[str, Floats1d]) -> "Listed":
+    def of(cls, table: dict[str, Floats1d]) -> "WordList":
         return cls(list(table), np.arange(len(table)), np.array(list(table.values()), np.float32))
 
 
@@ -48,7 +48,7 @@ def hub_errors(name: str) -> Iterator[Any]:
         ) from error
 
 
-def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Listed:
+def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> WordList:
     """Its whole words, and the `wanted` ones, which are made from their pieces."""
     with hub_errors(name) as transformers:
         splitter = transformers.AutoTokenizer.from_pretrained(name)
@@ -58,14 +58,14 @@ def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> Liste
     words = [word.lstrip("▁Ġ") for word in sorted(ids, key=ids.get)]
     words = list(dict.fromkeys([*itertools.compress(words, is_useful(words)), *wanted]))
     pieces = splitter(words, add_special_tokens=False)["input_ids"] if words else []
-    return Listed.of({
+    return WordList.of({
         word: matrix[piece_ids].sum(0)
         for word, piece_ids in zip(words, pieces, strict=True)
         if piece_ids and splitter.unk_token_id not in piece_ids
     })  # fmt: skip
 
 
-def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
+def from_word2vec(path: Path, is_useful: IsUseful) -> WordList:
     if path.suffix.lower() in (".bin", ".bz2", ".gz", ".xz", ".zip"):
         raise DataError(f"{path} is packed or binary. Give the vectors in word2vec's text format.")
     table = dict[str, Floats1d]()
@@ -91,7 +91,7 @@ def from_word2vec(path: Path, is_useful: IsUseful) -> Listed:
                 ) from None
             if len(cells) == size:  # Otherwise the word has spaces, as GloVe's `at name@a.com` has.
                 table.setdefault(word, vector)
-    return Listed.of(table)
+    return WordList.of(table)
 
 
 def _is_number(cell: str) -> bool:
@@ -106,7 +106,7 @@ def spacy_vocabulary(folder: Path) -> Path | None:
     return next((table.parent for table in tables), None)
 
 
-def from_spacy(folder: Path) -> Listed:
+def from_spacy(folder: Path) -> WordList:
     """spaCy keys its vectors by a hash of the word, and lists the words in another file."""
     import msgpack
 
@@ -121,7 +121,9 @@ def from_spacy(folder: Path) -> Listed:
     hashes = _murmur_hashes([word.encode("utf-8", "replace") for word in words])
     word_of = dict(zip(hashes.tolist(), words, strict=True))
     keys = [key for key in row_of if key in word_of]
-    return Listed([word_of[key] for key in keys], np.array([row_of[key] for key in keys]), vectors)
+    return WordList(
+        [word_of[key] for key in keys], np.array([row_of[key] for key in keys]), vectors
+    )
 
 
 def _murmur_hashes(words: list[bytes]) -> Hashes1d:

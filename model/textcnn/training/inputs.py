@@ -31,14 +31,14 @@ _MANY_ROWS = 1_000
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingInputs:
     used: Ints1d  # the positions of the user's rows that are learnt from
     rows: Dataset  # those rows, and then the examples
     pool: list[str]  # empty unless there is a teacher
     classes: list[DescribedClass]  # spelled as the rows spell them
 
 
-def gather(data: Dataset, settings: TrainSettings, on_progress: OnProgress) -> Material:
+def gather(data: Dataset, settings: TrainSettings, on_progress: OnProgress) -> TrainingInputs:
     classes = read_classes(settings.classes, data.classes)
     examples = _examples(classes, data)
     pool = _pool(data, examples, settings, on_progress) if settings.has_teacher else []
@@ -52,7 +52,9 @@ def gather(data: Dataset, settings: TrainSettings, on_progress: OnProgress) -> M
     used = np.setdiff1d(np.arange(len(data)), by_model[spare[: len(by_model)]])
     rows = data.take(used)
     pool = list(itertools.compress(pool, ~spare[len(by_model) :]))
-    return Material(used, rows.followed_by(examples) if len(examples) else rows, pool, classes)
+    return TrainingInputs(
+        used, rows.followed_by(examples) if len(examples) else rows, pool, classes
+    )
 
 
 def _examples(classes: Sequence[DescribedClass], data: Dataset) -> Dataset:
