@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textcnn.artifact.sections import TEXT_FEATURES
 from textcnn.base.json_rows import RowForm, slot
 from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.text.shape_rules import ShapeRules
-from textcnn.traffic.features import SHARES, Measured, meter_for
+from textcnn.traffic.features import COUNTS, SHARES, Measured, meter_for
 from textcnn.traffic.ids import Ids
 from textcnn.traffic.record import STORED_CHARACTERS, Record, format_for, parsed_record
-
-_FEATURES = TEXT_FEATURES.names or ()
 
 
 class Logbook:
@@ -32,7 +29,7 @@ class Logbook:
             measured_by=classifier.file.base_version,
             label=slot("label"),
             decision=slot("decision"),
-            features={name: slot("shares" if name in SHARES else "counts") for name in _FEATURES},
+            features=dict.fromkeys(COUNTS, slot("counts")) | dict.fromkeys(SHARES, slot("shares")),
             text=slot("text") if keep_text else None,
             labels=slot("labels", optional=True),
             id=slot("id", optional=True),
