@@ -14,7 +14,7 @@ from typing import NamedTuple
 from textcnn.base.files import write_text
 from textcnn.curation.logged_rows import with_feedback
 from textcnn.data.dataset import read_dataset
-from textcnn.data.reader import open_table
+from textcnn.data.reader import texts_in
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.settings import Settings
@@ -78,9 +78,6 @@ def _copy_texts(uri: str, origin: Origin, fields: tuple[str, ...], folder: Path)
     """The file's other columns stay out of the artifact store."""
     with tempfile.TemporaryDirectory(prefix="textcnn-") as scratch:
         path, _ = origin.copy(uri, Path(scratch, "texts"))
-        with open_table(Source(path, fields or None, title=path.name), need_label=False) as opened:
-            lines = (
-                json.dumps(for_caller(opened.text_of(row), fields or ["text"])) + "\n"
-                for row in opened.table.rows
-            )
-            write_text(folder / f"{path.stem}.jsonl", "".join(lines))
+        texts = texts_in(Source(path, fields or None, title=path.name))
+        lines = (json.dumps(for_caller(text, fields or ["text"])) + "\n" for text in texts)
+        write_text(folder / f"{path.stem}.jsonl", "".join(lines))

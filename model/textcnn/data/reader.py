@@ -104,6 +104,11 @@ def open_table(
         yield with_plan(source, layout, table, need_label=need_label, known=known)
 
 
+def texts_in(source: Source) -> Iterator[str]:
+    with open_table(source, need_label=False) as opened:
+        yield from map(opened.text_of, opened.table.rows)
+
+
 def with_plan(
     source: Source,
     layout: Layout,

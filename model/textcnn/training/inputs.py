@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from textcnn.base.progress import Note, OnProgress
 from textcnn.base.sampling import Reservoir
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
-from textcnn.data.reader import open_table
+from textcnn.data.reader import texts_in
 from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
 from textcnn.data.splits import may_measure, positions
@@ -72,7 +72,9 @@ def _pool(
 ) -> list[str]:
     """Each text once. A near-copy of a labelled row is left out, or that row could not measure."""
     offered = Reservoir[str](MOST_POOL_TEXTS)
-    offered.extend(itertools.chain(data.pool, _texts_in(settings.unlabelled, data.fields)))
+    offered.extend(data.pool)
+    if settings.unlabelled:
+        offered.extend(texts_in(Source(Path(settings.unlabelled), data.fields or None)))
     if not offered.offered and not settings.classes:
         raise SettingsError(
             "A teacher needs texts to label. Name a file of them with --unlabelled, or add them to "
@@ -95,12 +97,6 @@ def _pool(
         raise DataError(f"{cause}. Learning from class names takes {FEWEST_POOL_TEXTS} or more.")
     on_progress(Note(f"{cause}, so there is no teacher."))
     return []
-
-
-def _texts_in(path: str | None, fields: tuple[str, ...]) -> Iterator[str]:
-    if path:
-        with open_table(Source(Path(path), fields or None), need_label=False) as opened:
-            yield from map(opened.text_of, opened.table.rows)
 
 
 def _spare(texts: list[str], data: Dataset) -> Bools1d:
