@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support import altered, command, need, running, still_running
-from textcnn.http.sockets import free_ports
+from textcnn.http.sockets import free_ports, listen
 
 
 @pytest.mark.parametrize("runtime", ["kserve", "torchserve"])
@@ -57,3 +57,15 @@ def test_killing_the_command_ends_java_and_its_workers_and_removes_its_folder(
         server.process.kill()
         assert still_running(family) == []
     assert list(scratch.iterdir()) == []
+
+
+def test_a_free_port_is_kept_from_other_sockets_until_its_server_binds_it():
+    ports = set(free_ports(200))
+    handed_out = set()
+    for _ in range(2_000):
+        with listen("127.0.0.1", 0) as other:
+            handed_out.add(other.getsockname()[1])
+    assert len(ports) == 200
+    assert not ports & handed_out
+    for port in ports:
+        listen("127.0.0.1", port).close()

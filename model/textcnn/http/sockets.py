@@ -21,11 +21,16 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def free_ports(count: int) -> list[int]:
-    sockets = [listen("127.0.0.1", 0) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in sockets]
-    for listener in sockets:
-        listener.close()
-    return ports
+    """For another program to listen on, which may take some seconds to start."""
+    return [_reserved_port() for _ in range(count)]
+
+
+def _reserved_port() -> int:
+    """A closed connection keeps its port from being handed out for a minute, but lets it be bound."""
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        port: int = listener.getsockname()[1]
+        return port
 
 
 def address(host: str, port: int) -> str:
