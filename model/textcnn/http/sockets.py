@@ -26,7 +26,7 @@ def free_ports(count: int) -> list[int]:
 
 
 def _reserved_port() -> int:
-    """A closed connection keeps its port from being handed out for a minute, but lets it be bound."""
+    """For a minute, the port of a closed connection is not handed out, but can be bound."""
     with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
         listener.accept()[0].close()
         port: int = listener.getsockname()[1]
