@@ -10,11 +10,6 @@ enum { MOBILE_DIGITS = 11 };
 enum { NO_BREAK_SPACE = 0xA0, MIDDLE_DOT = 0xB7, EM_DASH = 0x2014 };
 enum { CHINESE_COMMA = 0x3001, CHINESE_FULL_STOP = 0x3002 };
 
-typedef struct {
-    uint32_t value;
-    int32_t end;
-} Read;
-
 /* The value of up to `most` digits. */
 static Read number_at(Line line, int32_t at, uint32_t base, int32_t most) {
     Read read = {0, at};
@@ -28,7 +23,7 @@ static Read number_at(Line line, int32_t at, uint32_t base, int32_t most) {
 }
 
 /* The character at `at`. %40, %2540, &#64; and a backslash with u0040 are each one. */
-static Read unescaped(Line line, int32_t at) {
+Read unescaped(Line line, int32_t at) {
     uint32_t code = code_at(line, at), following = code_at(line, at + 1);
     if (code == '%') {
         Read once = number_at(line, at + 1, 16, 2), twice = number_at(line, at + 3, 16, 2);

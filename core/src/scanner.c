@@ -25,13 +25,22 @@ static Shape address_at(Line line, int32_t at, const ShapeRules *rules) {
     return (Shape){end == at && rules->version >= 2 ? disguised_email_end(line, at) : end, EMAIL};
 }
 
+static Shape longer(Shape first, Shape second) { return second.end > first.end ? second : first; }
+
 static Shape number_at(Line line, int32_t at, const ShapeRules *rules, Refused *refused) {
-    const Shape decimal = rules->version >= 3 ? decimal_shape(line, at) : (Shape){at, 0};
-    if (decimal.end > at) return decimal;
-    if (at < refused->date_until || (refused->date_until = date_end(line, at)) > at)
-        return (Shape){at, 0};
-    return rules->version >= 2 ? revised_number_shape(line, at, rules, refused)
-                               : number_shape(line, 0, at, refused);
+    Shape latest = {at, 0};
+    if (at < refused->date_until) return latest;
+    if (rules->version >= 3)
+        latest = longer(scientific_shape(line, at), grouped_digits_shape(line, at));
+    if ((refused->date_until = date_end(line, at)) > at) return latest;
+    return longer(rules->version >= 2 ? revised_number_shape(line, at, rules, refused)
+                                      : number_shape(line, 0, at, refused),
+                  latest);
+}
+
+static Shape spoken_number_at(Line line, int32_t at, const ShapeRules *rules) {
+    const Shape unbroken = spoken_number_shape(line, at);
+    return rules->version >= 3 ? longer(unbroken, grouped_digits_shape(line, at)) : unbroken;
 }
 
 Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Arena *arena) {
@@ -57,7 +66,7 @@ Scan scan_text(const Characters *table, const ShapeRules *rules, Text text, Aren
         if (folded.may_have_at_sign && in_word) shape = address_at(line, start, rules);
         else if ((chars[at] & CODE_MASK) == '<') shape = mask_shape(line, start);
         else if (may_start_spoken_number(chars[at] & CODE_MASK) && rules->version >= 2)
-            shape = spoken_number_shape(line, start);
+            shape = spoken_number_at(line, start, rules);
         if (kind == DIGIT && shape.end == start) shape = number_at(line, start, rules, &refused);
 
         uint64_t hash;

@@ -18,6 +18,11 @@ typedef struct {
     int32_t end, kind;
 } Shape;
 
+typedef struct {
+    uint32_t value;
+    int32_t end;
+} Read;
+
 /* What a scan has already read in vain. */
 typedef struct {
     int32_t date_until;   /* No shape begins before this place. */
@@ -25,7 +30,7 @@ typedef struct {
 } Refused;
 
 typedef struct {
-    int32_t version; /* 1 is shapes.c alone, 2 adds disguises.c, and 3 adds decimals.c */
+    int32_t version; /* 1 is shapes.c alone, 2 adds disguises.c, and 3 adds digit_groups.c */
     int32_t code_count;
     /* Numbers that stay tokens: sorted, and each after a 1 to keep its zeros. Or EVERY_CODE. */
     const int32_t *codes;
@@ -56,11 +61,14 @@ int32_t email_end(Line line, int32_t at);
 Shape mask_shape(Line line, int32_t at);
 const char *shape_name(int kind);
 
+Read unescaped(Line line, int32_t at);
 int32_t disguised_email_end(Line line, int32_t at);
 /* A number as a transcript has it: 一三八零零... It starts as Chinese phone numbers do. */
 ALWAYS_INLINE bool may_start_spoken_number(uint32_t code) {
-    return code == U'一' || code == U'幺' || code == U'零';
+    return code == U'一' || code == U'幺' || code == U'零' || code == U'壹';
 }
 Shape spoken_number_shape(Line line, int32_t at);
 Shape revised_number_shape(Line line, int32_t at, const ShapeRules *rules, Refused *refused);
-Shape decimal_shape(Line line, int32_t at);
+
+Shape grouped_digits_shape(Line line, int32_t at);
+Shape scientific_shape(Line line, int32_t at);

@@ -88,12 +88,45 @@ def test_splits(text, expected):
         ("138.0013 8000", "<phone>"),
         *((f"138{gap}0013{gap}8000", "<phone>") for gap in ("%20", "+", "&nbsp;", "、", "*")),
         ("110105.19491231.002X", "<id>"),
+        *((f"138{gap}0013{gap}8000", "<phone>") for gap in ("•", "&ndash;", "&#8209;", r"\-")),
+        *((f"13{mark}800{mark}138{mark}000", "<phone>") for mark in ",.'"),
+        ("2,025,550,123", "<phone>"),
+        ("110,105,194,912,310,000", "<id>"),
+        ("090ー4321ー5678", "<phone>"),
+        ("一三七 六六五五 四四三三", "<phone>"),
+        ("壹叁捌零零壹叁捌零零零", "<phone>"),
     ],
 )
 def test_personal_data_becomes_a_shape(secret, shape):
     assert words(f"找{secret}吧") == ["找", shape, "吧"]
     assert tokenizer.mask(f"找 {secret}。") == f"找 {shape}。"
     assert words(tokenizer.mask(f"找{secret}吧")) == ["找", shape, "吧"]
+
+
+@pytest.mark.parametrize("plus", ["+", "%2B", "&#43;"])
+@pytest.mark.parametrize("number", ["1.2025550123", "49 (0)30/123456", "33.1.23.45.67.89"])
+def test_after_a_plus_any_gaps_make_a_number(plus, number):
+    assert tokenizer.mask(f"tel={plus}{number}&x") == f"tel={plus}<phone>&x"
+
+
+@given(
+    st.from_regex(r"1[3-9][0-9]{9}", fullmatch=True),
+    st.text(st.characters(categories=["P", "Zs"], max_codepoint=0x2023, exclude_characters="%"),
+            min_size=1, max_size=2),
+)  # fmt: skip
+def test_a_mobile_number_is_found_whatever_marks_part_its_groups(number, gap):
+    assert tokenizer.mask(gap.join([number[:3], number[3:7], number[7:]])) == "<phone>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "139.196.100.25", "192.168.100.200", "200,301,404,500", "13.123456789", "$1,250,000",
+        "134, 142, 15, 158", "+12.5, 13.75, 14.25", "08:15:30.1234", "一、二、三、四",
+    ],
+)  # fmt: skip
+def test_other_groups_of_digits_are_left_alone(text):
+    assert tokenizer.mask(text) == text
 
 
 def test_a_number_is_found_inside_a_word_and_after_a_list_number_or_a_date():
