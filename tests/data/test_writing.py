@@ -344,3 +344,15 @@ def test_new_columns_are_shown_and_other_hidden_ones_stay_hidden(cli, model_path
     sheet = openpyxl.load_workbook("out.xlsx").active
     spans = [(x.min, x.max) for x in sheet.column_dimensions.values() if x.hidden]
     assert spans == ([(sheet.max_column + 1, 16_384)] if hidden == "C:XFD" else [(2, 2)])
+
+
+def test_new_columns_are_shown_where_unused_ones_have_no_width(cli, model_path):
+    book = openpyxl.Workbook()
+    for text in ["text", *TEXTS]:
+        book.active.append([text])
+    book.active.sheet_format.defaultColWidth = 0
+    book.save("in.xlsx")
+    assert cli("predict", model_path, "--file", "in.xlsx", "-o", "out.xlsx").status == 0
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    shown = [(x.min, x.max) for x in sheet.column_dimensions.values() if x.width and not x.hidden]
+    assert shown == [(2, sheet.max_column)]

@@ -18,6 +18,7 @@ from textcnn.data.table import SheetBoolean, cell_text
 
 Element = Any
 Edit = tuple[int, Mapping[int, Any]]  # a row's number, and the new value for some of its columns
+_NEW_COLUMN_WIDTH = 14  # characters
 _XML = "http://www.w3.org/XML/1998/namespace"
 # What XML cannot hold, and what would be mistaken for the escape that stands for it.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -104,6 +105,7 @@ class SheetEditor:
             writer.write_declaration(standalone=True)
             # Unless it is told, this writer gives xml:space a prefix of its own, which XML forbids.
             with writer.element(root.tag, root.attrib, root.nsmap | {"xml": _XML}):
+                self._show_new_columns(data)
                 writer.write(*self._adjusted(root[: root.index(data)]))
                 with writer.element(data.tag):
                     rows = (
@@ -125,30 +127,34 @@ class SheetEditor:
                 part.set("ref", str(Area(area.top, area.left, *corner)))
             elif name == "autoFilter" and part.get("ref"):
                 part.set("ref", str(self._growth.of_filter(Area.of(part.get("ref")))))
-            elif name == "cols":
-                part[:] = [piece for columns in part for piece in self._with_new_shown(columns)]
             elif name == "mergeCells" and self._unmerged:
                 part[:] = [
                     cells for cells in part if Area.of(cells.get("ref")) not in self._unmerged
                 ]
                 part.set("count", str(len(part)))
-            if name not in ("mergeCells", "cols") or len(part):
+            if name != "mergeCells" or len(part):
                 yield part
 
-    def _with_new_shown(self, columns: Element) -> Iterator[Element]:
-        """A hidden run of columns, less the new ones. These count from 1."""
-        first = self._growth.before.right + 2
+    def _show_new_columns(self, data: Element) -> None:
+        """They get a width of their own, since a sheet can hide its unused columns in many ways."""
+        first = self._growth.before.right + 2  # These count from 1.
         last = self._growth.after.right + 1
-        low, high = int(columns.get("min")), int(columns.get("max"))
-        is_hidden = columns.get("hidden") in ("1", "true") or float(columns.get("width", 1)) == 0
-        if not is_hidden or max(low, first) > min(high, last):
-            yield columns
+        if first > last:
             return
-        for start, end in ((low, first - 1), (last + 1, high)):
-            if start <= end:
-                piece = copy.deepcopy(columns)
-                piece.attrib.update({"min": str(start), "max": str(end)})
-                yield piece
+        if not (lists := data.getparent().findall("{*}cols")):
+            data.addprevious(self._element("cols"))
+            lists = [data.getprevious()]
+        shown = {"min": str(first), "max": str(last), "width": str(_NEW_COLUMN_WIDTH)}
+        runs = [self._element("col", shown | {"customWidth": "1"})]
+        for run in (run for listed in lists for run in listed):
+            low, high = int(run.get("min")), int(run.get("max"))
+            for start, end in ((low, min(high, first - 1)), (max(low, last + 1), high)):
+                if start <= end:
+                    runs.append(copy.deepcopy(run))
+                    runs[-1].attrib.update({"min": str(start), "max": str(end)})
+        lists[0][:] = sorted(runs, key=lambda run: int(run.get("min")))
+        for extra in lists[1:]:
+            data.getparent().remove(extra)
 
     def _edited(self, rows: Iterable[Element]) -> Iterator[Element]:
         """The sheet's rows, with new ones wherever an edit names a row that it does not have."""
@@ -192,6 +198,8 @@ class SheetEditor:
         row[:] = [*(cells[column] for column in sorted(cells)), *row.findall("{*}extLst")]
         row.set("r", str(number))
         row.attrib.pop("spans", None)
+        if values and number > self._growth.before.bottom:  # An unused row may have been hidden.
+            row.attrib.pop("hidden", None)
         return row
 
     def _drop_formula(self, cell: Element | None) -> None:
