@@ -1,5 +1,6 @@
 import dataclasses
 import os
+import re
 
 import numpy as np
 import pytest
@@ -18,6 +19,8 @@ from textcnn.errors import DataError, SettingsError
 from textcnn.inference.fingerprints import trained_on
 from textcnn.settings import load_settings
 from textcnn.text.fields import join_fields
+from textcnn.text.tokenizer import default_tokenizer
+from textcnn.training import hub
 from textcnn.training.teaching import encoder, fine_tuning
 from textcnn.workflows import stages
 
@@ -220,3 +223,19 @@ def test_a_table_of_classes_as_people_write_it(tmp_path, name, content, encoding
 def test_a_plain_list_of_classes(tmp_path, name, start):
     (path := tmp_path / name).write_text(start + "card lost\nrefund\nlate parcel\n")
     assert [one.name for one in read_classes(path)] == ["card lost", "refund", "late parcel"]
+
+
+def test_every_encoder_that_auto_names_is_asked_for_at_its_pinned_revision(monkeypatch):
+    asked = {}
+
+    def refuse(name, *_, revision):
+        asked[name] = revision
+        raise OSError("offline")
+
+    monkeypatch.setattr("transformers.AutoTokenizer.from_pretrained", refuse)
+    for text in ("快递还没到", "where is my parcel", "где посылка"):
+        for name in encoder.encoders_for("auto", default_tokenizer().scan([text])):
+            with pytest.raises(SettingsError, match="offline"):
+                hub.load(name)
+    assert len(asked) == 4
+    assert all(re.fullmatch("[0-9a-f]{40}", revision) for revision in asked.values())

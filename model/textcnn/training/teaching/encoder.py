@@ -10,20 +10,16 @@ import torch
 from textcnn.base.arrays import AnyArray, Floats2d
 from textcnn.base.progress import Advance, OnProgress
 from textcnn.text.scanner import Scan
+from textcnn.training import hub
 from textcnn.training.teaching.transformer import by_length, has_bfloat16, inputs_for
 from textcnn.training.teaching.vector_cache import VectorCache
 from textcnn.training.words.loading import AUTO, language_of
-from textcnn.training.words.sources import hub_errors
 
-_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Each encoder with its weight. The second of a pair knows what the first does not, such as mood.
 _BY_LANGUAGE: dict[str | None, dict[str, float]] = {
-    "zh": {"google-bert/bert-base-chinese": 1.0, _MULTILINGUAL: 0.7},
-    "en": {
-        "sentence-transformers/all-mpnet-base-v2": 1.0,
-        "sentence-transformers/all-MiniLM-L6-v2": 0.7,
-    },
-    None: {_MULTILINGUAL: 1.0},
+    "zh": {hub.CHINESE_BERT: 1.0, hub.MULTILINGUAL_MINILM: 0.7},
+    "en": {hub.MPNET: 1.0, hub.MINILM: 0.7},
+    None: {hub.MULTILINGUAL_MINILM: 1.0},
 }
 _LAYERS = 3  # The last ones are averaged, since the very last is shaped by the encoder's own task.
 _TEXTS_AT_A_TIME = 1_000  # between two saves, and two reports of progress
@@ -52,18 +48,16 @@ def embed(
 
 def cache_for(name: str) -> VectorCache:
     """A model of the hub is known by its commit, and a folder by the state of its files."""
-    with hub_errors(name) as transformers:
-        folder = Path(transformers.utils.cached_file(name, "config.json")).parent.resolve()
+    folder = hub.folder_of(name)
     files = sorted(folder.iterdir()) if Path(name).exists() else []
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return VectorCache(repr((str(folder), states, _LAYERS)))
 
 
 def _computed(name: str, texts: list[str], device: torch.device) -> Iterator[tuple[str, AnyArray]]:
-    with hub_errors(name) as transformers:
-        splitter = transformers.AutoTokenizer.from_pretrained(name)
-        dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
-        model = transformers.AutoModel.from_pretrained(name, use_safetensors=True, dtype=dtype)
+    splitter, model = hub.load(
+        name, dtype=torch.bfloat16 if has_bfloat16(device) else torch.float32
+    )
     model.to(device).eval()
     for rows in by_length([len(text) for text in texts]):
         batch = [texts[row] for row in rows.tolist()]

@@ -9,8 +9,8 @@ import torch
 from textcnn.base.arrays import Floats2d, Ints1d
 from textcnn.base.progress import Epoch, OnProgress
 from textcnn.labels.space import LabelSpace
+from textcnn.training import hub
 from textcnn.training.teaching.transformer import BATCH, by_length, has_bfloat16, inputs_for
-from textcnn.training.words.sources import hub_errors
 
 _EPOCHS = 2
 _LEARNING_RATE = 5e-5
@@ -18,11 +18,13 @@ _LEARNING_RATE = 5e-5
 
 class FineTuned:
     def __init__(self, name: str, labels: LabelSpace, device: torch.device) -> None:
-        with hub_errors(name) as transformers:
-            self._splitter = transformers.AutoTokenizer.from_pretrained(name)
-            self._model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, num_labels=len(labels), use_safetensors=True, ignore_mismatched_sizes=True
-            ).to(device, torch.float32)
+        self._splitter, model = hub.load(
+            name,
+            "AutoModelForSequenceClassification",
+            num_labels=len(labels),
+            ignore_mismatched_sizes=True,
+        )
+        self._model = model.to(device, torch.float32)
         self._device = device
         self._task = labels.task
 

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from textcnn.base.files import cache_folder
 from textcnn.base.progress import Download, Note, OnProgress
 from textcnn.errors import SettingsError, require_extra
+from textcnn.training.hub import MINILM, REVISIONS
 
 _SPACY_PACKAGE = "spacy-model-zh_core_web_md-3.8.0-pyhd8ed1ab_0.conda"
 _SPACY_SHA256 = "1e1cc99fc58253da68d28392f4ace6ab09cc94db648eef3f6905b17e29ac8017"
-_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-_MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # the one that has these hashes
 _MINILM_FILES = {
     "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
     "vocab.txt": "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
@@ -91,7 +90,7 @@ def _fetch_english(scratch: Path, on_progress: OnProgress) -> Path:
 
     (folder := scratch / "model").mkdir()
     for name, sha256 in _MINILM_FILES.items():
-        url = hf_hub_url(_MINILM, name, revision=_MINILM_REVISION)
+        url = hf_hub_url(MINILM, name, revision=REVISIONS[MINILM])
         download(url, sha256, folder / name, on_progress)
     return folder
 
@@ -100,5 +99,5 @@ _SOURCES = {
     "zh": _Source(
         "zh_core_web_md-3.8.0", "spaCy's zh_core_web_md, by Explosion (CC0)", _fetch_chinese
     ),
-    "en": _Source("all-MiniLM-L6-v2", f"the embeddings of {_MINILM} (Apache-2.0)", _fetch_english),
+    "en": _Source("all-MiniLM-L6-v2", f"the embeddings of {MINILM} (Apache-2.0)", _fetch_english),
 }

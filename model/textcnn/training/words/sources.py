@@ -3,17 +3,17 @@
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Floats1d, Floats2d, Hashes1d, Ints1d
 from textcnn.data.formats.file import DataFile
 from textcnn.data.source import Source
-from textcnn.errors import DataError, SettingsError, require_extra
+from textcnn.errors import DataError, SettingsError
+from textcnn.training import hub
 
 IsUseful = Callable[[list[str]], Bools1d]
 _MOST_WORDS = 300_000  # Far more than a model has room for; the rest of a file is not read.
@@ -31,28 +31,9 @@ class WordList(NamedTuple):
         return cls(list(table), np.arange(len(table)), np.array(list(table.values()), np.float32))
 
 
-@contextmanager
-def hub_errors(name: str) -> Iterator[Any]:
-    """Give the `transformers` module, and turn a failure to load `name` into a message."""
-    require_extra("pretrained")
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield transformers
-    except (OSError, ValueError) as error:
-        raise SettingsError(
-            f"Cannot load '{name}': {str(error).splitlines()[0][:200]} Name a Hugging Face model "
-            "or folder that has safetensors weights; HF_ENDPOINT selects a mirror."
-        ) from error
-
-
 def from_transformer(name: str, wanted: list[str], is_useful: IsUseful) -> WordList:
     """Its whole words, and the `wanted` ones, which are made from their pieces."""
-    with hub_errors(name) as transformers:
-        splitter = transformers.AutoTokenizer.from_pretrained(name)
-        model = transformers.AutoModel.from_pretrained(name, use_safetensors=True)
+    splitter, model = hub.load(name)
     matrix = model.get_input_embeddings().weight.detach().float().numpy()
     ids = splitter.get_vocab()
     words = [word.lstrip("▁Ġ") for word in sorted(ids, key=ids.get)]
