@@ -4,7 +4,7 @@ import datetime as dt
 import re
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +35,9 @@ _MOST_WAITING_BYTES = 200_000_000
 _BYTES_A_TEXT = 200
 
 
+_Answer = tuple[Sequence[str | None], str | None]  # labels and decision
+
+
 class ModelSource(Protocol):
     def model_for(self, version: str | None) -> Classifier | None:
         """That version or, failing that, the current one. None before there is any."""
@@ -50,7 +53,7 @@ class _Request:
 @dataclass(frozen=True)
 class _Response:
     version: str | None
-    answers: list[tuple[list[str], str | None]] | None  # labels and decisions; None if no traffic
+    answers: list[_Answer] | None  # None if it is no traffic
 
     @property
     def size(self) -> int:
@@ -151,14 +154,19 @@ class Joiner:
         records = self._logbook_of(classifier).records(
             texts, classifier.engine.scores(texts), request.time, ids
         )
-        answers = answers if len(answers) == len(texts) else [([], None)] * len(texts)
+        if len(answers) != len(texts):  # The caller did not ask for them, or they never came.
+            is_same_model = response.version == classifier.version
+            answers = [
+                (x.labels or [x.label], x.decision) if is_same_model else ([], None)
+                for x in records
+            ]
         self._writer.append(
             [
                 record._replace(
                     event=event,
                     model=response.version,
                     label=next(iter(labels), None),
-                    labels=labels if len(labels) > 1 else None,
+                    labels=list(filter(None, labels)) if len(labels) > 1 else None,
                     decision=decision,
                 )
                 for record, (labels, decision) in zip(records, answers, strict=True)
@@ -207,7 +215,7 @@ def _response(body: bytes) -> _Response | None:
             return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}
-            if not {"label", "decision"} <= data.keys():  # The caller asked for other outputs.
+            if not {"label", "decision"} <= data.keys():
                 return _Response(short(reply.get("model_version")), [])
             lists = (
                 map(limits.parse_json, data["labels"])

@@ -132,14 +132,16 @@ def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp
     ]
 
 
-def test_a_compressed_request_for_one_output_is_logged_under_its_version(classifier, tmp_path):
+def test_a_compressed_request_for_one_output_is_logged_with_its_whole_answer(classifier, tmp_path):
     text = {"name": "text", "datatype": "BYTES", "shape": [1], "data": ["快递"]}
     body = gzip.compress(json.dumps({"inputs": [text], "outputs": [{"name": "label"}]}).encode())
     reply = Core(classifier, "m").answer([Call(body)])[0].body
     joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
     for kind, content in ((REQUEST, body), (RESPONSE, reply)):
         joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
-    assert [(x.text, x.model) for x in read_log(tmp_path, [])] == [("快递", classifier.version)]
+    (record,) = read_log(tmp_path, [])
+    assert (record.text, record.model) == ("快递", classifier.version)
+    assert (record.label, record.decision) == ("物流", "accept")
 
 
 def test_events_of_another_service_and_feedback_are_no_traffic(exchange, classifier, tmp_path):
