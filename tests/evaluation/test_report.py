@@ -168,3 +168,12 @@ def test_missed_and_added_labels_are_among_the_commonest_mistakes(page, tmp_path
     shown = page.inner_text("main")
     assert ("“售后 › 投诉” missed" in shown, "added wrongly 1 text\n" in shown) == (True, True)
     assert "##" not in shown
+
+
+def test_the_chart_of_automation_is_drawn_against_the_models_own_target(classifier, tmp_path):
+    model = with_targets(classifier, precision=0.6, keep_in_scope=1)
+    test = planted(600, 71, 0.3)
+    result = textcnn.evaluate(model, test, report=tmp_path / "r.html", language="en")
+    assert 0.6 < result.accuracy < 0.95
+    assert result.hindsight_share == 1
+    assert "line is 60.0%. With hindsight, 100%" in (tmp_path / "r.html").read_text()

@@ -139,9 +139,13 @@ class Evaluation(Displayable):
         return automation_curve(self.confidence, self.right)
 
     @property
+    def wanted_precision(self) -> float:
+        return self.classifier.sections.policy.targets.precision or USEFUL_PRECISION
+
+    @property
     def hindsight_share(self) -> float:
-        """The most that any threshold could accept at USEFUL_PRECISION."""
-        return max((share for share, right in self.curve if right >= USEFUL_PRECISION), default=0.0)
+        """The most that any threshold could accept at `wanted_precision`."""
+        return max((x for x, right in self.curve if right >= self.wanted_precision), default=0.0)
 
     @property
     def missed_targets(self) -> list[MissedTarget]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from textcnn.base.files import write_text
 from textcnn.evaluation import charts
-from textcnn.evaluation.automation import USEFUL_PRECISION
 from textcnn.evaluation.charts import Point, line_chart
 from textcnn.evaluation.evaluate import Evaluation
 from textcnn.evaluation.findings import (
@@ -62,6 +61,7 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
     right = evaluation.right
     model = evaluation.classifier
     matrix = np.array(metrics.confusion)
+    wanted = evaluation.wanted_precision
     bins = reliability(evaluation.confidence, right)
     return template.render(
         area=charts,
@@ -77,6 +77,7 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
         delivered=evaluation.automation,
         can_ask=evaluation.can_forecast,
         if_asked=evaluation.forecast,
+        wanted=wanted,
         upper_limit=evaluation.hindsight_share,
         hardest=hardest_class(evaluation),
         fewest_of_a_class=FEWEST_OF_A_CLASS,
@@ -89,6 +90,6 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
             [(said, true) for said, true, rows in bins if rows >= min(10, len(right) / 10)],
             [(0, 0), (1, 1)],
         ),
-        automation=line_chart(evaluation.curve, [(0, USEFUL_PRECISION), (1, USEFUL_PRECISION)]),
+        automation=line_chart(evaluation.curve, [(0, wanted), (1, wanted)]),
         learning=line_chart(learning, x_most=learning[-1][0]) if learning else None,
     )

@@ -149,8 +149,8 @@ phrases_help:
 trust: {en: How far its confidence can be trusted, zh: 模型的把握可信吗}
 automation: {en: The price of automating more, zh: 自动化比例与正确率}
 automation_help:
-  en: "Accepting more texts without review lowers the share that is right. The dashed line is 95%. With hindsight, {share:.0%} of these texts reach it. That is an upper limit: thresholds that are set beforehand accept fewer."
-  zh: "免复核的文本越多，其中正确的比例越低。虚线为 95%。事后来看，这批文本最多有 {share:.0%} 能达到虚线。这只是上限，事先设定的阈值能处理的更少。"
+  en: "Accepting more texts without review lowers the share that is right. The dashed line is {wanted:.1%}. With hindsight, {share:.0%} of these texts reach it. That is an upper limit: a threshold that accepts more falls below the line."
+  zh: "免复核的文本越多，其中正确的比例越低。虚线为 {wanted:.1%}。事后来看，这批文本最多有 {share:.0%} 能达到虚线。这是上限：处理得更多，正确率就会低于虚线。"
 automation_x: {en: share accepted without a person, zh: 免人工处理的比例}
 right_y: {en: share right, zh: 正确率}
 calibration: {en: Calibration, zh: 概率校准}
