@@ -81,3 +81,13 @@ def test_long_labels_fit_a_phone_and_one_class_is_not_folded_away(page, tmp_path
         expect(page.locator("#label")).to_contain_text("C › WWW")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("#more")).to_be_hidden()
+
+
+def test_an_unsure_answer_names_the_label_that_is_most_in_doubt(page, classifier, tmp_path):
+    with_targets(classifier, threshold={"物流": 1.0}, keep_in_scope=1).save(tmp_path / "m")
+    share = classifier.predict(["快递今天到"])[0].confidence
+    shown = f"{share:.1%}" if share < 0.9995 else ">99.9%"
+    with running(tmp_path, "serve", tmp_path / "m") as server:
+        page.goto(server.url)
+        page.fill("#text", "快递今天到")
+        expect(page.locator("#remark")).to_contain_text(f"Most of it is about “物流”, at {shown}.")
