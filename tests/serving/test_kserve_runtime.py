@@ -193,3 +193,12 @@ def test_the_page_highlights_phrases_and_keeps_text_as_text(server, page, classi
     assert page.locator("#probabilities .row").count() == 4
     page.click("#language")
     assert page.inner_text("h1") == "试一试分类器"
+
+
+def test_an_unknown_route_and_an_empty_binary_batch_follow_v2(server):
+    missing = httpx.get(f"{server.url}/v2/models/textcnn/config")
+    assert (missing.status_code, missing.json()) == (404, {"error": "Not Found."})
+    text = {"name": "text", "datatype": "BYTES", "shape": [0]}
+    empty = {"inputs": [text | {"parameters": {"binary_data_size": 0}}]}
+    reply = httpx.post(f"{server.url}/v2/models/textcnn/infer", json=empty).json()
+    assert reply["outputs"][0]["data"] == []

@@ -208,7 +208,8 @@ def _from_inputs(tensors: Any, binary: bytes) -> list[Instance]:
     start = 0
     for tensor in tensors:
         size = _binary_size(tensor) if len(tensors) > 1 else len(binary)
-        data = split_bytes(binary[start : start + size]) if size else tensor.get("data")
+        is_binary = size or (tensor.get("shape") == [0] and "data" not in tensor)
+        data = split_bytes(binary[start : start + size]) if is_binary else tensor.get("data")
         if not isinstance(data, list):
             raise RequestError('An input\'s "data" must be a list of strings.')
         flat = [item[0] if type(item) is list and len(item) == 1 else item for item in data]

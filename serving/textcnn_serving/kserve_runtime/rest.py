@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from kserve.errors import ModelNotFound, model_not_found_handler
 from kserve.protocol.rest.v1_endpoints import V1Endpoints
 from kserve.protocol.rest.v2_endpoints import V2Endpoints
+from starlette.exceptions import HTTPException
 
 from textcnn.base import limits
 from textcnn.http.asgi import PROMETHEUS
@@ -134,8 +135,14 @@ def create_app(served: Mapping[str, Served], dataplane: Any, options: ServerOpti
     }.items():
         app.add_api_route(path, handler, methods=["GET"], response_model=None)
     app.add_exception_handler(RequestError, refuse)
+    app.add_exception_handler(HTTPException, _no_such_route)
     app.add_exception_handler(ModelNotFound, model_not_found_handler)
     app.add_exception_handler(
         NotImplementedError, lambda *_: JSONResponse({"error": "No such version."}, 404)
     )
     return app
+
+
+def _no_such_route(_: Request, error: Any) -> Response:
+    """v2's clients look for the key `error`."""
+    return JSONResponse({"error": f"{error.detail}."}, error.status_code, error.headers)
