@@ -37,7 +37,7 @@ def memoriser():
     return fit(rows, max_epochs=20), rows
 
 
-@pytest.mark.parametrize("disguise", ["{}。", "！{} ...", "{}啊"])
+@pytest.mark.parametrize("disguise", ["{}。", "！{} ...", "{}啊", "【来自手机客户端的用户反馈】{}"])
 def test_near_copies_of_training_rows_measure_nothing(classifier, memoriser, disguise):
     model, rows = memoriser
     copies = Dataset.of(map(disguise.format, rows.texts), rows.labels)

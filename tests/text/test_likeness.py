@@ -15,7 +15,36 @@ wordings = st.text(st.sampled_from("好吃快递没到ab "), min_size=1, max_siz
 def test_punctuation_never_makes_a_new_text_however_short(text, mark):
     assert len(set(near_groups(scan([text, text + mark, mark + text])))) == 1
     for width in MATCHING_BITS:
-        assert have_near_copy(sketches(scan([text + mark])), sketches(scan([text]))[:, :width])
+        assert have_near_copy(
+            sketches(scan([text + mark])), sketches(scan([text]))[:, :width]
+        ).all()
+
+
+TAGS = [
+    "【用户反馈】{}",
+    "{} 来自iPhone客户端",
+    "{} 来自Android客户端",
+    "转发邮件：{} 订单号{number}",
+]
+SHORT = [f"{first}{second}" for first in "好快贵咸冷少慢脏" for second in "吃送卖做洗装"]
+
+
+def tagged(tag):
+    return [tag.format(text, number=1_000 + at) for at, text in enumerate(SHORT)]
+
+
+def test_a_tag_or_a_signature_never_makes_a_new_text_however_short():
+    groups = near_groups(scan([*SHORT, *(x for tag in TAGS for x in tagged(tag))]))
+    assert (groups.reshape(1 + len(TAGS), -1) == groups[: len(SHORT)]).all()
+
+
+@pytest.mark.parametrize("width", MATCHING_BITS)
+@pytest.mark.parametrize(("trained", "asked"), [("{}", TAGS[0]), (TAGS[3], "{}"), TAGS[:2]])
+def test_sketches_see_through_tags_on_either_side(trained, asked, width):
+    found = have_near_copy(
+        sketches(scan(tagged(asked))), sketches(scan(tagged(trained)))[:, :width]
+    )
+    assert found.reshape(2, -1).any(0).all()
 
 
 def test_texts_of_only_symbols_or_codes_are_told_apart():

@@ -34,7 +34,7 @@ def are_near_copies(
     """Of rows that the model of `record` trained on. `scan` is that model's."""
     found = np.zeros(len(texts), np.bool_)
     if record.row_sketches is not None:
-        found = have_near_copy(sketches(scan(texts)), record.row_sketches)
+        found |= have_near_copy(sketches(scan(texts)), record.row_sketches).reshape(2, -1).any(0)
     if record.row_sketches is None or record.provenance.origin.parent:
         # Some rows may be known by their exact hashes alone. Other endings can still be tried.
         stems = [text.rstrip(_ENDINGS) for text in texts]

@@ -1,9 +1,10 @@
-"""Finding near-copies: texts that differ only in their values, their punctuation or a few words."""
+"""Finding near-copies: texts that differ in values, punctuation, boilerplate or a few words."""
 
 import numpy as np
 
 from textcnn.base.arrays import Array2d, Bools1d, Hashes1d, Ints1d
 from textcnn.base.native import call, core
+from textcnn.text.boilerplate import without_boilerplate
 from textcnn.text.hashing import text_hashes
 from textcnn.text.scanner import Scan
 
@@ -23,7 +24,7 @@ def near_groups(scan: Scan) -> Hashes1d:
     """A key for each row, shared by near-copies. It depends only on the group's first row."""
     offsets, tokens = _templates(scan, keeps_symbols=False)
     _, first, inverse = np.unique(
-        text_hashes(offsets, tokens), return_index=True, return_inverse=True
+        text_hashes(*without_boilerplate(offsets, tokens)), return_index=True, return_inverse=True
     )
     order = np.argsort(first)
     roots = np.empty(len(first), np.int32)
@@ -35,9 +36,19 @@ def near_groups(scan: Scan) -> Hashes1d:
 
 
 def sketches(scan: Scan) -> Sketches:
-    """A few bits for each text, which differ little between near-copies (one-bit MinHash)."""
-    result = np.empty((scan.texts, SKETCH_BYTES), np.uint8)
-    call(core.tools_sketch, *_templates(scan, keeps_symbols=False), scan.texts, result)
+    """A few bits for each text, which differ little between near-copies (one-bit MinHash).
+
+    The first half are of the whole texts, and the second of the same without their boilerplate.
+    """
+    offsets, tokens = _templates(scan, keeps_symbols=False)
+    whole = _sketched(offsets, tokens)
+    bare = without_boilerplate(offsets, tokens)
+    return np.vstack([whole, _sketched(*bare) if len(bare[1]) < offsets[-1] else whole])
+
+
+def _sketched(offsets: Ints1d, tokens: Hashes1d) -> Sketches:
+    result = np.empty((len(offsets) - 1, SKETCH_BYTES), np.uint8)
+    call(core.tools_sketch, offsets, tokens, len(result), result)
     return result
 
 
