@@ -3,12 +3,13 @@
 import csv
 import dataclasses
 import json
+import random
 
 import numpy as np
 import pytest
 
 import textcnn
-from tests.support import QUICK_FLAGS, ROOT, altered, fit, planted, write_log
+from tests.support import QUICK, QUICK_FLAGS, ROOT, altered, fit, planted, write_log
 from textcnn import Classifier
 from textcnn.data.dataset import Dataset
 from textcnn.data.stored import load_rows
@@ -46,6 +47,20 @@ def test_near_copies_of_training_rows_measure_nothing(classifier, memoriser, dis
     assert gate.set_aside["near_copy"] >= 295
     both = textcnn.evaluate(model, joined(copies, FRESH))
     assert both.accuracy == pytest.approx(textcnn.evaluate(model, FRESH).accuracy, abs=0.01)
+
+
+def test_training_rows_with_a_field_left_out_measure_nothing():
+    generator = random.Random(0)
+
+    def records(count):
+        words = ("".join(chr(generator.randrange(0x4E00, 0x5200)) for _ in range(8)) for _ in count)
+        return [{"title": x, "body": x[::-1] * 2, "label": generator.choice("ab")} for x in words]
+
+    rows = records(range(200))
+    model = textcnn.train(rows, text=["title", "body"], **QUICK)
+    titles = textcnn.evaluate(model, [row | {"body": ""} for row in rows])
+    assert (titles.accuracy, titles.set_aside["near_copy"]) == (None, 200)
+    assert not any(textcnn.evaluate(model, records(range(200))).set_aside.values())
 
 
 def test_a_model_file_holds_no_rows_text(memoriser):

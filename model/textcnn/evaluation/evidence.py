@@ -15,12 +15,15 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin, only_model_answers
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.fingerprints import are_near_copies, trained_on
+from textcnn.inference.fingerprints import are_near_copies, have_only_seen_pairs, trained_on
 from textcnn.labels.metrics import Interval, wilson_interval
 from textcnn.text.likeness import near_groups
 
 FEWEST_GROUPS = 30  # for any verdict
 REASONS = ("model_labelled", "trained_on", "near_copy", "picked")
+_FEWEST_TOKENS = 5  # of a text whose novelty says something
+_LEAST_NOVELTY = 0.4  # against the held-out rows. Ordinary rows of ten sets had 0.89 or more.
+_LEAST_UNSEEN = 0.2  # Where fewer pairs were new to the folds, the final model may know nearly all.
 SetAside = Mapping[str, int]  # how many rows, for each of REASONS
 
 
@@ -65,9 +68,29 @@ def evidence_among(texts: Sequence[str], origins: AnyArray, *models: Classifier)
     for model in models:
         seen |= trained_on(model.file, texts)
         near_copies |= are_near_copies(texts, model.sections.text.scan, model.file.record)
-    return Evidence.sifted(
-        origins, near_groups(models[0].sections.text.scan(texts)), seen, near_copies
-    )
+    groups = near_groups(models[0].sections.text.scan(texts))
+    evidence = Evidence.sifted(origins, groups, seen, near_copies)
+    for model in models:
+        remaining = [texts[at] for at in evidence.places.tolist()]
+        evidence = evidence.without(_too_familiar(remaining, evidence.groups, model), "near_copy")
+    return evidence
+
+
+def _too_familiar(texts: Sequence[str], groups: Ints1d, model: Classifier) -> Bools1d:
+    """Parts of training rows, such as their titles alone, show only together.
+
+    An ordinary text may hold no new pair of tokens. But if far more texts hold none than among the
+    model's held-out rows, they come from its training rows.
+    """
+    scan = model.sections.text.scan(texts)
+    is_familiar = have_only_seen_pairs(scan, model.file.record)
+    is_long = np.diff(scan.offsets) >= _FEWEST_TOKENS
+    held_out = model.file.record.drift_reference.held_out
+    usual = held_out["unseen_bigram_rate"][held_out["tokens"] >= _FEWEST_TOKENS]
+    if min(len(usual), is_long.sum()) < FEWEST_GROUPS or usual.mean() < _LEAST_UNSEEN:
+        return np.zeros(len(texts), np.bool_)
+    _, most_new = share_interval(~is_familiar[is_long], groups[is_long], z=3)
+    return is_familiar & bool(most_new < _LEAST_NOVELTY * (usual > 0).mean())
 
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:

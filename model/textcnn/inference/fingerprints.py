@@ -10,8 +10,9 @@ from textcnn.base.arrays import Bools1d, Bytes1d, Keys1d
 from textcnn.base.native import call, core
 from textcnn.text.hashing import text_hashes
 from textcnn.text.likeness import have_near_copy, sketches
-from textcnn.text.ngrams import PAIR, TOKEN, Ngrams
+from textcnn.text.ngrams import PAIR, TOKEN, Ngrams, ngrams
 from textcnn.text.scanner import Scan
+from textcnn.text.tokenizer import owners
 
 _ENDINGS = " \t\r\n。．.！!？?，,；;…~～"
 _SALT = np.uint64(0x7465_7874_636E_6E31)
@@ -43,6 +44,16 @@ def are_near_copies(
         for variant in variants:
             found |= np.isin(row_hashes(scan(variant)), record.row_hashes)
     return found
+
+
+def have_only_seen_pairs(scan: Scan, record: TrainingRecord) -> Bools1d:
+    """Whether each pair of adjacent tokens occurs in some training row."""
+    grams = ngrams(scan)
+    text_of = owners(grams.offsets)
+    is_at_edge = (grams.tokens < 0) | (grams.tokens == np.diff(scan.offsets)[text_of] - 1)
+    is_pair = (grams.kinds == PAIR) & ~is_at_edge
+    is_seen = in_bloom_filter(record.drift_reference.seen_ngrams, grams.keys[is_pair])
+    return ~np.isin(np.arange(scan.texts), text_of[is_pair][~is_seen])
 
 
 def bloom_filter(grams: Ngrams, most_bytes: int) -> Bytes1d:
