@@ -8,7 +8,7 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
-from textcnn.evaluation.corrections import unmarked_corrections
+from textcnn.evaluation.corrections import look_picked, shares_its_mistakes, unmarked_corrections
 from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_in
 from textcnn.evaluation.gate_checks import (
     check_added,
@@ -37,9 +37,9 @@ from textcnn.text.fields import readable
 
 _EXAMPLES = 20
 _CORRECTIONS = (
-    "{:,} rows, from row {} on, look like corrections: the old model gets nearly all of them "
-    "wrong. They are set aside. To train on them, write `correction` in a column called "
-    "picked_for. If they are ordinary rows, write `random` there."
+    "{:,} rows in a run, from the text '{}' on, look like corrections: the old model gets nearly "
+    "all of them wrong. They are set aside. To train on them, write `correction` in a column "
+    "called picked_for. If they are ordinary rows, write `random` there."
 )
 
 
@@ -111,7 +111,8 @@ def _evidence(old: Classifier | None, new: Classifier, data: Dataset) -> tuple[E
         return evidence, []
     offered = data.take(evidence.places)
     picked = unmarked_corrections(old, new, offered, evidence.groups)
-    remark = _CORRECTIONS.format(picked.sum(), offered.rows[picked.argmax()])
+    first = readable(new.sections.text.mask(offered.texts[picked.argmax()], 40))
+    remark = _CORRECTIONS.format(picked.sum(), first)
     return evidence.without(picked, "picked"), [remark] if picked.any() else []
 
 
@@ -129,6 +130,8 @@ def _against_old(
     # Other thresholds are worth having only if they keep their own promises.
     if promised := new.sections.policy.targets if is_same_model else promised:
         check_promises(promised, new, trial, objections)
+    if look_picked(old, trial.rows, trial.groups) and shares_its_mistakes(old, new, trial.rows):
+        objections.doubts.append(Sentence("look_picked").in_language("en"))
     labels = trial.labels
     if untested := LabelSpace(tuple(trial.rows.classes)).lacking(change.new_names):
         objections.doubts.append(

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
@@ -15,6 +16,7 @@ from textcnn.evaluation.automation import (
     automation_if_asked,
 )
 from textcnn.evaluation.charts import Point
+from textcnn.evaluation.corrections import look_picked
 from textcnn.evaluation.evidence import (
     FEWEST_GROUPS,
     Evidence,
@@ -159,6 +161,10 @@ class Evaluation(Displayable):
         """How many of the given rows are not in these figures, for each reason."""
         return self.evidence.set_aside
 
+    @cached_property
+    def looks_picked(self) -> bool:
+        return look_picked(self.classifier, self.data, self.evidence.groups)
+
     @property
     def accuracy_interval(self) -> Interval:
         return share_interval(self.right, self.evidence.groups)
@@ -192,6 +198,7 @@ class Evaluation(Displayable):
         ]
         caveats += [Sentence("stand_in")] if self.stands_in_for else []
         caveats += reasons_for(self.set_aside)
+        caveats += [Sentence("look_picked")] if self.looks_picked else []
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
             caveats.append(Sentence("few_groups", {"groups": groups}))
         if self.baseline_seen:
@@ -220,6 +227,8 @@ class Evaluation(Displayable):
             "rows_seen_in_training": self.set_aside["trained_on"],
             "set_aside": self.set_aside,
         }
+        if self.looks_picked:
+            figures["looks_picked"] = True
         if self.stands_in_for:
             figures["stands_in_for"] = self.stands_in_for
         if self.accepted.any():
