@@ -20,7 +20,14 @@ from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar, note_on_future
 from textcnn_monitoring.versions import UNKNOWN_VERSION, AnswerTimes, VersionTally, thinned
-from textcnn_monitoring.windows import FEATURE_NAMES, SAMPLE_ROWS, Row, Window, measured
+from textcnn_monitoring.windows import (
+    FEATURE_NAMES,
+    SAMPLE_ROWS,
+    Row,
+    Window,
+    measured,
+    with_served,
+)
 
 _LATEST_LABELS = 100  # groups
 
@@ -176,13 +183,14 @@ class LogReading:
         return self._with_labels(window, pooled)
 
     def _with_labels(self, window: Window, tally: Tally) -> Window:
-        if self._class_map and (model := self._models.find(window.model)):
+        model = self._models.find(window.model)
+        if self._class_map and model:
             tally = under_names_of(model.labels, tally, self._class_map)
         promises: dict[str, Targets] = {}
         for version in window.versions:
             if (found := self._models.find(version)) and found.version == version:
                 promises[version] = found.sections.policy.targets
-        return replace(window, labelled=len(tally.graded), tally=tally, promises=promises)
+        return with_served(replace(window, promises=promises), model, tally)
 
 
 def _answer_times(rows: _Rows, known: Sequence[AnswerTimes]) -> AnswerTimes:

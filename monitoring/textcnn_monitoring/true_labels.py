@@ -31,16 +31,21 @@ class LabelTest(NamedTuple):
 
 
 def label_tests(classifier: Classifier, window: Window) -> list[LabelTest]:
-    graded = window.tally.graded
-    distinct = [graded[at] for at in np.unique(groups_of(graded), return_index=True)[1]]
-    tests = []
-    if len(distinct) >= _FEWEST_GROUPS:
-        tests += [*_accuracy(classifier, distinct), _new_class(classifier, distinct)]
+    """A precision is of the accepted rows alone, and a new class shows in picked rows too."""
+    sample, unseen = map(_one_of_each_group, (window.sample, window.unseen))
+    tests = list(_accuracy(classifier, sample)) if len(sample) >= _FEWEST_GROUPS else []
+    if len(unseen) >= _FEWEST_GROUPS:
+        tests.append(_new_class(classifier, unseen))
     for version, targets in window.promises.items():
-        tests += _promises(targets, [row for row in graded if row.version == version])
+        accepted = [row for row in window.unseen if row.version == version and row.is_accepted]
+        tests += _promises(targets, accepted, [x for x in window.sample if x.version == version])
     # Where several versions made one promise, the one that does worst speaks for it.
     tests.sort(key=lambda test: test.signal.alarm)
     return list({test.name: test for test in tests}.values())
+
+
+def _one_of_each_group(rows: Sequence[Graded]) -> list[Graded]:
+    return [rows[at] for at in np.unique(groups_of(rows), return_index=True)[1]]
 
 
 def _accuracy(classifier: Classifier, rows: Sequence[Graded]) -> Iterator[LabelTest]:
@@ -68,9 +73,10 @@ def _new_class(classifier: Classifier, rows: Sequence[Graded]) -> LabelTest:
     return LabelTest("new_class", tested, Cause.of("new_class", "new_class", detail))
 
 
-def _promises(targets: Targets, rows: Sequence[Graded]) -> Iterator[LabelTest]:
+def _promises(
+    targets: Targets, accepted: Sequence[Graded], rows: Sequence[Graded]
+) -> Iterator[LabelTest]:
     alpha = _PROMISE_ALPHA / max(1, bool(targets.precision) + len(targets.recall))
-    accepted = [row for row in rows if row.is_accepted]
     if targets.precision and accepted:
         tested = _against(targets.precision, [row.is_right for row in accepted], accepted, alpha)
         detail = say("precision", share=tested.reading, rows=len(accepted))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,8 @@ class Window:
     unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
     labelled: int = 0  # rows with a true label, whether or not it is evidence
     tally: Tally = field(default_factory=Tally)
+    unseen: list[Graded] = field(default_factory=list)  # of its graded rows, those new to the model
+    sample: list[Graded] = field(default_factory=list)  # of those, the ones that are not picked
     promises: Mapping[str, Targets] = field(default_factory=dict)  # by version
     set_aside: SetAside = field(default_factory=dict)  # labelled rows that are no evidence
 
@@ -84,4 +86,25 @@ def _with_grades(window: Window, classifier: Classifier, rows: Sequence[Row]) ->
         for truth, answer, text in zip(truths, classifier.predict(texts), texts, strict=True)
     ]
     tally = Tally(len(graded), sum(row.is_accepted for row in graded), graded)
-    return replace(window, tally=tally, promises={version: classifier.sections.policy.targets})
+    promises = {version: classifier.sections.policy.targets}
+    return replace(window, tally=tally, unseen=graded, sample=graded, promises=promises)
+
+
+def with_served(window: Window, classifier: Classifier | None, tally: Tally) -> Window:
+    """The figures are of all that was served, and the tests of the rows that are evidence."""
+    window = replace(window, labelled=len(tally.graded), tally=tally)
+    if not classifier or not (tally.graded or tally.corrections):
+        return window
+    graded = tally.graded
+    is_picked = tally.picked()
+    with_text = np.flatnonzero([bool(row.text) for row in graded])
+    texts = [graded[at].text for at in with_text]
+    evidence = evidence_among(texts, np.zeros(len(texts)), classifier)
+    is_unseen = ~np.isin(np.arange(len(graded)), np.delete(with_text, evidence.places))
+    picked = tally.corrections + int((is_picked & is_unseen).sum())
+    return replace(
+        window,
+        unseen=list(compress(graded, is_unseen)),
+        sample=list(compress(graded, is_unseen & ~is_picked)),
+        set_aside={**evidence.set_aside, "picked": picked},
+    )

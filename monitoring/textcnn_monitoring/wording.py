@@ -39,7 +39,7 @@ def change_sentence(change: Change, calendar: Calendar) -> Bilingual:
 
 def served_sentence(served: ServedFigures) -> Bilingual:
     """For figures that have labels."""
-    accuracy = say("served_accuracy", served=served)
+    accuracy = say("served_picked" if served.accuracy is None else "served_accuracy", served=served)
     has_precision = served.precision is not None
     return joined(accuracy, say("served_precision", served=served)) if has_precision else accuracy
 

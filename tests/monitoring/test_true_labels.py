@@ -7,7 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+import textcnn
 from tests.support import another_version, planted, with_targets, write_log
+from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.origins import LabelOrigin
+from textcnn.data.source import Source
 from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn_monitoring.notifying import Notifier
 
@@ -146,3 +150,47 @@ def test_the_documented_services_are_known_and_a_wrong_url_is_not_repeated(cli, 
     serve(0)
     refusal = cli("drift", "m", "log", "--notify", "dingtak://s3cret")
     assert (refusal.refused("Apprise"), "s3cret" in refusal.err) == (True, False)
+
+
+def give_labels(log, model, data, are_labelled):
+    ids = list(map(str, range(len(data))))
+    write_log(log, model, data.texts, ids=ids)
+    triples = zip(data.labels, ids, are_labelled, strict=True)
+    Feedback(log).add([TrueLabel((label,), name) for label, name, known in triples if known])
+
+
+def test_training_texts_in_the_traffic_do_not_hide_a_fall(cli, careful, rows, tmp_path):
+    new = planted(300, 75, 0.1)
+    fallen = list(map(a_fifth_wrong, range(300), new.labels))
+    data = Dataset.of([*new.texts, *rows.texts[:2_500]], [*fallen, *rows.labels[:2_500]])
+    careful.save("m")
+    give_labels(tmp_path / "log", careful, data, [True] * len(data))
+    found = cli("drift", "m", "log", "--json").json
+    assert found["set_aside"]["trained_on"] == 2_500
+    assert found["served"]["accuracy"] > 0.9 > 0.8 > found["signals"]["accuracy"]["value"]
+    assert "accuracy" in {cause["name"] for cause in found["causes"]}
+
+
+def test_labels_for_the_review_queue_alone_are_no_sample(cli, careful, rows, tmp_path):
+    data = planted(2_000, 76, 0.1)
+    model = with_targets(careful, precision=0.99)
+    model.save("m")
+    reviewed = [answer.decision == "review" for answer in model.predict(data.texts)]
+    give_labels(tmp_path / "log", model, data, reviewed)
+    found = cli("drift", "m", "log", "--json").json
+    assert (found["drift"], found["served"]["accuracy"]) == (False, None)
+    assert sum(found["set_aside"].values()) == sum(reviewed)
+    assert "accuracy is unmeasured" in cli("drift", "m", "log", "--report", "r.html").out
+    rows.take(range(100)).save(tmp_path / "rows.jsonl")
+    assert cli("merge", "rows.jsonl", "log", "-o", "merged.jsonl").status == 0
+    assert set(read_dataset(Source(tmp_path / "merged.jsonl")).origins[100:]) == {
+        LabelOrigin.PICKED
+    }
+
+    # With a fifth of the accepted texts labelled too, the two decisions are put in proportion.
+    Feedback(tmp_path / "log").add(
+        [TrueLabel((label,), str(at)) for at, label in enumerate(data.labels) if at % 5 == 0]
+    )
+    truth = textcnn.evaluate(model, data).accuracy
+    served = cli("drift", "m", "log", "--json").json["served"]
+    assert served["accuracy"] == pytest.approx(truth, abs=0.025)

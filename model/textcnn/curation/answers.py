@@ -14,6 +14,7 @@ from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import RANDOM, LabelOrigin
 from textcnn.data.source import Source
 from textcnn.errors import DataError
+from textcnn.evaluation.served import labelled_in
 from textcnn.labels.names import NO_LABEL, names_of
 from textcnn.traffic.feedback import Feedback
 from textcnn.traffic.reading import is_log
@@ -55,7 +56,7 @@ def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
     """The latest label comes last. A text that was drawn like any other stays fit to measure."""
     found = [
         (latest.time, (record.text, latest.labels, "" if measuring else CORRECTION))
-        for record, _, latest, measuring in Feedback(log).joined(notes)
+        for record, _, latest, measuring in labelled_in(Feedback(log).joined(notes))
         if latest and record.text
     ]
     if not found:

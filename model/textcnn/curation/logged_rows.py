@@ -9,6 +9,7 @@ from textcnn.curation.selection import row_ids
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.errors import DataError
+from textcnn.evaluation.served import labelled_in
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import Label, label_key, same_label
 from textcnn.text.fields import with_field_count
@@ -20,7 +21,7 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
     """A text that `data` has already gets its new label. Labels after `until` do not count."""
     if not is_log(log):
         raise DataError(f"{log} is no traffic log. Name the folder that the collector writes to.")
-    labelled = [row for row in Feedback(log, until).joined([]) if row.latest]
+    labelled = labelled_in(Feedback(log, until).joined([]))
     logged = _as_rows([row for row in labelled if row.record.text], data, class_map)
     own_ids = row_ids(data.texts)
     place = {name: at for at, name in enumerate(row_ids(logged.texts))}

@@ -3,7 +3,8 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ import numpy as np
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.evaluation.evidence import share_interval
 from textcnn.labels.class_map import ClassMap
-from textcnn.labels.metrics import Interval
+from textcnn.labels.metrics import Interval, wilson_interval
 from textcnn.labels.names import same_label
 from textcnn.labels.space import LabelSpace
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.feedback import LabelledRecord
+
+_TOLERATED_SHARE = 0.1  # by which the labelled rows may be accepted more or less often than all
 
 
 class Graded(NamedTuple):
@@ -65,6 +68,9 @@ class Tally:
     texts: int = 0
     accepted: int = 0
     graded: list[Graded] = field(default_factory=list)
+    corrections: int = 0  # texts that have only a correction, and so are in no figure
+    # If it is a sum: how many of `graded` would be accepted, had each part's been drawn by chance
+    expected: float | None = None
 
     def add(self, row: LabelledRecord) -> None:
         record = row.record
@@ -73,6 +79,7 @@ class Tally:
         is_accepted = record.decision == "accept"
         self.texts += 1
         self.accepted += is_accepted
+        self.corrections += bool(row.latest and not row.measuring)
         if truth := row.measuring:
             answer = tuple(record.labels or filter(None, [record.label]))
             text = record.text or ""
@@ -82,19 +89,47 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
-            self.texts + other.texts, self.accepted + other.accepted, self.graded + other.graded
+            self.texts + other.texts,
+            self.accepted + other.accepted,
+            self.graded + other.graded,
+            self.corrections + other.corrections,
+            self._expected_accepted() + other._expected_accepted(),
         )
+
+    def _expected_accepted(self) -> float:
+        by_chance = len(self.graded) * self.accepted / max(self.texts, 1)
+        return by_chance if self.expected is None else self.expected
+
+    def picked(self) -> Bools1d:
+        """The graded rows without which the others have the traffic's share of each decision.
+
+        A team often has labels only for the texts that it reviewed, which are the hard ones.
+        """
+        accepted = np.array([row.is_accepted for row in self.graded], np.bool_)
+        picked = np.zeros(len(accepted), np.bool_)
+        if not len(accepted):
+            return picked
+        share = self._expected_accepted() / len(accepted)
+        low, high = wilson_interval(int(accepted.sum()), len(accepted), z=3)
+        if low <= share <= high or abs(accepted.mean() - share) < _TOLERATED_SHARE:
+            return picked
+        too_many, wanted = (accepted, share) if accepted.mean() > share else (~accepted, 1 - share)
+        places = np.flatnonzero(too_many)
+        room = round((~too_many).sum() * wanted / (1 - wanted))
+        picked[np.random.default_rng(0).permutation(places)[room:]] = True
+        return picked
 
     def figures(self) -> ServedFigures:
         right = np.array([row.is_right for row in self.graded], np.bool_)
         accepted = np.array([row.is_accepted for row in self.graded], np.bool_)
         groups = groups_of(self.graded)
+        is_sample = ~self.picked()
         return ServedFigures(
             self.texts,
             self.accepted / self.texts if self.texts else None,
             len(right),
             len(right) / self.texts if self.texts else None,
-            *_share(right, groups),
+            *_share(right[is_sample], groups[is_sample]),
             *_share(right[accepted], groups[accepted]),
         )
 
@@ -107,7 +142,8 @@ class ServedQuality(NamedTuple):
     overall: ServedFigures
     by_version: dict[str, ServedFigures]  # in the order in which they first answered
     by_day: dict[str, ServedFigures]  # by this machine's clock
-    corrections: int  # texts that have only a correction, and so are in no figure
+    corrections: int
+    surplus: int  # labelled texts that are left out of the accuracy, for their decision
     never_served: list[str]  # true labels that no answer has
 
 
@@ -120,7 +156,8 @@ def under_names_of(classes: Sequence[str], tally: Tally, class_map: ClassMap) ->
         for row in tally.graded
         if (truth := renamed[row.truth]) is not None
     ]
-    return Tally(tally.texts, tally.accepted, graded)
+    expected = tally.expected and tally.expected * len(graded) / len(tally.graded)
+    return replace(tally, graded=graded, expected=expected)
 
 
 def served_quality(
@@ -129,7 +166,6 @@ def served_quality(
     class_map = class_map or ClassMap()
     tallies = defaultdict[tuple[str, str], Tally](Tally)  # by version and day
     answered = defaultdict[str, set[str]](set)  # by version
-    corrections = 0
     true: set[str] = set()
     for row in traffic:
         record = row.record
@@ -139,7 +175,6 @@ def served_quality(
         tallies[record.model, day].add(row)
         answered[record.model].update(record.labels or [record.label or ""])
         true.update(row.latest.labels if row.latest else ())
-        corrections += bool(row.latest and not row.measuring)
     by_version = defaultdict[str, Tally](Tally)
     by_day = defaultdict[str, Tally](Tally)
     for (version, day), tally in tallies.items():
@@ -148,10 +183,30 @@ def served_quality(
         by_day[day] += renamed
     names = {name for own in answered.values() for name in own}
     known = LabelSpace((*names, *(new for name in names for new in class_map.successors(name))))
+    overall = sum(by_version.values(), Tally())
     return ServedQuality(
-        sum(by_version.values(), Tally()).figures(),
+        overall.figures(),
         {version: tally.figures() for version, tally in by_version.items()},
         {day: by_day[day].figures() for day in sorted(by_day)},
-        corrections,
+        overall.corrections,
+        int(overall.picked().sum()),
         known.lacking(sorted(true)),
     )
+
+
+def labelled_in(traffic: Iterable[LabelledRecord]) -> list[LabelledRecord]:
+    """The rows that can teach. One that cannot measure too has no `measuring` label."""
+    tallies = defaultdict[str | None, Tally](Tally)  # by version
+    graded = defaultdict[str | None, list[int]](list)  # the places of each tally's rows
+    labelled: list[LabelledRecord] = []
+    for row in traffic:
+        tally = tallies[version := row.record.model]
+        tally.add(row)
+        if len(tally.graded) > len(graded[version]):
+            graded[version].append(len(labelled))
+        if row.latest:
+            labelled.append(row)
+    for version, tally in tallies.items():
+        for at in compress(graded[version], tally.picked()):
+            labelled[at] = labelled[at]._replace(measuring=None)
+    return labelled

@@ -37,20 +37,20 @@ class FeedbackOutcome(Displayable):
     notes: list[str]
 
     def as_dict(self) -> dict[str, Any]:
-        overall, by_version, by_day, corrections, _ = self.quality
+        overall, by_version, by_day, corrections, surplus, _ = self.quality
         return {
             "matched": self.matched,
             "unmatched": len(self.unmatched_rows),
             "unmatched_rows": self.unmatched_rows,
             "changed": self.changed,
             **dataclasses.asdict(overall),
-            "set_aside": {"picked": corrections},
+            "set_aside": {"picked": corrections + surplus},
             "by_version": {name: dataclasses.asdict(x) for name, x in by_version.items()},
             "by_day": {day: dataclasses.asdict(x) for day, x in by_day.items()},
         }
 
     def blocks(self) -> list[Block]:
-        overall, by_version, by_day, corrections, _ = self.quality
+        overall, by_version, by_day, corrections, surplus, _ = self.quality
         missing = f" ({list_rows(self.unmatched_rows)})" if self.unmatched_rows else ""
         blocks: list[Block] = [
             Line(
@@ -61,6 +61,14 @@ class FeedbackOutcome(Displayable):
         if corrections:
             blocks.append(
                 Line(f"{corrections:,} text(s) have only a correction, which cannot measure.")
+            )
+        if surplus:
+            blocks.append(
+                Line(
+                    f"{surplus:,} label(s) are left out of the accuracy, since the texts with one "
+                    "decision have labels far more often than those with the other. Label some "
+                    "texts that are drawn by chance from all of the traffic."
+                )
             )
         if not overall.labelled:
             return [

@@ -106,6 +106,9 @@ new_class:
 served_accuracy:
   en: "{served.labelled_share:.1%} of the texts have a true label. Served accuracy is {served.accuracy:.1%} ({served.accuracy_interval[0]:.1%} to {served.accuracy_interval[1]:.1%})."
   zh: "{served.labelled_share:.1%} 的文本有真实标签。线上正确率为 {served.accuracy:.1%}（{served.accuracy_interval[0]:.1%} 至 {served.accuracy_interval[1]:.1%}）。"
+served_picked:
+  en: "{served.labelled_share:.1%} of the texts have a true label, but only texts with one decision. So the accuracy is unmeasured."
+  zh: "{served.labelled_share:.1%} 的文本有真实标签，但都来自同一种处理结果，因此无法测得正确率。"
 served_precision:
   en: "Of the accepted answers, {served.precision:.1%} are right ({served.precision_interval[0]:.1%} to {served.precision_interval[1]:.1%})."
   zh: "自动通过的结果中，{served.precision:.1%} 正确（{served.precision_interval[0]:.1%} 至 {served.precision_interval[1]:.1%}）。"
