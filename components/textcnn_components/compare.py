@@ -17,6 +17,7 @@ def compare(
 ) -> str:
     from pathlib import Path
 
+    from textcnn import Classifier
     from textcnn.base.files import write_json
     from textcnn.settings import settings_from_json
     from textcnn.workflows.stages import compare_stage
@@ -26,14 +27,13 @@ def compare(
 
     with events.step("compare"):
         registry = Registry(registry_uri)
-        pointer = registry.pointer()
-        current = pointer.version
+        current = registry.current()
         old = registry.load(current) if current else None
         chosen = with_gathered_files(settings_from_json(settings), Path(data.path))
         result = compare_stage(Path(prepared.path), old, Path(model.path), chosen, events.tell_of)
-        if model.metadata["version"] in pointer.withdrawn:
+        if withdrawn := registry.why_withdrawn(Classifier.load(model.path)):
             result.verdict = "reject"
-            result.reasons.insert(0, "This very model was rolled back, or abandoned as a canary.")
+            result.reasons.insert(0, f"{withdrawn}.")
         write_json(Path(comparison.path), result.as_dict())
         comparison.metadata.update(
             verdict=result.verdict,

@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'key': 'nvidia.com/gpu', 'operator': 'Exists', 'effect': 'NoSchedule'}]
+#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'key': 'nvidia.com/gpu', 'operator': 'Exists'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
@@ -443,25 +443,25 @@ deploymentSpec:
           \ *\n\ndef compare(\n    prepared: Input[Dataset],\n    data: Input[Dataset],\n\
           \    model: Input[Model],\n    metrics: Input[Metrics],\n    settings: str,\n\
           \    registry_uri: str,\n    comparison: Output[Artifact],\n) -> str:\n\
-          \    from pathlib import Path\n\n    from textcnn.base.files import write_json\n\
-          \    from textcnn.settings import settings_from_json\n    from textcnn.workflows.stages\
-          \ import compare_stage\n    from textcnn_components import events\n    from\
-          \ textcnn_components.run_inputs import with_gathered_files\n    from textcnn_serving.registry\
-          \ import Registry\n\n    with events.step(\"compare\"):\n        registry\
-          \ = Registry(registry_uri)\n        pointer = registry.pointer()\n     \
-          \   current = pointer.version\n        old = registry.load(current) if current\
-          \ else None\n        chosen = with_gathered_files(settings_from_json(settings),\
+          \    from pathlib import Path\n\n    from textcnn import Classifier\n  \
+          \  from textcnn.base.files import write_json\n    from textcnn.settings\
+          \ import settings_from_json\n    from textcnn.workflows.stages import compare_stage\n\
+          \    from textcnn_components import events\n    from textcnn_components.run_inputs\
+          \ import with_gathered_files\n    from textcnn_serving.registry import Registry\n\
+          \n    with events.step(\"compare\"):\n        registry = Registry(registry_uri)\n\
+          \        current = registry.current()\n        old = registry.load(current)\
+          \ if current else None\n        chosen = with_gathered_files(settings_from_json(settings),\
           \ Path(data.path))\n        result = compare_stage(Path(prepared.path),\
-          \ old, Path(model.path), chosen, events.tell_of)\n        if model.metadata[\"\
-          version\"] in pointer.withdrawn:\n            result.verdict = \"reject\"\
-          \n            result.reasons.insert(0, \"This very model was rolled back,\
-          \ or abandoned as a canary.\")\n        write_json(Path(comparison.path),\
-          \ result.as_dict())\n        comparison.metadata.update(\n            verdict=result.verdict,\n\
-          \            macro_f1=result.new_macro_f1 or 0.0,\n            reasons=result.reasons,\n\
-          \            old_version=current or \"\",\n        )\n        figures =\
-          \ {name: x for name, x in metrics.metadata.items() if isinstance(x, int\
-          \ | float)}\n        events.result(verdict=result.verdict, reasons=result.reasons,\
-          \ metrics=figures)\n        return result.verdict\n\n"
+          \ old, Path(model.path), chosen, events.tell_of)\n        if withdrawn :=\
+          \ registry.why_withdrawn(Classifier.load(model.path)):\n            result.verdict\
+          \ = \"reject\"\n            result.reasons.insert(0, f\"{withdrawn}.\")\n\
+          \        write_json(Path(comparison.path), result.as_dict())\n        comparison.metadata.update(\n\
+          \            verdict=result.verdict,\n            macro_f1=result.new_macro_f1\
+          \ or 0.0,\n            reasons=result.reasons,\n            old_version=current\
+          \ or \"\",\n        )\n        figures = {name: x for name, x in metrics.metadata.items()\
+          \ if isinstance(x, int | float)}\n        events.result(verdict=result.verdict,\
+          \ reasons=result.reasons, metrics=figures)\n        return result.verdict\n\
+          \n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0

@@ -61,18 +61,14 @@ def publish(
 ) -> Publication:
     """`force` overrules the registry's objections, but never the gate. `commit` is the user's."""
     _ = classifier.file.record  # Refuses a slim model, which no later model could be gated against.
-    pointer = registry.pointer()
     comparison = None
     warnings = []
-    current = pointer.version
+    current = registry.current()
     old = registry.find(current) if current else None
     unfit = _why_unfit(old, classifier, class_map or ClassMap()) if old else None
     if current != classifier.version and not force:
-        if classifier.version in pointer.withdrawn:
-            raise RegistryError(
-                f"{classifier.version} was rolled back, or abandoned as a canary. To publish it "
-                "all the same, give --force."
-            )
+        if withdrawn := registry.why_withdrawn(classifier):
+            raise RegistryError(f"{withdrawn}. To publish it all the same, give --force.")
         if unfit:
             raise RegistryError(
                 f"{classifier.version} cannot take the place of {current} for its callers: "

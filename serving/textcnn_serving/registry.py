@@ -80,6 +80,22 @@ class Registry:
         except (RegistryError, ModelFileError):
             return None
 
+    def why_withdrawn(self, classifier: Classifier) -> str | None:
+        """Other thresholds or rules make no other model, unless they were all that was withdrawn."""
+        pointer = self.pointer()
+        fate = "was rolled back, or abandoned as a canary"
+        if classifier.version in pointer.withdrawn:
+            return f"{classifier.version} {fate}"
+
+        def has_its_weights(version: str | None) -> bool:
+            other = self.find(version) if version else None
+            return bool(other and other.file.base_version == classifier.file.base_version)
+
+        twin = next(filter(has_its_weights, pointer.withdrawn), None)
+        if not twin or has_its_weights(pointer.version):
+            return None
+        return f"{classifier.version} differs only in thresholds or rules from {twin}, which {fate}"
+
     def add(
         self, classifier: Classifier, gate: Comparison | None = None, commit: Commit | None = None
     ) -> None:

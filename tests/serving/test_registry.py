@@ -212,6 +212,8 @@ def test_a_version_that_was_rolled_back_comes_back_only_by_force(cli, classifier
     for line in (["publish", "weak"], ["publish", "good"], ["rollback"]):
         assert cli("registry", *line).status == 0
     assert cli("registry", "publish", "good", *checked).refused("rolled back", "--force")
+    assert cli("policy", "good", "--precision", 0.9, "-o", "tuned").status == 0
+    assert cli("registry", "publish", "tuned", *checked).refused("only in thresholds", "--force")
     assert Registry("registry").current() == weak.version
     assert cli("registry", "publish", "good", *checked, "--force").status == 0
     assert Registry("registry").current() == classifier.version
