@@ -86,6 +86,8 @@ def publish(
             warnings += dropped_targets(
                 old.sections.policy.targets, classifier.sections.policy.targets
             )
+            if lost := classifier.sections.labels.lacking(old.labels):
+                warnings.append(f"The new model lacks the class(es) {', '.join(lost[:10])}.")
             warnings += dropped_rules(old.sections.rules, classifier.sections.rules)
     passed = comparison is None or comparison.verdict == "promote"
     if passed:
@@ -100,6 +102,6 @@ def _why_unfit(old: Classifier, new: Classifier, class_map: ClassMap) -> str | N
     if old.task != new.task:
         return f"its task is {new.task}, and they expect {old.task}"
     missing = ClassChange.of(old.sections.labels, new.sections.labels, class_map).removed
-    if 2 * len(missing) > len(old.labels):
-        return f"it lacks most of the classes, such as {', '.join(missing[:5])}"
+    if 2 * len(missing) >= len(old.labels):
+        return f"it lacks half of the classes or more, such as {', '.join(missing[:5])}"
     return None

@@ -224,7 +224,9 @@ def test_a_version_that_was_rolled_back_comes_back_only_by_force(cli, classifier
 def test_a_model_for_another_job_replaces_the_live_one_only_by_force(cli, model_path, kind):
     rows = planted(100)
     others = {
-        "classes": Dataset.of(rows.texts, [x if x == "投诉" else f"{x}部" for x in rows.labels]),
+        "classes": Dataset.of(
+            rows.texts, [x if x in ("投诉", "物流") else f"{x}部" for x in rows.labels]
+        ),
         "fields": Dataset.of([f"{x}\x1f{x}" for x in rows.texts], rows.labels, ["title", "body"]),
         "task": Dataset.of(rows.texts, [(x,) for x in rows.labels]),
     }
