@@ -102,6 +102,13 @@ def test_the_gate_rejects_a_model_that_automates_much_less(classifier):
     assert textcnn.compare(old, new, TEST, params=allowing).verdict == "promote"
 
 
+def test_a_first_target_that_the_old_model_meets_excuses_no_loss(classifier):
+    reviewing = (Rule("快递", False, None, True),)
+    new = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.6)), reviewing))
+    result = textcnn.compare(classifier, new, TEST)
+    assert (result.verdict, "max_automation_loss" in result.reasons[0]) == ("reject", True)
+
+
 def test_a_share_that_came_from_a_broken_promise_need_not_be_kept(classifier):
     boasting = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.97))))
     result = textcnn.compare(boasting, with_targets(classifier, precision=0.97), TEST)

@@ -124,20 +124,18 @@ def check_automation(
     result: Comparison,
     objections: Objections,
 ) -> None:
-    """The old share is no standard if it came with no precision, or with a broken promise."""
+    """The old share is no standard if it broke its promise, or misses a first one."""
     was, now = (
         model.sections.decide(model.engine.scores(trial.rows.texts)).accepted
         for model in (old, new)
     )
     result.old_accepted = float(was.mean())
     result.new_accepted = float(now.mean())
-    promise = Targets(old.sections.policy.targets.precision)
-    is_first_promise = bool(new.sections.policy.targets.precision) and not promise
-    misses = missed_targets(promise, trial.labels, trial.truth, before, was, trial.groups)
+    precision = old.sections.policy.targets.precision
+    wanted = Targets(precision or new.sections.policy.targets.precision)
+    misses = missed_targets(wanted, trial.labels, trial.truth, before, was, trial.groups)
     loss = 100 * (result.old_accepted - result.new_accepted)
-    if loss > gate.max_automation_loss and not (
-        is_first_promise or any(x.is_certain for x in misses)
-    ):
+    if loss > gate.max_automation_loss and not any(x.is_certain or not precision for x in misses):
         objections.faults.append(
             f"The accepted share falls from {result.old_accepted:.1%} to "
             f"{result.new_accepted:.1%}, so more texts would need a person. If that is intended, "
