@@ -217,7 +217,8 @@ def test_picked_rows_teach_whatever_their_date(tmp_path, corrections):
 def test_a_model_of_only_picked_rows_is_unmeasured_and_promises_nothing(cli, tmp_path):
     data = write(tmp_path / "d.csv", FRESH, picked_for=["uncertain"] * 400)
     assert "unmeasured" in cli("train", data, "-o", "m", *QUICK_FLAGS).out
-    assert cli("policy", "m", "--precision", 0.8, "-o", "p").refused("too few", ": 0,")
+    assert cli("policy", "m", "--precision", 0.8, "-o", "p").refused("too few", ": 0,", "set aside")
+    assert cli("policy", "m", "--keep-in-scope", 0.9, "-o", "p").refused("too few", "set aside")
     assert cli("policy", "m", "--threshold", "投诉=0.3", "-o", "p", "--json").json["rows"] == 0
     test = write(tmp_path / "t.csv", planted(300, 29))
     assert cli("compare", "none", "m", test, "--json").json["verdict"] == "inconclusive"

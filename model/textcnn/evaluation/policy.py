@@ -10,12 +10,14 @@ import numpy as np
 from textcnn.base.arrays import Bools1d
 from textcnn.errors import SettingsError
 from textcnn.evaluation.bounds import RunningTally, lower_bound, rows_needed
+from textcnn.evaluation.evidence import notes_on
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 
 KEEP_IN_SCOPE = 0.95
+_FEWEST_FOR_SCOPE = 20
 _USUAL_RISK_OF_A_TRY = 0.01  # for saying how many rows a target would take
 
 
@@ -34,7 +36,13 @@ def fit_policy(
     doubts_rules = held_out.tried_rules is None and doubts_untried_rules(rules, targets, labels)
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
     familiar = held_out.scores.familiarity[held_out.in_scope]
-    floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and len(familiar) >= 20 else None
+    is_enough = len(familiar) >= _FEWEST_FOR_SCOPE
+    if keep < 1 and targets.keep_in_scope and not is_enough:
+        raise SettingsError(
+            f"There are too few held-out rows to tell what is in scope: {len(familiar)}, where it "
+            f"takes {_FEWEST_FOR_SCOPE}. Give labelled rows with --data.{_set_aside_in(held_out)}"
+        )
+    floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and is_enough else None
     # Where classes compete, a label can win below its threshold, and is then sent to review.
     set_by_hand = by_hand if labels.task.is_exclusive else {}
     claims = _claims(labels, held_out, by_hand, recall)
@@ -89,7 +97,7 @@ def _claims(
             raise SettingsError(
                 f"There are too few different held-out rows of '{label}' to promise a recall of "
                 f"{target:g}: {count}, where it takes at least {rows_needed(target)}. Give more "
-                "labelled rows with --data, or lower the target."
+                f"labelled rows with --data, or lower the target.{_set_aside_in(held_out)}"
             )
         # From one half up, or from its own cutoff, a class is given anyway.
         claims[label] = min(falling[first], labels.cutoffs[number] if labels.cutoffs else 0.5)
@@ -160,8 +168,12 @@ def _too_little(tally: RunningTally, target: float, held_out: HeldOut) -> Settin
     return SettingsError(
         f"There are too few different held-out rows to promise a precision of {target:g}: "
         f"{total:,}, where it would take about {wanted:,}. Give more labelled rows with --data, "
-        "or lower the target."
+        f"or lower the target.{_set_aside_in(held_out)}"
     )
+
+
+def _set_aside_in(held_out: HeldOut) -> str:
+    return "".join(f" {note}" for note in notes_on(held_out.set_aside))
 
 
 def _with_parent_cut(
