@@ -86,7 +86,7 @@ def test_every_command_sets_the_same_rows_aside(cli, tmp_path, model_path, rows)
         tmp_path / "mixed.csv",
         joined(FRESH, seen, copies, other),
         picked_for=[""] * 490 + ["uncertain"] * 30 + [""] * 20,
-        labelled_by=["Li"] * 520 + ["model"] * 20,
+        labelled_by=["Li"] * 520 + ["model", "LLM", "teacher", "model:qwen"] * 5,
     )
     (tmp_path / "rules.csv").write_text("contains,decision\n起火,review\n", "utf-8")
     expected = {"model_labelled": 20, "trained_on": 50, "near_copy": 40 + base, "picked": 30}
@@ -114,6 +114,8 @@ def test_a_models_own_answers_are_refused_as_labels(cli, tmp_path, model_path, c
             ("policy", model_path, "--precision", 0.9, "-o", "p", "--data"),
         ):
             assert cli(*line, *data).refused("own answers", "textcnn review"), (line, data)
+    merging = "merge", "in.csv", "out.csv", "--answers-label", "predicted_label", "-o", "m.csv"
+    assert cli(*merging).refused("own answers")
     assert cli("evaluate", model_path, "out.csv", "--json").json["accuracy"] < 1
 
 

@@ -11,7 +11,7 @@ from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import Answer, NoReviewError, Review, read_review
 from textcnn.data.dataset import read_dataset
-from textcnn.data.origins import RANDOM, LabelOrigin
+from textcnn.data.origins import RANDOM, LabelOrigin, only_model_answers
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.evaluation.served import labelled_in
@@ -43,6 +43,8 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
         ) from error
     notes += rows.notes
     by_people = [at for at, origin in enumerate(rows.origins) if origin != LabelOrigin.MODEL]
+    if not by_people:
+        raise only_model_answers(source.name)
     if left_out := len(rows) - len(by_people):
         notes.append(f"{left_out:,} row(s) of {path} were labelled by a model, and are left out.")
     labelled = (

@@ -12,6 +12,7 @@ LABELLED_BY = "labelled_by"
 RANDOM = "random"
 MODEL = "model"
 PREDICTED_LABEL = "predicted_label"
+_MODELS = (MODEL, "llm", "teacher", "模型", "大模型")
 _NOT_PICKED = ("", "0", "no", "false", "否")
 _AT_RANDOM = (RANDOM, "随机", "随机抽样")
 # The columns of a review workbook that hold the model's answer, and why a row is there
@@ -51,7 +52,7 @@ class OriginColumns:
 
     def read(self, row: Row) -> LabelOrigin:
         labeller = _word(row, self.labelled_by).partition(":")[0]
-        if self.holds_model_answers or labeller in (MODEL, "模型"):
+        if self.holds_model_answers or labeller in _MODELS:
             return LabelOrigin.MODEL
         reason = _word(row, self.picked_for)
         if reason in _NOT_PICKED:
