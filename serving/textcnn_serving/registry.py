@@ -81,7 +81,7 @@ class Registry:
             return None
 
     def why_withdrawn(self, classifier: Classifier) -> str | None:
-        """Other thresholds or rules make no other model, unless they were all that was withdrawn."""
+        """Other thresholds or rules make no other model, unless only they were withdrawn."""
         pointer = self.pointer()
         fate = "was rolled back, or abandoned as a canary"
         if classifier.version in pointer.withdrawn:

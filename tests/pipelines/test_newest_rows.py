@@ -59,4 +59,5 @@ def test_the_newest_rows_are_learnt_and_the_gate_still_measures(repro, cli, tmp_
         "gate.allow_dropped_targets=true",
     ).json
     assert (gate["verdict"], gate["rows"], gate["stand_in"]) == ("promote", 200, True)
+    assert gate["rows"] + sum(gate["set_aside"].values()) == 480
     assert "stand-in" in gate["reasons"][-1]

@@ -10,7 +10,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.errors import SettingsError
 from textcnn.evaluation.compare import compare
 from textcnn.evaluation.comparison import Comparison
-from textcnn.evaluation.evidence import FEWEST_GROUPS, evidence_among
+from textcnn.evaluation.evidence import FEWEST_GROUPS, SetAside, evidence_among
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Policy
 from textcnn.settings import ExportSettings, Settings, TrainSettings
@@ -47,33 +47,38 @@ def gate_on(
     test = prepared.test
     training = prepared.training
     stand_in = None
+    left_out: SetAside = {}
     if has_learnt_test_rows(new, prepared) and not (old and old.version == new.version):
         is_same_model = old and old.file.base_version == new.file.base_version
         if old and not is_same_model:
-            training, test = _split_for(old, prepared)
+            training, test, left_out = _split_for(old, prepared)
         stand_in = stand_in_for(new, training, settings, on_progress)
         if old and is_same_model:
             old = _with_policy_of(old, stand_in)
-    return compare(
+    result = compare(
         old, new, test, settings.gate, training, class_map=prepared.class_map, stand_in=stand_in
     )
+    result.set_aside = {why: rows + left_out.get(why, 0) for why, rows in result.set_aside.items()}
+    return result
 
 
-def _split_for(old: Classifier, prepared: Prepared) -> tuple[Dataset, Dataset]:
+def _split_for(old: Classifier, prepared: Prepared) -> tuple[Dataset, Dataset, SetAside]:
     """Hold out the newer half of the test rows that the old model has not learnt.
 
     Without the rest the stand-in could know less than the old model, and never a new topic.
     """
     test = prepared.test
     assert test.times is not None
-    unseen = evidence_among(test.texts, test.origins, old).places
+    evidence = evidence_among(test.texts, test.origins, old)
+    unseen = evidence.places
     dated = unseen[np.isfinite(test.times[unseen])]
     older = dated[np.argsort(test.times[dated], kind="stable")][: len(dated) // 2]
     held = np.setdiff1d(unseen, older) if len(older) >= FEWEST_GROUPS else unseen
     if not len(held):
-        return prepared.training, test
+        return prepared.training, test, {}
     learnt = test.take(np.setdiff1d(np.arange(len(test)), held))
-    return prepared.training.followed_by(learnt), test.take(held)
+    left_out = evidence.without(~np.isin(unseen, held), "trained_on").set_aside
+    return prepared.training.followed_by(learnt), test.take(held), left_out
 
 
 def _settings_of(model: Classifier, here: TrainSettings) -> TrainSettings:
