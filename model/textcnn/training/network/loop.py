@@ -123,10 +123,12 @@ class Trainer:
         # Both passes add their gradients to this copy, so the embedding is written to once.
         vectors = batch.vectors.detach().requires_grad_()
         loss = self._backward(batch, vectors, weights)
-        if settings.adversarial and vectors.grad is not None:
+        assert vectors.grad is not None
+        if settings.adversarial:
             nudge = _nudge(vectors.detach(), vectors.grad, settings.adversarial)
             self._backward(batch, vectors + nudge, weights)
-        batch.vectors.backward(vectors.grad)  # type: ignore[no-untyped-call]
+        # The same as `backward(vectors.grad)`, which imports SymPy to check a shape.
+        (batch.vectors * vectors.grad).sum().backward()  # type: ignore[no-untyped-call]
         self._scaler.unscale_(self._optimizer)
         torch.nn.utils.clip_grad_norm_(self._parameters, settings.clip_norm, foreach=True)
         self._scaler.step(self._optimizer)
