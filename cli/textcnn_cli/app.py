@@ -1,5 +1,7 @@
 """The list of commands, and how they end."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -85,6 +87,9 @@ def main() -> None:
     # The matrix products here are too small to share, and idle BLAS threads cost memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DO_NOT_TRACK"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # torch and SciPy leave a million objects, which are not worth searching for garbage so often.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial outputs are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
