@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -110,7 +109,7 @@ class Dataset:
             marks=marks if marks.any() else None,
         )
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[dict[str, Label]]:
         """Each row's text, or its fields, and then its label."""
         names = self.fields or ("text",)
         for text, label in zip(self.texts, self.labels, strict=True):

@@ -27,6 +27,7 @@ from textcnn.text.text_lists import as_text_list
 FilePath = str | PathLike[str]
 DataFrame = Any  # of pandas or Polars, neither of which is imported here
 Data = FilePath | Dataset | DataFrame | Iterable[str] | Iterable[Mapping[str, Any]]
+_OPTION_TYPES = {"label_names": Path, "class_map": Path, "header_row": int, "no_header": bool}
 
 
 def as_dataset(
@@ -135,13 +136,7 @@ def _source(path: Path, reading: DataOptions) -> Source:
     def typed(name: str, value: Any) -> Any:
         if isinstance(value, Iterable) and not isinstance(value, str):
             return list(map(str, value))
-        kinds: dict[str, Any] = {
-            "label_names": Path,
-            "class_map": Path,
-            "header_row": int,
-            "no_header": bool,
-        }
-        return kinds.get(name, str)(value)
+        return _OPTION_TYPES.get(name, str)(value)
 
     return Source(path, **{name: typed(name, x) for name, x in reading.items() if x is not None})
 

@@ -11,6 +11,7 @@ from textcnn.base.files import write_text
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LABELLED_BY, PICKED_FOR, OriginColumns, origin_cells
 from textcnn.data.table import Row
+from textcnn.labels.names import Label
 from textcnn.text.fields import join_fields
 
 _MARKS = (PICKED_FOR, LABELLED_BY)
@@ -18,7 +19,7 @@ _MARKS = (PICKED_FOR, LABELLED_BY)
 
 def save_rows(data: Dataset, path: Path) -> None:
     marked = zip(data.records(), data.origins.tolist(), strict=True)
-    records = [record | origin_cells(origin) for record, origin in marked]
+    records: list[dict[str, Label | None]] = [{**x, **origin_cells(origin)} for x, origin in marked]
     for record, time in zip(
         records, [] if data.times is None else data.times.tolist(), strict=False
     ):

@@ -1,13 +1,13 @@
 """The columns that a scored table gets, whether it is a file, a DataFrame or MLflow's output."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from textcnn.base.arrays import Floats1d
 from textcnn.inference.answers import OOV_RATE, Answers
 
-Columns = dict[str, Any]  # each a list, or an array of floats with NaN for no value
+Columns = dict[str, Sequence[object] | Floats1d]  # In an array, NaN is no value.
 
 
 def answer_columns(answers: Answers, top: int | None = None, *, nested: bool = False) -> Columns:
@@ -48,7 +48,7 @@ def answer_columns(answers: Answers, top: int | None = None, *, nested: bool = F
     return columns
 
 
-def _likeliest(answers: Answers, top: int) -> Iterator[tuple[list[str], Any]]:
+def _likeliest(answers: Answers, top: int) -> Iterator[tuple[list[str], Floats1d]]:
     """For each rank, every text's class and its probability."""
     left = answers.class_probabilities.copy()
     rows = np.arange(len(left))

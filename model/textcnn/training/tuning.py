@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import optuna
 
@@ -59,7 +58,7 @@ def tune(
     return trials
 
 
-def _suggest(trial: optuna.Trial) -> dict[str, Any]:
+def _suggest(trial: optuna.Trial) -> dict[str, object]:
     return {
         "widths": _WIDTHS[trial.suggest_categorical("widths", list(_WIDTHS))],
         "filters": trial.suggest_categorical("filters", [64, 128, 256]),

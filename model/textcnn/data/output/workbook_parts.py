@@ -2,10 +2,10 @@
 
 import posixpath
 import zipfile
-from typing import Any
 
 from lxml import etree
 
+from textcnn.data.output.sheet_xml import Element
 from textcnn.errors import DataError
 
 WORKBOOK = "xl/workbook.xml"
@@ -20,9 +20,9 @@ class WorkbookParts:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.dropped: set[str] = set()
-        self.edited: dict[str, Any] = {}  # a part's name: its XML
+        self.edited: dict[str, Element] = {}  # by the part's name
 
-    def edit(self, name: str) -> Any:
+    def edit(self, name: str) -> Element:
         """The XML of a part. The copy gets whatever is done to it."""
         if name not in self.edited:
             self.edited[name] = self._parsed(name)
@@ -64,7 +64,7 @@ class WorkbookParts:
         declared = {"PartName": f"/{WORKBOOK}", "ContentType": _WITH_MACROS if macros else _PLAIN}
         etree.SubElement(types, types.tag.replace("Types", "Override"), declared)
 
-    def _parsed(self, name: str) -> Any:
+    def _parsed(self, name: str) -> Element:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True)
         return etree.fromstring(self.archive.read(name), parser)
 

@@ -1,11 +1,21 @@
 """AdamW. torch's class of that name imports its compiler, which takes longer than a small run."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict, cast
 
 import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
+
+
+class _Group(TypedDict):
+    """Parameters with their state, under the names that torch's functions take."""
+
+    params: list[Tensor]
+    exp_avgs: list[Tensor]
+    exp_avg_sqs: list[Tensor]
+    state_steps: list[Tensor]
+    weight_decay: float
 
 
 class AdamW:
@@ -14,7 +24,7 @@ class AdamW:
     def __init__(self, decays: Sequence[tuple[Sequence[Tensor], float]]) -> None:
         """Each list of parameters comes with its weight decay."""
         self.learning_rate = 0.0
-        self.param_groups: list[dict[str, Any]] = [
+        self.param_groups: list[_Group] = [
             {
                 "params": list(parameters),
                 "exp_avgs": list(map(torch.zeros_like, parameters)),
@@ -35,7 +45,7 @@ class AdamW:
         for group in self.param_groups:
             adamw(
                 **group,
-                grads=[parameter.grad for parameter in group["params"]],
+                grads=cast(list[Tensor], [parameter.grad for parameter in group["params"]]),
                 max_exp_avg_sqs=[],
                 lr=self.learning_rate,
                 beta1=0.9,
