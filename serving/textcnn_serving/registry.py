@@ -92,7 +92,8 @@ class Registry:
             return bool(other and other.file.base_version == classifier.file.base_version)
 
         twin = next(filter(has_its_weights, pointer.withdrawn), None)
-        if not twin or has_its_weights(pointer.version):
+        in_good_standing = {move.version for move in pointer.moves} - set(pointer.withdrawn)
+        if not twin or any(map(has_its_weights, in_good_standing)):
             return None
         return f"{classifier.version} differs only in thresholds or rules from {twin}, which {fate}"
 

@@ -267,3 +267,11 @@ def test_a_registry_that_is_not_there_is_named_as_the_cause(cli, tmp_path, class
     shutil.move("moved", "registry")
     follower.look()
     assert follower.fault is None
+
+
+def test_withdrawing_only_thresholds_leaves_their_model_free_to_return(cli, classifier, weak):
+    classifier.save("good")
+    weak.save("weak")
+    assert cli("policy", "good", "--precision", 0.9, "-o", "tuned").status == 0
+    for line in ("publish good", "publish tuned", "rollback", "publish weak", "publish good"):
+        assert cli("registry", *line.split()).status == 0, line
