@@ -5,7 +5,7 @@
  */
 #include "shapes.h"
 
-enum { LONGEST_GAP = 3, LONGEST_ESCAPE = 8, LONG_VOWEL_MARK = 0x30FC };
+enum { LONGEST_GAP = 3, LONGEST_ESCAPE = 8, TIMES_SIGN = 0xD7, LONG_VOWEL_MARK = 0x30FC };
 enum { LONGEST_COUNTRY_CODE = 3, FEWEST_WITH_AREA = 10, MOST_INTERNATIONAL = 15 };
 enum { FEWEST_DIGITS = 7, MOBILE_DIGITS = 11, ID_DIGITS = 15, MOST_DIGITS = 20 };
 
@@ -56,6 +56,7 @@ static int32_t mark_end(Line line, int32_t at) {
     while (read.value == '&' && end - at < LONGEST_ESCAPE && is_address_letter(code_at(line, end)))
         end++;
     if (end > at + 1 && code_at(line, end) == ';') return end + 1;
+    if (read.value == TIMES_SIGN) return at; /* as in 600×800×1200 */
     const int kind = kind_of(line.chars[at]);
     return at + (kind == SPACE || kind == SYMBOL || kind == MARK || read.value == LONG_VOWEL_MARK);
 }
@@ -76,8 +77,10 @@ static bool is_number(const Chain *chain, bool is_spoken) {
                is_ip = chain->groups == 4 && !chain->has_large_group;
     if (chain->has_other_gaps || (chain->mark == '.' && (is_decimal || is_ip))) return false;
     const bool starts_as_mobile = chain->lead >= 13 && chain->lead <= 19;
+    const bool is_years = chain->first == 4 && chain->groups > 1 && starts_as_mobile;
     /* A spoken number may run into the next word, as in 一直. */
-    if (is_spoken) return digits >= MOBILE_DIGITS && (starts_as_mobile || chain->lead < 10);
+    if (is_spoken)
+        return digits >= MOBILE_DIGITS && (starts_as_mobile || chain->lead < 10) && !is_years;
     if (digits < FEWEST_WITH_AREA || chain->groups < 2) return false;
     const bool has_long_groups = chain->first >= 3 && chain->first <= 5 && chain->shortest >= 3;
     const bool mobile =
@@ -94,6 +97,17 @@ static bool is_number(const Chain *chain, bool is_spoken) {
 static bool is_same_gap(Line line, int32_t first, int32_t first_size, int32_t at, int32_t size) {
     return size == first_size &&
            !memcmp(line.chars + first, line.chars + at, (size_t)size * sizeof *line.chars);
+}
+
+/* Whether the gap from `at` to `next` is inside a number that began with a plus. */
+static bool dialling_goes_on(const Chain *chain, Line line, int32_t at, int32_t next) {
+    /* The start of the next number must not be taken, or its rest would pass as no number. */
+    if (chain->digits >= FEWEST_WITH_AREA)
+        return !chain->has_other_gaps && chain->last <= 4 && digits_end(line, next) - next >= 2;
+    if (chain->mark == '.' && chain->has_other_gaps) return false; /* +40.712776 -74.005974 */
+    for (; at < next; at++)
+        if (is_one_of(code_at(line, at), ",:;|+")) return false;
+    return true;
 }
 
 Shape grouped_digits_shape(Line line, int32_t at) {
@@ -120,7 +134,7 @@ Shape grouped_digits_shape(Line line, int32_t at) {
             chain.mark = first_gap_size == 1 ? code_at(line, end) : 0;
         }
         chain.has_other_gaps |= !is_same_gap(line, first_gap, first_gap_size, end, start - end);
-        for (; end < start; end++) is_dialled &= !is_one_of(code_at(line, end), ",:+");
+        is_dialled &= dialling_goes_on(&chain, line, end, start);
         end = add_group(&chain, line, start, is_spoken);
     }
     return shape;

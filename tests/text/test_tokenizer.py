@@ -123,10 +123,18 @@ def test_a_mobile_number_is_found_whatever_marks_part_its_groups(number, gap):
     [
         "139.196.100.25", "192.168.100.200", "200,301,404,500", "13.123456789", "$1,250,000",
         "134, 142, 15, 158", "+12.5, 13.75, 14.25", "08:15:30.1234", "一、二、三、四",
+        "+40.712776 -74.005974", "600×800×1200mm", "一九九八、一九九九、二零零零",
     ],
 )  # fmt: skip
 def test_other_groups_of_digits_are_left_alone(text):
     assert tokenizer.mask(text) == text
+
+
+@pytest.mark.parametrize("gap", [" ", " / ", ";", "、", "\n"])
+@pytest.mark.parametrize("second", ["1.3900139000E10", "825-1313", "139•0013•9000"])
+@pytest.mark.parametrize("first", ["+86 13800138000", "+1.2025550123"])
+def test_a_number_does_not_take_the_start_of_the_next(first, gap, second):
+    assert not any(map(str.isdigit, tokenizer.mask(f"{first}{gap}{second}")))
 
 
 def test_a_number_is_found_inside_a_word_and_after_a_list_number_or_a_date():
