@@ -15,9 +15,7 @@ wordings = st.text(st.sampled_from("好吃快递没到ab "), min_size=1, max_siz
 def test_punctuation_never_makes_a_new_text_however_short(text, mark):
     assert len(set(near_groups(scan([text, text + mark, mark + text])))) == 1
     for width in MATCHING_BITS:
-        assert have_near_copy(
-            sketches(scan([text + mark])), sketches(scan([text]))[:, :width]
-        ).all()
+        assert have_near_copy(scan([text + mark]), sketches(scan([text]))[:, :width]).all()
 
 
 TAGS = [
@@ -39,12 +37,17 @@ def test_a_tag_or_a_signature_never_makes_a_new_text_however_short():
 
 
 @pytest.mark.parametrize("width", MATCHING_BITS)
-@pytest.mark.parametrize(("trained", "asked"), [("{}", TAGS[0]), (TAGS[3], "{}"), TAGS[:2]])
+@pytest.mark.parametrize(("trained", "asked"), [("{}", TAGS[0]), (TAGS[3], "{}")])
 def test_sketches_see_through_tags_on_either_side(trained, asked, width):
-    found = have_near_copy(
-        sketches(scan(tagged(asked))), sketches(scan(tagged(trained)))[:, :width]
-    )
-    assert found.reshape(2, -1).any(0).all()
+    found = have_near_copy(scan(tagged(asked)), sketches(scan(tagged(trained)))[:, :width])
+    assert found.all()
+
+
+def test_texts_that_differ_in_their_template_are_no_near_copies():
+    returns, invoices = tagged("我要申请退货{}"), tagged("请帮忙开发票{}")
+    groups = near_groups(scan(returns + invoices))
+    assert not set(groups[: len(SHORT)]) & set(groups[len(SHORT) :])
+    assert not have_near_copy(scan(returns), sketches(scan(invoices))).any()
 
 
 def test_texts_of_only_symbols_or_codes_are_told_apart():
@@ -59,9 +62,9 @@ def test_a_groups_key_is_what_it_was_in_earlier_versions():
 def test_sketches_find_reworded_copies_and_few_other_texts(width, least):
     texts = planted(2_000).texts
     stored = sketches(scan(texts))[:, :width]
-    assert have_near_copy(sketches(scan([f"{x}啊" for x in texts])), stored).mean() > least
-    assert have_near_copy(sketches(scan(planted(2_000, 1).texts)), stored).mean() < 0.03
+    assert have_near_copy(scan([f"{x}啊" for x in texts]), stored).mean() > least
+    assert have_near_copy(scan(planted(2_000, 1).texts), stored).mean() < 0.03
 
 
 def test_nothing_stored_matches_nothing():
-    assert not have_near_copy(sketches(scan(["好", ""])), np.zeros((0, 16), np.uint8)).any()
+    assert not have_near_copy(scan(["好", ""]), np.zeros((0, 16), np.uint8)).any()

@@ -9,7 +9,7 @@ from textcnn.artifact.sections import TrainingRecord
 from textcnn.base.arrays import Bools1d, Bytes1d, Keys1d
 from textcnn.base.native import call, core
 from textcnn.text.hashing import text_hashes
-from textcnn.text.likeness import have_near_copy, sketches
+from textcnn.text.likeness import have_near_copy
 from textcnn.text.ngrams import PAIR, TOKEN, Ngrams, ngrams
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import owners
@@ -35,7 +35,7 @@ def are_near_copies(
     """Of rows that the model of `record` trained on. `scan` is that model's."""
     found = np.zeros(len(texts), np.bool_)
     if record.row_sketches is not None:
-        found |= have_near_copy(sketches(scan(texts)), record.row_sketches).reshape(2, -1).any(0)
+        found = have_near_copy(scan(texts), record.row_sketches)
     if record.row_sketches is None or record.provenance.origin.parent:
         # Some rows may be known by their exact hashes alone. Other endings can still be tried.
         stems = [text.rstrip(_ENDINGS) for text in texts]

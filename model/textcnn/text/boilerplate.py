@@ -1,7 +1,10 @@
 """Dropping the openings and closings that many texts share, such as a tag or a signature.
 
-They say nothing of which text it is, and can be longer than the text itself.
+A text with one is a near-copy of the same text without it, however short that is. But two texts
+that differ in theirs are not, since a template can be what gives the label.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,21 +19,31 @@ _MOST = 0.8  # It has not ended while most of its texts agree on the next token.
 _LAYERS = 2  # as in 来自iPhone客户端, where only a part is the same in all texts
 
 
-def without_boilerplate(offsets: Ints1d, tokens: Hashes1d) -> tuple[Ints1d, Hashes1d]:
-    """Of texts that are stored end to end. Each keeps at least one token."""
+class Stripped(NamedTuple):
+    """Some texts, stored end to end without their boilerplate. Each keeps at least one token."""
+
+    texts: Ints1d  # their numbers. One that has several layers of it is here once for each.
+    offsets: Ints1d
+    tokens: Hashes1d
+
+
+def without_boilerplate(offsets: Ints1d, tokens: Hashes1d) -> Stripped:
+    """Of texts that are stored end to end, those that have any."""
     _, distinct, copy_of = np.unique(
         text_hashes(offsets, tokens), return_index=True, return_inverse=True
     )
     starts = offsets[distinct]
     sizes = offsets[distinct + 1] - starts
-    for _ in range(_LAYERS):
-        opening = _shared_lengths(tokens, starts, sizes, 1)
-        starts = starts + opening
-        sizes = sizes - opening
-        sizes = sizes - _shared_lengths(tokens, starts + sizes - 1, sizes, -1)
-    sizes = sizes[copy_of]
+    layers = []
+    for step in (1, -1) * _LAYERS:
+        cut = _shared_lengths(tokens, starts if step > 0 else starts + sizes - 1, sizes, step)
+        starts = starts + cut * (step > 0)
+        sizes = sizes - cut
+        texts = np.flatnonzero(cut[copy_of])
+        layers.append((texts, starts[copy_of[texts]], sizes[copy_of[texts]]))
+    texts, starts, sizes = map(np.concatenate, zip(*layers, strict=True))
     kept = np.append(0, np.cumsum(sizes))
-    return kept, tokens[np.arange(kept[-1]) + np.repeat(starts[copy_of] - kept[:-1], sizes)]
+    return Stripped(texts, kept, tokens[np.arange(kept[-1]) + np.repeat(starts - kept[:-1], sizes)])
 
 
 def _shared_lengths(tokens: Hashes1d, edges: Ints1d, sizes: Ints1d, step: int) -> Ints1d:

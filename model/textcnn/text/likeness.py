@@ -23,9 +23,12 @@ def exact_groups(scan: Scan) -> Hashes1d:
 def near_groups(scan: Scan) -> Hashes1d:
     """A key for each row, shared by near-copies. It depends only on the group's first row."""
     offsets, tokens = _templates(scan, keeps_symbols=False)
-    _, first, inverse = np.unique(
-        text_hashes(*without_boilerplate(offsets, tokens)), return_index=True, return_inverse=True
-    )
+    hashes = text_hashes(offsets, tokens)
+    stripped = without_boilerplate(offsets, tokens)
+    bare = text_hashes(stripped.offsets, stripped.tokens)
+    is_copy = np.isin(bare, hashes)
+    hashes[stripped.texts[is_copy]] = bare[is_copy]
+    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     order = np.argsort(first)
     roots = np.empty(len(first), np.int32)
     call(core.tools_join_similar, offsets, tokens, first[order], len(first), roots)
@@ -38,12 +41,23 @@ def near_groups(scan: Scan) -> Hashes1d:
 def sketches(scan: Scan) -> Sketches:
     """A few bits for each text, which differ little between near-copies (one-bit MinHash).
 
-    The first half are of the whole texts, and the second of the same without their boilerplate.
+    Those of the texts without their boilerplate follow. They are inverted, to be told apart.
     """
-    offsets, tokens = _templates(scan, keeps_symbols=False)
-    whole = _sketched(offsets, tokens)
-    bare = without_boilerplate(offsets, tokens)
-    return np.vstack([whole, _sketched(*bare) if len(bare[1]) < offsets[-1] else whole])
+    templates = _templates(scan, keeps_symbols=False)
+    stripped = without_boilerplate(*templates)
+    return np.vstack([_sketched(*templates), ~_sketched(stripped.offsets, stripped.tokens)])
+
+
+def have_near_copy(scan: Scan, stored: Sketches) -> Bools1d:
+    """For each text, whether it has one among the texts that `stored` are the `sketches` of."""
+    templates = _templates(scan, keeps_symbols=False)
+    whole = _sketched(*templates)
+    stripped = without_boilerplate(*templates)
+    asked = np.vstack([whole, ~whole, _sketched(stripped.offsets, stripped.tokens)])
+    found = np.concatenate([np.arange(scan.texts)] * 2 + [stripped.texts])[
+        _have_match(asked, stored)
+    ]
+    return np.isin(np.arange(scan.texts), found)
 
 
 def _sketched(offsets: Ints1d, tokens: Hashes1d) -> Sketches:
@@ -52,7 +66,7 @@ def _sketched(offsets: Ints1d, tokens: Hashes1d) -> Sketches:
     return result
 
 
-def have_near_copy(asked: Sketches, stored: Sketches) -> Bools1d:
+def _have_match(asked: Sketches, stored: Sketches) -> Bools1d:
     """`stored` may be cut short. Only sketches that agree in a whole byte are compared."""
     width = stored.shape[1]
     padding = (0, 0), (0, SKETCH_BYTES - width)
