@@ -8,7 +8,7 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
-from textcnn.evaluation.corrections import look_picked, shares_its_mistakes, unmarked_corrections
+from textcnn.evaluation.corrections import are_hard_for_both, look_picked, unmarked_corrections
 from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_in
 from textcnn.evaluation.gate_checks import (
     check_added,
@@ -130,7 +130,7 @@ def _against_old(
     # Other thresholds are worth having only if they keep their own promises.
     if promised := new.sections.policy.targets if is_same_model else promised:
         check_promises(promised, new, trial, objections)
-    if look_picked(old, trial.rows, trial.groups) and shares_its_mistakes(old, new, trial.rows):
+    if look_picked(old, trial.rows, trial.groups) and are_hard_for_both(old, new, trial.rows):
         objections.doubts.append(Sentence("look_picked").in_language("en"))
     labels = trial.labels
     if untested := LabelSpace(tuple(trial.rows.classes)).lacking(change.new_names):

@@ -18,6 +18,7 @@ _WRONG_IF_PICKED = 0.97
 _WRONG_IN_A_BAD_SPELL = 0.5  # Even on a topic that it doesn't know, a model guesses some right.
 _ODDS = 1_000  # against a false alarm
 _STILL_WRONG = 0.3  # If the new model misses fewer of them than this, it has really learnt them.
+_MUCH_HARDER = 1.5  # times as many mistakes as on its held-out rows
 _CLOSE = 1.5  # the log of the odds, up to which a choice between two answers is a close call
 _LEAST_SHORTFALL = 0.15  # of the close calls that should have been won
 _LEAST_DEVIATIONS = 3.5
@@ -46,8 +47,8 @@ def unmarked_corrections(
 def look_picked(model: Classifier, rows: Dataset, groups: Ints1d) -> bool:
     """Whether the rows hold too many of the model's mistakes, wherever those stand among them.
 
-    On harder texts, a model wins only about half of its close calls. It loses most of them only if
-    someone has chosen the rows by their outcome. With several labels, this shows too little.
+    On harder texts, a model wins only about half of its close calls. It seldom loses most of them
+    unless someone has chosen the rows by their outcome. With several labels, this shows too little.
     """
     firsts = np.unique(groups, return_index=True)[1]
     rows = rows.take(firsts[rows.origins[firsts] != LabelOrigin.RANDOM])
@@ -69,10 +70,12 @@ def look_picked(model: Classifier, rows: Dataset, groups: Ints1d) -> bool:
     return bool(shortfall > max(_LEAST_SHORTFALL * len(chances), _LEAST_DEVIATIONS * deviation))
 
 
-def shares_its_mistakes(old: Classifier, new: Classifier, rows: Dataset) -> bool:
-    """If it does not, `new` is better by more than picking the rows could make it seem."""
+def are_hard_for_both(old: Classifier, new: Classifier, rows: Dataset) -> bool:
+    """Corrections are. Rows of a topic that only `new` has learnt are not."""
     old_wrong, new_wrong = (~_right(model, rows) for model in (old, new))
-    return bool((new_wrong & old_wrong).sum() >= _STILL_WRONG * old_wrong.sum())
+    usual = 1 - (new.file.record.provenance.validation.accuracy or 1)
+    shares_mistakes = (new_wrong & old_wrong).sum() >= _STILL_WRONG * old_wrong.sum()
+    return bool(shares_mistakes and new_wrong.mean() > _MUCH_HARDER * usual)
 
 
 def _right(model: Classifier, rows: Dataset) -> Bools1d:

@@ -15,8 +15,8 @@ set_aside_picked:
   en: "{rows:,} {rows:row is|rows are} set aside because {rows:it was|they were} picked for being wrong or doubtful."
   zh: "有 {rows:,} 条文本是因为判错或存疑而被挑出的，未计入。"
 look_picked:
-  en: "These rows seem to hold corrections: the model loses most of its close calls on them, which harder texts would not cause. So they do not speak for ordinary texts. Write “correction” in a column called picked_for where a row was labelled for being wrong, or “random” where it was not."
-  zh: 这批文本中似乎混有纠错数据：模型在两个类别难分高下时大多选错，仅仅是文本变难不会如此。因此它们不能代表普通文本。请增加 picked_for 列：因判错才被标注的行填“correction”，其余填“random”。
+  en: "These rows seem to hold corrections: the model loses most of its close calls on them, which harder texts seldom cause. If so, they do not speak for ordinary texts. Write “correction” in a column called picked_for where a row was labelled for being wrong, or “random” where it was not."
+  zh: 这批文本中似乎混有纠错数据：模型在两个类别难分高下时大多选错，仅仅是文本变难很少如此。若是这样，它们不能代表普通文本。请增加 picked_for 列：因判错才被标注的行填“correction”，其余填“random”。
 stand_in:
   en: "The model has learnt the newest rows too. So these figures are those of a stand-in, trained in the same way without the test rows."
   zh: 该模型也学习了最新的数据。因此这里的数字来自一个替身模型：训练方法相同，但不含测试文本。
