@@ -8,6 +8,7 @@ import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from textcnn.base.sampling import Reservoir
@@ -173,7 +174,10 @@ class LogReading:
         for start in sorted(starts, reverse=True):
             pooled += self._tallies[version, start]
             taken.append(start)
-            if len(set(groups_of(pooled.graded))) >= _LATEST_LABELS:
+            if (
+                len(set(groups_of(list(compress(pooled.graded, ~pooled.picked())))))
+                >= _LATEST_LABELS
+            ):
                 break
         if not taken:
             return None

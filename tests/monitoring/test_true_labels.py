@@ -12,6 +12,7 @@ from tests.support import another_version, planted, with_targets, write_log
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.source import Source
+from textcnn.evaluation.served import labelled_in
 from textcnn.traffic.feedback import Feedback, TrueLabel
 from textcnn_monitoring.notifying import Notifier
 
@@ -194,3 +195,14 @@ def test_labels_for_the_review_queue_alone_are_no_sample(cli, careful, rows, tmp
     truth = textcnn.evaluate(model, data).accuracy
     served = cli("drift", "m", "log", "--json").json["served"]
     assert served["accuracy"] == pytest.approx(truth, abs=0.025)
+
+
+def test_todays_review_queue_does_not_hide_what_earlier_labels_show(cli, serve, careful, tmp_path):
+    serve(2, a_fifth_wrong)
+    today = planted(3_000, 77, 0.1)
+    reviewed = [answer.decision == "review" for answer in careful.predict(today.texts)]
+    assert sum(reviewed) > 100
+    give_labels(tmp_path / "log", careful, today, reviewed)
+    assert {"accuracy", "precision"} <= causes(cli)
+    taught = labelled_in(Feedback(tmp_path / "log").joined([]))
+    assert sum(bool(row.measuring) for row in taught) == 300

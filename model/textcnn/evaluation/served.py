@@ -22,6 +22,14 @@ from textcnn.traffic.feedback import LabelledRecord
 _TOLERATED_SHARE = 0.1  # by which the labelled rows may be accepted more or less often than all
 
 
+@dataclass(eq=False)
+class Day:
+    """What one version answered on one day."""
+
+    texts: int = 0
+    accepted: int = 0
+
+
 class Graded(NamedTuple):
     """An answer beside its true label."""
 
@@ -31,6 +39,7 @@ class Graded(NamedTuple):
     version: str
     text: str  # empty if the log keeps none
     key: int = 0  # of its feedback
+    day: Day | None = None  # if it is from a log
 
     @property
     def is_right(self) -> bool:
@@ -59,6 +68,7 @@ class ServedFigures:
     accuracy_interval: Interval | None
     precision: float | None  # of the answers that were accepted
     precision_interval: Interval | None
+    sampled: int | None = None  # of the labelled texts, those that the accuracy is of
 
 
 @dataclass
@@ -69,8 +79,7 @@ class Tally:
     accepted: int = 0
     graded: list[Graded] = field(default_factory=list)
     corrections: int = 0  # texts that have only a correction, and so are in no figure
-    # If it is a sum: how many of `graded` would be accepted, had each part's been drawn by chance
-    expected: float | None = None
+    _days: dict[tuple[str, str], Day] = field(default_factory=dict)
 
     def add(self, row: LabelledRecord) -> None:
         record = row.record
@@ -79,12 +88,17 @@ class Tally:
         is_accepted = record.decision == "accept"
         self.texts += 1
         self.accepted += is_accepted
+        day = self._days.get(name := (record.model, _date_of(record.time)))
+        day = day or self._days.setdefault(name, Day())
+        day.texts += 1
+        day.accepted += is_accepted
         self.corrections += bool(row.latest and not row.measuring)
         if truth := row.measuring:
             answer = tuple(record.labels or filter(None, [record.label]))
             text = record.text or ""
+            key = int(truth.key, 16)
             self.graded.append(
-                Graded(truth.labels, answer, is_accepted, record.model, text, int(truth.key, 16))
+                Graded(truth.labels, answer, is_accepted, record.model, text, key, day)
             )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -93,30 +107,20 @@ class Tally:
             self.accepted + other.accepted,
             self.graded + other.graded,
             self.corrections + other.corrections,
-            self._expected_accepted() + other._expected_accepted(),
         )
 
-    def _expected_accepted(self) -> float:
-        by_chance = len(self.graded) * self.accepted / max(self.texts, 1)
-        return by_chance if self.expected is None else self.expected
-
     def picked(self) -> Bools1d:
-        """The graded rows without which the others have the traffic's share of each decision.
+        """The graded rows that owe their label to their decision, as those of a review queue do.
 
-        A team often has labels only for the texts that it reviewed, which are the hard ones.
+        Each day is judged alone, and then the rest together, since a day may have few labels.
         """
-        accepted = np.array([row.is_accepted for row in self.graded], np.bool_)
-        picked = np.zeros(len(accepted), np.bool_)
-        if not len(accepted):
-            return picked
-        share = self._expected_accepted() / len(accepted)
-        low, high = wilson_interval(int(accepted.sum()), len(accepted), z=3)
-        if low <= share <= high or abs(accepted.mean() - share) < _TOLERATED_SHARE:
-            return picked
-        too_many, wanted = (accepted, share) if accepted.mean() > share else (~accepted, 1 - share)
-        places = np.flatnonzero(too_many)
-        room = round((~too_many).sum() * wanted / (1 - wanted))
-        picked[np.random.default_rng(0).permutation(places)[room:]] = True
+        picked = np.zeros(len(self.graded), np.bool_)
+        by_day = defaultdict[Day | None, list[int]](list)
+        for at, row in enumerate(self.graded):
+            by_day[row.day].append(at)
+        for places in by_day.values():
+            picked[places] = _surplus([self.graded[at] for at in places])
+        picked[~picked] = _surplus(list(compress(self.graded, ~picked)))
         return picked
 
     def figures(self) -> ServedFigures:
@@ -131,7 +135,28 @@ class Tally:
             len(right) / self.texts if self.texts else None,
             *_share(right[is_sample], groups[is_sample]),
             *_share(right[accepted], groups[accepted]),
+            int(is_sample.sum()),
         )
+
+
+def _date_of(time: float) -> str:
+    return dt.date.fromtimestamp(time).isoformat()
+
+
+def _surplus(rows: Sequence[Graded]) -> Bools1d:
+    """The rows without which the others have their days' share of each decision."""
+    accepted = np.array([row.is_accepted for row in rows], np.bool_)
+    surplus = np.zeros(len(rows), np.bool_)
+    if not (shares := [row.day.accepted / row.day.texts for row in rows if row.day]):
+        return surplus
+    share = float(np.mean(shares))
+    low, high = wilson_interval(int(accepted.sum()), len(rows), z=3)
+    if low <= share <= high or abs(accepted.mean() - share) < _TOLERATED_SHARE:
+        return surplus
+    too_many, wanted = (accepted, share) if accepted.mean() > share else (~accepted, 1 - share)
+    room = round((~too_many).sum() * wanted / (1 - wanted))
+    surplus[np.random.default_rng(0).permutation(np.flatnonzero(too_many))[room:]] = True
+    return surplus
 
 
 def _share(hits: Bools1d, groups: Ints1d) -> tuple[float | None, Interval | None]:
@@ -156,8 +181,7 @@ def under_names_of(classes: Sequence[str], tally: Tally, class_map: ClassMap) ->
         for row in tally.graded
         if (truth := renamed[row.truth]) is not None
     ]
-    expected = tally.expected and tally.expected * len(graded) / len(tally.graded)
-    return replace(tally, graded=graded, expected=expected)
+    return replace(tally, graded=graded)
 
 
 def served_quality(
@@ -171,8 +195,7 @@ def served_quality(
         record = row.record
         if not (record.model and record.decision):
             continue
-        day = dt.datetime.fromtimestamp(record.time).astimezone().date().isoformat()
-        tallies[record.model, day].add(row)
+        tallies[record.model, _date_of(record.time)].add(row)
         answered[record.model].update(record.labels or [record.label or ""])
         true.update(row.latest.labels if row.latest else ())
     by_version = defaultdict[str, Tally](Tally)
@@ -196,17 +219,15 @@ def served_quality(
 
 def labelled_in(traffic: Iterable[LabelledRecord]) -> list[LabelledRecord]:
     """The rows that can teach. One that cannot measure too has no `measuring` label."""
-    tallies = defaultdict[str | None, Tally](Tally)  # by version
-    graded = defaultdict[str | None, list[int]](list)  # the places of each tally's rows
+    tally = Tally()
+    graded: list[int] = []  # the places of its rows
     labelled: list[LabelledRecord] = []
     for row in traffic:
-        tally = tallies[version := row.record.model]
         tally.add(row)
-        if len(tally.graded) > len(graded[version]):
-            graded[version].append(len(labelled))
+        if len(tally.graded) > len(graded):
+            graded.append(len(labelled))
         if row.latest:
             labelled.append(row)
-    for version, tally in tallies.items():
-        for at in compress(graded[version], tally.picked()):
-            labelled[at] = labelled[at]._replace(measuring=None)
+    for at in compress(graded, tally.picked()):
+        labelled[at] = labelled[at]._replace(measuring=None)
     return labelled

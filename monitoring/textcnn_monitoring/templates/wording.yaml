@@ -195,8 +195,8 @@ texts: {en: "{rows:,} {rows:text|texts}", zh: "{rows:,} 条"}
 unmeasured_figure: {en: not measured, zh: 未测量}
 needs_feedback: {en: "It takes true labels: textcnn feedback", zh: 需要真实标签：textcnn feedback}
 labels_since:
-  en: "{served.accuracy_interval[0]:.0%} to {served.accuracy_interval[1]:.0%}, from {served.labelled:,} {served.labelled:label|labels} since {day}"
-  zh: "{served.accuracy_interval[0]:.0%} 至 {served.accuracy_interval[1]:.0%}，依据 {day} 以来的 {served.labelled:,} 条标签"
+  en: "{served.accuracy_interval[0]:.0%} to {served.accuracy_interval[1]:.0%}, from {rows:,} {rows:label|labels} since {day}"
+  zh: "{served.accuracy_interval[0]:.0%} 至 {served.accuracy_interval[1]:.0%}，依据 {day} 以来的 {rows:,} 条标签"
 changes: {en: Changes of version, zh: 版本变更}
 earlier_changes: {en: "{count:,} earlier", zh: "更早的 {count:,} 次"}
 timeline: {en: Traffic and verdicts, zh: 流量与结论}
