@@ -8,6 +8,7 @@ import yaml
 import textcnn
 from tests.support import FEEDBACK, QUICK, fit, need, planted, shell, stages_run, with_targets
 from textcnn.base.progress import ignore
+from textcnn.data.dataset import read_dataset
 from textcnn.data.output.new_table import write_table
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.rules import Rule
@@ -80,6 +81,14 @@ def test_the_installed_version_is_a_dependency(cli, tmp_path, monkeypatch):
         noted.append((tmp_path / "data/inputs/code.json").read_bytes())
     assert noted[0] != noted[1]
     subprocess.run([need("actionlint"), tmp_path / ".github/workflows/metrics.yml"], check=True)
+
+
+@pytest.mark.parametrize(("flags", "rows"), [(["--no-header"], 291), (["--header-row", 1], 290)])
+def test_every_kind_of_option_goes_into_the_params(cli, tmp_path, flags, rows):
+    given = "--encoding", "utf-8", "--container", "csv", "--text", 1, "--label", 2, *flags
+    assert cli("init", ".", "--data", FEEDBACK, *given).status == 0
+    data = load_settings(tmp_path / "params.yaml").data
+    assert len(read_dataset(data.source(FEEDBACK))) == rows
 
 
 def test_bad_data_or_a_folder_in_use_leaves_everything_as_it_was(cli, tmp_path):

@@ -43,8 +43,7 @@ def project_files(
     }
 
 
-def _as_yaml(value: str | list[str] | None) -> str:
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    is_plain = value and re.fullmatch(r"[^\W\d][\w./-]*", value) and yaml.safe_load(value) == value
-    return value if value and is_plain else json.dumps(value, ensure_ascii=False)
+def _as_yaml(value: object) -> str:
+    is_word = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w./-]*", value)
+    is_plain = is_word and yaml.safe_load(str(value)) == value
+    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
