@@ -22,7 +22,7 @@ from textcnn.data.table import Table
 from textcnn.data.unpacking import on_disk
 from textcnn.errors import DataError
 from textcnn.labels.names import Label
-from textcnn.text.text_lists import as_text_list
+from textcnn.text.text_lists import as_text_list, is_null
 
 FilePath = str | PathLike[str]
 DataFrame = Any  # of pandas or Polars, neither of which is imported here
@@ -178,9 +178,13 @@ def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
 
 def _cells(column: Any) -> list[Any]:
     """Plain Python values, with None for every kind of missing value."""
-    if hasattr(column, "to_pylist"):
-        return list(column.to_pylist())
-    cells = as_text_list(column)
-    is_missing = column.isna().tolist() if hasattr(column, "isna") else [False] * len(cells)
-    plain = (cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells)
-    return [None if missing else cell for cell, missing in zip(plain, is_missing, strict=True)]
+    return list(map(_plain, as_text_list(column)))
+
+
+def _plain(cell: Any) -> Any:
+    if type(cell) is str:
+        return cell
+    for method in ("as_py", "tolist", "to_list"):  # of Arrow, NumPy and Polars
+        if hasattr(cell, method):
+            cell = getattr(cell, method)()
+    return None if is_null(cell) else cell

@@ -34,8 +34,8 @@ def as_text_list(texts: Iterable[Any]) -> list[Any]:
 
 
 def is_null(value: object) -> bool:
-    """None, NaN, or pandas' NA."""
-    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
+    """None, NaN, or pandas' NA and NaT."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
 
 
 def with_nulls_empty(texts: list[Any]) -> list[str]:
