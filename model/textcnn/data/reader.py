@@ -55,8 +55,10 @@ class OpenTable:
             + self.plan.labels.columns.description * (role == "label")
             for role, names in self.plan.roles.items()
         )
-        header = "" if self.table.has_header else " (no header)"
-        return [f"{self.source.name}{header}: {taken}.", *dict.fromkeys(self.table.notes)]
+        encoding = self.plan.layout.encoding or "utf"
+        remarks = [encoding] * ("utf" not in encoding) + ["no header"] * (not self.table.has_header)
+        form = f" ({', '.join(remarks)})" if remarks else ""
+        return [f"{self.source.name}{form}: {taken}.", *dict.fromkeys(self.table.notes)]
 
     def text_of(self, row: Row) -> str:
         if len(self.plan.texts) == 1:

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,8 @@ _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252", "cp932", "cp949"]
 # Garbled text that was saved as UTF-8 stays that. A few lines of anything fit as Korean.
 _HEAD_START = {"utf_8": math.inf, "gb18030": 0.04, "cp949": -0.06}
 _MOST_CHAOS = 0.5
+_WIDE_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CELLS = re.compile(rb'[\n,;\t"]')  # None of these bytes is a part of a longer character.
 REMEDY = "Name its encoding, as in --encoding cp1251, or save it as UTF-8 (in Excel: CSV UTF-8)."
 
 
@@ -30,6 +33,8 @@ def encoding_of(sample: bytes, source: Source) -> str:
                 f"There is no encoding '{source.encoding}'. Check --encoding."
             ) from error
         return codecs.lookup(source.encoding).name
+    if not sample.startswith(_WIDE_STARTS):  # Plain cells and repeats would outvote the others.
+        sample = b"\n".join(x for x in dict.fromkeys(_CELLS.split(sample)) if not x.isascii())
     matches = charset_normalizer.from_bytes(
         sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
