@@ -35,7 +35,8 @@ def read_parquet(data: DataFile) -> Table:
         )
 
     columns = file.schema_arrow.names
-    classes = [_class_names(file.schema_arrow.metadata, column) for column in columns]
+    metadata = None if data.source.label_names else file.schema_arrow.metadata
+    classes = [_class_names(metadata, column) for column in columns]
 
     def cells() -> Iterator[tuple[object, ...]]:
         with parquet_errors(data.name):
@@ -54,11 +55,12 @@ def _class_names(metadata: Any, column: str) -> dict[int, str]:
     """Of a column that Hugging Face wrote as a ClassLabel, or as a list of those."""
     with suppress(LookupError, TypeError, ValueError, AttributeError):
         feature = limits.parse_json(metadata[b"huggingface"].decode())["info"]["features"][column]
+        feature = feature[0] if isinstance(feature, list) else feature
         return dict(enumerate(feature.get("feature", feature)["names"]))
     return {}
 
 
-def _named(values: list[Any], names: dict[int, str]) -> list[Any]:
-    if not names:
-        return values
-    return [_named(x, names) if isinstance(x, list) else names.get(x) for x in values]  # -1 is none
+def _named(value: Any, names: dict[int, str]) -> Any:
+    if names and isinstance(value, list):
+        return [_named(x, names) for x in value]
+    return names.get(value) if names and isinstance(value, int) else value  # -1 is no label
