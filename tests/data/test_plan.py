@@ -5,7 +5,9 @@ import json
 import shlex
 import zipfile
 
+import numpy as np
 import pandas
+import polars
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -80,6 +82,20 @@ def test_encodings_are_told_apart_in_a_few_lines(read, encoding, texts):
     )
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("gbk", ["好评", "差评"]),
+        ("cp950", ["物流", "品質", "退款"]),
+        ("cp932", ["配送", "品質", "返金"]),
+        ("cp1252", ["qualité", "délai"]),
+    ],
+)
+def test_english_texts_do_not_hide_the_encoding_of_their_labels(read, encoding, labels):
+    rows = [(f"Where is the parcel that I ordered, {n}?", x) for n in range(30) for x in labels]
+    assert pairs(read(delimited([("text", "label"), *rows]).encode(encoding))) == rows
+
+
 def test_any_other_encoding_is_asked_for(read):
     content = "text;label\nПосылка всё ещё не пришла;доставка\n".encode("cp1251")
     with pytest.raises(DataError, match="--encoding"):
@@ -140,14 +156,36 @@ def test_records_of_other_tools(read, tool):
     assert pairs(read(json_lines(TOOLS[tool](*row) for row in ROWS))) == ROWS
 
 
-def test_what_prodigys_user_did_not_accept_is_left_out(read):
+def test_a_ticket_keeps_its_own_columns_beside_its_thread(read):
+    records = (chat("谢谢", "已记录") | {"content": text, "category": x} for text, x in ROWS)
+    assert pairs(read(json_lines(records), text="content")) == ROWS
+
+
+def test_a_chats_examples_do_not_label_its_last_turn(read):
+    open_turn = {"role": "user", "content": [{"type": "text", "text": "还没回答"}]}
+    unanswered = {"messages": [*chat(*ROWS[0])["messages"], open_turn]}
+    data = read(json_lines([*(chat(*row) for row in ROWS), unanswered]))
+    assert (pairs(data), data.pool) == (ROWS, ["还没回答"])
+
+
+@pytest.mark.parametrize("form", ["prodigy", "prodigy's choices", "spacy", "csv"])
+def test_what_prodigys_user_did_not_accept_is_left_out(read, form):
     answers = ["accept", "reject", "accept", "ignore"]
-    data = read(
-        json_lines(
-            {"text": t, "label": x, "answer": a} for (t, x), a in zip(ROWS, answers, strict=False)
-        )
+    rows = [(*row, answer) for row, answer in zip(ROWS, answers, strict=False)]
+    if form == "csv":
+        data = read(delimited([("text", "label", "answer"), *rows]))
+    else:
+        data = read(json_lines(TOOLS[form](text, x) | {"answer": said} for text, x, said in rows))
+    assert (pairs(data), data.pool) == ([ROWS[0], ROWS[2]], [ROWS[1][0], ROWS[3][0]])
+
+
+def test_predicting_for_a_file_keeps_a_rejected_label(cli, model_path, tmp_path):
+    record = {"text": "快递", "label": "质量", "answer": "reject"}
+    (tmp_path / "in.jsonl").write_text(json_lines([record, record]))
+    cli("predict", model_path, "--file", "in.jsonl", "-o", "out.jsonl")
+    assert (
+        json.loads((tmp_path / "out.jsonl").read_bytes().splitlines()[0]).items() > record.items()
     )
-    assert (pairs(data), data.without_label) == ([ROWS[0], ROWS[2]], [2, 4])
 
 
 def test_hugging_faces_class_numbers_get_their_names(tmp_path):
@@ -160,12 +198,46 @@ def test_hugging_faces_class_numbers_get_their_names(tmp_path):
     pyarrow.parquet.write_table(table, tmp_path / "a")
     data = read_dataset(Source(tmp_path / "a"))
     assert (pairs(data), data.without_label) == (ROWS, [7])
+    (names := tmp_path / "names.txt").write_text("late\nbroken\n")
+    pyarrow.parquet.write_table(table.slice(0, 6), tmp_path / "a")
+    assert read_dataset(Source(tmp_path / "a", label_names=names)).classes == ["broken", "late"]
+    spelled = table.slice(0, 6).set_column(1, "label", [[label for _, label in ROWS]])
+    pyarrow.parquet.write_table(spelled, tmp_path / "a")
+    assert pairs(read_dataset(Source(tmp_path / "a"))) == ROWS
 
 
-def test_lists_of_0_and_1_take_their_names_from_a_file(read, tmp_path):
+@pytest.mark.parametrize(
+    "spell",
+    [list, str, lambda x: list(map(bool, x)), lambda x: str(np.array(x, float)),
+     lambda x: ",".join(map(str, x))],
+)  # fmt: skip
+def test_lists_of_0_and_1_take_their_names_from_a_file(read, tmp_path, spell):
     (names := tmp_path / "names.txt").write_text("a\nb\nc\n")
-    content = json_lines({"text": "好", "labels": x} for x in ([0, 1, 1], [0, 0, 1], [0, 0, 0]))
+    lists = [[0, 1, 1], [0, 0, 1], [0, 0, 0]]
+    content = json_lines({"text": "好", "labels": spell(x)} for x in lists)
     assert read(content, label_names=names).labels == [("b", "c"), ("c",), ()]
+    with pytest.raises(DataError, match="--label-names"):
+        read(content)
+    names.write_text("name\na\nb\nc\n")
+    with pytest.raises(DataError, match=r"4 names.*3 places"):
+        read(content, label_names=names)
+
+
+@pytest.mark.parametrize("slip", [[0, 2, 0], [0, 1]])
+def test_a_slip_among_lists_of_0_and_1_is_named(read, tmp_path, slip):
+    (names := tmp_path / "names.txt").write_text("a\nb\nc\n")
+    content = json_lines({"text": "好", "labels": x} for x in [[0, 1, 1], [1, 0, 0]] * 5 + [slip])
+    with pytest.raises(DataError, match="row 11"):
+        read(content, label_names=names)
+
+
+def test_merge_writes_lists_of_0_and_1_as_such(cli, tmp_path):
+    (tmp_path / "names.txt").write_text("a\nb\nc\n")
+    rows = [{"text": "好", "labels": [0, 1, 1]}, {"text": "坏", "labels": [1, 0, 0]}]
+    (tmp_path / "rows.jsonl").write_text(json_lines(rows))
+    (tmp_path / "new.jsonl").write_text(json_lines([{"text": "行", "labels": ["a", "c"]}]))
+    cli("merge", "rows.jsonl", "new.jsonl", "--label-names", "names.txt", "-o", "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_bytes().splitlines()[-1])["labels"] == [1, 0, 1]
 
 
 def test_a_repeated_column_holds_further_labels(read):
@@ -197,6 +269,9 @@ def test_a_rare_cell_far_down_shows_how_all_labels_are_written(read):
         lambda x: pyarrow.table(x).to_pandas(types_mapper=pandas.ArrowDtype),
         lambda x: pandas.DataFrame(x, dtype="string[pyarrow]"),
         lambda x: pandas.DataFrame(x, dtype="category"),
+        polars.DataFrame,
+        lambda x: {name: list(pyarrow.array(cells)) for name, cells in x.items()},
+        lambda x: {name: pandas.array(cells, "string").tolist() for name, cells in x.items()},
     ],
 )
 def test_a_null_in_a_frame_is_no_class(frame):
@@ -206,6 +281,12 @@ def test_a_null_in_a_frame_is_no_class(frame):
         [1],
         [2],
     )
+
+
+@pytest.mark.parametrize("frame", [polars.DataFrame, pandas.DataFrame, pyarrow.table])
+def test_a_frames_column_of_lists_holds_several_labels(frame):
+    found = textcnn.audit(frame({"text": ["好", "坏", "行"], "label": [None, ["a", "b"], ["a"]]}))
+    assert (found.labels, found.rows_without_label) == ({"a": 2, "b": 1}, [0])
 
 
 def ods(rows):

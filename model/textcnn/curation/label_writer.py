@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from textcnn.data.label_columns import FlagColumns, LabelColumns
+from textcnn.data.label_columns import FlagColumns, FlagList, LabelColumns
 from textcnn.data.reader import OpenTable
 from textcnn.data.table import Row, Table
 from textcnn.labels.names import ClassNames, label_key, names_of
@@ -41,7 +41,7 @@ class LabelWriter:
         coded = [
             LEVEL.join(self._codes.get(label_key(x), x) for x in steps_of(name)) for name in names
         ]
-        if self._as_lists:
+        if self._as_lists and not isinstance(self._columns, FlagList):
             return {self._columns.places[0]: coded}
         return self._columns.cells(coded, self._syntax)
 

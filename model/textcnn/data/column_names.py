@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from textcnn.data.source import Source
 from textcnn.labels.names import label_key
@@ -19,13 +20,14 @@ _NAMES = {
         "label",
         "category categories class intent sentiment tag target emotion topic polarity "
         "classification 标签 类别 分类 意图 情感 情绪 类目 标注 標籤 類別 分類 意圖 情緒 標註",
-        "type cat y level kind rating choice 类型 倾向 级别 主题 種類 類型 种类",
+        "type cat y level kind rating choice accept 类型 倾向 级别 主题 種類 類型 种类",
     ),
 }
 _LONGEST_NAME = 30
 _IN_A_SENTENCE = re.compile(r"[,;|\t!。]")
 
 
+@lru_cache(maxsize=1_000)
 def name_rank(name: str, role: str, *, whole: bool) -> int | None:
     """0, 1 or 2 by `_NAMES`, for the whole name or, as in `review_text` or 反馈内容, its end."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))

@@ -5,10 +5,12 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from textcnn.data.column_names import name_rank
 from textcnn.data.label_cells import chosen_in
 from textcnn.data.table import cell_text
 
 Object = dict[str, Any]
+_THREADS = ("messages", "conversations")
 _SPEAKERS = {"user": "text", "human": "text", "assistant": "label", "gpt": "label"}
 
 
@@ -27,15 +29,27 @@ def _flat(record: Any, questions: Sequence[str]) -> Object:
         asked = {name: name for name in questions} if len(questions) > 1 else {"label": None}
         labels = {column: _agreed(record, question) for column, question in asked.items()}
         return {"id": record.get("id"), **record["data"], **labels}
-    verdict = record.get("answer")  # in Prodigy
-    if verdict in ("accept", "reject", "ignore") and record.keys() & {"label", "accept"}:
-        label = record.get("accept", record.get("label"))
-        return record | {"label": label if verdict == "accept" else None}
-    said = {}
-    for turn in objects(record.get("messages", record.get("conversations"))):
-        if column := _SPEAKERS.get(cell_text(turn.get("role", turn.get("from")))):
-            said[column] = turn.get("content", turn.get("value"))
-    return said | record
+    if not (said := _last_exchange(record)):
+        return record
+    # A ticket that comes with its thread has a text and a class of its own.
+    own = [key for key in record if key not in _THREADS]
+    has = {role for role in said for key in own if name_rank(key, role, whole=True) in (0, 1)}
+    return {role: x for role, x in said.items() if not has & {role, "text"}} | record
+
+
+def _last_exchange(chat: Object) -> Object:
+    """The user's last turn as the text, and the answer to that as the label."""
+    said: Object = {}
+    for turn in objects(chat.get("messages", chat.get("conversations"))):
+        content = turn.get("content", turn.get("value"))
+        if parts := objects(content):
+            content = "".join(cell_text(part.get("text")) for part in parts)
+        column = _SPEAKERS.get(cell_text(turn.get("role", turn.get("from"))))
+        if column == "text":
+            said = {"text": content, "label": None}
+        elif column:
+            said[column] = content
+    return said
 
 
 def _is_task(record: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from textcnn.data.column_names import name_rank
 from textcnn.data.origins import PREDICTED_LABEL, is_origin_column
-from textcnn.data.planning.label_columns import class_columns, flag_columns, level_columns
+from textcnn.data.planning.label_search import class_columns, flag_columns, level_columns
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError

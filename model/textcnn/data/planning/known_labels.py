@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from textcnn.data.column_names import name_rank
 from textcnn.data.label_syntax import LabelSyntax
-from textcnn.data.planning.label_columns import class_columns, flag_columns, level_columns
+from textcnn.data.planning.label_search import class_columns, flag_columns, level_columns
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.labels.names import label_key

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from textcnn.base import limits
 from textcnn.data.label_cells import LabelCells, too_long
-from textcnn.data.label_columns import FlagColumns
+from textcnn.data.label_columns import FlagColumns, FlagList
 from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.plan import LabelPlan
-from textcnn.data.planning.label_columns import label_columns
+from textcnn.data.planning.label_layout import label_columns
 from textcnn.data.planning.label_syntax import syntax_of
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.side_tables.label_names import as_code, read_label_names
@@ -36,17 +36,15 @@ def plan_labels(
             counts[written] += 1
     syntax = syntax_of(first_rows, source)
     names = {cells: _names(cells, row, syntax, source) for cells, row in first_rows.items()}
-    names |= (positions := _positions_of_ones(names, syntax, source))
     numbered: dict[str, str] = {}
-    if source.label_names:
+    if source.label_names and not isinstance(columns, FlagList):
         steps = {step for x in names.values() for name in x or () for step in steps_of(name)}
-        steps |= {"0"} if positions else set()  # Positions count from 0.
         numbered = read_label_names(source.label_names, steps, source.name)
         names = {x: own and tuple(_named(y, numbered) for y in own) for x, own in names.items()}
         pairs = ", ".join(f"{number} is {name}" for number, name in list(numbered.items())[:3])
         table.notes.append(f"Label names from {source.label_names}: {pairs}.")
     # Among 0 and 1, zeros say that no label applies. An empty list may be a row not done yet.
-    has_none = (isinstance(columns, FlagColumns) or positions) and () in names.values()
+    has_none = isinstance(columns, FlagColumns | FlagList) and () in names.values()
     task = _task(names, first_rows, source) or ("multi" if has_none else "single")
     if source.class_map:
         names = _mapped(names, counts, source, table.notes)
@@ -92,24 +90,6 @@ def _mapped(
     if lost:
         notes.append(f"{lost:,} row(s) lose their label, since its class was split or dropped.")
     return mapped
-
-
-def _positions_of_ones(names: NamesInCells, syntax: LabelSyntax, source: Source) -> NamesInCells:
-    """[0, 1, 0] means the second class, and not the classes 0 and 1. Empty for any other labels."""
-    lists = {x: x.cells if x.is_list else syntax.split(x.cells[0]) for x in names if x.cells}
-    sizes = set(map(len, lists.values()))
-    values = {as_code(value) for values in lists.values() for value in values}
-    if not (len(lists) > 1 and len(sizes) == 1 and min(sizes) > 1 and values <= {"0", "1"}):
-        return {}
-    if not source.label_names:
-        raise DataError(
-            f"The labels of {source.name} are lists of 0 and 1, which do not name their classes. "
-            "Name those with --label-names, or give each class a 0/1 column with its name."
-        )
-    return {
-        cells: tuple(str(at) for at, flag in enumerate(flags) if as_code(flag) == "1")
-        for cells, flags in lists.items()
-    }
 
 
 def _task(names: NamesInCells, rows: Mapping[LabelCells, int], source: Source) -> str | None:
