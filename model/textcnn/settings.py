@@ -54,7 +54,7 @@ class DataSettings(Section):
     label_separator: str | None = None
     container: str | None = None
     encoding: str | None = None
-    header_row: int | None = Field(default=None, ge=1)
+    header_row: int | None = Field(default=None, ge=0)
     no_header: bool | None = None
 
     def reading(self, overrides: Mapping[str, Any]) -> DataOptions:

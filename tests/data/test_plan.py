@@ -17,6 +17,7 @@ from tests.data.samples import ROWS, delimited, json_lines, pairs, saved, workbo
 from textcnn.data.dataset import read_dataset
 from textcnn.data.source import Source
 from textcnn.errors import DataError
+from textcnn.settings import DataSettings
 
 CLASSES = ["物流", "质量"]
 
@@ -32,8 +33,14 @@ CLASSES = ["物流", "质量"]
         saved(workbook(说明=[["三月"]], 明细=[["内容", "分类"], *ROWS])),
         json.dumps({"data": ROWS}).encode(),
         saved(workbook(物流=[["text"], ["没到"]], 质量=[["text"], ["裂了"]])),
+        delimited(
+            [("text", "Labels", "Labels"), ("慢", "物流", "急"), ("破", "质量", "")]
+        ).encode(),
+        delimited([("反馈\n内容", "分类\n(必填)"), *ROWS * 4]).encode(),
+        delimited([("text", "label"), *ROWS, ("慢", "物流,质量"), ("破", "质量;物流")]).encode(),
+        b"where is it\nwhy so slow\n",
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_the_plan_that_audit_prints_gives_the_same_rows_when_it_is_typed(cli, tmp_path, content):
     (tmp_path / "rows").write_bytes(content)
@@ -43,6 +50,13 @@ def test_the_plan_that_audit_prints_gives_the_same_rows_when_it_is_typed(cli, tm
     guessed = cli("audit", "rows", "--json").json
     assert options[:2] == ["--container", guessed["plan"]["container"]]
     assert cli("audit", "rows", *options, "--json").json == guessed
+
+
+def test_a_plan_can_be_given_back_as_options_with_its_side_files(tmp_path):
+    (names := tmp_path / "names.txt").write_text("a\nb\n")
+    (path := tmp_path / "rows.csv").write_text("late,0\ntorn,1\nslow,0\n")
+    found = textcnn.audit(path, label_names=names)
+    assert textcnn.audit(path, **DataSettings(**found.plan).reading({})).labels == {"a": 2, "b": 1}
 
 
 def test_the_plan_names_each_part(tmp_path):

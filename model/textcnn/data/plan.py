@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from textcnn.data.label_cells import LabelCells
 from textcnn.data.label_columns import LabelColumns
-from textcnn.data.label_syntax import LabelSyntax
+from textcnn.data.label_syntax import USUAL, LabelSyntax
 from textcnn.labels.names import Label, names_of
 
 PlanOptions = dict[str, str | int | list[str] | None]
@@ -46,20 +46,34 @@ class ReadPlan:
     texts: tuple[int, ...]  # places among the columns
     time: int | None = None
     labels: LabelPlan = field(default_factory=LabelPlan)
+    side_files: Mapping[str, str] = field(default_factory=dict)  # by the name of their option
+
+    @property
+    def _places(self) -> dict[str, tuple[int, ...]]:
+        time = () if self.time is None else (self.time,)
+        return {"text": self.texts, "label": self.labels.columns.places, "time": time}
 
     @property
     def roles(self) -> dict[str, list[str]]:
         """The names of the columns that are taken."""
-        time = () if self.time is None else (self.time,)
-        places = {"text": self.texts, "label": self.labels.columns.places, "time": time}
-        return {role: [self.columns[at] for at in x] for role, x in places.items() if x}
+        return {role: [self.columns[at] for at in x] for role, x in self._places.items() if x}
 
     def options(self) -> PlanOptions:
-        """Each part, under the name of the option that overrides it."""
+        """Each part, under the name of the option that overrides it, and as that would take it."""
         labels = self.labels
-        separator = labels.syntax.separators[0] if labels.syntax.separators else None
+        marks = labels.syntax.separators
+        kinds = dict.fromkeys(next((x for x in USUAL if mark in list(x)), mark) for mark in marks)
+        first_marks = (next(mark for mark in marks if mark in kind) for kind in kinds)
+        roles = {role: list(map(self._name_of, x)) for role, x in self._places.items() if x}
         task = labels.task if labels.columns.places else None
-        return asdict(self.layout) | self.roles | {"task": task, "label_separator": separator}
+        options = {"task": task, "label_separator": "".join(first_marks) or None}
+        return asdict(self.layout) | {"label": ["none"]} | roles | options | dict(self.side_files)
+
+    def _name_of(self, place: int) -> str:
+        """Its number, if its name is shared, could be a number, or cannot be typed."""
+        name = self.columns[place]
+        is_clear = self.columns.count(name) == 1 and name.isprintable() and not name.isdecimal()
+        return name if is_clear else str(place + 1)
 
 
 def as_typed(options: PlanOptions) -> str:

@@ -13,7 +13,7 @@ from textcnn.data.planning.columns import best_named, choose_columns
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.labels import plan_labels
 from textcnn.data.planning.layout import open_rows
-from textcnn.data.source import Source
+from textcnn.data.source import SIDE_FILES, Source
 from textcnn.data.table import Row, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import Label
@@ -124,5 +124,6 @@ def with_plan(
         places = known.columns_in(table, texts)
         source = known.settling(source)
     labels = plan_labels(table, texts, places if need_label or known else [], source)
-    plan = ReadPlan(layout, tuple(table.columns), tuple(texts), time, labels)
+    files = {name: str(path) for name in SIDE_FILES if (path := getattr(source, name))}
+    plan = ReadPlan(layout, tuple(table.columns), tuple(texts), time, labels, files)
     return OpenTable(source, table, plan)

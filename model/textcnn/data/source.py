@@ -70,6 +70,10 @@ class Source:
         return (stated,) if isinstance(stated, str) else tuple(stated or ())
 
     @property
+    def lacks_header(self) -> bool:
+        return bool(self.no_header) or self.header_row == 0  # A plan says it in the second way.
+
+    @property
     def classes(self) -> Sequence[str]:
         return self.model.labels.names if self.model else ()
 

@@ -113,7 +113,12 @@ def may_hold_labels(table: Table, place: int) -> bool:
 
 
 def _asked(table: Table, source: Source, role: Role) -> list[int]:
-    places = [place_of(name, table, source, role) for name in source.asked(role)]
+    places = []
+    for name in source.asked(role):
+        shared = [at for at, column in enumerate(table.columns) if column == name]
+        places += (
+            shared if shared[1:] and role == "label" else [place_of(name, table, source, role)]
+        )
     if len(set(places)) < len(places):
         raise _unclear(table, source, role, f"a column is named twice as the {role}")
     return places

@@ -29,13 +29,13 @@ def find_header(grid: Table, source: Source) -> Header:
     sample = [row for row in grid.sample if filled(row)]
     if not sample:
         raise DataError(f"{source.name} is empty.")
-    if source.header_row is not None:
+    if source.header_row:
         if not (stated := [row for row in sample if row.number == source.header_row]):
             raise DataError(
                 f"{source.name} has no names in row {source.header_row}. Check --header-row."
             )
         return Header(stated[0], True)
-    if not source.no_header:
+    if not source.lacks_header:
         if (named := named_header(sample, source)) is not None:
             return Header(sample[named], True)
         start = next(at for at, row in enumerate(sample) if filled(row) >= min(_usual(sample), 2))

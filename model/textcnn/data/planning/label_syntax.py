@@ -39,10 +39,10 @@ def syntax_of(first_rows: Mapping[LabelCells, int], source: Source) -> LabelSynt
     if any(cell.count(FASTTEXT_MARK) > (not known) for cell in rows):
         return LabelSyntax((), whole, has_marks=True)
     if source.label_separator:
-        stated = {"\\t": "\t", "\\n": "\n"}.get(source.label_separator, source.label_separator)
-        return LabelSyntax(
-            tuple(next((x for x in USUAL if stated in list(x)), [stated])), whole, bare
-        )
+        stated = source.label_separator.replace("\\t", "\t").replace("\\n", "\n")
+        kinds = [x for x in USUAL if set(x) & set(stated)]  # as in ",;", which means either
+        marks = dict.fromkeys(stated + "".join(kinds)) if len(kinds) == len(stated) else [stated]
+        return LabelSyntax(tuple(marks), whole, bare)
     plain = {
         x: row
         for x, row in rows.items()

@@ -71,7 +71,7 @@ def _stated(file: DataFile, typed: str) -> Dialect:
             f"No line of {file.name} has the separator {separator!r}. Check --separator."
         )
     names = sample[0].cells
-    is_named = not source.no_header and named_header(sample[:1], source, whole=True) is not None
+    is_named = not source.lacks_header and named_header(sample[:1], source, whole=True) is not None
     if is_named and all(names_a_column(name, source) for name in names[-2:]):
         return Dialect(separator, False, len(names), text_column_among(names, source))
     text, label, time = (
