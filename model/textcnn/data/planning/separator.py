@@ -85,21 +85,32 @@ def _stated(file: DataFile, typed: str) -> Dialect:
 
 
 def _text_end(sample: Sequence[Row], source: Source) -> int:
-    """1 or 2. The labels are at the end of the lines that has a few words, and not just one."""
-    ends = [{row.cells[at] for row in sample} for at in (0, -1)]
-    first, last = (
-        len(words)
-        if len(words) > 1 and all(any(map(str.isalnum, x)) for x in words)
-        else len(sample) + 1
+    """1 or 2. The labels are at the end of the lines that has a few words, and not just one.
+
+    Sentences, too, begin with a few words. But those turn up inside other sentences as well.
+    """
+    inside = {_bare(word) for row in sample for word in row.cells[1:-1]}
+    ends = [[row.cells[at] for row in sample] for at in (0, -1)]
+    sizes = [
+        len(set(words)) if len(set(words)) > 1 and all(map(_bare, words)) else len(sample) + 1
         for words in ends
-    )
-    fewer, more = sorted((first, last))
-    if fewer == more or (more <= len(sample) / 2 and more < 4 * fewer):
+    ]
+    are_apart = [sum(_bare(x) in inside for x in words) < len(sample) / 20 for words in ends]
+    fewer, more = sorted(sizes)
+    labels = sizes.index(fewer)
+    is_clear = fewer < more and (more > len(sample) / 2 or more >= 4 * fewer)
+    if sum(are_apart) == 1 and len(sample) >= 20 and sizes[are_apart[1]] < 0.8 * len(sample):
+        return 2 - are_apart[1]
+    if not is_clear or (fewer > 3 and are_apart[1 - labels] > are_apart[labels]):
         raise DataError(
             f"In {source.name}, it is not clear whether the label is the first word of a line or "
             "the last. Say which with --label 1 or --label 2."
         )
-    return 2 if first < last else 1
+    return 2 - labels
+
+
+def _bare(word: str) -> str:
+    return re.sub(r"\W", "", word).casefold()
 
 
 def _possible_separators(lines: Sequence[str]) -> list[str]:
