@@ -137,6 +137,11 @@ def is_hidden(file_name: str) -> bool:
     return file_name.startswith((".", "~$")) or file_name.lower() in _SYSTEM_FILES
 
 
+def is_about_the_data(name: str) -> bool:
+    """Of a file or a sheet that stands beside the classes."""
+    return bool(re.fullmatch(r"readme.*|licen[sc]e.*|说明", name, re.IGNORECASE))
+
+
 def names_a_split(name: str) -> bool:
     """Whether a file, a folder or a key is called train, test or the like."""
     return bool(_SPLIT.fullmatch(name[:100]))

@@ -13,13 +13,12 @@ from textcnn.data.formats.foreign import refuse_foreign_bytes
 from textcnn.data.formats.lines import is_fasttext
 from textcnn.data.formats.markup import is_html
 from textcnn.data.source import Source
-from textcnn.data.table import Table, is_hidden, names_a_split
+from textcnn.data.table import Table, is_about_the_data, is_hidden, names_a_split
 from textcnn.errors import DataError
 
 _TABLE_ENDINGS = {
     ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".yml", ".yaml", ".gz", ".zip",
 }  # fmt: skip
-_ABOUT_THE_DATA = re.compile(r"readme.*|licen[sc]e.*|说明", re.IGNORECASE)
 # No byte is out of place, and a character takes three bytes, as GBK does not by accident.
 _SURELY_UTF8 = re.compile(r"(?=[^\udc80-\udcff]*\Z)[\x01-\u07ff]*+[^\0]", re.DOTALL)
 _NO_CLASS = re.compile(r"class(es)?|labels?|vocab|stop_?words|data", re.IGNORECASE)
@@ -35,7 +34,7 @@ def read_folder(folder: DataFile) -> Table:
     if sum(path.stat().st_size for path in visible) > limits.FILE_BYTES:
         raise DataError(f"{root} is larger than the limit of {limits.FILE_BYTES // 10**9} GB.")
     nested = [path for path in visible if path.parent != root]
-    files = nested or [path for path in visible if not _ABOUT_THE_DATA.fullmatch(path.stem)]
+    files = nested or [path for path in visible if not is_about_the_data(path.stem)]
     if not files:
         raise DataError(f"{root} has no files. Name a file, or a folder of classes.")
     for path in files:
