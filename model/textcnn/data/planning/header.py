@@ -17,7 +17,8 @@ from textcnn.labels.names import label_key
 _TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 _SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
-_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|[A-Za-z][A-Za-z\d_]{0,30}( [A-Za-z\d]{1,20}){0,2}")
+# A few words. Han has no spaces between them, so there it is a few characters.
+_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|[^\W\d\u3400-\u9fff]\w{0,30}( \w{1,20}){0,2}")
 
 
 class Header(NamedTuple):
