@@ -126,6 +126,13 @@ def test_rows_that_share_labels_with_the_rest_are_no_titles(read):
     assert pairs(read(delimited(rows))) == rows
 
 
+@pytest.mark.parametrize(
+    "names", [("문의 내용", "분류"), ("Текст обращения", "Тема"), ("Anfrage", "Größenklasse")]
+)
+def test_a_header_may_be_in_any_script(read, names):
+    assert pairs(read(delimited([names, *ROWS * 4]))) == ROWS * 4
+
+
 def test_the_header_can_be_denied_or_named(read):
     rows = [("打不开", "闪退"), *ROWS * 4]
     assert pairs(read(delimited(rows), no_header=True)) == rows
@@ -148,6 +155,14 @@ def test_a_mark_that_ends_each_line_is_no_label(read):
         read("where is it late\nwhy is it broken\n" * 5, separator="space")
 
 
+@pytest.mark.parametrize("line", ["{text} {label}\n", "{label} {text}\n"])
+def test_the_few_words_that_questions_begin_with_are_no_labels(read, line):
+    starts = ["How do I see why", "Why and how do I", "I wonder how my"]
+    rows = [(f"{starts[at % 3]} card {at} is a card", f"intent_{at % 25}") for at in range(60)]
+    content = "".join(line.format(text=text, label=label) for text, label in rows)
+    assert pairs(read(content, separator="space")) == rows
+
+
 def test_a_whole_number_is_one_class_with_or_without_its_point(read):
     assert read("text,label\na,1.0\nb,1.0\nc,1\nd,0.0\n").labels == ["1", "1", "1", "0.0"]
 
@@ -161,6 +176,8 @@ TOOLS = {
     "prodigy": lambda text, x: {"text": text, "label": x, "answer": "accept"},
     "prodigy's choices": lambda text, x: {"text": text, "accept": [x], "answer": "accept"},
     "spacy": lambda text, x: {"text": text, "cats": {name: float(name == x) for name in CLASSES}},
+    "spacy, sparse": lambda text, x: {"text": text, "cats": {x: 1.0}},
+    "spacy's pairs": lambda text, x: [text, {"cats": {name: name == x for name in CLASSES}}],
     "chat": chat,
 }
 
@@ -267,8 +284,16 @@ def test_a_slip_among_a_few_flags_is_named(read):
 def test_a_sheet_for_each_class_but_not_for_each_month(read):
     texts = {name: [["text"], *([t] for t, x in ROWS if x == name)] for name in CLASSES}
     assert sorted(pairs(read(saved(workbook(**texts))))) == sorted(ROWS)
-    with pytest.raises(DataError, match="--sheet"):
-        read(saved(workbook(**dict(zip(["3月", "4月"], texts.values(), strict=True)))))
+    for months in (["3月", "4月"], ["三月", "四月"]):
+        with pytest.raises(DataError, match="--sheet"):
+            read(saved(workbook(**dict(zip(months, texts.values(), strict=True)))))
+
+
+@pytest.mark.parametrize("above", [[], [["客户原话"]], [["三月导出"], ["内容"]]])
+def test_sheets_of_classes_lose_only_the_rows_that_all_begin_with(read, above):
+    sheets = {"质量": [*above, ["质量问题"], ["裂了"]], "网络4G卡": [*above, ["没信号"]]}
+    data = read(saved(workbook(说明=[["每个表是一类"]], **sheets)))
+    assert pairs(data) == [("质量问题", "质量"), ("裂了", "质量"), ("没信号", "网络4G卡")]
 
 
 def test_a_rare_cell_far_down_shows_how_all_labels_are_written(read):

@@ -23,13 +23,20 @@ class LabelCells(NamedTuple):
 
 
 def chosen_in(value: dict[str, Any]) -> list[Any] | None:
-    """The labels in spaCy's `cats`, or in Label Studio's choices or taxonomy. Otherwise None."""
-    if len(value) > 1 and all(score in (0, 1) for score in value.values()):
-        return [name for name, score in value.items() if score]
+    """The labels in Label Studio's choices or taxonomy. Otherwise None."""
     chosen = value.get("choices", value.get("taxonomy"))
     if not isinstance(chosen, list):
         return None
     return [LEVEL.join(map(cell_text, x)) if isinstance(x, list) else x for x in chosen]
+
+
+def _labels_in_object(value: Any) -> Any:
+    """spaCy gives each class a 0 or a 1, or no classes at all to a text that is not labelled."""
+    if not isinstance(value, dict):
+        return value
+    if all(score in (0, 1) for score in value.values()):
+        return [name for name, score in value.items() if score] if value else None
+    return value if (chosen := chosen_in(value)) is None else chosen
 
 
 def _structure_in(cell: str) -> Any:
@@ -46,8 +53,8 @@ def label_cells_in(value: Any, row: int, name: str) -> LabelCells:
         value = _structure_in(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
-    if isinstance(value, dict) and (chosen := chosen_in(value)) is not None:
-        value = chosen
+    if isinstance(value, dict):
+        value = _labels_in_object(value.get("cats", value))
     is_list = isinstance(value, list | tuple | set | frozenset)
     items = value if is_list else [value]
     if any(isinstance(item, list | dict) for item in items):

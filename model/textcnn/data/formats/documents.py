@@ -19,7 +19,7 @@ from textcnn.labels.names import label_key
 
 Records = Iterator[tuple[int, Any]]
 _JSON_START = re.compile(
-    r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\[\d{]|"[^"]*"\s*[,\]]\s*("|\d|$)|\]\s*$)|\[\s*\d+\s*,\s*")'
+    r'\s*(\{\s*["}]|\[\s*(\{|\[\s*["\[\d{]|"[^"]*"\s*[,\]]\s*(["\d{]|$)|\]\s*$)|\[\s*\d+\s*,\s*")'
 )
 _RASA_START = re.compile(r"^nlu:\s*$", re.MULTILINE)
 # This loader keeps every value as it was typed, so the intents `no` and `01` stay what they are.
