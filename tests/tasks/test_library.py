@@ -243,3 +243,17 @@ def test_a_float_label_is_the_class_of_its_whole_number():
         == estimator.score(rows.texts, numbers)
         > 0.9
     )
+
+
+def test_the_estimator_takes_a_number_for_one_class_however_it_is_spelled():
+    rows = planted(200)
+    numbers = np.unique(rows.labels, return_inverse=True)[1]
+    spelled = [f"{x}.0" if at % 2 else str(x) for at, x in enumerate(numbers)]
+    estimator = TextCNNClassifier(max_epochs=2).fit(rows.texts, spelled)
+    assert estimator.classes_.tolist() == ["0", "1", "2", "3"]
+    assert estimator.score(rows.texts, numbers) == estimator.score(rows.texts, spelled) > 0.9
+    estimator.fit(rows.texts, (numbers / 10).astype(np.float32))
+    assert estimator.score(rows.texts, numbers / 10) > 0.9
+    for blank in (np.nan, None):
+        with pytest.raises(ValueError, match="Row 0 of y is blank"):
+            estimator.fit(rows.texts, [blank, *numbers[1:]])

@@ -31,6 +31,12 @@ def label_key(label: str) -> str:
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
 
 
+def class_key(name: str) -> str:
+    """As `label_key`, but pandas also writes the class 1 as 1.0."""
+    whole, point, fraction = (key := label_key(name)).partition(".")
+    return whole if point and whole.lstrip("-").isdecimal() and set(fraction) == {"0"} else key
+
+
 def distinct_labels(labels: Iterable[str]) -> list[str]:
     """Every label once, in its first spelling and in order of first appearance."""
     first: dict[str, str] = {}

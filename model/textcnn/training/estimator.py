@@ -14,10 +14,10 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.given import read_labels
 from textcnn.data.table import cell_text
 from textcnn.export.fitting import fit
-from textcnn.labels.names import Label, names_of
+from textcnn.labels.names import Label, class_key, names_of
 from textcnn.settings import Settings, train_settings
 from textcnn.text.fields import Text, from_caller, plain_texts
-from textcnn.text.text_lists import as_text_list
+from textcnn.text.text_lists import as_text_list, is_null
 
 
 class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -89,7 +89,7 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         said = [self.classes_[row > 0] if np.ndim(row) else [row] for row in self.predict(X)]
         _, truth = _classes_and_labels(y, self.classifier_.task)
         pairs = zip(said, truth, strict=True)
-        right = [set(map(_name, answer)) == set(names_of(label)) for answer, label in pairs]
+        right = [_keys(answer) == _keys(names_of(label)) for answer, label in pairs]
         return float(np.average(right, weights=sample_weight))
 
     def _in_order(self, columns: AnyArray) -> AnyArray:
@@ -108,8 +108,12 @@ class TextCNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _name(label: Any) -> str:
-    """1 and 1.0 are one class."""
-    return cell_text(float(label)) if isinstance(label, float | np.floating) else str(label)
+    """A float is named as it is printed, whatever its precision, and a whole one has no point."""
+    return cell_text(float(str(label))) if isinstance(label, float | np.floating) else str(label)
+
+
+def _keys(labels: Iterable[Any]) -> set[str]:
+    return {class_key(_name(label)) for label in labels}
 
 
 def _one_column_as_list(values: Any) -> Any:
@@ -127,14 +131,12 @@ def _texts_and_fields(values: Any) -> tuple[list[str], list[str]]:
 
 
 def _read_as_a_file_would_be(y: Any, task: str | None) -> tuple[AnyArray, list[Label]] | None:
-    """For a DataFrame of levels or of 0/1 columns, and for strings that hold several labels."""
+    """For strings, and for a DataFrame of levels or of 0/1 columns."""
     columns = list(map(str, getattr(y, "columns", ())))
     cells = y if len(columns) > 1 else _one_column_as_list(y)
     if sparse.issparse(y) or not (len(columns) > 1 or all(isinstance(x, str) for x in cells)):
         return None
     task, read = read_labels(cells, task)
-    if len(columns) < 2 and task == "single":
-        return None
     labels = [label for label in read if label is not None]
     if len(labels) < len(read):
         raise ValueError(f"Row {read.index(None)} of y is blank. Leave it out.")
@@ -147,6 +149,8 @@ def _classes_and_labels(y: Any, task: str | None) -> tuple[AnyArray, list[Label]
         return read
     given = y.toarray() if sparse.issparse(y) else y
     rows = list(np.asarray(given) if len(getattr(given, "shape", ())) > 1 else given)
+    if blank := [at for at, row in enumerate(rows) if is_null(row)]:
+        raise ValueError(f"Row {blank[0]} of y is blank. Leave it out.")
     if (
         getattr(given, "shape", ())[1:] == (1,)
         or not isinstance(rows[0], Collection)

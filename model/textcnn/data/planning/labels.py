@@ -15,7 +15,7 @@ from textcnn.data.side_tables.label_names import as_code, read_label_names
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text, is_visible
 from textcnn.errors import DataError, SettingsError
-from textcnn.labels.names import Label, label_key
+from textcnn.labels.names import Label, class_key, label_key
 from textcnn.labels.space import TASKS
 from textcnn.labels.tree import LEVEL, steps_of
 
@@ -105,12 +105,6 @@ def _task(names: NamesInCells, rows: Mapping[LabelCells, int], source: Source) -
     return source.known_task or ("multi" if several else None)
 
 
-def _class_key(name: str) -> str:
-    """pandas writes the class 1 as 1.0, once a column has a gap."""
-    whole, point, fraction = (key := label_key(name)).partition(".")
-    return whole if point and whole.lstrip("-").isdecimal() and set(fraction) == {"0"} else key
-
-
 def _spellings(
     names: NamesInCells, counts: Counter[LabelCells], known: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -119,16 +113,16 @@ def _spellings(
     for cells, count in counts.items():
         uses.update(dict.fromkeys(names[cells] or (), count))
     groups: dict[str, list[str]] = defaultdict(list)
-    for name in sorted(uses, key=lambda x: (_class_key(x) != label_key(x), -uses[x], x)):
-        groups[_class_key(name)].append(name)
-    preferred = {_class_key(name): name for name in known}
+    for name in sorted(uses, key=lambda x: (class_key(x) != label_key(x), -uses[x], x)):
+        groups[class_key(name)].append(name)
+    preferred = {class_key(name): name for name in known}
     spelling: dict[str, str] = {}
     merged = {}
     for key, group in groups.items():
         chosen = ""
         for step in steps_of(group[0].strip()):  # Parents, too, get one spelling.
             chosen = f"{chosen}{LEVEL}{step}" if chosen else step
-            chosen = preferred.setdefault(_class_key(chosen), chosen)
+            chosen = preferred.setdefault(class_key(chosen), chosen)
         spelling |= dict.fromkeys(group, preferred[key])
         if others := [name for name in group if name != preferred[key]]:
             merged[preferred[key]] = others
