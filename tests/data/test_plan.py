@@ -276,6 +276,18 @@ def test_a_repeated_column_holds_further_labels(read):
     assert read(content).labels == [("delivery", "urgent"), ("quality",)]
 
 
+def test_a_column_of_0_and_1_may_be_called_accept(read):
+    assert read("text,accept,thank\nok,1,0\nok ta,1,1\n").labels == [
+        ("accept",),
+        ("accept", "thank"),
+    ]
+
+
+def test_a_first_text_that_begins_with_a_latin_word_is_no_header(read):
+    rows = [("iPhone坏了很久都没有人管", "售后"), *ROWS * 4]
+    assert pairs(read(delimited(rows))) == rows
+
+
 def test_a_slip_among_a_few_flags_is_named(read):
     with pytest.raises(DataError, match=r"row 4.*'b'"):
         read("text,a,b\nw,1,0\nx,0,1\ny,1,2\nz,0,1\n")

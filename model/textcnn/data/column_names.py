@@ -20,7 +20,7 @@ _NAMES = {
         "label",
         "category categories class intent sentiment tag target emotion topic polarity "
         "classification 标签 类别 分类 意图 情感 情绪 类目 标注 標籤 類別 分類 意圖 情緒 標註",
-        "type cat y level kind rating choice accept 类型 倾向 级别 主题 種類 類型 种类",
+        "type cat y level kind rating choice 类型 倾向 级别 主题 種類 類型 种类",
     ),
 }
 _LONGEST_NAME = 30

@@ -19,11 +19,7 @@ from textcnn.evaluation.gate_checks import (
     must_pass,
 )
 from textcnn.evaluation.trial import Objections, Trial, answers_of
-from textcnn.evaluation.weighing import (
-    judge,
-    weigh,
-    weigh_against_baseline,
-)
+from textcnn.evaluation.weighing import judge, weigh, weigh_against_baseline
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import trained_on

@@ -12,12 +12,7 @@ from textcnn.evaluation.promises import (
     removed_rules,
 )
 from textcnn.evaluation.trial import Objections, Trial
-from textcnn.evaluation.weighing import (
-    RESAMPLES,
-    figures,
-    is_level,
-    weigh,
-)
+from textcnn.evaluation.weighing import RESAMPLES, figures, is_level, weigh
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import same_label, written

@@ -7,11 +7,7 @@ import numpy as np
 
 from textcnn.artifact import format_3
 from textcnn.artifact.model_file import ModelFile
-from textcnn.artifact.sections import (
-    Calibration,
-    Model,
-    TrainingRecord,
-)
+from textcnn.artifact.sections import Calibration, Model, TrainingRecord
 from textcnn.base.progress import Note, OnProgress, ignore, tell
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin

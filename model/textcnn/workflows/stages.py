@@ -14,10 +14,7 @@ from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.side_tables.class_map import read_class_map
-from textcnn.data.splits import (
-    hold_out_for_testing,
-    may_measure,
-)
+from textcnn.data.splits import hold_out_for_testing, may_measure
 from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point

@@ -29,6 +29,8 @@ def _flat(record: Any, questions: Sequence[str]) -> Object:
         asked = {name: name for name in questions} if len(questions) > 1 else {"label": None}
         labels = {column: _agreed(record, question) for column, question in asked.items()}
         return {"id": record.get("id"), **record["data"], **labels}
+    if "answer" in record and "accept" in record:  # the choices that Prodigy's user made
+        return record | {"label": record.get("label", record["accept"])}
     if not (said := _last_exchange(record)):
         return record
     # A ticket that comes with its thread has a text and a class of its own.

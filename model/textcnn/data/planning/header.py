@@ -18,7 +18,7 @@ _TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 _SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
 # A few words. Han has no spaces between them, so there it is a few characters.
-_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|[^\W\d\u3400-\u9fff]\w{0,30}( \w{1,20}){0,2}")
+_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|(?!\d|.*[\u3400-\u9fff])\w{1,31}( \w{1,20}){0,2}")
 
 
 class Header(NamedTuple):

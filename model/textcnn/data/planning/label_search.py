@@ -4,10 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from textcnn.data.label_columns import (
-    FLAGS,
-    flag_key,
-)
+from textcnn.data.label_columns import FLAGS, flag_key
 from textcnn.data.table import Table
 from textcnn.labels.names import label_key
 
