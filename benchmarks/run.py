@@ -130,7 +130,8 @@ def _plot(points: dict[str, tuple[float, float]], path: Path) -> None:
         axes.scatter(
             *point, s=70, color="#1f6feb" if system in ("default", "classic") else "#7d8896"
         )
-        axes.annotate(_NAMES[system], point, xytext=(8, 4), textcoords="offset points")
+        beside = (-12, -18) if system == "classic" else (8, 4)  # fastText is at its right.
+        axes.annotate(_NAMES[system], point, xytext=beside, textcoords="offset points")
     axes.set(
         xscale="log",
         xlabel="microseconds for one text (log scale)",

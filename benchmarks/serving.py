@@ -30,7 +30,12 @@ _BAD = (b'{"instances": [', b'{"instances": [1]}', b'{"instances": ["\\ud800"]}'
 _NO_MODEL = """
 import numpy
 from textcnn.inference.engine import Answers, Engine
-Engine.predict = lambda x, texts: Answers(x.names, numpy.zeros((len(texts), x.names.row_width)))
+from textcnn.inference.answers import RULE_NUMBER, SURE_PARENT
+def first_class(engine, texts):
+    rows = numpy.zeros((len(texts), engine.names.row_width))
+    rows[:, RULE_NUMBER] = rows[:, SURE_PARENT] = -1
+    return Answers(engine.names, rows)
+Engine.predict = first_class
 """
 _NO_CORE = """
 import textcnn_serving.core as core
