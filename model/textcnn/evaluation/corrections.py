@@ -12,6 +12,7 @@ from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.trial import answers_of
 from textcnn.inference.classifier import Classifier
 
 _WRONG_IF_PICKED = 0.97
@@ -80,10 +81,7 @@ def are_hard_for_both(old: Classifier, new: Classifier, rows: Dataset) -> bool:
 
 def _right(model: Classifier, rows: Dataset) -> Bools1d:
     labels = model.sections.labels.extended(rows.labels)
-    answers = labels.translated(
-        model.sections.decide(model.engine.scores(rows.texts)).labels, model.sections.labels
-    )
-    return labels.task.right(labels.numbers(rows.labels), answers)
+    return labels.task.right(labels.numbers(rows.labels), answers_of(model, rows, labels))
 
 
 def _usual_error(model: Classifier, rows: Dataset) -> Floats1d:
