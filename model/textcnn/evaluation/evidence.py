@@ -83,12 +83,12 @@ def _too_familiar(texts: Sequence[str], groups: Ints1d, model: Classifier) -> Bo
     model's held-out rows, they come from its training rows.
     """
     scan = model.sections.text.scan(texts)
-    is_familiar = have_only_seen_pairs(scan, model.file.record)
     is_long = np.diff(scan.offsets) >= _FEWEST_TOKENS
     held_out = model.file.record.drift_reference.held_out
     usual = held_out["unseen_bigram_rate"][held_out["tokens"] >= _FEWEST_TOKENS]
     if min(len(usual), is_long.sum()) < FEWEST_GROUPS or usual.mean() < _LEAST_UNSEEN:
         return np.zeros(len(texts), np.bool_)
+    is_familiar = have_only_seen_pairs(scan, model.file.record)
     _, most_new = share_interval(~is_familiar[is_long], groups[is_long], z=3)
     return is_familiar & bool(most_new < _LEAST_NOVELTY * (usual > 0).mean())
 
