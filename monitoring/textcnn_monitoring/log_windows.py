@@ -174,10 +174,8 @@ class LogReading:
         for start in sorted(starts, reverse=True):
             pooled += self._tallies[version, start]
             taken.append(start)
-            if (
-                len(set(groups_of(list(compress(pooled.graded, ~pooled.picked())))))
-                >= _LATEST_LABELS
-            ):
+            sample = list(compress(pooled.graded, ~pooled.picked()))
+            if len(set(groups_of(sample))) >= _LATEST_LABELS:
                 break
         if not taken:
             return None

@@ -79,7 +79,7 @@ class Tally:
     accepted: int = 0
     graded: list[Graded] = field(default_factory=list)
     corrections: int = 0  # texts that have only a correction, and so are in no figure
-    _days: dict[tuple[str, str], Day] = field(default_factory=dict)
+    _days: dict[tuple[str, str], Day] = field(default_factory=lambda: defaultdict(Day))
 
     def add(self, row: LabelledRecord) -> None:
         record = row.record
@@ -88,8 +88,7 @@ class Tally:
         is_accepted = record.decision == "accept"
         self.texts += 1
         self.accepted += is_accepted
-        day = self._days.get(name := (record.model, _date_of(record.time)))
-        day = day or self._days.setdefault(name, Day())
+        day = self._days[record.model, _date_of(record.time)]
         day.texts += 1
         day.accepted += is_accepted
         self.corrections += bool(row.latest and not row.measuring)
