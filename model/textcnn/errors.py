@@ -31,6 +31,7 @@ _EXTRA_MODULES = {
     "s3": ("s3fs",),
     "train": ("torch", "sklearn", "opencc", "optuna", "jieba", "msgpack"),
     "parquet": ("pyarrow",),
+    "traffic": ("duckdb", "opencc", "orjson"),
     "tables": ("narwhals",),
     "mlflow": ("mlflow", "narwhals", "pandas"),
     "pretrained": ("torch", "transformers", "rattler"),

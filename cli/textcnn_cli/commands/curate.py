@@ -90,6 +90,7 @@ def feedback(
 
     Example: `textcnn feedback traffic closed-tickets.xlsx --id 工单号 --label 最终分类`
     """
+    require_extra("traffic")
     from textcnn.workflows.feedback import load_feedback
 
     result = load_feedback(log, Source(data, **reading), id_column, are_corrections=corrections)
