@@ -8,6 +8,7 @@ from pathlib import Path
 from textcnn.base.model_names import DEFAULT_NAME, NAME_PATTERN, check_name
 from textcnn.errors import SettingsError
 from textcnn.traffic.folders import claim_folder
+from textcnn.traffic.ids import IdHasher
 from textcnn.traffic.writing import LogSettings
 from textcnn_serving.options import NamedModel
 
@@ -42,6 +43,7 @@ def with_logs(models: Sequence[NamedModel], log: LogSettings) -> list[NamedModel
     logged = []
     for model in models:
         folder = claim_folder(Path(log.folder), model.name, is_alone=len(models) == 1)
+        IdHasher(folder, is_writer=True)  # A wrong key stops the command, not a worker.
         own_log = dataclasses.replace(log, folder=str(folder))
         logged.append(dataclasses.replace(model, log=own_log))
     return logged

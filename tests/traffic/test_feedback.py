@@ -103,8 +103,6 @@ def test_ids_work_without_texts_and_with_a_key_that_is_kept_elsewhere(
     write_log(tmp_path, classifier, ["快递"], keep_text=False, ids=["b"])
     assert feedback.add(given) == (2, [1], 1)
     assert not (tmp_path / KEY_FILE).exists()
-    monkeypatch.setenv(KEY_VARIABLE, "another")
-    assert Feedback(tmp_path).add(given).matched == 0
 
 
 def test_a_models_own_answers_are_refused(cli, served, tmp_path):

@@ -71,7 +71,6 @@ class Feedback:
         self._until = until
         self._log = log
         self._folder = log.parent if log.is_file() else log
-        self._hash_id = IdHasher(self._folder)
         self._lock = threading.Lock()
         self._bytes_read: dict[Path, int] = {}
         self._logged_keys: dict[Path, Hashes1d] = {}  # sorted, for each segment
@@ -93,7 +92,8 @@ class Feedback:
         with self._lock:
             self._read_entries()
             self._read_keys()
-            by_id = self._if_logged([x.id and self._hash_id(x.id) for x in given])
+            hash_id = IdHasher(self._folder) if any(x.id for x in given) else str
+            by_id = self._if_logged([x.id and hash_id(x.id) for x in given])
             by_text = self._if_logged(text_keys([x.text for x in given]))
             keys = [first or second for first, second in zip(by_id, by_text, strict=True)]
             now = time.time()

@@ -36,7 +36,6 @@ class LogWriter:
         self.settings = settings
         self.dropped = 0
         self._folder = Path(settings.folder)
-        self._hash_id = IdHasher(self._folder)
         self._lock = threading.Lock()
         self._segment_bytes = min(_LARGEST_SEGMENT, settings.max_bytes // 10)
         self._file: int | None = None
@@ -45,6 +44,7 @@ class LogWriter:
         self._failing = False
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
+            self._hash_id = IdHasher(self._folder, is_writer=True)
         except OSError as error:
             raise TextCNNError(f"Cannot log to {self._folder}: {error.strerror}.") from error
         self.append([])
