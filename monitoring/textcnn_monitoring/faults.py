@@ -15,6 +15,7 @@ from textcnn_monitoring.wording import Bilingual, say
 References = Sequence[Records1d]
 _VARIED_ROWS = 10
 _CUT_SPREAD = 3  # A cut by bytes, or a stripped space, lands within a few characters.
+_FAMILIAR = 0.6  # of the usual share of pairs that the model has seen
 
 
 class FaultTest(NamedTuple):
@@ -76,7 +77,12 @@ def fault_tests(features: Records1d, references: References) -> Iterator[FaultTe
     yield max(templates, key=lambda test: (test.signal.alarm, test.signal.reading.value))
 
     limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
-    cut = share("characters", range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1), 0.15, 100)
+    lengths = range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1)
+    # Titles pile up at one length too. But a cut leaves the usual words, and a new topic does not.
+    seen_pairs = 1 - features["unseen_bigram_rate"][np.isin(features["characters"], lengths)]
+    usually = 1 - references[0]["unseen_bigram_rate"].mean()
+    is_familiar = len(seen_pairs) and seen_pairs.mean() >= _FAMILIAR * usually
+    cut = share("characters", lengths if is_familiar else (), 0.15, 100)
     yield FaultTest("truncation", cut, partial(say, "truncation", limit=limit), "end")
 
 

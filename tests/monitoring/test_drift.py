@@ -167,3 +167,11 @@ def test_the_report_follows_the_language_of_the_texts_and_the_json_does_not(
         page.goto((tmp_path / "r.html").as_uri())
         shown = page.inner_text("#verdict")
         assert (words in shown, "usually" in shown) == (True, language == "en")
+
+
+def test_a_new_topic_of_short_titles_is_not_called_cut(classifier):
+    generator = random.Random(0)
+    words = "球队 夺冠 主帅 转会 决赛 进球 联赛 门将 加时 绝杀".split()  # noqa: SIM905
+    titles = ["".join(generator.sample(words, 5))[: generator.randint(7, 9)] for _ in range(500)]
+    found = names(finding(classifier, titles))
+    assert (("vocabulary", "new_words") in found, "preprocessing" in dict(found)) == (True, False)
