@@ -39,7 +39,7 @@ def test_gpu_path_gives_the_cpu_paths_outputs_and_gradients(monkeypatch, padded_
 
 @needs_gpu
 @pytest.mark.parametrize(
-    "settings", [{}, {"preset": "classic"}, {"max_size": "130kB", "filters": 256}]
+    "settings", [{}, {"preset": "classic", "max_epochs": 30}, {"max_size": "130kB", "filters": 256}]
 )
 def test_auto_trains_on_the_gpu_a_model_that_answers_on_the_cpu(settings):
     classifier = fit(planted(1_500), device="auto", **settings)
