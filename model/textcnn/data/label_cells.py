@@ -50,6 +50,8 @@ def _structure_in(cell: str) -> Any:
 
 def label_cells_in(value: Any, row: int, name: str) -> LabelCells:
     if isinstance(value, str) and len(value) <= _CELL_CHARACTERS:
+        if value.isalnum():  # Most are, and have nothing to look for.
+            return LabelCells((value,), False)
         value = _structure_in(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
