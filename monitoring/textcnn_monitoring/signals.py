@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import betaln, stdtrit
 
 from textcnn.base.arrays import Ints1d, Numbers1d
 
@@ -102,7 +102,7 @@ def _at_this_mix(
         [values - expected[classes + 1], reference - expected[their_classes + 1]]
     )
     error = residuals.std() * math.sqrt(1 / len(values) + weights @ weights)
-    margin = float(stats.t.isf(alpha, len(reference)) * error)
+    margin = float(stdtrit(len(reference), 1 - alpha) * error)
     return usual, usual - margin, usual + margin
 
 
@@ -110,9 +110,12 @@ def _share_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tupl
     """Exact: the counts that a window may have, given the reference's count (beta-binomial)."""
     rows = len(values)
     hits = int(reference.sum())
-    chances = stats.betabinom.pmf(
-        np.arange(rows + 1), rows, hits + 0.5, len(reference) - hits + 0.5
-    )
+    counts = np.arange(rows + 1)
+    a, b = hits + 0.5, len(reference) - hits + 0.5
+    orders = -math.log(rows + 1) - betaln(
+        rows - counts + 1, counts + 1
+    )  # log of rows choose counts
+    chances = np.exp(orders + betaln(counts + a, rows - counts + b) - betaln(a, b))
     low, high = np.searchsorted(np.cumsum(chances), [alpha, 1 - alpha])
     return (int(low) - 0.5) / rows, (int(high) + 0.5) / rows
 
@@ -121,6 +124,6 @@ def _mean_limits(values: Numbers1d, reference: Numbers1d, alpha: float) -> tuple
     """A two-sample t test. The pooled variance keeps a few extreme rows from raising an alarm."""
     both = np.concatenate([values, reference]).astype(np.float64)
     error = both.std() * math.sqrt(1 / len(values) + 1 / len(reference))
-    margin = float(stats.t.isf(alpha, len(reference)) * error)
+    margin = float(stdtrit(len(reference), 1 - alpha) * error)
     usual = float(np.mean(reference))
     return usual - margin, usual + margin
