@@ -69,6 +69,13 @@ class Pointer:
         line = _line(self.moves)
         return line[-2] if len(line) > 1 else None
 
+    @property
+    def rollback(self) -> tuple[str, float] | None:
+        """If the last move was a rollback: the version that it went to, and its time in seconds."""
+        if not self.moves or (move := self.moves[-1]).action != "rollback" or not move.time:
+            return None
+        return move.version, dt.datetime.fromisoformat(move.time).timestamp()
+
     def descends_from(self, version: str) -> bool:
         """Whether going to `version` is going back."""
         return version in _line(self.moves)
