@@ -7,6 +7,8 @@ from textcnn.base.native import call, core
 from textcnn.text.boilerplate import without_boilerplate
 from textcnn.text.hashing import text_hashes
 from textcnn.text.scanner import Scan
+from textcnn.text.text_lists import chunks
+from textcnn.text.tokenizer import Tokenizer
 
 Sketches = Array2d[np.uint8]  # (texts, bytes)
 SKETCH_BYTES = 16
@@ -18,6 +20,14 @@ MATCHING_BITS = {SKETCH_BYTES: 21, 8: 7, 4: 0}
 def exact_groups(scan: Scan) -> Hashes1d:
     """A key for each row, shared by rows that the tokeniser cannot tell apart."""
     return text_hashes(scan.offsets, scan.hashes)
+
+
+def text_keys(texts: list[str], tokenizer: Tokenizer) -> Hashes1d:
+    """Return `exact_groups` in bounded memory. A text's masked copy has the same key."""
+    keys = np.empty(len(texts), np.uint64)
+    for part in chunks(texts):
+        keys[part] = exact_groups(tokenizer.scan(texts[part]))
+    return keys
 
 
 def near_groups(scan: Scan) -> Hashes1d:
