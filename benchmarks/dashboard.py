@@ -12,12 +12,17 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import Bench, arguments, bench_from
+from textcnn.base.progress import ignore
 from textcnn.data.source import Source
 from textcnn.http.sockets import free_ports
+from textcnn.labels.policy import Targets
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.feedback import add_labels
 from textcnn.traffic.logbook import Logbook
+from textcnn.traffic.matching import TrueLabel
+from textcnn.traffic.table import TrafficTable
 from textcnn.traffic.writing import LogSettings, LogWriter
+from textcnn.workflows.thresholds import set_thresholds
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
 
@@ -27,7 +32,10 @@ PROMOTION_DAY = 60
 
 
 def write_workspace(bench: Bench, workspace: Path) -> None:
-    old, new = (bench.default_model("thucnews", seed) for seed in (0, 1))
+    old, new = (
+        set_thresholds(bench.default_model("thucnews", seed), Targets(0.9), None, ignore).classifier
+        for seed in (0, 1)
+    )
     test = bench.rows("thucnews", "test")
     random = np.random.default_rng(0)
     true_labels: list[TrueLabel] = []
@@ -47,7 +55,7 @@ def write_workspace(bench: Bench, workspace: Path) -> None:
             true_labels += [
                 TrueLabel((test.labels[at],), x) for at, x in zip(places, ids, strict=True)
             ][::3]
-        Feedback(Path(log)).add(true_labels)
+        add_labels(TrafficTable(Path(log)), true_labels)
         models = Models(new, {old.version: old}.get)
         run_drift(models, Source(Path(log)), DriftSettings(by="day"), Outputs(None, workspace), [])
 

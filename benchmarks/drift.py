@@ -1,10 +1,9 @@
-"""False alarms, planted faults, surges and new topics over many windows, and memory on a long log.
+"""False alarms, planted faults, surges and new topics over many windows.
 
 The limits were chosen on `--tuning`. The default sets and seeds took no part in that.
 """
 
 import functools
-import sys
 import tempfile
 import time
 import urllib.parse
@@ -15,21 +14,22 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Bench, arguments, bench_from, met
-from benchmarks.speed import peak_mb
 from textcnn.base.progress import ignore
 from textcnn.data.dataset import Dataset
 from textcnn.data.source import Source
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.feedback import add_labels
 from textcnn.traffic.logbook import Logbook
+from textcnn.traffic.matching import TrueLabel
+from textcnn.traffic.table import TrafficTable
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn.workflows.thresholds import set_thresholds
 from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.models import Models
+from textcnn_monitoring.samples import Sample
 from textcnn_monitoring.stage import Outputs, run_drift
-from textcnn_monitoring.windows import Window
 
 WINDOWS = 100
 TUNING = ("thucnews", "ewect", "banking77"), 0
@@ -70,7 +70,7 @@ def _kinds(
         for _ in range(windows)
     )
     return [
-        {x.kind for x in diagnose(classifier, Window.of(classifier, texts)).causes}
+        {x.kind for x in diagnose(classifier, Sample.of(classifier, texts)).causes}
         for texts in drawn
     ]
 
@@ -139,9 +139,11 @@ def _with_labels(
             writer.append(records)
             writer.close()
             answered = random.permutation(500)[:100]
-            Feedback(Path(log)).add([TrueLabel((labels[at],), ids[at]) for at in answered])
+            add_labels(
+                TrafficTable(Path(log)), [TrueLabel((labels[at],), ids[at]) for at in answered]
+            )
             summary = run_drift(Models(model), Source(Path(log)), DriftSettings(), Outputs(), [])
-        return {cause.kind for cause in summary.newest.causes}
+        return set(summary.health.kinds)
 
     return {
         "false alarms, with 100 labels": _share([kinds(0) for _ in range(WINDOWS)]),
@@ -149,28 +151,6 @@ def _with_labels(
             [kinds(100) for _ in range(WINDOWS)], "new_class"
         ),
     }
-
-
-def long_log(bench: Bench, name: str, seed: int) -> dict[str, list[float]]:
-    """Peak megabytes and seconds of the command, as one log grows to a million texts."""
-    classifier, rows = _population(bench, name, seed)
-    texts = rows.texts[:2_000]
-    model = bench.model_path("drift-None", name, seed)
-    records = Logbook(classifier, True).records(texts, classifier.engine.scores(texts), time.time())
-    costs = {}
-    written = 0
-    with tempfile.TemporaryDirectory() as folder:
-        writer = LogWriter(LogSettings(folder))
-        for count in (100_000, 1_000_000):
-            while written < count:
-                writer.append(records)
-                written += len(records)
-            start = time.perf_counter()
-            peak = peak_mb(
-                [sys.executable, "-m", "textcnn_cli", "drift", str(model), folder, "--no-snapshot"]
-            )
-            costs[f"{count:,}"] = [peak, time.perf_counter() - start]
-    return costs
 
 
 def main() -> None:
@@ -193,11 +173,6 @@ def main() -> None:
             [key, "≤ 2%" if quiet else f"≥ {least:.0%}", *(f"{x:.0%}" for x in shares), met(passed)]
         )
     bench.report("drift", ["measure", "target", *names, ""], rows)
-    if not parsed.tuning:
-        print(
-            "Peak MB and seconds, by logged texts:",
-            bench.once("drift/long-log", lambda: long_log(bench, names[0], seed)),
-        )
 
 
 if __name__ == "__main__":

@@ -15,12 +15,15 @@ import textcnn
 from textcnn.data.dataset import read_dataset
 from textcnn.data.source import Source
 from textcnn.settings import DriftSettings
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.feedback import add_labels
 from textcnn.traffic.logbook import Logbook
+from textcnn.traffic.matching import TrueLabel
+from textcnn.traffic.table import TrafficTable
 from textcnn.traffic.writing import LogSettings, LogWriter
 from textcnn.workflows.demo import CREDIT, fetch_demo
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.stage import Outputs, run_drift
+from textcnn_monitoring.wording import phrases_sentence
 
 FOLDER = Path("reports/monitor-demo")
 WEEKS = 10
@@ -59,13 +62,13 @@ def main() -> None:
         true_labels += [TrueLabel((x,), name) for x, name in zip(rows.labels, ids, strict=True)][
             ::2
         ]
-    Feedback(log).add(true_labels)
+    add_labels(TrafficTable(log), true_labels)
 
     outputs = Outputs(FOLDER / "report.html", FOLDER / "workspace", "simulated traffic")
     summary = run_drift(Models(model), Source(log), DriftSettings(by="week"), outputs, [])
     for window in summary.windows:
-        verdict = window.entry.verdict.partition(":")[0]
-        print((window.time or "")[:10], verdict, window.new_phrases.en)
+        verdict = window.said.en.partition(":")[0]
+        print((window.time or "")[:10], verdict, phrases_sentence(window.phrases).en)
 
 
 if __name__ == "__main__":

@@ -215,7 +215,35 @@ def write_log(folder, classifier, texts, *, keep_text=True, when=None, ids=()):
     records = Logbook(classifier, keep_text).records(
         texts, classifier.engine.scores(texts), when or time.time(), ids
     )
-    LogWriter(LogSettings(str(folder))).append(records)
+    writer = LogWriter(LogSettings(str(folder)))
+    writer.record_classes(classifier.version, classifier.labels)
+    writer.append(records)
+    writer.close()
+
+
+def read_log(path):
+    """Each whole line, read without DuckDB."""
+    from textcnn.traffic.folders import segments
+    from textcnn.traffic.record import parsed_record
+
+    for line in (line for file in segments(path) for line in file.read_bytes().splitlines()):
+        with contextlib.suppress(ValueError):
+            yield parsed_record(line)
+
+
+def give_labels(log, labels, **options):
+    from textcnn.traffic.feedback import add_labels
+    from textcnn.traffic.table import TrafficTable
+
+    return add_labels(TrafficTable(log), labels, **options)
+
+
+def true_labels_in(log):
+    """For each answer in order, its latest label or None."""
+    from textcnn.traffic.table import TrafficTable
+
+    rows = TrafficTable(log).rows("SELECT truth[1] FROM traffic ORDER BY time, segment, number")
+    return [label for (label,) in rows]
 
 
 def agrees(a, b):

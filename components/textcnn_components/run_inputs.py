@@ -19,7 +19,8 @@ from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.settings import Settings
 from textcnn.text.fields import for_caller
-from textcnn.traffic.feedback import Feedback
+from textcnn.traffic.folders import is_log
+from textcnn.traffic.table import TrafficTable
 from textcnn.workflows.fingerprints import content_hash, named_files
 from textcnn.workflows.prepared import POOL
 from textcnn.workflows.stages import ROWS, extract_stage
@@ -38,7 +39,9 @@ class FeedbackSoFar(NamedTuple):
 
     @classmethod
     def in_log(cls, uri: str) -> "FeedbackSoFar":
-        return cls(uri, Feedback(local_folder(uri)).newest_time() if uri else 0.0)
+        if not uri or not is_log(log := local_folder(uri)):
+            return cls(uri, 0.0)
+        return cls(uri, TrafficTable(log).rows("SELECT coalesce(max(time), 0) FROM labels")[0][0])
 
 
 def gather(

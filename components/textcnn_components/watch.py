@@ -27,15 +27,17 @@ def watch(
 
     with step("watch"):
         classifier, registry = load_model(model_uri)
-        models = Models(classifier, *([registry.find] if registry else []))
+        models = Models(classifier)
+        if registry:
+            models = Models(classifier, registry.find, rollback=registry.pointer().rollback)
         urls = os.environ.get(NOTIFY_VARIABLE, "").split()
         outputs = Outputs(Path(report.path), local_folder(workspace_uri), notify=urls)
         remarks: list[str] = []
         chosen = settings_from_json(settings)
         summary = drift_stage(models, local_folder(traffic_uri), chosen, outputs, remarks)
         note(remarks)
-        result(verdict=summary.newest.entry.verdict, health=summary.health)
+        result(verdict=summary.health.said.en, health=summary.as_dict()["health"])
         summary.check_delivery()
-        for name, reading in summary.newest.entry.signals.items():
+        for name, reading in summary.present.signals.items():
             metrics.log_metric(name, reading.value)
-        return summary.newest.entry.verdict
+        return summary.health.said.en

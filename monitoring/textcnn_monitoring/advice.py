@@ -1,28 +1,30 @@
-"""The verdict on a window that has drifted: what to do, given what its rows hold."""
+"""The verdict where there is drift: what to do, given all of its causes."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Sequence
 
-from textcnn_monitoring.signals import Signal
-from textcnn_monitoring.windows import Window
+from textcnn.evaluation.served import ServedFigures
+from textcnn_monitoring.causes import Cause
 from textcnn_monitoring.wording import Bilingual, joined, say
 
 
-def advice(kinds: Set[str], window: Window, signals: Mapping[str, Signal]) -> Bilingual:
-    labelled = window.labelled > len(window.features) / 2
-    steps = ["fix_caller"] if "preprocessing" in kinds else []
-    if "new_class" in kinds:
-        steps.append("add_class")
+def advice(causes: Sequence[Cause], served: ServedFigures | None, *, has_texts: bool) -> Bilingual:
+    kinds = {cause.kind for cause in causes} - {"class_mix"}
+    if "preprocessing" in kinds:  # Nothing should be learnt from altered texts.
+        steps = ["fix_caller" if len(kinds) == 1 else "fix_caller_first"]
+    elif "new_class" in kinds:
+        steps = ["add_class"]
     elif "promise" in kinds:
-        steps.append("keep_promise")
-    elif "vocabulary" in kinds and labelled:
-        steps.append("add_rows")
+        steps = ["meet_target"]
+    elif "vocabulary" in kinds and served and 2 * served.labelled > served.texts:
+        steps = ["add_rows"]
     elif "vocabulary" in kinds:
-        steps += ["label_new", "start_review" if any(window.texts) else "no_text"]
-    steps = steps or (_on_confidence(window, signals) if "confidence" in kinds else ["only_mix"])
-    return joined(*map(say, steps))
-
-
-def _on_confidence(window: Window, signals: Mapping[str, Signal]) -> list[str]:
-    if "accuracy" in signals:
-        return ["accuracy_fell" if signals["accuracy"].alarm else "accuracy_held"]
-    return ["label_sample"] if any(window.texts) else ["less_sure", "no_text"]
+        steps = ["label_new", "start_review" if has_texts else "no_text"]
+    elif any(cause.name == "accuracy" for cause in causes):
+        steps = ["accuracy_fell"]
+    elif kinds and served and served.accuracy is not None:
+        steps = ["accuracy_held"]
+    elif kinds:
+        steps = ["label_sample"] if has_texts else ["less_sure", "no_text"]
+    else:
+        steps = ["only_mix"]
+    return joined(*map(say, ["drift", *steps]))

@@ -67,7 +67,7 @@ class Collector:
                 reply = {"error": str(error)}
         await asgi.reply(send, status, asgi.JSON, json.dumps(reply).encode())
 
-    def _take(self, scope: asgi.Scope, body: bytes) -> dict[str, int]:
+    def _take(self, scope: asgi.Scope, body: bytes) -> dict[str, Any]:
         headers = asgi.headers_of(scope)
         if not (route := re.fullmatch("/v1/models/([^/]+):feedback", scope["path"])):
             self._joiner.receive(headers, body)

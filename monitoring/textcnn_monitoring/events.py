@@ -1,6 +1,7 @@
 """Joining the request and response events of KServe's payload logger into log records."""
 
 import datetime as dt
+import json
 import re
 import time
 from collections import Counter, OrderedDict
@@ -15,9 +16,8 @@ from textcnn.base.files import write_once
 from textcnn.base.model_names import NAME_PATTERN
 from textcnn.http.protocol import Request, RequestError, json_length_of, parse_request, unpacked
 from textcnn.inference.classifier import Classifier
-from textcnn.traffic.folders import NAME_FILE, name_of
+from textcnn.traffic.folders import NAME_FILE, name_of, segments
 from textcnn.traffic.logbook import Logbook
-from textcnn.traffic.reading import read_log, segments
 from textcnn.traffic.writing import LogSettings, LogWriter
 
 REQUEST, RESPONSE = (f"org.kubeflow.serving.inference.{side}" for side in ("request", "response"))
@@ -33,6 +33,7 @@ OUTCOMES = (
 _MOST_REMEMBERED = 200_000
 _MOST_WAITING_BYTES = 200_000_000
 _BYTES_A_TEXT = 200
+_EVENT = re.compile(rb'"event":("(?:[^"\\\n]|\\.)*"),')  # in a line of the log
 
 
 _Answer = tuple[Sequence[str | None], str | None]  # labels and decision
@@ -80,9 +81,8 @@ class Joiner:
         self._name = name_of(self.folder)
         self._done = OrderedDict[str, None]()
         for segment in [path for path in segments(self.folder) if path.stat().st_size][-2:]:
-            for record in read_log(segment, []):  # so that a restart admits no repeat
-                if record.event:
-                    self._remember(record.event)
+            for event in _EVENT.findall(segment.read_bytes()):  # A restart admits no repeat.
+                self._remember(json.loads(event))
 
     @property
     def texts_dropped(self) -> int:
@@ -176,6 +176,7 @@ class Joiner:
 
     def _logbook_of(self, classifier: Classifier) -> Logbook:
         if not self._latest or self._latest[0] is not classifier:
+            self._writer.record_classes(classifier.version, classifier.labels)
             self._latest = classifier, Logbook(classifier, self._keep_text)
         return self._latest[1]
 

@@ -1,21 +1,34 @@
 """Cutting a file of texts into windows, as if one model had answered them all."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from textcnn.base.sampling import Reservoir
 from textcnn.data.dates import read_times
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import open_table
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import DataError
+from textcnn.evaluation.evidence import evidence_among, notes_on
+from textcnn.evaluation.served import Grader, ServedFigures, Stratum
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.names import Label, names_of
+from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.periods import Calendar, note_on_future
-from textcnn_monitoring.windows import SAMPLE_ROWS, Row, Window, measured
+from textcnn_monitoring.samples import SAMPLE_ROWS, Sample
+from textcnn_monitoring.windows import Window, stable_id
+
+
+class _FileRow(NamedTuple):
+    text: str
+    label: Label | None
+    origin: LabelOrigin
 
 
 def file_windows(
@@ -31,7 +44,7 @@ def file_windows(
         raise DataError(f"To cut {source.name} by time, name its date column with --time.")
     since = calendar.since(last_days)
     tomorrow = calendar.tomorrow()
-    samples = defaultdict[float, Reservoir[Row]](lambda: Reservoir(SAMPLE_ROWS))
+    samples = defaultdict[float, Reservoir[_FileRow]](lambda: Reservoir(SAMPLE_ROWS))
     spans: dict[float, list[float]] = {}
     future = 0
     for moment, row in _rows(classifier, source, calendar, notes):
@@ -44,18 +57,54 @@ def file_windows(
                 first, last = spans.get(start, (moment, moment))
                 spans[start] = [min(first, moment), max(last, moment)]
     notes += note_on_future(future * is_cut)
-    for start in sorted(samples):
-        sample = samples.pop(start)
-        window = replace(measured(classifier, sample.items), rows=sample.offered)
-        if span := spans.get(start):
-            begins = start if calendar.period else min(span[-1], time.time())
-            window = replace(window, start=begins, versions={classifier.version: span})
-        yield window
+    grader = Grader({classifier.version: classifier.labels}, read_class_map(source.class_map))
+    excluded = Counter[str]()
+    for start, drawn in sorted(samples.items()):
+        span = spans.get(start, [time.time()])
+        sample = Sample.of(classifier, [row.text for row in drawn.items])
+        strata = _graded(classifier, grader, drawn.items, excluded)
+        yield Window(
+            stable_id(f"{source.name!a} {classifier.file.base_version} {calendar} {start}"),
+            calendar,
+            start if calendar.period else min(span[-1], time.time()),
+            classifier.file.base_version,
+            {classifier.version: span},
+            drawn.offered,
+            is_dated=start in spans,
+            check=source.name,
+            strata=strata,
+            served=ServedFigures.of(strata) if strata else None,
+            **diagnose(classifier, sample)._asdict(),
+        )
+    notes += (f"Accuracy: {note}" for note in notes_on(excluded))
+
+
+def _graded(
+    classifier: Classifier, grader: Grader, rows: Sequence[_FileRow], excluded: Counter[str]
+) -> list[Stratum]:
+    """A file is no traffic, so it is measured as test rows are: on new texts, each once."""
+    if not (rows := [row for row in rows if row.label is not None]):
+        return []
+    origins = np.array([row.origin for row in rows])
+    evidence = evidence_among([row.text for row in rows], origins, classifier)
+    excluded.update(evidence.set_aside)
+    rows = [rows[at] for at in evidence.places[np.unique(evidence.groups, return_index=True)[1]]]
+    truths = [names_of(row.label or ()) for row in rows]
+    names = {name for truth in truths for name in truth}
+    if len(grader.unknown_to_all(names)) == len(names):  # Then they are not its labels at all.
+        return []
+    graded = (
+        (classifier.version, answer.decision == "accept", False, truth, answer.labels, True, 1)
+        for truth, answer in zip(
+            truths, classifier.predict([row.text for row in rows]), strict=True
+        )
+    )
+    return grader.strata(graded, classifier.sections.policy.targets.recall)
 
 
 def _rows(
     classifier: Classifier, source: Source, calendar: Calendar, notes: list[str]
-) -> Iterator[tuple[float, Row]]:
+) -> Iterator[tuple[float, _FileRow]]:
     """Each with its time, which is minus infinity if it has none."""
     known = KnownClasses(classifier.labels)
     with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
@@ -70,6 +119,6 @@ def _rows(
             moment = -np.inf if times is None else float(times[at])
             yield (
                 moment,
-                Row(opened.text_of(row), None, opened.label_of(row), opened.origin_of(row)),
+                _FileRow(opened.text_of(row), opened.label_of(row), opened.origin_of(row)),
             )
         notes += opened.notes

@@ -1,73 +1,61 @@
-"""A name's folder in a drift workspace: the history of its served traffic, and its checks.
+"""A service's folder in a drift workspace: the history of its traffic, and its file tests.
 
-history.json            a `Record`
-windows/ID.json         an `Entry`
+history.json            a `LastRun`
+windows/ID.json         a `Window`
 snapshots/ID.json       the same window for Evidently, if it has a verdict
 models/VERSION.textcnn  each model that has been met, to judge its traffic again later
 """
 
-import dataclasses
 import json
 import re
 import time
-import uuid
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from textcnn.base.files import write_json
 from textcnn.errors import ModelFileError, TextCNNError
 from textcnn.inference.classifier import Classifier
+from textcnn.traffic.folders import feedback_files
 from textcnn_monitoring import released
-from textcnn_monitoring.entries import Entry
 from textcnn_monitoring.periods import Calendar, Period
+from textcnn_monitoring.true_labels import Quality
+from textcnn_monitoring.versions import serving_in
+from textcnn_monitoring.windows import Window, stable_id
 
 DAMAGED = (ValueError, KeyError, TypeError, AttributeError, OSError)
-_FORMAT_VERSION = 1
-
-
-def project_id(name: str) -> uuid.UUID:
-    """That of the name's project in Evidently, and so of its folder."""
-    return uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{name}")
+_RUN_FORMAT = 2
+_WINDOW_FORMAT = 3
 
 
 @dataclass(frozen=True)
-class Record:
-    """What the last run on the name's log settled."""
+class LastRun:
+    """What the last run on the service's log settled."""
 
     name: str
     calendar: Calendar | None = None
     log: str | None = None  # its path from the workspace
     updated: float | None = None
-    # For each version that is serving, a window of its newest labelled answers
-    latest_labels: list[Entry] = field(default_factory=list)
-
-    def to_json(self) -> dict[str, Any]:
-        labels = [entry.to_json() for entry in self.latest_labels]
-        return {"format": _FORMAT_VERSION, **dataclasses.asdict(self), "latest_labels": labels}
-
-    @classmethod
-    def from_json(cls, document: dict[str, Any]) -> "Record":
-        if document.pop("format") != _FORMAT_VERSION:
-            raise TextCNNError("The workspace is from a newer textcnn. Upgrade this one.")
-        calendar = document["calendar"] and Calendar(**document["calendar"])
-        labels = list(map(Entry.from_json, document["latest_labels"]))
-        return cls(document["name"], calendar, document["log"], document["updated"], labels)
+    labels_read: str = ""  # from `labels_mark`
+    rollback: tuple[str, float] | None = (
+        None  # the version that the registry went back to, and when
+    )
+    qualities: dict[str, Quality] = field(default_factory=dict)  # by version
 
 
-class Check(NamedTuple):
-    """Windows that are no part of the history: those of a file, or of another calendar."""
+_RUN, _WINDOW = TypeAdapter(LastRun), TypeAdapter(Window)
 
-    source: str | None  # None for the log
-    calendar: Calendar
-    entries: list[Entry]  # the oldest first
 
-    @property
-    def id(self) -> str:
-        return self.entries[0].id
+def labels_mark(log: Path) -> str:
+    """Return a string that changes whenever the log gets a label."""
+    with suppress(OSError, IndexError):
+        return f"{(newest := feedback_files(log)[-1]).name} {newest.stat().st_size}"
+    return ""
 
 
 class History:
@@ -75,16 +63,16 @@ class History:
 
     def __init__(self, folder: Path | None, name: str) -> None:
         self._folder = folder
-        self.entries: dict[str, Entry] = {}  # by id
+        self.by_id: dict[str, Window] = {}  # those of file tests too
         self.damaged: list[str] = []  # the files that could not be read
-        self.record = Record(name)
+        self.record = LastRun(name)
         if folder:
-            self._read_entries()
+            self._read_windows()
             self._read_record()
 
     @classmethod
     def of(cls, workspace: Path, name: str) -> "History":
-        return cls(workspace / str(project_id(name)), name)
+        return cls(workspace / stable_id(name), name)
 
     @property
     def folder(self) -> Path:
@@ -95,44 +83,64 @@ class History:
     def name(self) -> str:
         return self.record.name
 
+    @property
+    def log(self) -> Path | None:
+        return (self.folder.parent.resolve() / log).resolve() if (log := self.record.log) else None
+
+    @property
+    def has_new_labels(self) -> bool:
+        return self.log is not None and labels_mark(self.log) not in ("", self.record.labels_read)
+
     def calendar_for(self, period: Period | None, zone: str | None) -> Calendar:
         """In the history's time zone, unless another is stated."""
         own = self.record.calendar
         return Calendar.of(period, zone or (own.zone_name if own else None))
 
     @property
-    def windows(self) -> list[Entry]:
+    def windows(self) -> list[Window]:
         """Of the served traffic, in the order of their newest rows."""
-        return sorted(filter(self._is_served, self.entries.values()), key=lambda x: x.last)
+        return sorted(filter(self._is_served, self.by_id.values()), key=lambda window: window.last)
 
     @property
-    def checks(self) -> list[Check]:
-        """That with the newest rows first."""
-        grouped = defaultdict[tuple[str | None, Calendar, str | None], list[Entry]](list)
-        for entry in sorted(self.entries.values(), key=lambda x: x.last):
-            if not self._is_served(entry):
-                grouped[entry.check, entry.calendar, entry.check and entry.model].append(entry)
-        checks = [Check(source, calendar, own) for (source, calendar, _), own in grouped.items()]
-        return sorted(checks, key=lambda check: -check.entries[-1].last)
+    def serving(self) -> tuple[str, ...]:
+        """The versions that gave the newest answers, unless there has been a rollback since."""
+        if not (windows := self.windows):
+            return ()
+        version, moment = self.record.rollback or ("", 0)
+        return (
+            (version,) if moment > windows[-1].last else serving_in([x.versions for x in windows])
+        )
 
-    def _is_served(self, entry: Entry) -> bool:
-        in_calendar = entry.calendar == self.record.calendar
-        return in_calendar and not entry.check and entry.start <= time.time()
+    @property
+    def file_tests(self) -> list[list[Window]]:
+        """The windows of each file, and of each other calendar. That with the newest rows first."""
+        grouped = defaultdict[tuple[str | None, Calendar, str | None], list[Window]](list)
+        for window in sorted(self.by_id.values(), key=lambda window: window.last):
+            if not self._is_served(window):
+                grouped[window.check, window.calendar, window.check and window.model].append(window)
+        return sorted(grouped.values(), key=lambda windows: -windows[-1].last)
 
-    def save_entry(self, entry: Entry) -> None:
-        write_json(self.folder / "windows" / f"{entry.id}.json", entry.to_json())
+    def _is_served(self, window: Window) -> bool:
+        in_calendar = window.calendar == self.record.calendar
+        return in_calendar and not window.check and window.start <= time.time()
+
+    def save(self, window: Window) -> None:
+        """A workspace is kept longer, and read more widely, than a log. So it quotes no text."""
+        causes = [replace(cause, examples=[]) for cause in window.causes]
+        stored = replace(window, causes=causes, signals=window.kept_signals(), phrases=[])
+        document = {"format": _WINDOW_FORMAT, **_WINDOW.dump_python(stored, mode="json")}
+        write_if_changed(self.folder / "windows" / f"{window.id}.json", document)
+
+    def delete(self, window: Window) -> None:
+        self.snapshot_path(window).unlink(missing_ok=True)
+        (self.folder / "windows" / f"{window.id}.json").unlink(missing_ok=True)
 
     def save_record(self) -> None:
-        write_json(self.folder / "history.json", self.record.to_json())
+        document = {"format": _RUN_FORMAT, **_RUN.dump_python(self.record, mode="json")}
+        write_json(self.folder / "history.json", document)
 
-    def snapshot_path(self, entry: Entry) -> Path:
-        return self.folder / "snapshots" / f"{entry.id}.json"
-
-    def snapshot(self, entry: Entry) -> dict[str, Any] | None:
-        """None unless it is there and whole."""
-        with suppress(*DAMAGED):
-            return dict(json.loads(self.snapshot_path(entry).read_bytes()))
-        return None
+    def snapshot_path(self, window: Window) -> Path:
+        return self.folder / "snapshots" / f"{window.id}.json"
 
     def keep_model(self, classifier: Classifier) -> None:
         if not (path := self.folder / "models" / f"{classifier.version}.textcnn").exists():
@@ -142,42 +150,52 @@ class History:
         """That version or, failing that, one that differs from it only by its thresholds."""
         if not self._folder:
             return None
-        kin = [[entry.model, *entry.versions] for entry in self.entries.values()]
+        kin = [[window.model, *window.versions] for window in self.by_id.values()]
         for name in dict.fromkeys([version, *(x for own in kin if version in own for x in own)]):
             if re.fullmatch("[0-9a-f]{16}", name):
                 with suppress(ModelFileError):
                     return Classifier.load(self.folder / "models" / f"{name}.textcnn")
         return None
 
-    def _read_entries(self) -> None:
-        folders = "snapshots", "windows"  # A snapshot is read only if it has no entry.
+    def _read_windows(self) -> None:
+        folders = "snapshots", "windows"  # A snapshot is read only if it has no window.
         files = {path.stem: path for name in folders for path in self.folder.glob(f"{name}/*.json")}
         for path in files.values():
             try:
-                self.entries[path.stem] = _read_entry(path, path.stat().st_mtime_ns)
+                self.by_id[path.stem] = _read_window(path, path.stat().st_mtime_ns)
             except DAMAGED:
                 self.damaged.append(f"{path.parent.name}/{path.name}")
 
     def _read_record(self) -> None:
         if (path := self.folder / "history.json").exists():
             try:
-                self.record = Record.from_json(json.loads(path.read_bytes()))
+                self.record = _RUN.validate_python(released.last_run(_document(path, _RUN_FORMAT)))
                 return
             except DAMAGED:
                 self.damaged.append(path.name)
         updated = None
         with suppress(*DAMAGED):  # Version 0.2 wrote this file.
             updated = float(json.loads((self.folder / "checked.json").read_bytes())["time"])
-        self.record = Record(
-            self.name, released.main_calendar(self.entries.values()), None, updated
-        )
+        self.record = LastRun(self.name, released.main_calendar(self.by_id.values()), None, updated)
+
+
+def write_if_changed(path: Path, document: dict[str, Any]) -> None:
+    with suppress(*DAMAGED):
+        if json.loads(path.read_bytes()) == document:
+            return
+    write_json(path, document)
+
+
+def _document(path: Path, latest_format: int) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(path.read_bytes())
+    if document.get("format", 0) > latest_format:
+        raise TextCNNError("The workspace is from a newer textcnn. Upgrade this one.")
+    return document
 
 
 @lru_cache(maxsize=20_000)
-def _read_entry(path: Path, _modified: int) -> Entry:
-    document = json.loads(path.read_bytes())
+def _read_window(path: Path, _modified: int) -> Window:
+    document = _document(path, _WINDOW_FORMAT)
     if path.parent.name == "snapshots":
         return released.from_snapshot(path.stem, document)
-    return (
-        released.from_format_1(document) if document["format"] == 1 else Entry.from_json(document)
-    )
+    return _WINDOW.validate_python(released.window(document))

@@ -1,208 +1,205 @@
 """Cutting a traffic log into windows, so that each answer is in exactly one.
 
-A saved window is judged again for as long as the log holds all of its rows. Once some have expired
-it stays as it is, and later rows of its period make a window of their own.
+A saved window is brought up to date for as long as the log holds all of its rows. Once some have
+expired it stays as it is, and later rows of its period make a window of their own.
 """
 
-import bisect
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
-from pathlib import Path
+from typing import Any
 
-from textcnn.base.sampling import Reservoir
-from textcnn.evaluation.served import Tally, groups_of, under_names_of
+import numpy as np
+
+from textcnn.artifact.sections import TEXT_FEATURES
+from textcnn.base.threads import mapped
+from textcnn.evaluation.served import STRATUM_COLUMNS, Grader, ServedFigures, Stratum
 from textcnn.labels.class_map import ClassMap
-from textcnn.labels.policy import Targets
-from textcnn.traffic.feedback import Feedback, LabelledRecord
-from textcnn.traffic.record import Record
-from textcnn_monitoring.entries import Entry
+from textcnn.traffic.parquet_cache import THREADS
+from textcnn.traffic.table import TrafficTable
+from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.periods import Calendar, note_on_future
-from textcnn_monitoring.versions import UNKNOWN_VERSION, AnswerTimes, VersionTally, thinned
-from textcnn_monitoring.windows import (
-    FEATURE_NAMES,
-    SAMPLE_ROWS,
-    Row,
-    Window,
-    measured,
-    with_served,
-)
+from textcnn_monitoring.samples import SAMPLE_ROWS, Sample
+from textcnn_monitoring.windows import Window, stable_id
 
-_LATEST_LABELS = 100  # groups
-
-
-class _Rows:
-    """A window while it is being read."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.sample = Reservoir[Row](SAMPLE_ROWS)
-        self.tally = Tally()
-        self.spans: dict[str, tuple[float, float]] = {}  # by version
-
-    def add(self, logged: LabelledRecord, version: str, model: str) -> None:
-        record = logged.record
-        self.count += 1
-        self.tally.add(logged)
-        if record.measured_by == model:
-            self.sample.add(
-                Row(record.text, tuple(map(record.features.__getitem__, FEATURE_NAMES)))
-            )
-        elif record.text is not None:
-            self.sample.add(Row(record.text))
-        first, last = self.spans.get(version, (record.time, record.time))
-        self.spans[version] = min(first, record.time), max(last, record.time)
-
-
-class _Period:
-    """One model's rows in one period, sorted by the saved windows that they belong to."""
-
-    def __init__(self, saved: Sequence[Entry]) -> None:
-        self._saved = saved  # the oldest first
-        self._ends = [entry.last for entry in saved]
-        self._parts = [_Rows() for _ in saved]
-        self._later = _Rows()
-
-    def add(self, logged: LabelledRecord, version: str, model: str) -> None:
-        place = bisect.bisect_left(self._ends, logged.record.time)
-        if place == len(self._saved):
-            self._later.add(logged, version, model)
-        if self._parts:  # The last saved window may yet grow by the later rows.
-            self._parts[min(place, len(self._parts) - 1)].add(logged, version, model)
-
-    def windows(self) -> Iterator[tuple[_Rows, Entry | None]]:
-        """Each with the saved window that it replaces."""
-        later = self._later.count
-        for saved, rows in zip(self._saved, self._parts, strict=True):
-            grown = later if saved is self._saved[-1] else 0
-            if rows.count - grown >= saved.rows:
-                yield rows, saved
-                later -= grown
-        if later:
-            yield self._later, None
+# A server measures with the model that answers. The collector may have had another one, and may
+# have missed the answer.
+_MODELLED = """
+CREATE OR REPLACE TEMP VIEW {name} AS
+SELECT *, coalesce(if(is_collected, base::TEXT, NULL), measured_by) AS model
+FROM {source} LEFT JOIN bases ON version = answerer::TEXT
+"""
+_COUNTS = """
+SELECT start, model, place, coalesce(version, ''), min(time), max(time), count(*),
+    count(*) FILTER (measured_by != model AND NOT has_text)
+FROM placed LEFT JOIN windows ON (start, model) = (of_period, of_model::TEXT)
+    AND time BETWEEN first AND last
+WHERE time < $1 AND time >= $2 GROUP BY ALL ORDER BY start, model, place, min(time)
+"""
+_STRATA = f"""
+SELECT place, {STRATUM_COLUMNS} FROM placed JOIN windows
+    ON (start, model) = (of_period, of_model::TEXT) AND time BETWEEN first AND last
+WHERE is_answered GROUP BY ALL
+"""
+# The answers next to another version's. Eight at each end of an hour are enough to show a canary.
+_SWITCHES = """
+SELECT version, time FROM (
+    SELECT DISTINCT version, time FROM answers WHERE version IS NOT NULL AND time >= $1
+    WINDOW by_time AS (ORDER BY time, version)
+    QUALIFY version != lag(version) OVER by_time OR version != lead(version) OVER by_time)
+WINDOW hour AS (PARTITION BY version, floor(time / 3600))
+QUALIFY row_number() OVER (hour ORDER BY time) <= 8
+    OR row_number() OVER (hour ORDER BY time DESC) <= 8
+"""
+_SAMPLE = f"""
+SELECT measured_by = model AS is_measured, coalesce(text, '') AS text,
+    coalesce(COLUMNS({list(TEXT_FEATURES.names or ())}), 0)
+FROM modelled WHERE model = $1 AND time BETWEEN $2 AND $3 AND (is_measured OR has_text)
+ORDER BY answer LIMIT $4
+"""
 
 
-class LogReading:
-    """One pass over a log and its feedback."""
-
+class LogWindows:
     def __init__(
-        self,
-        models: Models,
-        calendar: Calendar,
-        saved: Iterable[Entry] = (),
-        class_map: ClassMap | None = None,
+        self, table: TrafficTable, models: Models, calendar: Calendar, class_map: ClassMap
     ) -> None:
-        self._models = models
-        self._calendar = calendar
-        self._class_map = class_map
-        self._saved = defaultdict[tuple[float, str], list[Entry]](list)
-        for entry in saved:
-            self._saved[entry.start, models.base_of(entry.model)].append(entry)
-        self._periods: dict[tuple[float, str], _Period] = {}
-        self._answers = VersionTally()
-        self._tallies = defaultdict[tuple[str, float], Tally](Tally)  # by version and period
+        self._table, self._models, self._calendar = table, models, calendar
+        self._tested: set[str] = set()
+        query = "SELECT DISTINCT version FROM answers WHERE version IS NOT NULL ORDER BY ALL"
+        versions = [version for (version,) in table.rows(query)]
+        bases = list(map(models.base_of, versions))
+        table.put("bases", answerer=np.array(versions, object), base=np.array(bases, object))
+        table.cut(calendar.start if calendar.period else lambda _: 0)
+        table.rows(_MODELLED.format(name="modelled", source="answers"))
+        table.rows(_MODELLED.format(name="placed", source="dated"))
+        known = {version: model for version in versions if (model := models.find(version))}
+        classes = {} if len(known) == len(versions) else table.classes()
+        self._grader = Grader(classes | {x: model.labels for x, model in known.items()}, class_map)
+        targets = (model.sections.policy.targets for model in known.values())
+        self._recalled = {label for own in targets for label in own.recall}
 
-    def read(self, log: Path, last_days: float | None, notes: list[str]) -> "LogReading":
-        calendar = self._calendar
-        since = calendar.since(last_days)
-        tomorrow = calendar.tomorrow()
-        start = end = 0.0
-        future = 0
-        for logged in Feedback(log).joined(notes):
-            record = logged.record
-            if record.time >= tomorrow:
-                future += 1
-                continue
-            if calendar.period and not start <= record.time < end:
-                start = calendar.start(record.time)
-                end = calendar.end(start)
-            self._tallies[record.model or UNKNOWN_VERSION, start].add(logged)
-            if record.time >= since:
-                self._add(logged, start)
-        notes += note_on_future(future)
-        return self
-
-    def _add(self, logged: LabelledRecord, start: float) -> None:
-        record = logged.record
-        model = self._model_of(record)
-        if (start, model) not in self._periods:
-            self._periods[start, model] = _Period(self._saved[start, model])
-        self._periods[start, model].add(logged, record.model or UNKNOWN_VERSION, model)
-        if record.model:
-            self._answers.add(record.time, record.model)
-
-    def _model_of(self, record: Record) -> str:
-        # A server measures with the model that answers. The collector may have had another one,
-        # and may have missed the answer.
-        if record.event is None or record.model is None:
-            return record.measured_by
-        return self._models.base_of(record.model)
-
-    def windows(self) -> Iterator[tuple[Window, Entry | None]]:
-        """Each with the saved window that it replaces, the oldest period first."""
-        switches = self._answers.at_switches()
-        for start, model in sorted(self._periods):
-            for rows, saved in self._periods.pop((start, model)).windows():
-                versions = _answer_times(rows, [switches, saved.versions if saved else {}])
-                newest = max(times[-1] for times in versions.values())
-                classifier = self._models.find(model)
-                window = measured(classifier, rows.sample.items) if classifier else Window()
-                window = replace(
-                    window,
-                    rows=rows.count,
-                    model=model,
-                    start=start if self._calendar.period else newest,
-                    versions=versions,
-                    unmeasured=rows.count - (rows.sample.offered if classifier else 0),
-                )
-                yield self._with_labels(window, rows.tally), saved
-
-    def latest_labels(self, version: str) -> Window | None:
-        """A version's newest periods that have labels, as many as it takes to have enough.
-
-        Labels come days after their texts, so the newest window alone would seldom have any.
-        """
-        starts = [
-            start
-            for (its_version, start), tally in self._tallies.items()
-            if its_version == version and tally.graded
+    def read(self, saved: Sequence[Window], since: float, notes: list[str]) -> list[Window]:
+        """Return the windows whose rows the log has. Only texts that are new are tested again."""
+        before = {window.id: window for window in saved}
+        windows = [
+            window
+            for window in self._counted(saved, since, notes)
+            if window.last >= since or window.id in before
         ]
-        pooled = Tally()
-        taken = []
-        for start in sorted(starts, reverse=True):
-            pooled += self._tallies[version, start]
-            taken.append(start)
-            sample = list(compress(pooled.graded, ~pooled.picked()))
-            if len(set(groups_of(sample))) >= _LATEST_LABELS:
-                break
-        if not taken:
-            return None
-        model = self._models.base_of(version)
-        versions = {version: sorted(taken)}
-        window = Window(rows=pooled.texts, model=model, start=taken[-1], versions=versions)
-        return self._with_labels(window, pooled)
+        self._put(windows, [window.first for window in windows])
+        rows = defaultdict[int, list[Any]](list)
+        for place, *row in self._table.rows(_STRATA):
+            rows[place].append(row)
+        changed = []
+        for place, window in enumerate(windows):
+            strata = self._grader.strata(rows[place], self._recalled)
+            if old := before.get(window.id):
+                strata = max(strata, old.strata, key=_label_count)  # A file of labels may be lost.
+            if old and old.strata and old.rows == window.rows and not old.unmeasured:
+                window = old
+            else:
+                changed.append(place)
+            windows[place] = replace(
+                window, strata=strata, served=ServedFigures.of(strata) if strata else None
+            )
+        for place, window in zip(
+            changed, self.tested([windows[at] for at in changed]), strict=True
+        ):
+            windows[place] = window
+        if len({version for at in changed for version in windows[at].versions}) > 1:
+            switches = self._table.rows(_SWITCHES, min(windows[at].first for at in changed))
+            for place in changed:
+                for version, times in (versions := windows[place].versions).items():
+                    own = (
+                        x for name, x in switches if name == version and times[0] < x < times[-1]
+                    )
+                    versions[version] = sorted({*times, *own})
+        return windows
 
-    def _with_labels(self, window: Window, tally: Tally) -> Window:
-        model = self._models.find(window.model)
-        if self._class_map and model:
-            tally = under_names_of(model.labels, tally, self._class_map)
-        promises: dict[str, Targets] = {}
-        for version in window.versions:
-            if (found := self._models.find(version)) and found.version == version:
-                promises[version] = found.sections.policy.targets
-        return with_served(replace(window, promises=promises), model, tally)
+    def tested(self, windows: Sequence[Window]) -> list[Window]:
+        """Test the texts of those windows that this run has not tested yet, and return them."""
+        windows = [window for window in windows if window.id not in self._tested]
+        self._tested.update(window.id for window in windows)
 
+        def test(drawn: tuple[Window, dict[str, Any]]) -> Window:
+            window, columns = drawn
+            if not (classifier := self._models.find(window.model)):
+                return replace(window, has_model=False, unmeasured=window.rows)
+            features = np.zeros(len(columns["text"]), TEXT_FEATURES)
+            for name in TEXT_FEATURES.names or ():
+                features[name] = columns[name]
+            if (raw := ~columns["is_measured"]).any():
+                features[raw] = Sample.of(classifier, list(columns["text"][raw])).features
+            finding = diagnose(classifier, Sample(features, list(columns["text"])))
+            return replace(window, has_texts=any(columns["text"]), **finding._asdict())
 
-def _answer_times(rows: _Rows, known: Sequence[AnswerTimes]) -> AnswerTimes:
-    return {
-        version: thinned(
-            [
-                first,
-                last,
-                *(x for times in known for x in times.get(version, ()) if first < x < last),
-            ]
+        samples = (
+            (own, self._table.columns(_SAMPLE, own.model, own.first, own.last, SAMPLE_ROWS))
+            for own in windows
         )
-        for version, (first, last) in rows.spans.items()
+        return list(mapped(test, samples, THREADS))
+
+    def _counted(self, saved: Sequence[Window], since: float, notes: list[str]) -> list[Window]:
+        """Return the windows with their rows and times, and nothing else yet."""
+        calendar = self._calendar
+        saved = [replace(window, model=self._models.base_of(window.model)) for window in saved]
+        ends: dict[
+            tuple[float, str], float
+        ] = {}  # of the saved windows so far, for each period and model
+        firsts = []
+        for window in saved:
+            firsts.append(np.nextafter(ends.get((window.start, window.model), -np.inf), np.inf))
+            ends[window.start, window.model] = window.last
+        self._put(saved, firsts)
+        future = self._table.rows(
+            "SELECT count(*) FROM answers WHERE time >= $1", calendar.tomorrow()
+        )
+        notes += note_on_future(future[0][0])
+        windows: list[Window] = []
+        counts = self._table.rows(
+            _COUNTS, calendar.tomorrow(), -np.inf if calendar.period else since
+        )
+        for (start, model, place), group in itertools.groupby(counts, lambda row: row[:3]):
+            versions, first, last, rows, unmeasured = zip(*(row[3:] for row in group), strict=True)
+            times = {
+                name: sorted(set(span)) for name, *span in zip(versions, first, last, strict=True)
+            }
+            name = stable_id(f"None {model} {calendar} {min(first)}")
+            start = start if calendar.period else max(last)
+            window = Window(name, calendar, start, model, times, sum(rows), sum(unmeasured))
+            if place is not None and window.rows >= saved[place].rows:
+                windows.append(_joined(replace(saved[place], rows=0, unmeasured=0), window))
+            elif (
+                place is None
+                and windows
+                and (windows[-1].model, windows[-1].last) == (model, ends.get((start, model)))
+            ):
+                windows[-1] = _joined(windows[-1], window)
+            elif place is None:
+                windows.append(window)
+        return windows
+
+    def _put(self, windows: Sequence[Window], firsts: Sequence[float]) -> None:
+        self._table.put(
+            "windows",
+            place=np.arange(len(windows)),
+            of_period=np.array([own.start if own.calendar.period else 0 for own in windows], float),
+            of_model=np.array([own.model for own in windows], object),
+            first=np.array(firsts, float),
+            last=np.array([own.last for own in windows], float),
+        )
+
+
+def _joined(first: Window, second: Window) -> Window:
+    versions = {
+        version: sorted({*first.versions.get(version, ()), *second.versions.get(version, ())})
+        for version in first.versions | second.versions
     }
+    rows, unmeasured = first.rows + second.rows, first.unmeasured + second.unmeasured
+    return Window(first.id, first.calendar, first.start, first.model, versions, rows, unmeasured)
+
+
+def _label_count(strata: Sequence[Stratum]) -> int:
+    return sum(stratum.labelled + stratum.corrections for stratum in strata)

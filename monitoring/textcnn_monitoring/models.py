@@ -10,8 +10,12 @@ Finder = Callable[[str], Classifier | None]  # from a version, or a base version
 class Models:
     """`main` is the model that the user named. Each of `finders` knows some others."""
 
-    def __init__(self, main: Classifier, *finders: Finder) -> None:
+    def __init__(
+        self, main: Classifier, *finders: Finder, rollback: tuple[str, float] | None = None
+    ) -> None:
+        """`rollback` is the registry's last move, if it was one: the version, and the time."""
         self.main = main
+        self.rollback = rollback
         self._finders = finders
         self._known: dict[str, Classifier | None] = {
             main.version: main,
@@ -19,7 +23,7 @@ class Models:
         }
 
     def and_those_of(self, finder: Finder) -> "Models":
-        return Models(self.main, *self._finders, finder)
+        return Models(self.main, *self._finders, finder, rollback=self.rollback)
 
     def find(self, version: str) -> Classifier | None:
         if version not in self._known:

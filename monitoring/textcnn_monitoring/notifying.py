@@ -1,4 +1,4 @@
-"""Telling a chat or a mailbox that a name's health has changed. No user's text is ever sent."""
+"""Telling a chat or a mailbox that a service's health has changed. No user's text is ever sent."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ class Notifier:
                 )
             self._services[hashlib.sha256(url.encode()).hexdigest()[:16]] = service
 
-    def tell(self, history: History, language: str) -> list[str]:
+    def tell(self, history: History, health: Health, language: str) -> list[str]:
         """Gives the services that could not be reached. They are tried again on the next run."""
         import apprise
 
@@ -39,15 +39,15 @@ class Notifier:
         told: dict[str, str] = {}
         with suppress(*DAMAGED):
             told = dict(json.loads(path.read_bytes()))
-        health = Health.of(history)
+        news = " ".join([health.state, *health.kinds])
         title, body = _message(history.name, health, language)
         failed = []
         for key, service in self._services.items():
             is_quiet_start = key not in told and health.state in (State.NO_VERDICT, State.HEALTHY)
-            if is_quiet_start or told.get(key) == health.state:
+            if is_quiet_start or told.get(key) == news:
                 continue
             if apprise.Apprise(service).notify(body, title, body_format=apprise.NotifyFormat.TEXT):
-                told[key] = health.state
+                told[key] = news
                 write_json(path, told)
             else:
                 failed.append(str(service.service_name))
@@ -55,13 +55,9 @@ class Notifier:
 
 
 def _message(name: str, health: Health, language: str) -> tuple[str, str]:
-    """Verdicts are our own sentences. The details of causes may quote labels, so they stay out."""
+    """The details of causes may quote true labels, which people type, so they stay out."""
     state = say(f"state_{health.state}")
     title = f"textcnn · {inert(name)} · {state.in_language(language)}"
-    body = say(f"about_{health.state}")
-    if present := health.present:
-        kinds = dict.fromkeys(cause.kind for cause in present.causes)
-        causes = [say("found", kind=say(f"kind_{x}").in_language(language)) for x in kinds]
-        verdict = [present.said] if health.state in (State.DRIFT, State.NO_VERDICT) else [body]
-        body = joined(*verdict, *causes, say("of_model", version=present.version))
-    return title, body.in_language(language)
+    causes = [say("found", kind=say(f"kind_{kind}")) for kind in health.kinds]
+    versions = [say("of_model", version=version) for version in health.versions[:1] if version]
+    return title, joined(health.said, *causes, *versions).in_language(language)

@@ -36,6 +36,11 @@ class Calendar:
     def moment(self, seconds: float) -> dt.datetime:
         return dt.datetime.fromtimestamp(seconds, self.zone)
 
+    def minute(self, seconds: float) -> str:
+        """Return a time for people to read, with its offset from UTC."""
+        moment = self.moment(seconds)
+        return f"{moment:%Y-%m-%d %H:%M} {dt.timezone(moment.utcoffset() or dt.timedelta())}"
+
     def start(self, seconds: float) -> float:
         """When the period that holds `seconds` began."""
         day = self.moment(seconds).date()

@@ -1,7 +1,7 @@
 """Phrases that a window repeats and the training rows never had."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,8 +33,8 @@ class Phrase:
 
 def emerging_phrases(
     classifier: Classifier, texts: Sequence[str], classes: Ints1d
-) -> tuple[list[Phrase], Bools1d]:
-    """The phrases, commonest first, and which texts have one too frequent to be chance."""
+) -> tuple[Bools1d, Callable[[], list[Phrase]]]:
+    """Return which texts have a phrase too frequent to be chance, and a function to list them."""
     scan = classifier.sections.text.scan(texts)
     text_of = owners(scan.offsets)
     grams = ngrams(scan)
@@ -62,35 +62,43 @@ def emerging_phrases(
         pairs = np.unique(seed_of * len(texts) + groups[text_of[first]])
         return np.bincount(pairs // len(texts), minlength=len(distinct))
 
-    exact, near = (
-        np.unique(key(scan), return_inverse=True)[1] for key in (exact_groups, near_groups)
-    )
+    near = np.unique(near_groups(scan), return_inverse=True)[1]
     striking = texts_with_each_seed(near) >= _beyond_chance(classifier, classes)
     flagged = np.zeros(len(texts), np.bool_)
     flagged[text_of[first[striking[seed_of]]]] = True
 
-    counts = texts_with_each_seed(exact)
-    phrases = list[Phrase]()
-    # Common characters meet in new pairs by accident. A word's characters mostly occur together.
-    _, token_of, frequency = np.unique(scan.hashes, return_inverse=True, return_counts=True)
-    apart = np.ones(len(distinct))
-    apart[seed_of] = (frequency[token_of[first]] + frequency[token_of[last]]) / 2
-    counts[~striking & (counts < _COHESION * apart)] = 0
-    starts, ends = spans(scan)
-    covered = np.zeros(len(scan.hashes), np.bool_)
-    for seed in np.argsort(-counts, kind="stable")[
-        : min(_MOST_SEEDS, (counts >= _FEWEST_TEXTS).sum())
-    ]:
-        low, high = first[seed_of == seed], last[seed_of == seed]
-        if np.mean(covered[low] | covered[high]) > 0.5:
-            continue
-        low, high = _grow(scan, text_of, low, high)
-        covered[np.concatenate([low + step for step in range(high[0] - low[0] + 1)])] = True
-        written = Counter(
-            texts[text_of[a]][starts[a] : ends[b]] for a, b in zip(low, high, strict=True)
-        )
-        phrases.append(Phrase(written.most_common(1)[0][0][:60], len(set(exact[text_of[low]]))))
-    return sorted(phrases, key=lambda phrase: -phrase.count)[:_MOST_PHRASES], flagged
+    def commonest_first() -> list[Phrase]:
+        exact = np.unique(exact_groups(scan), return_inverse=True)[1]
+        counts = texts_with_each_seed(exact)
+        phrases = list[Phrase]()
+        # Common characters meet in new pairs by accident. Those of a word mostly occur together.
+        _, token_of, frequency = np.unique(scan.hashes, return_inverse=True, return_counts=True)
+        apart = np.ones(len(distinct))
+        apart[seed_of] = (frequency[token_of[first]] + frequency[token_of[last]]) / 2
+        counts[~striking & (counts < _COHESION * apart)] = 0
+        starts, ends = spans(scan)
+        by_seed = np.argsort(seed_of, kind="stable")
+        bounds = np.append(0, np.cumsum(np.bincount(seed_of)))
+        # For each token, the number of its text if a phrase may hold it. The ends are padded.
+        holder = np.append(np.where(wordy | (scan.kinds == DIGIT), text_of, -1), -1)
+        covered = np.zeros(len(scan.hashes), np.bool_)
+        for seed in np.argsort(-counts, kind="stable")[
+            : min(_MOST_SEEDS, (counts >= _FEWEST_TEXTS).sum())
+        ]:
+            own = by_seed[bounds[seed] : bounds[seed + 1]]
+            low, high = first[own], last[own]
+            if np.mean(covered[low] | covered[high]) > 0.5:
+                continue
+            low, high = _grow(scan, holder, low, high)
+            covered[np.concatenate([low + step for step in range(high[0] - low[0] + 1)])] = True
+            places = (column.tolist() for column in (text_of[low], starts[low], ends[high]))
+            written = Counter(texts[at][start:end] for at, start, end in zip(*places, strict=True))
+            phrases.append(
+                Phrase(written.most_common(1)[0][0][:60], len(set(exact[text_of[low]].tolist())))
+            )
+        return sorted(phrases, key=lambda phrase: -phrase.count)[:_MOST_PHRASES]
+
+    return flagged, commonest_first
 
 
 def _beyond_chance(classifier: Classifier, classes: Ints1d) -> int:
@@ -115,17 +123,16 @@ def _beyond_chance(classifier: Classifier, classes: Ints1d) -> int:
     return count
 
 
-def _grow(scan: Scan, text_of: Ints1d, low: Ints1d, high: Ints1d) -> tuple[Ints1d, Ints1d]:
+def _grow(scan: Scan, holder: Ints1d, low: Ints1d, high: Ints1d) -> tuple[Ints1d, Ints1d]:
     """Lengthen the occurrences low..high of a seed, to the right and then to the left."""
     for step in (1, -1):
         while high[0] - low[0] + 1 < _LONGEST:
             beside = (high if step > 0 else low) + step
-            place = beside.clip(0, len(text_of) - 1)
-            usable = (place == beside) & (text_of[place] == text_of[low])
-            usable &= np.isin(scan.kinds[place], (LETTER, UNSPACED, DIGIT))
-            tokens, counts = np.unique(scan.hashes[place[usable]], return_counts=True)
-            if counts.max(initial=0) < max(_AGREEMENT * len(low), _FEWEST_TEXTS):
+            usable = np.flatnonzero(holder[beside] == holder[low])
+            tokens = scan.hashes[beside[usable]]
+            # A token that most of them have is their median.
+            agree = usable[tokens == np.sort(tokens)[len(tokens) // 2 :][:1]]
+            if len(agree) < max(_AGREEMENT * len(low), _FEWEST_TEXTS):
                 break
-            agree = usable & (scan.hashes[place] == tokens[counts.argmax()])
             low, high = low[agree] + min(step, 0), high[agree] + max(step, 0)
     return low, high

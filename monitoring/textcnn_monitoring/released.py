@@ -1,4 +1,4 @@
-"""Reading the workspaces of versions 0.1 and 0.2, which did not tell served traffic from files."""
+"""Reading the workspaces of versions 0.1 to 0.3."""
 
 import dataclasses
 import datetime as dt
@@ -7,20 +7,39 @@ from collections.abc import Iterable
 from typing import Any
 
 from textcnn_monitoring.causes import KINDS, Cause
-from textcnn_monitoring.entries import FORMAT_VERSION, Entry
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.signals import Reading
+from textcnn_monitoring.windows import Window
 
 
-def from_format_1(document: dict[str, Any]) -> Entry:
-    versions = {version: set(span) for version, span in document["versions"].items()}
-    for version, spans in document.pop("stints", {}).items():
-        versions[version].update(moment for span in spans for moment in span)
-    document["versions"] = {version: sorted(times) for version, times in versions.items()}
-    return Entry.from_json(document | {"format": FORMAT_VERSION})
+def window(document: dict[str, Any]) -> dict[str, Any]:
+    """Return a window of any format in today's. Formats 1 and 2 stored a verdict's sentence."""
+    for version, spans in document.get("stints", {}).items():  # of format 1
+        times = {*document["versions"][version], *(moment for span in spans for moment in span)}
+        document["versions"][version] = sorted(times)
+    verdict = document.get("verdict", "")
+    return {
+        "has_model": "at hand" not in verdict,
+        "has_texts": "no text to label" not in verdict,
+    } | document
 
 
-def from_snapshot(name: str, snapshot: dict[str, Any]) -> Entry:
+def last_run(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had a window of each serving version's newest labels."""
+    qualities = {}
+    for latest in document.get("latest_labels", ()):
+        signals = latest["signals"].items()
+        targets = {
+            name: own["usual"] for name, own in signals if name.startswith(("prec", "recall"))
+        }
+        qualities[next(iter(latest["versions"]))] = latest | {
+            "since": latest["start"],
+            "targets": targets,
+        }
+    return {"qualities": qualities} | document
+
+
+def from_snapshot(name: str, snapshot: dict[str, Any]) -> Window:
     """Version 0.1 kept only Evidently's snapshot: no usual values, and no times of rows."""
     start = dt.datetime.fromisoformat(snapshot["timestamp"]).replace(tzinfo=dt.UTC).timestamp()
     signals = {}
@@ -36,16 +55,14 @@ def from_snapshot(name: str, snapshot: dict[str, Any]) -> Entry:
     calendar = Calendar(next((tag for tag in snapshot["tags"] if tag in ("day", "week")), None))
     named = ", ".join(tag for tag in snapshot["tags"] if tag != calendar.period)
     model = snapshot["metadata"]["model"]
-    return Entry(
+    return Window(
         id=name,
         calendar=calendar,
         start=start,
         model=model,
         versions={model: [start, calendar.end(start) - 0.001] if calendar.period else [start]},
         rows=rows,
-        unmeasured=0,
-        drift=bool(kinds),
-        verdict=snapshot["metadata"]["verdict"],
+        has_usual_values=False,
         causes=[Cause(kind, kind, f"Found: {named}.") for kind in kinds],
         signals=signals,
     )
@@ -57,8 +74,8 @@ def _reading(value: float, tests: Iterable[dict[str, Any]]) -> Reading:
     return dataclasses.replace(reading, usual=0) if reading.alarm else reading
 
 
-def main_calendar(entries: Iterable[Entry]) -> Calendar | None:
+def main_calendar(windows: Iterable[Window]) -> Calendar | None:
     """The one that becomes the history's: that of the newest rows, and days before weeks."""
-    past = [x for x in entries if x.calendar.period and not x.check and x.start <= time.time()]
+    past = [x for x in windows if x.calendar.period and not x.check and x.start <= time.time()]
     newest = max(past, key=lambda x: (x.last, x.calendar.period == "day"), default=None)
     return newest.calendar if newest else None

@@ -1,14 +1,18 @@
-"""One window as an HTML page."""
+"""One window as an HTML page: its verdict, examples and signals, above Evidently's tests."""
 
 import html
+import importlib
+import os
+import warnings
 from pathlib import Path
+from typing import Any
 
 from textcnn.base.files import write_text
-from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
-from textcnn_monitoring.snapshots import Snapshot, evidently_page, make_snapshot
-from textcnn_monitoring.summary import JudgedWindow
-from textcnn_monitoring.true_labels import RECALL_SIGNAL
-from textcnn_monitoring.wording import Bilingual, render, say, served_sentence
+from textcnn_monitoring.causes import signal_title
+from textcnn_monitoring.snapshots import make_snapshot
+from textcnn_monitoring.summary import DriftSummary
+from textcnn_monitoring.windows import Window
+from textcnn_monitoring.wording import phrases_sentence, render, served_sentence
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
@@ -20,43 +24,32 @@ _HEAD = (
 )
 
 
-def write_report(path: Path, judged: JudgedWindow, finding: Finding | None, language: str) -> None:
-    has_details = finding and judged.entry.drift is not None
-    snapshot = make_snapshot(judged.entry, finding) if finding and has_details else None
-    write_text(path, report_page(judged, snapshot, language))
+def load_evidently() -> Any:
+    """Import Evidently's reports, with its telemetry off: the setting is read on import."""
+    os.environ["DO_NOT_TRACK"] = "1"
+    with warnings.catch_warnings(action="ignore"):
+        return importlib.import_module("evidently.core.report")
 
 
-def report_page(judged: JudgedWindow, snapshot: Snapshot | None, language: str) -> str:
-    """The verdict, its examples and its signals, above Evidently's page if there is one."""
-    entry = judged.entry
-    signals = [
-        (_title(name), _figure(name, x.value), _figure(name, x.usual), x.alarm)
-        for name, x in sorted(entry.kept_signals().items(), key=lambda item: not item[1].alarm)
-        if entry.verdict_in_chinese  # Version 0.1 stored neither that nor the usual values.
-    ]
-    title = " · ".join(filter(None, [(judged.time or "")[:10], entry.version]))
-    summary = render(
-        "report.html",
-        language,
-        judged=judged,
-        entry=entry,
-        title=title,
-        signals=signals,
-        served=entry.served and entry.served.labelled and served_sentence(entry.served),
-        has_details=bool(snapshot),
+def write_report(path: Path, summary: DriftSummary, language: str) -> None:
+    said, version = summary.health.said, summary.version
+    write_text(
+        path, report_page(summary.present, summary.name, language, said=said, version=version)
     )
-    page = evidently_page(snapshot) if snapshot else "<html><head></head><body></body></html>"
+
+
+def report_page(window: Window, name: str, language: str, **shown: Any) -> str:
+    """`shown` may have another verdict or version than the window's, and a link `back`."""
+    shown = {"said": window.said, "version": window.version} | shown
+    title = " · ".join(filter(None, [name, (window.time or "")[:10], shown["version"]]))
+    page = "<html><head></head><body></body></html>"
+    if has_details := window.drift is not None:
+        snapshot = make_snapshot(window)
+        snapshot |= {"widgets": snapshot["tests_widgets"], "tests_widgets": []}  # with no tabs
+        page = load_evidently().Snapshot.load_dict(snapshot).get_html_str(as_iframe=False)
+    shown |= {"served": served_sentence, "phrases": phrases_sentence, "signal_title": signal_title}
+    verdict = render(
+        "report.html", language, window=window, title=title, has_details=has_details, **shown
+    )
     head = f"{_HEAD}<title>{html.escape(title)}</title>"
-    return page.replace("<head>", head, 1).replace("<body>", f"<body>{summary}", 1)
-
-
-def _title(signal: str) -> Bilingual:
-    if signal.startswith(CLASS_SIGNAL):
-        return say("signal_class", label=signal.removeprefix(CLASS_SIGNAL))
-    if signal.startswith(RECALL_SIGNAL):
-        return say("signal_recall", label=signal.removeprefix(RECALL_SIGNAL))
-    return say(f"signal_{signal}")
-
-
-def _figure(signal: str, value: float) -> str:
-    return f"{2**value - 1:.0f}" if signal == "log2_length" else f"{value:.1%}"
+    return page.replace("<head>", head, 1).replace("<body>", f"<body>{verdict}", 1)

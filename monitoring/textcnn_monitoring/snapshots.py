@@ -1,25 +1,20 @@
 """A window as an Evidently snapshot, with one tested mean for each signal, and the panels for them.
 
 Evidently gets numbers that our tokeniser computed, and our limits. Its own word counts are zero for
-Chinese, and its default drift tests raise false alarms on windows of these sizes.
+Chinese, and its default drift tests raise false alarms on windows of these sizes. Importing it
+takes seconds, so its files are written without it. A test holds them to what its `Report` gives.
 """
 
-import json
 import re
-import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from textcnn.base.files import write_text
 from textcnn.text.damage import DAMAGE
-from textcnn_monitoring.causes import KINDS
-from textcnn_monitoring.drift import CLASS_SIGNAL, Finding
-from textcnn_monitoring.entries import RELATIVE_SIGNALS, Entry
-from textcnn_monitoring.history import History
-from textcnn_monitoring.quiet_evidently import load_evidently
-from textcnn_monitoring.signals import Reading, Signal
+from textcnn_monitoring.causes import CLASS_SIGNAL, KINDS
+from textcnn_monitoring.history import History, write_if_changed
+from textcnn_monitoring.signals import Reading
+from textcnn_monitoring.windows import RELATIVE_SIGNALS, Window, stable_id
 
 Snapshot = dict[str, Any]  # as Evidently stores it
 # Evidently puts names into scripts and Markdown unescaped. These look the same and mean nothing.
@@ -47,89 +42,88 @@ def inert(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
-def make_snapshot(entry: Entry, finding: Finding) -> Snapshot:
-    load_evidently()
-    import pandas
-    from evidently import DataDefinition, Dataset, Report
-    from evidently.metrics import MeanValue, RowCount
-    from evidently.tests import gte, lte
-
-    kinds = {cause.kind for cause in entry.causes}
-    rows = max(len(finding.window.features), 1)
-    signals = {  # for a chart. They have no limits, since each repeats some signal's test.
-        f"{kind} alarm": Signal(np.full(rows, kind in kinds), Reading(kind in kinds, 0, None, None))
-        for kind in KINDS
-    }
-    for name in entry.kept_signals():
-        signal = finding.signals[name]
-        signals |= (
-            {_EXCESS.format(name): _excess(signal)}
-            if name in RELATIVE_SIGNALS
-            else {inert(name): signal}
+def make_snapshot(window: Window) -> Snapshot:
+    kinds = {cause.kind for cause in window.causes}
+    # These are for a chart. They have no limits, since each repeats some signal's test.
+    readings = {f"{kind} alarm": Reading(kind in kinds, 0, None, None) for kind in KINDS}
+    for name, own in window.kept_signals().items():
+        usual = min(own.usual, own.value)
+        excess = Reading(own.value - usual, 0, None, (own.high or 0) - usual)
+        readings |= (
+            {_EXCESS.format(name): excess} if name in RELATIVE_SIGNALS else {inert(name): own}
         )
-    metrics = [RowCount()]
-    for name, signal in signals.items():
-        low, high = signal.reading.low, signal.reading.high
-        tests = [gte(round(low, 6))] if low is not None and low > 0 else []
-        tests += [lte(round(high, 6))] if high is not None else []
-        metrics.append(MeanValue(column=name, tests=tests))
-    frame = pandas.DataFrame(
-        {name: pandas.Series(x.values, dtype=float) for name, x in signals.items()}
-    )
-    data = Dataset.from_pandas(
-        frame, data_definition=DataDefinition(numerical_columns=list(signals))
-    )
-    # A model that took over during a period is drawn from then on, beside the one before it.
-    moment = entry.calendar.moment(
-        max(entry.start, entry.first // 60 * 60) if entry.calendar.period else entry.start
-    )
-    # Phrases and examples stay out: a workspace is kept longer, and read more widely, than a log.
-    metadata = {"model": entry.version, "verdict": entry.verdict, "zone": entry.calendar.zone_name}
-    tags = [
-        _CHECK if entry.check else entry.calendar.period or _CHECK,
-        *(cause.name for cause in entry.causes),
+    results = [_result("Row count in dataset", window.rows, "RowCount")]
+    results += [_result(_title(x), own.value, "MeanValue", column=x) for x, own in readings.items()]
+    tests = [test for name, own in readings.items() for test in _tests(_title(name), own)]
+    counters = [
+        {"value": str(sum(test["state"] == state for test in tests)), "label": state.upper()}
+        for state in ("success", "warning", "fail", "error")
     ]
-    snapshot = Report(metrics).run(
-        data,
-        None,
-        timestamp=moment.replace(tzinfo=None),
-        tags=list(map(inert, tags)),
-        metadata=metadata,
-        name=f"{moment:%Y-%m-%d} · {entry.version}",
-    )
-    return _without_plots(_as_json(snapshot.to_snapshot_model()))
+    # A model that took over during a period is drawn from then on, beside the one before it.
+    start = max(window.start, window.first // 60 * 60) if window.calendar.period else window.start
+    moment = window.calendar.moment(start)
+    tag = _CHECK if window.check else window.calendar.period or _CHECK
+    return {
+        "report": {"items": []},
+        "name": f"{moment:%Y-%m-%d} · {window.version}",
+        "timestamp": moment.replace(tzinfo=None).isoformat(),
+        "metadata": {
+            "model": window.version,
+            "verdict": window.said.en,
+            "zone": window.calendar.zone_name,
+        },
+        "tags": [tag, *(cause.name for cause in window.causes)],
+        "metric_results": dict(results),
+        "top_level_metrics": [name for name, _ in results],
+        "widgets": [],
+        "tests_widgets": [
+            _widget("counter", counters=counters),
+            _widget("test_suite", tests=tests),
+        ],
+    }
 
 
-def _excess(signal: Signal) -> Signal:
-    value = signal.reading.value
-    usual = signal.reading.usual
-    high = signal.reading.high or 0
-    usual = min(usual, value)
-    return Signal(signal.values - usual, Reading(value - usual, 0, None, high - usual))
+def _title(column: str) -> str:
+    return f"Mean value of '{column}'"
 
 
-def write_snapshot(path: Path, entry: Entry, finding: Finding) -> None:
-    if entry.drift is None:
+def _result(title: str, value: float, kind: str, **params: str) -> tuple[str, dict[str, Any]]:
+    metric = {
+        "metric_id": stable_id(title),
+        "params": {"type": f"evidently:metric_v2:{kind}", **params},
+    }
+    return stable_id(title), {
+        "type": "evidently:metric_result_v2:SingleValue",
+        "display_name": title,
+        "metric_value_location": {"metric": metric, "param": {}},
+        "widget": [],
+        "tests": [],
+        "value": float(value),
+    }
+
+
+def _tests(title: str, reading: Reading) -> Iterator[dict[str, Any]]:
+    low = reading.low if reading.low and reading.low > 0 else None
+    for name, limit, side in (("Greater", low, -1), ("Less", reading.high, 1)):
+        if limit is not None:
+            yield {
+                "title": f"{title}: {name} or Equal {limit:.3f}",
+                "description": f"{title}: Actual value {reading.value:.3f}",
+                "state": "fail" if side * (reading.value - limit) > 0 else "success",
+                "groups": [],
+            }
+
+
+def _widget(kind: str, **params: Any) -> dict[str, Any]:
+    params["v2_test"] = True
+    return {"type": kind, "title": "", "size": 2, "id": stable_id(kind), "params": params}
+
+
+def write_snapshot(path: Path, window: Window) -> None:
+    if window.drift is None:
         path.unlink(missing_ok=True)
     else:
-        write_text(path, json.dumps(make_snapshot(entry, finding)))
-
-
-def _without_plots(snapshot: Snapshot) -> Snapshot:
-    """A histogram for each signal is nine tenths of a snapshot. The tests say all that matters."""
-    for result in snapshot["metric_results"].values():
-        result["widget"] = []
-    return snapshot | {"widgets": [x for x in snapshot["widgets"] if x["type"] != "big_graph"]}
-
-
-def evidently_page(snapshot: Snapshot) -> str:
-    """Its tests alone. The other panels repeat their figures, or are blank."""
-    load_evidently()
-    from evidently.core.report import Snapshot as EvidentlySnapshot
-
-    tests = snapshot["tests_widgets"]
-    shown: Snapshot = _without_plots(snapshot) | {"widgets": tests, "tests_widgets": []}
-    return str(EvidentlySnapshot.load_dict(shown).get_html_str(as_iframe=False))
+        write_if_changed(path, make_snapshot(window))
 
 
 def write_project(history: History) -> None:
@@ -141,18 +135,18 @@ def write_project(history: History) -> None:
         "org_id": None,
         "version": "2",
     }
-    write_text(history.folder / "metadata.json", json.dumps(project))
-    write_text(history.folder / "dashboard.json", json.dumps(_dashboard(history.windows)))
+    write_if_changed(history.folder / "metadata.json", project)
+    write_if_changed(history.folder / "dashboard.json", _dashboard(history.windows))
 
 
-def _dashboard(windows: list[Entry]) -> dict[str, Any]:
+def _dashboard(windows: list[Window]) -> dict[str, Any]:
     if not windows:
         return {"tabs": [], "panels": []}
     tag = windows[-1].calendar.period or _CHECK
     classes = [inert(name) for name in windows[-1].kept_signals() if name.startswith(CLASS_SIGNAL)]
     described = (*_PANELS, ("Predicted classes", "Share of texts", classes))
     panels = [_panel(tag, *panel) for panel in described if panel[-1]]
-    tab = {"id": _id(tag), "title": f"By {tag}", "panels": [panel["id"] for panel in panels]}
+    tab = {"id": stable_id(tag), "title": f"By {tag}", "panels": [panel["id"] for panel in panels]}
     return {"tabs": [tab], "panels": panels}
 
 
@@ -164,7 +158,7 @@ def _panel(tag: str, title: str, description: str, columns: list[str]) -> dict[s
         "view_params": {},
     }
     return {
-        "id": _id(tag + title),
+        "id": stable_id(tag + title),
         "title": title,
         "subtitle": description,
         "size": "full",
@@ -175,14 +169,3 @@ def _panel(tag: str, title: str, description: str, columns: list[str]) -> dict[s
         if title == "Alarms"
         else {"plot_type": "line"},
     }
-
-
-def _id(name: str) -> str:
-    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{name}"))
-
-
-def _as_json(model: Any) -> dict[str, Any]:
-    from evidently.legacy.utils import NumpyEncoder
-
-    document: dict[str, Any] = json.loads(json.dumps(model.dict(), cls=NumpyEncoder))
-    return document

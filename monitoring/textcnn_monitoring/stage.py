@@ -1,9 +1,9 @@
 """A whole drift run, as the command, the DVC stage and the KFP component do it."""
 
-import dataclasses
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,16 +15,21 @@ from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.settings import DriftSettings, Settings
 from textcnn.text.scripts import SCRIPTS
-from textcnn.traffic.folders import folder_of
-from textcnn.traffic.reading import is_log
-from textcnn_monitoring.history import History
-from textcnn_monitoring.judging import Judge
+from textcnn.traffic.folders import class_map_of, folder_of, is_log
+from textcnn.traffic.table import TrafficTable
+from textcnn_monitoring.file_windows import file_windows
+from textcnn_monitoring.health import Health
+from textcnn_monitoring.history import History, labels_mark
+from textcnn_monitoring.log_windows import LogWindows
 from textcnn_monitoring.models import Models
 from textcnn_monitoring.notifying import Notifier
+from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.report import write_report
-from textcnn_monitoring.snapshots import write_project
+from textcnn_monitoring.snapshots import write_project, write_snapshot
 from textcnn_monitoring.summary import DriftSummary
-from textcnn_monitoring.workspace import name_for_check, name_for_log, path_from
+from textcnn_monitoring.true_labels import judge_labels
+from textcnn_monitoring.windows import Window, open_problems, stable_id
+from textcnn_monitoring.workspace import name_for_file, name_for_log, path_from
 
 
 @dataclass(frozen=True)
@@ -41,35 +46,122 @@ class Outputs:
 def run_drift(
     models: Models, source: Source, settings: DriftSettings, outputs: Outputs, notes: list[str]
 ) -> DriftSummary:
-    """A log's folder brings its name's history up to date. Anything else is a check."""
+    """A log's folder brings its service's history up to date. Anything else is a file test."""
     notifier = Notifier(outputs.notify) if outputs.notify else None
     path = folder_of(source.path, outputs.name) if outputs.name else source.path
     is_served = path.is_dir() and (is_log(path) or not any(path.iterdir()))
     saves = bool(outputs.workspace and outputs.save)
     language = _language(outputs.language, models.main)
     with _opened(outputs, path if is_served else None, models.main, notes) as history:
-        judge = Judge(models, history, read_class_map(source.class_map), saves=saves)
-        if is_served:
-            summary = _follow(judge, history, path, settings, outputs, notes)
-        else:
-            calendar = history.calendar_for(settings.by, settings.timezone)
-            summary = (
-                judge.check_log(path, calendar, settings.last_days, notes)
-                if is_log(path)  # one file of a log
-                else judge.check_file(source, calendar, settings.last_days, notes)
+        run = _Run(models, replace(source, path=path), history, settings.last_days, notes, saves)
+        own = history.record.calendar if history.windows and not outputs.new_calendar else None
+        usual = history.record.calendar.period if history.record.calendar else "day"
+        asked = history.calendar_for(
+            settings.by or (usual if is_served else None), settings.timezone
+        )
+        summary = run.follow(own or asked) if is_served else run.test(asked)
+        if is_served and own not in (None, asked):
+            notes.append(
+                f"The history is kept {own}, so these windows are listed apart, as a file test. To "
+                f"keep it {asked} from now on, give --new-calendar."
             )
+            summary = replace(summary, windows=run.test(asked).windows)
         if saves:
             history.keep_model(models.main)
             history.save_record()
             write_project(history)
         if notifier and saves and is_served:
-            summary = dataclasses.replace(summary, undelivered=notifier.tell(history, language))
+            summary = replace(summary, undelivered=notifier.tell(history, summary.health, language))
         elif notifier:
             notes.append("Nobody is notified, since this run changes no history.")
+    notes[:] = dict.fromkeys(notes)
     if outputs.report:
-        finding = judge.finding_for(summary.newest.entry)
-        write_report(outputs.report, summary.newest, finding, language)
+        write_report(outputs.report, summary, language)
     return summary
+
+
+@dataclass
+class _Run:
+    """Unless `saves`, the history changes only in memory."""
+
+    models: Models
+    source: Source
+    history: History
+    last_days: float | None
+    notes: list[str]
+    saves: bool
+
+    def __post_init__(self) -> None:
+        self.models = self.models.and_those_of(self.history.find_model)
+
+    def follow(self, calendar: Calendar) -> DriftSummary:
+        """Bring the history up to date with its log."""
+        history = self.history
+        rollback = self.models.rollback or history.record.rollback
+        history.record = replace(history.record, calendar=calendar, rollback=rollback)
+        labels_read = labels_mark(self.source.path)
+        log = self._log(calendar)
+        since = calendar.since(self.last_days)
+        logged = {window.id: window for window in log.read(history.windows, since, self.notes)}
+        before = dict(history.by_id)
+        history.by_id |= logged
+        # The history quotes no text, so a window that will be shown is read again for its examples.
+        health = Health.of(history)
+        quoted = [x.window for x in open_problems(history.windows) if x.cause in health.causes]
+        again = {own.id: own for own in (health.present, *quoted) if own and own.id in logged}
+        history.by_id |= {window.id: window for window in log.tested([*again.values()])}
+        windows, qualities = judge_labels(history.windows, self.models)
+        for window in windows:
+            if window.id in logged or window != before[window.id]:
+                self._keep(window)
+        # Only labels end a problem that labels showed, and version 0.3 kept no counts of them.
+        labelled = {own.version for window in windows for own in window.strata if own.labelled}
+        kept = history.record.qualities
+        qualities |= {x: own for x, own in kept.items() if own.causes and x not in labelled}
+        history.record = replace(
+            history.record, updated=time.time(), labels_read=labels_read, qualities=kept | qualities
+        )
+        shown = [window for window in windows if window.start >= since]
+        expired = {window.id for window in windows} - logged.keys()
+        return DriftSummary(history.name, Health.of(history), shown, history.windows, expired)
+
+    def test(self, calendar: Calendar) -> DriftSummary:
+        """Test a file, or a log apart from its history. That replaces the last test of its name."""
+        source, main = self.source, self.models.main
+        if is_log(source.path):
+            found = self._log(calendar).read([], calendar.since(self.last_days), self.notes)
+            found = [
+                replace(x, id=stable_id(f"{source.name!a} {x.id}"), check=source.name)
+                for x in found
+            ]
+        else:
+            found = list(file_windows(main, source, calendar, self.last_days, self.notes))
+        windows, qualities = judge_labels(sorted(found, key=lambda own: own.last), self.models)
+        tested = {
+            (source.name, model) for model in (main.file.base_version, *(x.model for x in found))
+        }
+        for earlier in [
+            own for own in self.history.by_id.values() if (own.check, own.model) in tested
+        ]:
+            if self.saves:
+                self.history.delete(earlier)
+        for window in windows:
+            self._keep(window)
+        return DriftSummary(self.history.name, Health.of_file(windows, qualities), windows)
+
+    def _log(self, calendar: Calendar) -> LogWindows:
+        table = TrafficTable(self.source.path)
+        self.notes += table.notes()
+        class_map = read_class_map(self.source.class_map) or class_map_of(table.folder)
+        return LogWindows(table, self.models, calendar, class_map)
+
+    def _keep(self, window: Window) -> None:
+        self.history.by_id[window.id] = window
+        if self.saves:
+            for classifier in filter(None, map(self.models.find, (window.model, *window.versions))):
+                self.history.keep_model(classifier)
+            self.history.save(window)
+            write_snapshot(self.history.snapshot_path(window), window)
 
 
 @contextmanager
@@ -86,31 +178,10 @@ def _opened(
     with FileLock(workspace / ".lock") if outputs.save else nullcontext():
         if log:
             history = History.of(workspace, name_for_log(log, outputs.name, workspace, notes))
-            history.record = dataclasses.replace(history.record, log=path_from(workspace, log))
+            history.record = replace(history.record, log=path_from(workspace, log))
         else:
-            history = History.of(workspace, outputs.name or name_for_check(model, workspace))
+            history = History.of(workspace, outputs.name or name_for_file(model, workspace))
         yield history
-
-
-def _follow(
-    judge: Judge,
-    history: History,
-    log: Path,
-    settings: DriftSettings,
-    outputs: Outputs,
-    notes: list[str],
-) -> DriftSummary:
-    own = history.record.calendar
-    asked = history.calendar_for(settings.by or (own.period if own else "day"), settings.timezone)
-    if not own or own == asked or outputs.new_calendar or not history.windows:
-        return judge.follow(log, asked, settings.last_days, notes)
-    followed = judge.follow(log, own, settings.last_days, [])
-    notes.append(
-        f"The history is kept {own}, so these windows are listed apart, as a check. To keep it "
-        f"{asked} from now on, give --new-calendar."
-    )
-    checked = judge.check_log(log, asked, settings.last_days, notes)
-    return dataclasses.replace(checked, health=followed.health)
 
 
 def _language(asked: str, classifier: Classifier) -> str:
@@ -125,5 +196,5 @@ def drift_stage(
     models: Models, data: Path, settings: Settings, outputs: Outputs, notes: list[str]
 ) -> DriftSummary:
     source = Source(data, text=settings.drift.text, time=settings.drift.time)
-    outputs = dataclasses.replace(outputs, language=settings.evaluate.language)
+    outputs = replace(outputs, language=settings.evaluate.language)
     return run_drift(models, source, settings.drift, outputs, notes)

@@ -1,88 +1,57 @@
-"""What a drift run reports: each window that it read, and the one that speaks for the present."""
+"""What a drift run reports: the health, and each window that it read."""
 
 import dataclasses
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 from typing import Any
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.errors import TextCNNError
-from textcnn.evaluation.evidence import SetAside, notes_on
-from textcnn_monitoring.causes import Cause
-from textcnn_monitoring.drift import Finding
-from textcnn_monitoring.entries import Entry
-from textcnn_monitoring.health import RECENT_SECONDS, State
-from textcnn_monitoring.phrases import Phrase
-from textcnn_monitoring.versions import Change
-from textcnn_monitoring.windows import SAMPLE_ROWS
-from textcnn_monitoring.wording import Bilingual, change_sentence, say, served_sentence
+from textcnn_monitoring.causes import is_from_labels
+from textcnn_monitoring.health import RECENT_SECONDS, Health, State
+from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.samples import SAMPLE_ROWS
+from textcnn_monitoring.versions import Change, changes_in
+from textcnn_monitoring.windows import Window
+from textcnn_monitoring.wording import change_sentence, phrases_sentence, served_sentence
 
-WORDS = {True: "drift", False: "no drift", None: "no verdict"}
+_WORDS = {True: "drift", False: "no drift", None: "no verdict"}
 _ALWAYS_SHOWN = ("oov_rate", "unseen_bigram_rate", "confidence", "accuracy", "precision")
 _WINDOWS_SHOWN = 30
 
 
 @dataclass(frozen=True)
-class JudgedWindow:
-    """A window, with the quotations that the history does not keep."""
-
-    entry: Entry
-    causes: list[Cause]
-    phrases: list[Phrase] = dataclasses.field(default_factory=list)
-    is_kept: bool = False  # from the history, because the log no longer has all its rows
-    set_aside: SetAside = dataclasses.field(default_factory=dict)  # from the accuracy
-
-    @classmethod
-    def of(cls, entry: Entry, finding: Finding) -> "JudgedWindow":
-        set_aside = finding.window.set_aside
-        return cls(entry, finding.causes, finding.emerging_phrases, set_aside=set_aside)
-
-    @property
-    def time(self) -> str | None:
-        return (
-            self.entry.calendar.moment(self.entry.start).isoformat()
-            if self.entry.is_dated
-            else None
-        )
-
-    def as_dict(self) -> dict[str, Any]:
-        entry = self.entry
-        return {
-            "drift": entry.drift,
-            "verdict": entry.verdict,
-            "time": self.time,
-            "model_version": entry.version,
-            "rows": entry.rows,
-            "rows_unmeasured": entry.unmeasured,
-            "rows_sampled": min(entry.rows - entry.unmeasured, SAMPLE_ROWS),
-            "served": dataclasses.asdict(entry.served) if entry.served else None,
-            "set_aside": self.set_aside,
-            "from_history": self.is_kept,
-            "causes": [cause.as_dict() for cause in self.causes],
-            "emerging_phrases": list(map(dataclasses.asdict, self.phrases)),
-            "signals": {name: reading.as_dict() for name, reading in entry.signals.items()},
-        }
-
-    @property
-    def new_phrases(self) -> Bilingual:
-        listed = ", ".join(f"{phrase.phrase} ({phrase.count})" for phrase in self.phrases[:8])
-        return say("new_phrases", phrases=listed) if listed else Bilingual("", "")
-
-
-@dataclass(frozen=True)
 class DriftSummary(Displayable):
     name: str
-    newest: JudgedWindow
-    windows: list[JudgedWindow]
-    changes: list[Change]
-    health: State | None = None  # of the name; None if only a file was checked
+    health: Health
+    windows: list[Window]
+    history: list[Window] | None = None  # all of the service's; None if only a file was tested
+    expired: Set[str] = frozenset()  # the windows of which the log no longer has every row
     undelivered: Sequence[str] = ()  # the services that could not be notified
 
     @property
-    def passes(self) -> bool:
-        is_ailing = self.health not in (None, State.HEALTHY, State.NO_VERDICT)
-        return self.newest.entry.drift is False and not is_ailing
+    def present(self) -> Window:
+        """The window that says most about now, with every open problem and the pooled labels."""
+        health = self.health
+        window = health.present or Window("", Calendar(), 0, "", {}, 0, is_dated=False)
+        signals = {name: own for name, own in window.signals.items() if not is_from_labels(name)}
+        signals |= health.quality.signals if health.quality else {}
+        return replace(window, causes=list(health.causes), signals=signals, served=health.served)
+
+    @property
+    def version(self) -> str | None:
+        return next(filter(None, self.health.versions), self.present.model) or None
+
+    @property
+    def drift(self) -> bool | None:
+        return None if self.health.state is State.NO_VERDICT else self.present.drift
+
+    @property
+    def changes(self) -> list[Change]:
+        since = min((window.start for window in self.windows if window.calendar.period), default=0)
+        times = (window.versions for window in self.history or self.windows)
+        return [change for change in changes_in(times) if change.time >= since and self.windows]
 
     def check_delivery(self) -> None:
         if self.undelivered:
@@ -93,68 +62,82 @@ class DriftSummary(Displayable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `textcnn drift --json` prints."""
-        return self.newest.as_dict() | {
+        quality = self.health.quality
+        return self._window(self.present) | {
+            "drift": self.drift,
+            "verdict": self.health.said.en,
+            "model_version": self.version,
+            "targets": quality and quality.targets,
             "name": self.name,
-            "health": self.health,
-            "windows": [x.as_dict() for x in self.windows],
+            "health": None if self.history is None else self.health.state,
+            "windows": list(map(self._window, self.windows)),
             "events": list(map(self._event, self.changes)),
         }
 
-    def _event(self, change: Change) -> dict[str, Any]:
-        moment = self.newest.entry.calendar.moment
-        event = {
-            "time": moment(change.time).isoformat(),
-            "before": change.before,
-            "version": change.version,
-        }
-        if not change.shared_until:
-            return event
-        return event | {
-            "shared": change.shared,
-            "shared_until": moment(change.shared_until).isoformat(),
+    def _window(self, window: Window) -> dict[str, Any]:
+        return {
+            "drift": window.drift,
+            "verdict": window.said.en,
+            "time": window.time,
+            "model_version": window.version,
+            "rows": window.rows,
+            "rows_unmeasured": window.unmeasured,
+            "rows_sampled": min(window.rows - window.unmeasured, SAMPLE_ROWS),
+            "served": window.served and dataclasses.asdict(window.served),
+            "set_aside": {"picked": sum(stratum.corrections for stratum in window.strata)},
+            "from_history": window.id in self.expired,
+            "causes": [cause.as_dict() for cause in window.causes],
+            "emerging_phrases": list(map(dataclasses.asdict, window.phrases)),
+            "signals": {name: reading.as_dict() for name, reading in window.signals.items()},
         }
 
+    def _event(self, change: Change) -> dict[str, Any]:
+        moment = self.windows[-1].calendar.moment
+        event = change._asdict() | {"time": moment(change.time).isoformat()}
+        if not change.shared_until:
+            return {key: event[key] for key in ("time", "before", "version")}
+        return event | {"shared_until": moment(change.shared_until).isoformat()}
+
     def blocks(self) -> list[Block]:
-        entry = self.newest.entry
+        window = self.present
         blocks = self._history() if len(self.windows) > 1 else []
-        blocks.append(Line(entry.verdict, "bad" if entry.drift else "heading"))
-        if self.newest.is_kept:
+        blocks.append(Line(self.health.said.en, "bad" if window.causes else "heading"))
+        if window.id in self.expired:
             blocks.append(Line("This is the saved verdict: the log no longer has all those rows."))
-        age = time.time() - max((x.entry.last for x in self.windows), default=entry.last)
+        age = time.time() - max((own.last for own in self.windows), default=time.time())
         if age >= RECENT_SECONDS:
             blocks.append(
                 Line(f"The newest of these texts is {age // 86_400:,.0f} days old.", "bad")
             )
-        if self.health and entry.served and entry.served.labelled:
-            blocks.append(Line(served_sentence(entry.served).en))
-        blocks += [Line(f"Accuracy: {note}") for note in notes_on(self.newest.set_aside)]
-        for cause in self.newest.causes:
-            phrases = f" {self.newest.new_phrases.en}" if cause.kind == "vocabulary" else ""
+        if self.history and window.served and window.served.labelled:
+            blocks.append(Line(served_sentence(window.served).en))
+        for cause in window.causes:
+            phrases = (
+                f" {phrases_sentence(window.phrases).en}" if cause.kind == "vocabulary" else ""
+            )
             blocks.append(Line(f"- {cause.kind}: {cause.detail}{phrases}"))
             blocks += [Line(f"    {example}", "aside") for example in cause.examples]
         shown = [
             [name, f"{reading.value:.3f}", f"{reading.usual:.3f}", "out of range" * reading.alarm]
-            for name, reading in entry.signals.items()
+            for name, reading in window.signals.items()
             if reading.alarm or name in _ALWAYS_SHOWN
         ]
-        header = [f"in {entry.rows:,} rows", "now", "usually", ""]
-        return [*blocks, Grid(header, shown, [1, 2])] if shown else blocks
+        return [*blocks, Grid(["signal", "now", "usually", ""], shown, [1, 2])] if shown else blocks
 
     def _history(self) -> list[Block]:
         rows = [
             [
-                (x.time or "")[:10],
-                x.entry.version,
-                x.entry.rows,
-                percent(x.entry.served.accuracy if x.entry.served else None),
-                WORDS[x.entry.drift],
-                ", ".join(cause.name for cause in x.causes),
+                (window.time or "")[:10],
+                window.version,
+                window.rows,
+                percent(window.served.accuracy if window.served else None),
+                _WORDS[window.drift],
+                ", ".join(cause.name for cause in window.causes),
             ]
-            for x in self.windows[-_WINDOWS_SHOWN:]
+            for window in self.windows[-_WINDOWS_SHOWN:]
         ]
-        entry = self.newest.entry
         return [
             Grid(["from", "model", "rows", "accuracy", "verdict", "causes"], rows, [2, 3]),
-            *(Line(change_sentence(change, entry.calendar).en) for change in self.changes),
-            Line(f"The texts of {entry.version} from {(self.newest.time or '')[:10]}:"),
+            *(Line(change_sentence(own, self.windows[-1].calendar).en) for own in self.changes),
+            Line(f"Now, for {self.version}:" if self.history else "In all:"),
         ]

@@ -1,97 +1,111 @@
-"""What a window's true labels show: lower accuracy, a missed promise, or a new class."""
+"""Pooling each version's true labels over its windows, and testing them against its goals."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-import numpy as np
-from scipy import stats
-
-from textcnn.evaluation.held_out import HeldOut
-from textcnn.evaluation.served import Graded, groups_of
+from textcnn.evaluation.served import ServedFigures, Stratum
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.names import label_key
-from textcnn.labels.policy import Targets
+from textcnn.text.damage import DAMAGE
 from textcnn_monitoring.causes import Cause
-from textcnn_monitoring.signals import Reading, Reference, Signal, signal
-from textcnn_monitoring.windows import Window
-from textcnn_monitoring.wording import say
+from textcnn_monitoring.goals import Goal, goals_of
+from textcnn_monitoring.models import Models
+from textcnn_monitoring.sequential import missed_runs
+from textcnn_monitoring.signals import Reading
+from textcnn_monitoring.windows import Window, open_problems
 
-RECALL_SIGNAL = "recall of "  # followed by the label
-_FEWEST_GROUPS = 20
-_PROMISE_ALPHA = 0.01  # for all of a version's targets together
-_NEW_CLASS_SHARE = 0.05
-_FEWEST_OF_A_NEW_CLASS = 3  # One or two may be typing errors.
+Days = list[list[Stratum]]
 
 
-class LabelTest(NamedTuple):
-    name: str
-    signal: Signal
-    cause: Cause  # if the signal raises an alarm
+@dataclass(frozen=True)
+class Quality:
+    """A version's answers since its open problem began, or else since its last one ended."""
+
+    served: ServedFigures
+    since: float
+    targets: dict[str, float] | None  # by signal; None if the version was not at hand
+    causes: list[Cause]
+    signals: dict[str, Reading]
 
 
-def label_tests(classifier: Classifier, window: Window) -> list[LabelTest]:
-    """A precision is of the accepted rows alone, and a new class shows in picked rows too."""
-    sample, unseen = map(_one_of_each_group, (window.sample, window.unseen))
-    tests = list(_accuracy(classifier, sample)) if len(sample) >= _FEWEST_GROUPS else []
-    if len(unseen) >= _FEWEST_GROUPS:
-        tests.append(_new_class(classifier, unseen))
-    for version, targets in window.promises.items():
-        accepted = [row for row in window.unseen if row.version == version and row.is_accepted]
-        tests += _promises(targets, accepted, [x for x in window.sample if x.version == version])
-    # Where several versions made one promise, the one that does worst speaks for it.
-    tests.sort(key=lambda test: test.signal.alarm)
-    return list({test.name: test for test in tests}.values())
+def judge_labels(
+    windows: Sequence[Window], models: Models
+) -> tuple[list[Window], dict[str, Quality]]:
+    """Return the windows with what their labels show, and each version's quality."""
+    judged = {
+        own.id: replace(own, causes=own.text_causes, signals=dict(own.signals))
+        if own.strata
+        else own
+        for own in windows
+    }
+    qualities = {}
+    for version in dict.fromkeys(stratum.version for own in windows for stratum in own.strata):
+        found = models.find(version)
+        answered = [own for own in judged.values() if own.strata and version in own.versions]
+        classifier = found if found and found.version == version else None
+        qualities[version] = _pooled(classifier, answered, _counted(version, answered, windows))
+    return list(judged.values()), qualities
 
 
-def _one_of_each_group(rows: Sequence[Graded]) -> list[Graded]:
-    return [rows[at] for at in np.unique(groups_of(rows), return_index=True)[1]]
+def _counted(version: str, answered: Sequence[Window], windows: Sequence[Window]) -> Days:
+    """Return each window's strata. Texts that a caller altered are left out once that has ended."""
+    problems = open_problems([own for own in windows if own.model == answered[-1].model])
+    faulty_since = [own.since for own in problems if own.cause.kind == "preprocessing"]
+    days = []
+    for window in answered:
+        strata = [stratum for stratum in window.strata if stratum.version == version]
+        faults = {cause.name for cause in window.causes if cause.kind == "preprocessing"}
+        if faults and not any(since <= window.start for since in faulty_since):
+            is_told_apart = faults <= {*DAMAGE, "empty"}  # Other faults leave no mark on a text.
+            strata = [stratum for stratum in strata if is_told_apart and not stratum.is_damaged]
+        days.append(strata)
+    return days
 
 
-def _accuracy(classifier: Classifier, rows: Sequence[Graded]) -> Iterator[LabelTest]:
-    labels = classifier.sections.labels
-    held_out = HeldOut.stored_in(classifier)
-    if held_out.group_count:
-        usually = held_out.right(
-            labels, held_out.decided_by(classifier.sections.policy, labels).labels
-        )
-        firsts = np.unique(held_out.groups, return_index=True)[1]
-        right = np.array([row.is_right for row in rows])
-        tested = signal(right, [Reference(usually[firsts])], down=0.05)
-        detail = say("accuracy", mean=tested.reading)
-        yield LabelTest("accuracy", tested, Cause.of("confidence", "accuracy", detail))
+def _pooled(classifier: Classifier | None, windows: Sequence[Window], days: Days) -> Quality:
+    """Also adds its findings to the windows."""
+    everything = [stratum for day in days for stratum in day]
+    goals = list(goals_of(classifier, everything)) if classifier else []
+    onsets: dict[Goal, int] = {}
+    recoveries = [0]
+    for goal in goals:
+        counts = list(_daily_counts(goal, days))
+        runs = missed_runs(counts, goal.tested, goal.limit, goal.risk)
+        missed = {at for first, end in runs for at in range(first, end or len(days))}
+        for at, window in enumerate(windows):
+            _add_finding(window, goal, goal.counts(days[at]), is_missed=at in missed)
+        recoveries += [end for _, end in runs if end]
+        onsets.update((goal, first) for first, end in runs if not end)
+    start = max(onsets.values() or recoveries)
+    strata = [stratum for day in days[start:] for stratum in day]
+    targets = {goal.signal: goal.usual for goal in goals if goal.kind == "promise"}
+    quality = Quality(
+        ServedFigures.of(strata), windows[start].start, targets if classifier else None, [], {}
+    )
+    for goal in goals:
+        hits, trials = goal.counts(strata)
+        if goal in onsets and hits >= goal.limit * trials:  # It shows only over its own days.
+            hits, trials = goal.counts([own for day in days[onsets[goal] :] for own in day])
+        if trials:
+            quality.signals[goal.signal], cause = goal.finding(
+                hits, trials, is_missed=goal in onsets
+            )
+            quality.causes.extend([cause] * (goal in onsets))
+    return quality
 
 
-def _new_class(classifier: Classifier, rows: Sequence[Graded]) -> LabelTest:
-    known = set(map(label_key, classifier.labels))
-    lacking = [[name for name in row.truth if label_key(name) not in known] for row in rows]
-    counts = Counter(name for names in lacking for name in names)
-    new = [name for name, count in counts.most_common() if count >= _FEWEST_OF_A_NEW_CLASS]
-    has_new = np.array([not set(names).isdisjoint(new) for names in lacking])
-    tested = Signal.up_to(has_new, _NEW_CLASS_SHARE)
-    detail = say("new_class", share=tested.reading.value, labels=", ".join(new[:5]))
-    return LabelTest("new_class", tested, Cause.of("new_class", "new_class", detail))
+def _daily_counts(goal: Goal, days: Days) -> Iterator[tuple[float, float]]:
+    """A day whose labels cannot measure the goal by themselves is pooled with the next."""
+    waiting: list[Stratum] = []
+    for day in days:
+        waiting += day if any(stratum.labelled for stratum in day) else []
+        yield (counts := goal.counts(waiting))
+        waiting = [] if counts[1] else waiting
 
 
-def _promises(
-    targets: Targets, accepted: Sequence[Graded], rows: Sequence[Graded]
-) -> Iterator[LabelTest]:
-    alpha = _PROMISE_ALPHA / max(1, bool(targets.precision) + len(targets.recall))
-    if targets.precision and accepted:
-        tested = _against(targets.precision, [row.is_right for row in accepted], accepted, alpha)
-        detail = say("precision", share=tested.reading, rows=len(accepted))
-        yield LabelTest("precision", tested, Cause.of("promise", "precision", detail))
-    for label, target in targets.recall.items():
-        key = label_key(label)
-        if members := [row for row in rows if key in map(label_key, row.truth)]:
-            found = [key in map(label_key, row.answer) for row in members]
-            tested = _against(target, found, members, alpha)
-            detail = say("recall", label=label, share=tested.reading, rows=len(members))
-            yield LabelTest(RECALL_SIGNAL + label, tested, Cause.of("promise", "recall", detail))
-
-
-def _against(target: float, hits: list[bool], rows: Sequence[Graded], alpha: float) -> Signal:
-    """The limit is the lowest share that a model which keeps its promise may show by chance."""
-    count = len(np.unique(groups_of(rows)))
-    low = (float(stats.binom.ppf(alpha, count, target)) - 0.5) / count
-    return Signal(np.array(hits), Reading(float(np.mean(hits)), target, low, None))
+def _add_finding(window: Window, goal: Goal, counts: tuple[float, float], is_missed: bool) -> None:
+    if counts[1]:
+        is_missed &= counts[0] < goal.limit * counts[1]
+        reading, cause = goal.finding(*counts, is_missed=is_missed)
+        shown = getattr(window.served, goal.signal, None) or reading.value  # of all its answers
+        window.signals[goal.signal] = replace(reading, value=shown)
+        window.causes.extend([cause] * is_missed)

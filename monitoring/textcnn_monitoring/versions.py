@@ -1,22 +1,15 @@
 """When each version answered, and the changes of version that follow from that."""
 
 import itertools
-from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 # For each version, in order, the times of its answers that came next to another version's, and of
 # its first and its last
 AnswerTimes = Mapping[str, Sequence[float]]
 UNKNOWN_VERSION = ""  # of a text whose answer never reached the collector
 _HOUR = 3_600
-_MOST_SWITCHES = (
-    6  # More, with no pause of an hour, are a canary: the versions answer side by side.
-)
-_TIMES_KEPT = 8  # at each end of an hour, which is enough to show that
+_MOST_SWITCHES = 6  # More, with no pause of an hour, are a canary: versions answer side by side.
 
 
 class Change(NamedTuple):
@@ -25,39 +18,6 @@ class Change(NamedTuple):
     version: str  # that was left answering
     shared: tuple[str, ...] = ()  # the versions that answered side by side, if any did
     shared_until: float | None = None
-
-
-class VersionTally:
-    """The time and version of each answer of a log, in any order and in little memory."""
-
-    def __init__(self) -> None:
-        self._times = array("d")
-        self._versions = array("I")
-        self._numbers: dict[str, int] = {}
-
-    def add(self, time: float, version: str) -> None:
-        self._times.append(time)
-        self._versions.append(self._numbers.setdefault(version, len(self._numbers)))
-
-    def at_switches(self) -> AnswerTimes:
-        order = np.argsort(self._times, kind="stable")
-        times = np.asarray(self._times)[order]
-        versions = np.asarray(self._versions)[order]
-        after = np.flatnonzero(versions[1:] != versions[:-1]) + 1
-        places = np.union1d(after - 1, after)
-        return {
-            version: thinned(times[places[versions[places] == number]].tolist())
-            for version, number in self._numbers.items()
-        }
-
-
-def thinned(times: Iterable[float]) -> list[float]:
-    by_hour = defaultdict[float, list[float]](list)
-    for time in sorted(set(times)):
-        by_hour[time // _HOUR].append(time)
-    return sorted(
-        {x for hour in by_hour.values() for x in hour[:_TIMES_KEPT] + hour[-_TIMES_KEPT:]}
-    )
 
 
 def changes_in(windows: Iterable[AnswerTimes]) -> list[Change]:

@@ -1,110 +1,121 @@
-"""A window is the texts that one model answered in one period, with their measurements."""
+"""A window is the texts that one model answered in one period, and what was found in them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress, zip_longest
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
+from textcnn.evaluation.served import ServedFigures, Stratum
+from textcnn_monitoring.advice import advice
+from textcnn_monitoring.causes import CLASS_SIGNAL, Cause
+from textcnn_monitoring.drift import FEWEST_ROWS
+from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.phrases import Phrase
+from textcnn_monitoring.signals import Reading
+from textcnn_monitoring.versions import UNKNOWN_VERSION
+from textcnn_monitoring.wording import Bilingual, say
 
-from textcnn.artifact.sections import TEXT_FEATURES
-from textcnn.base.arrays import Records1d
-from textcnn.data.origins import LabelOrigin
-from textcnn.evaluation.evidence import SetAside, evidence_among
-from textcnn.evaluation.served import Graded, Tally
-from textcnn.inference.classifier import Classifier
-from textcnn.labels.names import Label, names_of
-from textcnn.labels.policy import Targets
-from textcnn.traffic.features import meter_for
-from textcnn.traffic.record import STORED_CHARACTERS
-from textcnn_monitoring.versions import AnswerTimes
-
-SAMPLE_ROWS = 10_000  # Enough to see any shift that is large enough to act on.
-FEATURE_NAMES = TEXT_FEATURES.names or ()
-_ROWS_AT_ONCE = 500
+# Faults that are looked for in whichever script, opening or length is commonest. Healthy texts have
+# a commonest one too, so only the part above the usual share says anything.
+RELATIVE_SIGNALS = ("script", "template", "truncation")
+_CLASSES_KEPT = 12
+_UNMEASURED_SHARE = 0.01  # More rows than this could hide the smallest fault that we report.
 
 
-class Row(NamedTuple):
-    text: str | None
-    features: tuple[float, ...] | None = None  # if the model that served it measured them
-    label: Label | None = None  # the true one, in a file
-    origin: LabelOrigin = LabelOrigin.UNMARKED
+def stable_id(name: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"textcnn:{name}"))
 
 
 @dataclass(frozen=True)
 class Window:
-    features: Records1d = field(default_factory=lambda: np.zeros(0, TEXT_FEATURES))  # of a sample
-    texts: list[str] = field(default_factory=list)  # of that sample; empty where the log has none
-    rows: int = 0  # before sampling
-    model: str = ""  # the base version, which models share if only their thresholds differ
-    start: float | None = None  # of its period; without periods, the time of its newest row
-    versions: AnswerTimes = field(default_factory=dict)
+    id: str  # also that of its Evidently snapshot
+    calendar: Calendar
+    start: float  # of its period; without periods, the time of its newest row
+    model: str  # the base version, which models share if only their thresholds differ
+    versions: dict[str, list[float]]  # `AnswerTimes`
+    rows: int
     unmeasured: int = 0  # rows that only another model measured, and whose text was not kept
-    labelled: int = 0  # rows with a true label, whether or not it is evidence
-    tally: Tally = field(default_factory=Tally)
-    unseen: list[Graded] = field(default_factory=list)  # of its graded rows, those new to the model
-    sample: list[Graded] = field(default_factory=list)  # of those, the ones that are not picked
-    promises: Mapping[str, Targets] = field(default_factory=dict)  # by version
-    set_aside: SetAside = field(default_factory=dict)  # labelled rows that are no evidence
+    has_model: bool = True  # whether the model was at hand
+    has_texts: bool = True
+    is_content_tested: bool = True
+    has_usual_values: bool = True  # Version 0.1 stored none.
+    is_dated: bool = True  # If not, its times are those of the run.
+    check: str | None = None  # the name of the file that was tested; None for served traffic
+    causes: list[Cause] = field(default_factory=list)
+    signals: dict[str, Reading] = field(default_factory=dict)
+    phrases: list[Phrase] = field(default_factory=list)  # These quote texts, and are never saved.
+    strata: list[Stratum] = field(default_factory=list)
+    served: ServedFigures | None = None
 
-    @classmethod
-    def of(cls, classifier: Classifier, texts: list[str], labels: Sequence[Label] = ()) -> "Window":
-        rows = [Row(text, label=label) for text, label in zip_longest(texts, labels)]
-        return measured(classifier, rows)
+    @property
+    def first(self) -> float:
+        return min(times[0] for times in self.versions.values())
+
+    @property
+    def last(self) -> float:
+        return max(times[-1] for times in self.versions.values())
+
+    @property
+    def version(self) -> str:
+        """The one that answered last."""
+        known = (version for version in self.versions if version != UNKNOWN_VERSION)
+        return max(known, key=lambda version: self.versions[version][-1], default=self.model)
+
+    @property
+    def end(self) -> float:
+        return self.calendar.end(self.start) if self.calendar.period else self.start
+
+    @property
+    def time(self) -> str | None:
+        return self.calendar.moment(self.start).isoformat() if self.is_dated else None
+
+    @property
+    def text_causes(self) -> list[Cause]:
+        return [cause for cause in self.causes if not cause.is_from_labels]
+
+    @property
+    def why_untested(self) -> Bilingual | None:
+        """Why its texts cannot show that all is well, if they cannot."""
+        if not self.has_model:
+            return say("no_model", rows=self.rows, versions=", ".join(self.versions))
+        if self.unmeasured > _UNMEASURED_SHARE * self.rows:
+            return say("unmeasured", window=self)
+        is_small = self.rows - self.unmeasured < FEWEST_ROWS
+        return say("too_few", rows=self.rows, least=FEWEST_ROWS) if is_small else None
+
+    @property
+    def drift(self) -> bool | None:
+        return True if self.causes else None if self.why_untested else False
+
+    @property
+    def said(self) -> Bilingual:
+        if self.causes:
+            return advice(self.causes, self.served, has_texts=self.has_texts)
+        return self.why_untested or say("no_drift")
+
+    def kept_signals(self) -> dict[str, Reading]:
+        """Of the classes, only the largest and those out of range."""
+        classes = [name for name in self.signals if name.startswith(CLASS_SIGNAL)]
+        small = set(sorted(classes, key=lambda name: -self.signals[name].usual)[_CLASSES_KEPT:])
+        return {name: own for name, own in self.signals.items() if own.alarm or name not in small}
 
 
-def measured(classifier: Classifier, rows: Sequence[Row]) -> Window:
-    """Measure the rows that lack their features, and grade those that have a label."""
-    features = np.array([row.features or (0,) * len(FEATURE_NAMES) for row in rows], TEXT_FEATURES)
-    texts = [row.text or "" for row in rows]
-    raw = [at for at, row in enumerate(rows) if not row.features]
-    meter = meter_for(classifier)
-    for start in range(0, len(raw), _ROWS_AT_ONCE):
-        part = raw[start : start + _ROWS_AT_ONCE]
-        batch = [texts[at] for at in part]
-        scores = classifier.engine.scores(batch)
-        features[part] = meter.measure(batch, scores).features
-        for at, text in zip(part, batch, strict=True):
-            texts[at] = classifier.sections.text.mask(text, STORED_CHARACTERS)
-    window = Window(features, texts, len(rows), classifier.file.base_version)
-    labelled = [row for row in rows if row.label is not None]
-    return _with_grades(window, classifier, labelled) if labelled else window
+class Problem(NamedTuple):
+    cause: Cause  # as it was last found
+    window: Window  # in which it was
+    since: float
 
 
-def _with_grades(window: Window, classifier: Classifier, rows: Sequence[Row]) -> Window:
-    texts = [row.text or "" for row in rows]
-    evidence = evidence_among(texts, np.array([row.origin for row in rows]), classifier)
-    window = replace(window, labelled=len(rows), set_aside=evidence.set_aside)
-    texts = [texts[at] for at in evidence.places.tolist()]
-    truths = [names_of(rows[at].label or ()) for at in evidence.places.tolist()]
-    labels = classifier.sections.labels
-    if not labels.matrix(labels.numbers(truths)).any():  # Then they are not its labels at all.
-        return window
-    version = classifier.version
-    graded = [
-        Graded(truth, tuple(answer.labels), answer.decision == "accept", version, text)
-        for truth, answer, text in zip(truths, classifier.predict(texts), texts, strict=True)
-    ]
-    tally = Tally(len(graded), sum(row.is_accepted for row in graded), graded)
-    promises = {version: classifier.sections.policy.targets}
-    return replace(window, tally=tally, unseen=graded, sample=graded, promises=promises)
-
-
-def with_served(window: Window, classifier: Classifier | None, tally: Tally) -> Window:
-    """The figures are of all that was served, and the tests of the rows that are evidence."""
-    window = replace(window, labelled=len(tally.graded), tally=tally)
-    if not classifier or not (tally.graded or tally.corrections):
-        return window
-    graded = tally.graded
-    is_picked = tally.picked()
-    with_text = np.flatnonzero([bool(row.text) for row in graded])
-    texts = [graded[at].text for at in with_text]
-    evidence = evidence_among(texts, np.zeros(len(texts)), classifier)
-    is_unseen = ~np.isin(np.arange(len(graded)), np.delete(with_text, evidence.places))
-    picked = tally.corrections + int((is_picked & is_unseen).sum())
-    return replace(
-        window,
-        unseen=list(compress(graded, is_unseen)),
-        sample=list(compress(graded, is_unseen & ~is_picked)),
-        set_aside={**evidence.set_aside, "picked": picked},
-    )
+def open_problems(windows: Sequence[Window]) -> list[Problem]:
+    """Return what was found in the texts, unless a later period of that model was without it."""
+    problems: dict[tuple[str, str], Problem] = {}  # by model and cause
+    for window in sorted(windows, key=lambda own: (own.start, not own.text_causes, own.last)):
+        for cause in window.text_causes:
+            earlier = problems.get(key := (window.model, cause.name))
+            problems[key] = Problem(cause, window, earlier.since if earlier else window.start)
+        for key, problem in list(problems.items()):
+            is_later = window.model == key[0] and window.start > problem.window.start
+            is_tested = problem.cause.kind == "preprocessing" or window.is_content_tested
+            if is_later and is_tested and not window.why_untested:
+                del problems[key]
+    return list(problems.values())

@@ -1,14 +1,19 @@
 """What a drift run says, in both languages."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import jinja2
+from markupsafe import Markup, escape
 
 from textcnn.evaluation.served import ServedFigures
 from textcnn.evaluation.wording import Sentence
 from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.phrases import Phrase
 from textcnn_monitoring.versions import Change
+
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d UTC\S{6}")
 
 
 class Bilingual(NamedTuple):
@@ -21,8 +26,17 @@ class Bilingual(NamedTuple):
 
 
 def say(key: str, **values: Any) -> Bilingual:
-    sentence = Sentence(key, values, "textcnn_monitoring")
-    return Bilingual(sentence.in_language("en"), sentence.in_language("zh"))
+    """Return a sentence of wording.yaml. A value may itself be `Bilingual`."""
+
+    def in_language(language: str) -> str:
+        own = {name: _shown(value, language) for name, value in values.items()}
+        return Sentence(key, own, "textcnn_monitoring").in_language(language)
+
+    return Bilingual(in_language("en"), in_language("zh"))
+
+
+def _shown(value: Any, language: str) -> Any:
+    return value.in_language(language) if isinstance(value, Bilingual) else value
 
 
 def joined(*sentences: Bilingual) -> Bilingual:
@@ -30,11 +44,20 @@ def joined(*sentences: Bilingual) -> Bilingual:
 
 
 def change_sentence(change: Change, calendar: Calendar) -> Bilingual:
-    start = calendar.moment(change.time)
     if not change.shared_until:
-        return say("took_over", time=start, version=change.version, before=change.before)
-    end = calendar.moment(change.shared_until)
+        return say(
+            "took_over",
+            time=calendar.minute(change.time),
+            version=change.version,
+            before=change.before,
+        )
+    start, end = map(calendar.minute, (change.time, change.shared_until))
     return say("side_by_side", time=start, end=end, versions=", ".join(change.shared))
+
+
+def phrases_sentence(phrases: Sequence[Phrase]) -> Bilingual:
+    listed = ", ".join(f"{phrase.phrase} ({phrase.count})" for phrase in phrases[:8])
+    return say("new_phrases", phrases=listed) if listed else Bilingual("", "")
 
 
 def served_sentence(served: ServedFigures) -> Bilingual:
@@ -46,15 +69,25 @@ def served_sentence(served: ServedFigures) -> Bilingual:
 
 def render(template: str, language: str, **values: Any) -> str:
     """A page of templates/. Every `Bilingual` in it is shown in `language`."""
-    return _templates(language).get_template(template).render(values, language=language, say=say)
+    page = _templates(language).get_template(template)
+    return str(page.render(values, language=language, say=say))
 
 
 @cache
-def _templates(language: str) -> jinja2.Environment:
-    return jinja2.Environment(
+def _templates(language: str) -> Any:
+    import jinja2  # Most runs draw no page.
+
+    def unbroken(value: Any) -> Markup:
+        """Keep each date and time on one line. A browser would break it at a hyphen."""
+        shown = str(escape(_shown(value, language)))
+        return Markup(_DATE_OR_TIME.sub(r'<span class="figure">\g<0></span>', shown))
+
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("textcnn_monitoring"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda x: x.in_language(language) if isinstance(x, Bilingual) else x,
+        finalize=lambda value: _shown(value, language),
     )
+    templates.filters["unbroken"] = unbroken
+    return templates

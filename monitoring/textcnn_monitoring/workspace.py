@@ -1,4 +1,4 @@
-"""The names in a drift workspace, and which of them a log belongs to. Each follows one log."""
+"""The services in a drift workspace, and which of them a log belongs to. Each follows one log."""
 
 import json
 import os
@@ -8,8 +8,7 @@ from pathlib import Path
 from textcnn.base.model_names import DEFAULT_NAME
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
-from textcnn.traffic.folders import name_of
-from textcnn.traffic.reading import segments
+from textcnn.traffic.folders import name_of, segments
 from textcnn_monitoring.history import DAMAGED, History
 
 
@@ -30,23 +29,25 @@ def path_from(workspace: Path, log: Path) -> str:
     return str(log.resolve())
 
 
-def name_for_check(model: Classifier, workspace: Path) -> str:
+def name_for_file(model: Classifier, workspace: Path) -> str:
     """That under which the model has been served, if there is one."""
     for history in histories_in(workspace):
-        if any(entry.model == model.file.base_version for entry in history.windows):
+        if any(window.model == model.file.base_version for window in history.windows):
             return history.name
     return DEFAULT_NAME
 
 
 def name_for_log(log: Path, stated: str | None, workspace: Path, notes: list[str]) -> str:
     """The name that was stated, or that already follows the log, or that it was served under."""
-    followed = {
-        history.name: (workspace.resolve() / history.record.log).resolve()
-        for history in histories_in(workspace)
-        if history.record.log
-    }
-    own = next((name for name, folder in followed.items() if folder == log.resolve()), None)
-    name = stated or own or name_of(log) or DEFAULT_NAME
+    followed = {history.name: history.log for history in histories_in(workspace) if history.log}
+    own = [name for name, folder in followed.items() if folder == log.resolve()]
+    if stated and own and stated not in own:
+        raise SettingsError(
+            f"In {workspace}, the history of {log} is '{own[0]}'. Leave out --name to go on with "
+            "it. For a second history, give another --name and another --workspace."
+        )
+    served_as = name_of(log) or DEFAULT_NAME
+    name = stated or (own[0] if own and served_as not in own else served_as)
     other = followed.get(name)
     if not other or other == log.resolve() or not (other.is_dir() and segments(other)):
         return name

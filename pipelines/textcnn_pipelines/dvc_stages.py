@@ -102,11 +102,10 @@ def drift(settings: Settings, on_progress: OnProgress) -> Path:
     summary = drift_stage(
         models, Path(settings.drift.path), settings, Outputs(DRIFT_REPORTS / "report.html"), []
     )
-    newest = summary.newest.entry
-    figures = {name: reading.value for name, reading in newest.signals.items()}
-    write_json(DRIFT_REPORTS / "metrics.json", {"drift": newest.drift, **figures})
+    figures = {name: reading.value for name, reading in summary.present.signals.items()}
+    write_json(DRIFT_REPORTS / "metrics.json", {"drift": summary.drift, **figures})
     write_json(DRIFT_REPORTS / "verdict.json", summary.as_dict())
-    on_progress(Note(newest.verdict))
+    on_progress(Note(summary.health.said.en))
     return DRIFT_REPORTS
 
 

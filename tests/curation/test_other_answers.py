@@ -3,12 +3,12 @@
 import json
 
 from tests.data.samples import delimited
-from tests.support import planted, write_log
+from tests.support import give_labels, planted, write_log
 from textcnn.curation.workbook import read_review
 from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.source import Source
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.matching import TrueLabel
 
 DATA = [("text", "label"), ("快递没到", "物流"), ("杯子裂了", "物流"), ("要退钱", "退款")]
 
@@ -25,9 +25,11 @@ def test_a_logs_feedback_is_merged_with_its_corrections_marked(cli, classifier, 
     texts = ["杯子裂了", "直播卡顿", "没有标注", "直播卡顿"]
     write_log(tmp_path / "log", classifier, texts, ids=list("abcd"))
     assert "textcnn feedback" in cli("merge", "log", "log", "-o", "none.csv").err
-    feedback = Feedback(tmp_path / "log")
-    feedback.add([TrueLabel(("质量",), "a", is_correction=True), TrueLabel(("其他",), "d")])
-    feedback.add([TrueLabel(("直播",), "b")])
+    give_labels(
+        tmp_path / "log",
+        [TrueLabel(("质量",), "a", picked_for="correction"), TrueLabel(("其他",), "d")],
+    )
+    give_labels(tmp_path / "log", [TrueLabel(("直播",), "b")])
     assert merged(cli, tmp_path, "log") == {
         "快递没到": ("物流", LabelOrigin.UNMARKED),
         "杯子裂了": ("质量", LabelOrigin.PICKED),
@@ -55,7 +57,7 @@ def test_review_does_not_ask_about_a_text_that_has_been_answered(
 ):
     texts = planted(40, 77).texts
     write_log(tmp_path / "log", classifier, texts * 2, ids=list(map(str, range(80))))
-    Feedback(tmp_path / "log").add([TrueLabel(("物流",), str(at)) for at in range(30)])
+    give_labels(tmp_path / "log", [TrueLabel(("物流",), str(at)) for at in range(30)])
     assert cli("review", model_path, "log", "-o", "review.xlsx").status == 0
     asked = {answer.text for answer in read_review(tmp_path / "review.xlsx").answers}
     assert set() < asked <= set(texts[30:])

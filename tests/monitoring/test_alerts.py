@@ -8,8 +8,17 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import ROOT, command, need, planted, running, with_targets, write_log
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from tests.support import (
+    ROOT,
+    command,
+    give_labels,
+    need,
+    planted,
+    running,
+    with_targets,
+    write_log,
+)
+from textcnn.traffic.matching import TrueLabel
 
 RULES = ROOT / "monitoring/alerts.yaml"
 ALERTS = [
@@ -66,7 +75,7 @@ def scraped(classifier, model_path, tmp_path_factory):
     texts = [f"<p>{x}" for x in planted(20).texts]
     careful.save(folder / "m")
     write_log(folder / "log", careful, texts, when=time.time() - 500)
-    Feedback(folder / "log").add([TrueLabel(("投诉",), text=text) for text in texts])
+    give_labels(folder / "log", [TrueLabel(("投诉",), text=text) for text in texts])
     subprocess.run(command("drift", "m", "log"), cwd=folder, check=True, capture_output=True)
     for arguments in (
         ("serve", model_path),

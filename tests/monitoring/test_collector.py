@@ -6,10 +6,9 @@ import kserve
 import numpy as np
 import pytest
 
-from tests.support import eventually, fit, planted, running
+from tests.support import eventually, fit, planted, read_log, running
 from textcnn.http.protocol import RequestError
 from textcnn.traffic.logbook import Logbook
-from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
 from textcnn_monitoring.events import REQUEST, RESPONSE, Joiner
 from textcnn_serving.catalogue import Catalogue
@@ -62,7 +61,7 @@ def test_repeated_reordered_and_unmatched_events_are_each_logged_once(
         assert eventually(lambda: http.get(server.url).json().get("unmatched") == 2)
         headers, body = exchange("f", {"instances": ["关机之前"]})[0]
         http.post(server.url, headers=headers, content=body)
-    records = list(read_log(tmp_path / "log", []))
+    records = list(read_log(tmp_path / "log"))
     version = classifier.version
     assert [(own.text, own.label, own.model) for own in records] == [
         ("快递 <phone>", "物流", version), ("掉色", "质量", version), ("", None, version),
@@ -79,7 +78,7 @@ def test_a_restart_admits_no_repeat(exchange, classifier, tmp_path):
         joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
         for event in exchange("a", {"instances": ["快递"]}):
             joiner.receive(*event)
-    assert len(list(read_log(tmp_path, []))) == 1
+    assert len(list(read_log(tmp_path))) == 1
 
 
 @pytest.mark.parametrize("home", ["folder", "s3"])
@@ -111,9 +110,9 @@ def test_it_starts_before_any_model_and_measures_with_the_version_that_answered(
         registry.add(candidate)
         for number, model in enumerate((classifier, candidate, classifier)):
             exchange_with(model, str(number))
-    logged = [(record.model, record.measured_by) for record in read_log(tmp_path / "log", [])]
+    logged = [(record.model, record.measured_by) for record in read_log(tmp_path / "log")]
     assert logged == [(model.version,) * 2 for model in (classifier, candidate, classifier)]
-    assert {record.text for record in read_log(tmp_path / "log", [])} == {None}
+    assert {record.text for record in read_log(tmp_path / "log")} == {None}
 
 
 def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp_path):
@@ -126,7 +125,7 @@ def test_binary_requests_are_logged_and_probes_are_not(exchange, classifier, tmp
         joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
     for event in exchange("b", {"instances": ["掉色"], "parameters": {"probe": True}}):
         joiner.receive(*event)
-    assert [(x.text, x.model) for x in read_log(tmp_path, [])] == [
+    assert [(x.text, x.model) for x in read_log(tmp_path)] == [
         ("快递}", classifier.version),
         ("x" * 32, classifier.version),
     ]
@@ -139,7 +138,7 @@ def test_a_compressed_request_for_one_output_is_logged_with_its_whole_answer(cla
     joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path)), 30)
     for kind, content in ((REQUEST, body), (RESPONSE, reply)):
         joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
-    (record,) = read_log(tmp_path, [])
+    (record,) = read_log(tmp_path)
     assert (record.text, record.model) == ("快递", classifier.version)
     assert (record.label, record.decision) == ("物流", "accept")
 
@@ -159,4 +158,4 @@ def test_events_of_another_service_and_feedback_are_no_traffic(exchange, classif
     )
     send("topic", [asked, (headers, b'{"matched": 1}'), refused])
     joiner.expire(everything=True)
-    assert [record.event for record in read_log(tmp_path, [])] == ["a"]
+    assert [record.event for record in read_log(tmp_path)] == ["a"]

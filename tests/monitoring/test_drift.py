@@ -1,20 +1,22 @@
-import dataclasses
 import json
 import random
 import urllib.parse
 
 import pytest
 
-from tests.support import KEYWORDS, fit, planted
+from tests.support import KEYWORDS, fit, planted, write_log
 from textcnn.data.dataset import Dataset
 from textcnn_monitoring.drift import diagnose
+from textcnn_monitoring.periods import Calendar
+from textcnn_monitoring.samples import Sample
 from textcnn_monitoring.windows import Window
 
 TEXTS = planted(500, 41, 0.1).texts
 
 
 def finding(classifier, texts):
-    return diagnose(classifier, Window.of(classifier, texts))
+    found = diagnose(classifier, Sample.of(classifier, texts))
+    return Window("", Calendar(), 0, "v", {"v": [0]}, len(texts), **found._asdict())
 
 
 def names(found):
@@ -59,7 +61,7 @@ def test_a_fault_upstream_is_named_and_nothing_else_is_blamed(classifier, name, 
         classifier, [text if at % every else change(text) for at, text in enumerate(TEXTS)]
     )
     assert names(found) == [("preprocessing", name)]
-    assert "Fix the caller" in found.verdict
+    assert "Fix the caller" in found.said.en
     assert len(found.causes[0].examples) == (0 if name == "empty" else 3)
 
 
@@ -70,22 +72,23 @@ def test_a_new_topic_is_given_in_whole_phrases_with_counts(classifier):
     ] + TEXTS[100:]
     found = finding(classifier, texts)
     assert names(found) == [("vocabulary", "new_words")]
-    assert [(own.phrase, own.count) for own in found.emerging_phrases] == [
+    assert [(own.phrase, own.count) for own in found.phrases] == [
         ("元宇宙", 60),
         ("数字藏品", 30),
         ("Smart Glasses", 10),
     ]
 
 
-def test_class_mix_confidence_and_accuracy(classifier):
+def test_class_mix_confidence_and_accuracy(cli, classifier, model_path, tmp_path):
     found = finding(classifier, planted(500, 42, 0.1, dict(reversed(KEYWORDS.items()))).texts)
-    assert (names(found), "needs no change" in found.verdict) == (
+    assert (names(found), "needs no change" in found.said.en) == (
         [("class_mix", "predicted_classes")],
         True,
     )
     assert ("confidence", "confidence") in names(finding(classifier, planted(500, 42, 0.4).texts))
-    mislabelled = Window.of(classifier, TEXTS, ["物流"] * 500)
-    assert names(diagnose(classifier, mislabelled)) == [("confidence", "accuracy")]
+    Dataset.of(TEXTS, ["物流"] * 499 + ["质量"]).save(tmp_path / "wrong.jsonl")
+    (cause,) = cli("drift", model_path, "wrong.jsonl", "--json").json["causes"]
+    assert (cause["kind"], cause["name"]) == ("confidence", "accuracy")
 
 
 def test_a_template_that_is_normal_for_this_model_is_no_drift():
@@ -129,12 +132,14 @@ def test_examples_show_their_fault_wherever_in_the_text_it_is(classifier):
         assert [shown in example for example in causes[0].examples] == [True] * 3
 
 
-def test_advice_fits_what_the_rows_hold(classifier):
-    window = Window.of(classifier, [text + " zzz" * (at % 3) for at, text in enumerate(TEXTS)])
-    labelled = Window.of(classifier, window.texts, planted(500, 41, 0.1).labels)
-    silent = dataclasses.replace(window, texts=[""] * 500)
+def test_advice_fits_what_the_rows_hold(cli, classifier, model_path, tmp_path):
+    texts = [text + " zzz" * (at % 3) for at, text in enumerate(TEXTS)]
+    Dataset.of(texts, planted(500, 41, 0.1).labels).save(tmp_path / "labelled.jsonl")
+    write_log(tmp_path / "log", classifier, texts)
+    write_log(tmp_path / "silent", classifier, texts, keep_text=False)
     plain, with_labels, without_text = (
-        diagnose(classifier, x).verdict for x in (window, labelled, silent)
+        cli("drift", model_path, path, "--json", "--no-snapshot").json["verdict"]
+        for path in ("log", "labelled.jsonl", "silent")
     )
     assert ["textcnn review" in verdict for verdict in (plain, with_labels, without_text)] == [
         True,

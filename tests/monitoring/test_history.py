@@ -6,7 +6,6 @@ import shutil
 import time
 import urllib.parse
 
-import numpy as np
 import pytest
 
 from tests.support import KEYWORDS, fit, planted, with_targets, write_log
@@ -17,8 +16,6 @@ from textcnn_monitoring import log_windows
 from textcnn_monitoring.dashboard.metrics import metrics_page
 from textcnn_monitoring.health import Health
 from textcnn_monitoring.history import History
-from textcnn_monitoring.models import Models
-from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.workspace import histories_in
 from textcnn_serving.registry import Registry
 
@@ -127,7 +124,7 @@ def test_a_second_model_on_the_same_file_is_a_check_of_its_own(
     for model in (model_path, "new"):
         cli("drift", model, "dated.csv", "--time", "day", "--by", "day")
     history = History.of(tmp_path / "drift-workspace", "textcnn")
-    assert sorted(check.entries[0].drift for check in history.checks) == [False, True]
+    assert sorted(windows[0].drift for windows in history.file_tests) == [False, True]
     assert history.windows == []
 
 
@@ -196,17 +193,29 @@ def test_a_log_without_text_still_names_the_cause(cli, classifier, model_path, t
 
 
 def test_a_long_log_is_sampled_evenly_and_old_rows_can_be_left_out(
-    classifier, tmp_path, monkeypatch
+    cli, classifier, model_path, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(log_windows, "SAMPLE_ROWS", 200)
-    write_log(tmp_path, classifier, TEXTS, when=time.time() - 5 * DAY)
-    write_log(tmp_path, classifier, [""] * 500)
-    ((whole, _),), ((recent, _),) = (
-        log_windows.LogReading(Models(classifier), Calendar()).read(tmp_path, days, []).windows()
-        for days in (None, 1)
+    write_log(tmp_path / "log", classifier, GARBLED, when=time.time() - 5 * DAY)
+    write_log(tmp_path / "log", classifier, TEXTS + [""] * 500)
+    (window,) = cli("drift", model_path, "log", "--last-days", 1, "--json").json["windows"]
+    empty = window["signals"]["empty"]["value"]
+    assert (window["rows"], empty) == (1_000, pytest.approx(0.5, abs=0.15))
+    assert 200 * empty == pytest.approx(round(200 * empty))
+
+
+def test_a_second_run_tests_only_the_texts_that_are_new(drift, classifier, tmp_path, monkeypatch):
+    for day in range(4):
+        write_log(tmp_path / "log", classifier, TEXTS[: 200 + day], when=MONDAY + day * DAY)
+    first = drift()
+    assert drift() == first
+    tested = []
+    diagnose = log_windows.diagnose
+    monkeypatch.setattr(
+        log_windows, "diagnose", lambda *own: tested.append(len(own[1].texts)) or diagnose(*own)
     )
-    assert (whole.rows, len(whole.features), recent.rows) == (1_000, 200, 500)
-    assert np.mean(whole.features["tokens"] == 0) == pytest.approx(0.5, abs=0.1)
+    write_log(tmp_path / "log", classifier, TEXTS, when=MONDAY + 4 * DAY)
+    assert (drift()["windows"][:4], tested) == (first["windows"], [500])
 
 
 @pytest.mark.parametrize("measured", [0, 150])
@@ -318,8 +327,8 @@ def test_a_new_calendar_lists_the_old_windows_apart(cli, drift, classifier, mode
     drift()
     cli("drift", model_path, "log", "--by", "week", "--new-calendar")
     assert cli("drift", model_path, "log", "--json").json["rows"] == 150
-    (check,) = History.of(tmp_path / "drift-workspace", "textcnn").checks
-    assert (check.calendar.period, len(check.entries)) == ("day", 3)
+    (check,) = History.of(tmp_path / "drift-workspace", "textcnn").file_tests
+    assert (check[0].calendar.period, len(check)) == ("day", 3)
 
 
 def test_a_date_in_the_future_hides_nothing(cli, classifier, model_path, tmp_path):
@@ -369,3 +378,46 @@ def test_a_canary_is_one_event_however_often_the_versions_alternate(
     (event,) = drift()["events"]
     assert event["shared"] == [classifier.version, successor.version]
     assert (event["time"][11:19], event["shared_until"][11:19]) == ("00:00:50", "13:52:40")
+
+
+def test_quiet_days_do_not_end_an_alarm_and_a_clean_day_does(drift, classifier, tmp_path):
+    results = []
+    for day, texts in enumerate((GARBLED, TEXTS[:40], TEXTS[:40], TEXTS[:40], TEXTS)):
+        write_log(tmp_path / "log", classifier, texts, when=MONDAY + day * DAY)
+        results.append(drift()["drift"])
+    assert results == [True, True, True, True, False]
+
+
+def test_a_fault_that_hides_the_content_does_not_end_a_new_topic(drift, classifier, tmp_path):
+    for day, texts in enumerate(
+        ([f"{text}元宇宙"[-12 - at % 9 :] for at, text in enumerate(TEXTS[:150])] + TEXTS, GARBLED)
+    ):
+        write_log(tmp_path / "log", classifier, texts, when=MONDAY + day * DAY)
+    assert {cause["kind"] for cause in drift()["causes"]} == {"vocabulary", "preprocessing"}
+
+
+def test_after_a_rollback_every_run_reports_on_the_version_that_serves(
+    cli, classifier, successor, tmp_path
+):
+    old, new = (with_targets(model, precision=0.9) for model in (classifier, successor))
+    registry = Registry("registry")
+    registry.publish(old, None)
+    registry.publish(new, old.version)
+    write_log(tmp_path / "log", old, TEXTS, when=time.time() - 20)
+    write_log(tmp_path / "log", new, GARBLED, when=time.time() - 10)
+    assert cli("registry", "rollback").status == 0
+    for _ in range(2):
+        found = cli("drift", "registry", "log", "--json").json
+        assert (found["health"], found["model_version"]) == ("healthy", old.version)
+        assert verdicts(found) == [(old.version, False), (new.version, True)]
+    assert health(tmp_path) == "healthy"
+    write_log(tmp_path / "log", new, GARBLED)  # No server has followed the registry.
+    assert cli("drift", "registry", "log", "--json").json["health"] == "drift"
+
+
+def test_another_name_does_not_take_a_log_from_its_history(cli, classifier, model_path, tmp_path):
+    write_log(claim_folder(tmp_path / "log", "topic", is_alone=True), classifier, GARBLED)
+    cli("drift", model_path, "log")
+    assert cli("drift", model_path, "log", "--name", "trial").refused("'topic'", "--workspace")
+    assert cli("drift", model_path, "log", "--json").json["name"] == "topic"
+    assert gauges(tmp_path, "textcnn_drift") == {"topic": 1}

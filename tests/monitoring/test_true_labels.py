@@ -3,17 +3,17 @@
 import json
 import threading
 import time
+import urllib.parse
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 import textcnn
-from tests.support import another_version, planted, with_targets, write_log
+from tests.support import KEYWORDS, another_version, give_labels, planted, with_targets, write_log
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.source import Source
-from textcnn.evaluation.served import labelled_in
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.matching import TrueLabel
 from textcnn_monitoring.notifying import Notifier
 
 DAY = 86_400
@@ -34,8 +34,14 @@ def serve(careful, tmp_path):
         write_log(tmp_path / "log", model, data.texts, when=time.time() - days_ago * DAY, ids=ids)
         if relabel:
             pairs = enumerate(zip(data.labels, ids, strict=True))
-            Feedback(tmp_path / "log").add(
-                [TrueLabel((relabel(at, x),), name, None, is_correction) for at, (x, name) in pairs]
+            give_labels(
+                tmp_path / "log",
+                [
+                    TrueLabel(
+                        (relabel(at, x),), name, None, "correction" if is_correction else None
+                    )
+                    for at, (x, name) in pairs
+                ],
             )
 
     return run
@@ -60,7 +66,9 @@ def test_a_window_has_the_figures_that_feedback_gives(cli, serve, careful):
     accepted = [x.label == label for x, label in pairs if x.decision == "accept"]
     found = cli("drift", "m", "log", "--json").json
     assert (found["health"], found["served"]["labelled_share"]) == ("healthy", 1)
-    assert found["served"]["accuracy"] == sum(x.label == label for x, label in pairs) / 300
+    assert found["served"]["accuracy"] == pytest.approx(
+        sum(x.label == label for x, label in pairs) / 300
+    )
     assert found["served"]["precision"] == sum(accepted) / len(accepted)
 
 
@@ -68,7 +76,7 @@ def test_labels_that_come_late_raise_the_alarm_until_another_model_serves(cli, s
     serve(3, a_fifth_wrong)
     serve(0)
     assert causes(cli) == causes(cli, "--last-days", 1) == {"accuracy", "precision"}
-    assert "misses its promise" in cli("drift", "m", "log").out
+    assert "misses its target" in cli("drift", "m", "log").out
     (newer := another_version(careful)).save("m")
     serve(0, model=newer)
     assert causes(cli) == set()
@@ -153,23 +161,21 @@ def test_the_documented_services_are_known_and_a_wrong_url_is_not_repeated(cli, 
     assert (refusal.refused("Apprise"), "s3cret" in refusal.err) == (True, False)
 
 
-def give_labels(log, model, data, are_labelled):
+def serve_and_label(log, model, data, are_labelled):
     ids = list(map(str, range(len(data))))
     write_log(log, model, data.texts, ids=ids)
     triples = zip(data.labels, ids, are_labelled, strict=True)
-    Feedback(log).add([TrueLabel((label,), name) for label, name, known in triples if known])
+    give_labels(log, [TrueLabel((label,), name) for label, name, known in triples if known])
 
 
-def test_training_texts_in_the_traffic_do_not_hide_a_fall(cli, careful, rows, tmp_path):
-    new = planted(300, 75, 0.1)
-    fallen = list(map(a_fifth_wrong, range(300), new.labels))
-    data = Dataset.of([*new.texts, *rows.texts[:2_500]], [*fallen, *rows.labels[:2_500]])
+def test_wrong_answers_to_training_texts_miss_the_target(cli, careful, rows, tmp_path):
+    data = Dataset.of(rows.texts[:500], map(a_fifth_wrong, range(500), rows.labels))
     careful.save("m")
-    give_labels(tmp_path / "log", careful, data, [True] * len(data))
+    serve_and_label(tmp_path / "log", careful, data, [True] * len(data))
     found = cli("drift", "m", "log", "--json").json
-    assert found["set_aside"]["trained_on"] == 2_500
-    assert found["served"]["accuracy"] > 0.9 > 0.8 > found["signals"]["accuracy"]["value"]
-    assert "accuracy" in {cause["name"] for cause in found["causes"]}
+    assert "precision" in {cause["name"] for cause in found["causes"]}
+    for figure in ("accuracy", "precision"):
+        assert found["served"][figure] == pytest.approx(found["signals"][figure]["value"])
 
 
 def test_labels_for_the_review_queue_alone_are_no_sample(cli, careful, rows, tmp_path):
@@ -177,10 +183,10 @@ def test_labels_for_the_review_queue_alone_are_no_sample(cli, careful, rows, tmp
     model = with_targets(careful, precision=0.99)
     model.save("m")
     reviewed = [answer.decision == "review" for answer in model.predict(data.texts)]
-    give_labels(tmp_path / "log", model, data, reviewed)
+    serve_and_label(tmp_path / "log", model, data, reviewed)
     found = cli("drift", "m", "log", "--json").json
     assert (found["drift"], found["served"]["accuracy"]) == (False, None)
-    assert sum(found["set_aside"].values()) == sum(reviewed)
+    assert "has not been measured" in found["verdict"]
     assert "accuracy is unmeasured" in cli("drift", "m", "log", "--report", "r.html").out
     rows.take(range(100)).save(tmp_path / "rows.jsonl")
     assert cli("merge", "rows.jsonl", "log", "-o", "merged.jsonl").status == 0
@@ -188,9 +194,10 @@ def test_labels_for_the_review_queue_alone_are_no_sample(cli, careful, rows, tmp
         LabelOrigin.PICKED
     }
 
-    # With a fifth of the accepted texts labelled too, the two decisions are put in proportion.
-    Feedback(tmp_path / "log").add(
-        [TrueLabel((label,), str(at)) for at, label in enumerate(data.labels) if at % 5 == 0]
+    # With a fifth of the accepted texts labelled too, the two decisions are weighed.
+    give_labels(
+        tmp_path / "log",
+        [TrueLabel((label,), str(at)) for at, label in enumerate(data.labels) if at % 5 == 0],
     )
     truth = textcnn.evaluate(model, data).accuracy
     served = cli("drift", "m", "log", "--json").json["served"]
@@ -202,7 +209,105 @@ def test_todays_review_queue_does_not_hide_what_earlier_labels_show(cli, serve, 
     today = planted(3_000, 77, 0.1)
     reviewed = [answer.decision == "review" for answer in careful.predict(today.texts)]
     assert sum(reviewed) > 100
-    give_labels(tmp_path / "log", careful, today, reviewed)
+    serve_and_label(tmp_path / "log", careful, today, reviewed)
     assert {"accuracy", "precision"} <= causes(cli)
-    taught = labelled_in(Feedback(tmp_path / "log").joined([]))
-    assert sum(bool(row.measuring) for row in taught) == 300
+
+
+def test_a_target_that_is_missed_a_little_every_day_is_found(cli, careful, tmp_path):
+    careful.save("m")
+    for day in range(14):
+        answered = planted(400, day)
+        pairs = zip(answered.texts, careful.predict(answered.texts), strict=True)
+        texts, labels = zip(
+            *[(x, y.label) for x, y in pairs if y.decision == "accept"][:120], strict=True
+        )
+        ids = [f"{day}-{at}" for at in range(120)]
+        write_log(tmp_path / "log", careful, texts, when=time.time() - (13 - day) * DAY, ids=ids)
+        wrong = [a_fifth_wrong(0, label) for label in labels[:9]]
+        truths = zip([*wrong, *labels[9:]], ids, strict=True)
+        give_labels(tmp_path / "log", [TrueLabel((label,), name) for label, name in truths])
+        if not day:
+            assert "may be chance" in cli("drift", "m", "log", "--json").json["verdict"]
+    found = cli("drift", "m", "log", "--json").json
+    assert (found["health"], found["served"]["labelled"]) == ("drift", 1_680)
+    assert "92.5% are right, against a target of 95.0%" in found["causes"][0]["detail"]
+
+
+def test_a_recall_target_is_tested_with_weights(cli, classifier, tmp_path):
+    (model := with_targets(classifier, precision=0.99, recall={"退款": 0.8})).save("m")
+    data = planted(3_000, 78, 0.1)
+    reviewed = [answer.decision == "review" for answer in model.predict(data.texts)]
+    is_labelled = [own or at % 20 == 0 for at, own in enumerate(reviewed)]
+    serve_and_label(tmp_path / "log", model, data, is_labelled)
+    found = cli("drift", "m", "log", "--json").json
+    pairs = zip(model.predict(data.texts), data.labels, strict=True)
+    found_each = [answer.label == label for answer, label in pairs if label == "退款"]
+    recall = sum(found_each) / len(found_each)
+    assert found["signals"]["recall of 退款"]["value"] == pytest.approx(recall, abs=0.05)
+    assert found["causes"] == []
+    give_labels(tmp_path / "log", [TrueLabel(("退款",), str(at)) for at in range(0, 3_000, 4)])
+    assert "recall" in causes(cli)
+
+
+def test_a_change_of_class_mix_does_not_hide_a_missed_target(cli, serve, careful, tmp_path):
+    serve(2, a_fifth_wrong)
+    write_log(
+        tmp_path / "log", careful, planted(500, 42, 0.1, dict(reversed(KEYWORDS.items()))).texts
+    )
+    found = cli("drift", "m", "log", "--json").json
+    assert {"class_mix", "promise"} <= {cause["kind"] for cause in found["causes"]}
+    assert ("misses its target" in found["verdict"], "no change" in found["verdict"]) == (
+        True,
+        False,
+    )
+
+
+def test_other_thresholds_are_not_blamed_for_an_earlier_miss(cli, serve, careful):
+    serve(0, a_fifth_wrong)
+    assert "precision" in causes(cli)
+    (stricter := with_targets(careful, precision=0.98)).save("m")
+    serve(0, model=stricter)
+    found = cli("drift", "m", "log", "--json").json
+    assert (found["health"], found["model_version"]) == ("healthy", stricter.version)
+    assert "target of 98.0% may not hold" in found["verdict"]
+    serve(0, rows=5)
+    assert "precision" in causes(cli)
+
+
+@pytest.mark.parametrize("lost", ["feedback-*", "[ft]*.jsonl"])
+def test_an_alarm_outlives_its_labels_and_newer_labels_end_it(cli, serve, tmp_path, lost):
+    serve(3, a_fifth_wrong)
+    assert "precision" in causes(cli)
+    for path in (tmp_path / "log").glob(lost):
+        path.unlink()
+    serve(1)
+    assert "precision" in causes(cli)
+    serve(0, unchanged, rows=1_500)
+    found = cli("drift", "m", "log", "--json").json
+    assert (found["verdict"], found["served"]["labelled"]) == ("No drift: nothing to do.", 1_500)
+    assert [window["drift"] for window in found["windows"]] == [True, False, False]
+
+
+@pytest.mark.parametrize("alter", [urllib.parse.quote, lambda text: text[:6]])
+def test_labels_of_altered_texts_are_no_reason_to_retrain(cli, serve, careful, tmp_path, alter):
+    data = planted(400, 79)
+    ids = list(map(str, range(400)))
+    texts = [alter(text) for text in data.texts]
+    write_log(tmp_path / "log", careful, texts, when=time.time() - 2 * DAY, ids=ids)
+    give_labels(
+        tmp_path / "log", [TrueLabel((x,), y) for x, y in zip(data.labels, ids, strict=True)]
+    )
+    verdict = cli("drift", "m", "log", "--json").json["verdict"]
+    assert ("Fix the caller first" in verdict, "retrain" in verdict) == (True, False)
+    serve(0)
+    found = cli("drift", "m", "log", "--json").json
+    assert (found["health"], found["served"]["labelled"]) == ("healthy", 0)
+    assert "retraining won't help" in found["windows"][0]["verdict"]
+
+
+def test_a_miss_on_sound_texts_outlasts_a_fault_beside_it(cli, serve, careful, tmp_path):
+    serve(2, a_fifth_wrong)
+    write_log(tmp_path / "log", careful, ["<p>快递"] * 50, when=time.time() - 2 * DAY)
+    assert {"html", "precision"} <= causes(cli)
+    serve(0)
+    assert causes(cli) == {"accuracy", "precision"}

@@ -4,12 +4,12 @@ import uuid
 
 import yaml
 
-from tests.support import ROOT, another_version, planted, write_log
+from tests.support import ROOT, another_version, give_labels, planted, write_log
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.output.new_table import write_table
 from textcnn.data.stored import load_rows
 from textcnn.settings import Settings, load_settings
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.matching import TrueLabel
 from textcnn_components.run_inputs import FeedbackSoFar, gather
 from textcnn_components.sources import Origin
 from textcnn_pipelines.cluster import STEPS
@@ -151,11 +151,12 @@ def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path,
     new = planted(3, 9)
     data.save(tmp_path / "rows.jsonl")
     write_log(tmp_path / "log", classifier, [data.texts[0], *new.texts])
-    Feedback(tmp_path / "log").add(
+    give_labels(
+        tmp_path / "log",
         [
-            TrueLabel(("直播",), text=data.texts[0], is_correction=True),
+            TrueLabel(("直播",), text=data.texts[0], picked_for="correction"),
             TrueLabel(("直播",), text=new.texts[0]),
-        ]
+        ],
     )
     so_far = FeedbackSoFar.in_log(str(tmp_path / "log"))
 
@@ -169,6 +170,6 @@ def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path,
     first, rows = gathered(so_far)
     assert (len(rows), rows.labels[0], rows.labels[-1]) == (51, "直播", "直播")
     assert rows.origins[[0, -1]].tolist() == [LabelOrigin.PICKED, LabelOrigin.UNMARKED]
-    Feedback(tmp_path / "log").add([TrueLabel(("物流",), text=new.texts[1])])
+    give_labels(tmp_path / "log", [TrueLabel(("物流",), text=new.texts[1])])
     assert gathered(so_far)[0] == first
     assert len(gathered(FeedbackSoFar.in_log(str(tmp_path / "log")))[1]) == 52

@@ -16,7 +16,7 @@ from textcnn import Classifier
 from textcnn.artifact import container
 from textcnn.labels.rules import Rule
 from textcnn.settings import Settings, load_settings
-from textcnn.traffic.reading import read_log
+from textcnn.traffic.table import TrafficTable
 from textcnn_monitoring.history import History
 from textcnn_serving.registry import Registry
 
@@ -52,8 +52,11 @@ def test_the_model_keeps_its_tokens_answers_and_explanations():
 
 
 def test_the_traffic_log_is_read_whole_and_gets_the_same_verdicts(cli):
-    records = list(read_log(RELEASED / "traffic", notes := []))
-    assert (len(records), sum(record.text is None for record in records), notes) == (220, 110, [])
+    table = TrafficTable(RELEASED / "traffic")
+    assert (table.rows("SELECT count(*), count(text) FROM traffic"), table.notes()) == (
+        [(220, 110)],
+        [],
+    )
     result = cli(
         "drift",
         MODEL,

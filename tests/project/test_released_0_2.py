@@ -88,5 +88,8 @@ def test_windows_of_files_and_of_other_calendars_are_kept_as_checks(cli, project
         (folder / f"{name}.json").write_text(json.dumps(other))
     for _ in range(2):
         history = History.of(project / "drift-workspace", "textcnn")
-        assert (len(history.windows), {x.id for x in history.checks}) == (2, {"weekly", "whole"})
+        assert (len(history.windows), {x[0].id for x in history.file_tests}) == (
+            2,
+            {"weekly", "whole"},
+        )
         cli("drift", "registry", "traffic")

@@ -8,10 +8,9 @@ import pytest
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as messages
 from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceStub
 
-from tests.support import need, running
+from tests.support import need, read_log, running
 from textcnn.http.sockets import free_ports
 from textcnn.traffic.ids import IdHasher
-from textcnn.traffic.reading import read_log
 from textcnn_monitoring.events import REQUEST, RESPONSE
 
 KEY = "s3cret:key"
@@ -63,7 +62,7 @@ def test_both_runtimes_need_it(runtime, model_path, tmp_path, cli):
             assert statuses("POST", server.url + path, json=body) == [401, 401, 200, 200]
         assert httpx.post(server.url + feedback, json=LABEL, headers=BEARER).json()["matched"] == 1
         assert cli("check", model_path, server.url, "--name", "m").status == 0
-    assert len(list(read_log(tmp_path / "log", []))) == 2
+    assert len(list(read_log(tmp_path / "log"))) == 2
     assert KEY not in server.log.read_text()
 
 
@@ -97,5 +96,5 @@ def test_the_collector_takes_it_from_the_loggers_metadata_and_logs_ids(model_pat
             for kind, body in ((REQUEST, TEXT), (RESPONSE, answer)):
                 sent = {"ce-type": kind, "ce-id": event, **headers}
                 assert httpx.post(server.url, json=body, headers=sent).status_code == status
-    logged = [(x.event, x.id) for x in read_log(tmp_path / "log", [])]
+    logged = [(x.event, x.id) for x in read_log(tmp_path / "log")]
     assert logged == [("b", IdHasher(tmp_path / "log")("T-1"))]

@@ -15,10 +15,9 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import need, planted, running, with_targets
+from tests.support import need, planted, read_log, running, with_targets
 from textcnn.base import limits
 from textcnn.traffic.ids import IdHasher
-from textcnn.traffic.reading import read_log
 from textcnn_serving.torchserve.archive import ready_path, write_layout
 
 NAME = "tickets"
@@ -232,7 +231,7 @@ def test_metrics_count_labels_reviews_oov_and_latency(http, server):
 
 def test_traffic_is_logged_masked_before_the_answer(http, server, served):
     http.post(PREDICT, json={"instances": ["快递找 13912345678"]})
-    record = list(read_log(server.folder / "log", []))[-1]
+    record = list(read_log(server.folder / "log"))[-1]
     assert (record.text, record.label, record.model) == ("快递找 <phone>", "物流", served.version)
 
 
@@ -246,7 +245,7 @@ def test_an_id_is_echoed_and_only_its_keyed_hash_is_logged(http, server):
     outputs = http.post(INFER, json={"inputs": inputs}).json()["outputs"]
     assert {output["name"]: output["data"] for output in outputs}["id"] == [phone]
     hashed = IdHasher(log := server.folder / "log")
-    logged = [record.id for record in read_log(log, [])][-4:]
+    logged = [record.id for record in read_log(log)][-4:]
     assert logged == [hashed(phone), None, hashed("7"), hashed(phone)]
     assert not any(phone.encode() in path.read_bytes() for path in log.iterdir())
     for wrong in ("x" * 201, ["a"], 1.5):

@@ -1,10 +1,13 @@
 import httpx
 import pytest
 
-from tests.support import running
+from tests.support import running, true_labels_in
 from textcnn.http.protocol import RequestError
-from textcnn.traffic.feedback import Feedback
 from textcnn.workflows.feedback_requests import FeedbackReceiver, Reach
+
+
+def counts(matched, unmatched, changed, ambiguous=0, unknown_labels=()):
+    return locals() | {"unknown_labels": list(unknown_labels)}
 
 
 def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
@@ -16,7 +19,7 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
 
         post("predict", {"text": "快递", "id": "T-1"}, "退钱")
         one = {"id": "T-1", "label": "质量"}
-        assert post("feedback", one).json() == {"matched": 1, "unmatched": 0, "changed": 1}
+        assert post("feedback", one).json() == counts(1, 0, 1)
         post("predict", {"text": "开裂", "id": "T-2"})
         many = (
             one,
@@ -24,7 +27,7 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
             {"id": "T-2", "label": "质量"},
             {"id": "T-3", "label": "质量"},
         )
-        assert post("feedback", *many).json() == {"matched": 3, "unmatched": 1, "changed": 2}
+        assert post("feedback", *many).json() == counts(3, 1, 2)
         for wrong in (
             "快递",
             {"id": "T-1"},
@@ -38,9 +41,14 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
             assert post("feedback", wrong).status_code == 400
         from_a_page = post("feedback", one | {"label": "x"}, headers={"origin": server.url})
         assert from_a_page.status_code == 403
-    joined = list(Feedback(tmp_path / "log").joined([]))
-    assert [x.latest.labels for x in joined] == [("质量",), ("退款",), ("质量",)]
-    assert [bool(x.measuring) for x in joined] == [True, False, True]
+        post("predict", {"text": "掉色", "id": "T-1"})
+        typo = {"id": "T-2", "label": "质亮"}
+        assert post("feedback", one, typo).json() == counts(1, 0, 1, 1, ["质亮"])
+    assert true_labels_in(tmp_path / "log") == ["质量", "退款", "质亮", None]
+    with running(tmp_path, "serve", model_path, "--log", "log") as server:  # It has labels now.
+        assert post("feedback", typo | {"label": "质量"}).json() == counts(1, 0, 1)
+        (tmp_path / "log/id.key").unlink()
+        assert "id key" in post("feedback", typo).json()["error"]
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ from tests.support import (
     fit,
     need,
     planted,
+    read_log,
     running,
     shell,
     with_targets,
 )
 from textcnn.data.dataset import Dataset
 from textcnn.errors import RegistryError
-from textcnn.traffic.reading import read_log
 from textcnn_serving import storage
 from textcnn_serving.following import Follower
 from textcnn_serving.registry import Registry
@@ -175,7 +175,7 @@ def test_a_server_follows_the_pointer_and_keeps_the_old_model_if_the_new_is_dama
         [],
         [weak.version, classifier.version, weak.version],
     )
-    assert all(record.model == record.measured_by for record in read_log(tmp_path / "log", []))
+    assert all(record.model == record.measured_by for record in read_log(tmp_path / "log"))
     assert runtime == "torchserve" or "damaged" in server.log.read_text("utf-8")
 
 

@@ -4,10 +4,9 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import another_version, eventually, need, running
+from tests.support import another_version, eventually, need, read_log, running
 from textcnn.errors import SettingsError
 from textcnn.traffic.folders import claim_folder
-from textcnn.traffic.reading import read_log
 from textcnn_serving.naming import named_models
 from textcnn_serving.registry import Registry
 
@@ -33,7 +32,7 @@ def test_each_name_follows_its_registry_and_has_its_log(runtime, classifier, tmp
         assert eventually(lambda: version("urgency") == newer.version)
         assert version("topic") == topic.version
     for name, model in (("topic", topic), ("urgency", urgency)):
-        logged = [(x.text, x.model) for x in read_log(tmp_path / "log" / name, [])]
+        logged = [(x.text, x.model) for x in read_log(tmp_path / "log" / name)]
         assert logged == [(name, model.version)]
     topic.save("m")
     assert cli("review", "m", "log", "-o", "r.xlsx").refused("topic, urgency", "log/topic")

@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 
 import textcnn
-from tests.support import QUICK, QUICK_FLAGS, eventually, need, running, shell
+from tests.support import QUICK, QUICK_FLAGS, eventually, need, read_log, running, shell
 from textcnn.data.dataset import read_dataset
 from textcnn.data.source import Source
 from textcnn.labels.names import names_of
-from textcnn.traffic.reading import read_log
 from textcnn.traffic.writing import LogSettings
 from textcnn_monitoring.events import REQUEST, RESPONSE, Joiner
 from textcnn_serving.catalogue import Catalogue
@@ -47,7 +46,7 @@ def test_a_server_answers_as_the_library_does_and_logs_it(kind, runtime, cli, tm
     assert outputs["label"] == [answer.label or "" for answer in expected]
     assert why["explanations"][0]["spans"] == kind.model.explain(texts[0]).as_dict()["spans"]
     assert (refused.status_code, "正文" in refused.text) == (400, bool(kind.fields))
-    assert eventually(lambda: len(list(read_log(tmp_path / "traffic", []))) == 300)
+    assert eventually(lambda: len(list(read_log(tmp_path / "traffic"))) == 300)
     assert cli("drift", kind.path, "traffic", "--no-snapshot", "--json").json["drift"] is False
 
     joiner = Joiner(Catalogue.of(str(kind.path), None), LogSettings("collected"), 5)
@@ -55,7 +54,7 @@ def test_a_server_answers_as_the_library_does_and_logs_it(kind, runtime, cli, tm
         joiner.receive({"ce-type": REQUEST, "ce-id": str(event)}, reply.request.content)
         joiner.receive({"ce-type": RESPONSE, "ce-id": str(event)}, reply.content)
     for log in ("traffic", "collected"):
-        logged = [x.labels or list(filter(None, [x.label])) for x in read_log(Path(log), [])]
+        logged = [x.labels or list(filter(None, [x.label])) for x in read_log(Path(log))]
         assert logged == [answer.labels for answer in expected] * 2
 
 

@@ -21,7 +21,7 @@ from textcnn.training.estimator import TextCNNClassifier
 from textcnn.training.network.loop import Trainer
 from textcnn.training.recipe import train
 from textcnn_monitoring.drift import diagnose
-from textcnn_monitoring.windows import Window
+from textcnn_monitoring.samples import Sample
 
 
 def score(classifier, data=None):
@@ -186,7 +186,7 @@ def test_the_final_model_and_its_drift_reference_know_the_newest_rows():
     assert {*"冷链鼓包"} <= set(model.sections.text.vocabulary)
     later = planted(500, 7, keywords=words)
     assert score(model, later) > 0.95
-    signals = diagnose(model, Window.of(model, later.texts)).signals
+    signals = diagnose(model, Sample.of(model, later.texts)).signals
     assert not any(signals[x].alarm for x in ("oov_rate", "unseen_bigram_rate", "emerging_phrases"))
 
 

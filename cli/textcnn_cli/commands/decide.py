@@ -208,7 +208,7 @@ def compare(
     """
     from textcnn.data.given import as_dataset_or_texts
     from textcnn.settings import load_settings
-    from textcnn.traffic.reading import is_log
+    from textcnn.traffic.folders import is_log
     from textcnn.workflows.prepared import Prepared
 
     candidate = Classifier.load(new)

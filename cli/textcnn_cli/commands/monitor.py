@@ -50,7 +50,7 @@ def drift(
         str | None,
         typer.Option(metavar="URI", help="Where to find the other models that the log names."),
     ] = None,
-    report: Annotated[Path | None, typer.Option(help="Save the newest window as HTML.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Save the verdict as HTML.")] = None,
     language: options.LanguageChoice = options.Language.auto,
     workspace: Workspace = WORKSPACE,
     name: Annotated[
@@ -91,8 +91,9 @@ def drift(
     if report:
         check_output(report, FileKind.REPORT, Path(model), data)
     classifier, home = load_model(model)
-    registries = filter(None, (home, Registry(registry) if registry else None))
-    models = Models(classifier, *(store.find for store in registries))
+    registries = list(filter(None, (home, Registry(registry) if registry else None)))
+    rollback = registries[0].pointer().rollback if registries else None
+    models = Models(classifier, *(store.find for store in registries), rollback=rollback)
     stated: dict[str, Any] = {
         "by": by and by.value,
         "last_days": last_days,
@@ -113,7 +114,7 @@ def drift(
     notes(remarks)
     answer(summary, as_json)
     summary.check_delivery()
-    if check and not summary.passes:
+    if check and summary.health.state != "healthy":
         raise typer.Exit(3)
 
 
@@ -174,12 +175,12 @@ def dashboard(
     host: options.Host = "127.0.0.1",
     port: options.Port = 8000,
     name: Annotated[
-        str | None, typer.Option("--name", "--project", help="Open this name's page first.")
+        str | None, typer.Option("--name", "--project", help="Open this service's page first.")
     ] = None,
     browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show the windows that `drift` has saved, and how each name is doing now.
+    """Show the windows that `drift` has saved, and how each service is doing now.
 
     Example: `textcnn dashboard --port 8000`
     """

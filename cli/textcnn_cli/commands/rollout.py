@@ -133,7 +133,7 @@ def canary(
         print_json(
             {
                 "candidate": running.candidate,
-                "traffic": traffic.as_dict(),
+                "traffic": traffic.versions,
                 **(deployed.as_dict() if deployed else {}),
             }
         )

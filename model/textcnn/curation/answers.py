@@ -8,18 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from textcnn.base.file_kinds import FileKind, kind_of
+from textcnn.curation.logged_rows import labelled_rows
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import Answer, NoReviewError, Review, read_review
 from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import RANDOM, LabelOrigin, only_model_answers
 from textcnn.data.source import Source
 from textcnn.errors import DataError
-from textcnn.evaluation.served import labelled_in
 from textcnn.labels.names import NO_LABEL, names_of
-from textcnn.traffic.feedback import Feedback
-from textcnn.traffic.reading import is_log
+from textcnn.traffic.feedback import CORRECTION
+from textcnn.traffic.folders import is_log
+from textcnn.traffic.table import TrafficTable
 
-CORRECTION = "correction"
 _REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
 _Labelled = tuple[str, tuple[str, ...], str]  # a text, its labels, and why it was picked
 
@@ -55,18 +55,14 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
 
 
 def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
-    """The latest label comes last. A text that was drawn like any other stays fit to measure."""
-    found = [
-        (latest.time, (record.text, latest.labels, "" if measuring else CORRECTION))
-        for record, _, latest, measuring in labelled_in(Feedback(log).joined(notes))
-        if latest and record.text
-    ]
-    if not found:
+    table = TrafficTable(log)
+    notes += table.notes()
+    if not (rows := labelled_rows(table)):
         raise DataError(
             f"No text of {log} has a true label. Load some with `textcnn feedback`. The log must "
             "also keep texts."
         )
-    return [labelled for _, labelled in sorted(found, key=lambda pair: pair[0])]
+    return [(row.text, row.labels, row.picked_for) for row in rows]
 
 
 def _as_review(labelled: Iterable[_Labelled], fields: tuple[str, ...], task: str | None) -> Review:

@@ -1,7 +1,8 @@
-"""Adding a log's labelled texts to rows in memory, as `merge` adds them to a file."""
+"""A log's labelled texts as rows of data, for `merge` and for a training run."""
 
 import dataclasses
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,20 +10,60 @@ from textcnn.curation.selection import row_ids
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.errors import DataError
-from textcnn.evaluation.served import labelled_in
+from textcnn.evaluation.served import Grader
 from textcnn.labels.class_map import ClassMap
-from textcnn.labels.names import Label, label_key, same_label
+from textcnn.labels.metrics import wilson_interval
+from textcnn.labels.names import Label, same_label
+from textcnn.labels.spellings import Spellings
 from textcnn.text.fields import with_field_count
-from textcnn.traffic.feedback import Feedback, LabelledRecord
-from textcnn.traffic.reading import is_log
+from textcnn.traffic.folders import class_map_of, is_log
+from textcnn.traffic.table import TrafficTable
+
+_TOLERATED_SHARE = 0.03  # by which labelled answers may be accepted more or less often than all
+_DECISIONS = """
+SELECT version, avg((decision = 'accept')::INT), count(*) FILTER (is_sampled),
+    count(*) FILTER (is_sampled AND decision = 'accept')
+FROM traffic WHERE is_answered GROUP BY version
+"""
+# Rows of data have no weights. Where labels follow the decision, it is why a row was picked.
+_LABELLED = """
+SELECT text, truth, version, first_served, CASE WHEN is_ordinary THEN ''
+    WHEN is_sampled THEN 'decision ' || decision ELSE picked_for END
+FROM traffic JOIN (
+    SELECT max(label_order) AS label_order, min(time) AS first_served,
+        bool_or(is_sampled AND coalesce(version, '') NOT IN $1) AS is_ordinary
+    FROM traffic WHERE truth IS NOT NULL AND text != '' GROUP BY text_key
+) USING (label_order) ORDER BY label_order
+"""
+
+
+class LoggedRow(NamedTuple):
+    text: str
+    labels: tuple[str, ...]
+    time: float  # at which it was first served
+    picked_for: str  # empty if it is an ordinary row of the traffic
+
+
+def labelled_rows(table: TrafficTable) -> list[LoggedRow]:
+    """Return each labelled text once, with its latest label as its version spells it."""
+    uneven = ["none"]
+    for version, usual, labelled, accepted in table.rows(_DECISIONS):
+        low, high = wilson_interval(accepted, labelled, z=3)
+        if not (low <= usual <= high or abs(accepted / labelled - usual) < _TOLERATED_SHARE):
+            uneven.append(version)
+    grader = Grader(table.classes(), class_map_of(table.folder))
+    return [
+        LoggedRow(text, tuple(grader.spelled(version, truth)), time, why)
+        for text, truth, version, time, why in table.rows(_LABELLED, uneven)
+    ]
 
 
 def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -> Dataset:
     """A text that `data` has already gets its new label. Labels after `until` do not count."""
     if not is_log(log):
         raise DataError(f"{log} is no traffic log. Name the folder that the collector writes to.")
-    labelled = labelled_in(Feedback(log, until).joined([]))
-    logged = _as_rows([row for row in labelled if row.record.text], data, class_map)
+    table = TrafficTable(log, until)
+    logged = _as_dataset(labelled_rows(table), data, class_map or class_map_of(log))
     own_ids = row_ids(data.texts)
     place = {name: at for at, name in enumerate(row_ids(logged.texts))}
     labels = list(data.labels)
@@ -34,39 +75,29 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
     added = logged.take(np.array([place[x] for x in sorted(place.keys() - set(own_ids))], int))
     changed = sum(old != new for old, new in zip(data.labels, labels, strict=True))
     notes = [*data.notes, f"Feedback in {log} adds {len(added):,} row(s), and changes {changed:,}."]
-    if textless := sum(not row.record.text for row in labelled):
+    if textless := table.rows("SELECT count(truth) FROM traffic WHERE NOT has_text")[0][0]:
         notes.append(
             f"{textless:,} labelled text(s) were not stored. The collector needs --keep-text."
         )
     return dataclasses.replace(data, labels=labels, marks=marks, notes=notes).followed_by(added)
 
 
-def _as_rows(labelled: list[LabelledRecord], data: Dataset, class_map: ClassMap) -> Dataset:
-    """Each text once, with its latest label, and the time at which it first came."""
-    spelling = {label_key(name): name for name in data.classes}
-    texts = [with_field_count(row.record.text or "", len(data.fields) or 1) for row in labelled]
-    found = sorted(
-        (row.latest.time, -row.record.time, name, text, row.latest.labels, bool(row.measuring))
-        for row, text, name in zip(labelled, texts, row_ids(texts), strict=True)
-        if row.latest
-    )
-    latest: dict[str, tuple[str, Label, float, LabelOrigin]] = {}
-    for _, negated_time, name, text, given, may_measure in found:
-        names = class_map.renamed(given)
+def _as_dataset(labelled: list[LoggedRow], data: Dataset, class_map: ClassMap) -> Dataset:
+    """Return the rows whose labels fit the data's task, under the names of its classes."""
+    spelled = Spellings(classes := data.classes)
+    rows: list[LoggedRow] = []
+    labels: list[Label] = []
+    for row in labelled:
+        names = class_map.renamed(map(spelled, row.labels), classes)
         if names is not None and (data.task == "multi" or len(names) == 1):
-            spelled = tuple(sorted(spelling.setdefault(label_key(x), x) for x in names))
-            origin = LabelOrigin.UNMARKED if may_measure else LabelOrigin.PICKED
-            latest[name] = (
-                text,
-                spelled if data.task == "multi" else spelled[0],
-                -negated_time,
-                origin,
-            )
-    rows = list(latest.values())
+            own = tuple(sorted(map(spelled, names)))
+            labels.append(own if data.task == "multi" else own[0])
+            rows.append(row)
+    origins = [LabelOrigin.PICKED if row.picked_for else LabelOrigin.UNMARKED for row in rows]
     return Dataset(
-        [row[0] for row in rows],
-        [row[1] for row in rows],
-        [max(data.rows, default=0) + 1 + at for at in range(len(rows))],
-        None if data.times is None else np.array([row[2] for row in rows]),
-        marks=np.array([row[3] for row in rows], np.int8),
+        [with_field_count(row.text, len(data.fields) or 1) for row in rows],
+        labels,
+        list(range(first := max(data.rows, default=0) + 1, first + len(rows))),
+        None if data.times is None else np.array([row.time for row in rows]),
+        marks=np.array(origins, np.int8),
     )

@@ -1,7 +1,7 @@
 """Bringing reviewed labels back into a data file, written the way that the file writes them."""
 
 import dataclasses
-from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,23 +21,25 @@ from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.plan import LabelPlan, Layout, ReadPlan
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import OpenTable, open_table
+from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.data.table import Table
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
+from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import (
     NO_LABEL,
     ClassNames,
     distinct_labels,
-    label_key,
     same_label,
     written,
 )
-from textcnn.labels.tree import deepest, steps_of
+from textcnn.labels.spellings import Spellings
+from textcnn.labels.tree import deepest
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import split_fields
 from textcnn.text.likeness import near_groups
-from textcnn.traffic.reading import is_log
+from textcnn.traffic.folders import class_map_of, is_log
 
 
 class _Reviewed(NamedTuple):
@@ -76,7 +78,9 @@ def merge(source: Source, answers: Source, output: Path) -> Merge:
 
 def _names_in(review: Review) -> list[str]:
     """What may be classes, in a workbook that offered none."""
-    cells = (x for one in review.answers for x in (one.label, *one.suggestion.split(BETWEEN)))
+    cells = dict.fromkeys(
+        x for one in review.answers for x in (one.label, *one.suggestion.split(BETWEEN))
+    )
     split = LabelSyntax.knowing(()).split
     return distinct_labels(name for cell in filter(None, cells) for name in split(cell))
 
@@ -87,23 +91,31 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     current = opened.plan.labels
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
     known = distinct_labels([*current.classes, *review.classes, *(x for x in suggested if x)])
-    reviewed = _understood(review.answers, known, current, workbook)
+    class_map = read_class_map(opened.source.class_map) or class_map_of(workbook)
+    reviewed = _understood(review.answers, known, current, class_map, workbook)
     given = _by_id(reviewed, workbook)
     labels = distinct_labels([*known, *(x for one in reviewed for x in one.names)])
+    renamed = {new for old, new in class_map.pairs if old in known}
     result = Merge(
         len(reviewed),
         len(review.answers) - len(reviewed),
-        new_labels=labels[len(known) :],
+        new_labels=[name for name in labels[len(known) :] if name not in renamed],
     )
+    if lost := sum(bool(answer.label) for answer in review.answers) - len(reviewed):
+        result.notes.append(f"{lost:,} answer(s) are left out: their class was split or dropped.")
+    if renamed & {*labels[len(known) :]}:
+        result.notes.append("The data still has classes under old names. Train with --class-map.")
     result.live_accuracy, result.set_aside = _live_accuracy(review, reviewed)
     writer = LabelWriter(opened, rows, labels)
     mark_place = opened.origin_columns.picked_for
     if mark_place is None:
         mark_place = len(table.columns) + len(writer.new_columns)
 
+    label_cells = cache(writer.cells)
+
     def cells(one: _Reviewed) -> dict[int, Any]:
         mark = {mark_place: one.answer.why} if one.answer.why else {}
-        return writer.cells(one.names) | mark
+        return label_cells(one.names) | mark
 
     ids = row_ids([opened.text_of(row) for row in rows])
     labeller = opened.origin_columns.labelled_by
@@ -153,36 +165,30 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
 
 
 def _understood(
-    answers: list[Answer], known: list[str], current: LabelPlan, workbook: Path
+    answers: list[Answer], known: list[str], current: LabelPlan, class_map: ClassMap, workbook: Path
 ) -> list[_Reviewed]:
     """The answers that were given, each as the names of its classes."""
     syntax = LabelSyntax.knowing(known, [*current.syntax.separators, *"".join(USUAL)])
-    task = current.task
-    spelling = _spellings(known)
-    reviewed = []
-    for answer in (answer for answer in answers if answer.label):
-        parts = deepest(syntax.split(answer.label))
-        if task == "single" and len(parts) > 1 and all(label_key(x) in spelling for x in parts):
+    spelled = Spellings(known)
+
+    @cache
+    def names_in(cell: str) -> ClassNames | None:
+        parts = deepest(syntax.split(cell))
+        if current.task == "single" and len(parts) > 1 and all(name in spelled for name in parts):
+            row = next(answer.row for answer in answers if answer.label == cell)
             raise DataError(
-                f"Row {answer.row} of {workbook} has several labels ({answer.label[:80]}), but the "
+                f"Row {row} of {workbook} has several labels ({cell[:80]}), but the "
                 "data has one for each text. Keep the main one, or merge with --task multi."
             )
-        if task == "single":
-            parts = (answer.label,)
-        elif in_english(answer.label) in {NO_LABEL, "none", "无"} - spelling.keys():
+        if current.task == "single":
+            parts = (cell,)
+        elif in_english(cell) in (NO_LABEL, "none", "无") and in_english(cell) not in spelled:
             parts = ()
-        reviewed.append(
-            _Reviewed(answer, tuple(spelling.setdefault(label_key(x), x) for x in parts))
-        )
-    return reviewed
+        names = class_map.renamed(map(spelled, parts), known)
+        return names and tuple(map(spelled, names))
 
-
-def _spellings(known: list[str]) -> dict[str, str]:
-    """By their keys. A class in a tree also goes by its last step, if no other step is the same."""
-    uses = Counter(label_key(step) for name in known for step in set(steps_of(name)))
-    leaves = {label_key(steps_of(name)[-1]): name for name in known}
-    unique = {key: name for key, name in leaves.items() if uses[key] == 1}
-    return unique | {label_key(name): name for name in known}
+    given = ((answer, names_in(answer.label)) for answer in answers if answer.label)
+    return [_Reviewed(answer, names) for answer, names in given if names is not None]
 
 
 def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
@@ -191,11 +197,10 @@ def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
     if not reviewed:
         raise DataError(f"The answer column of {workbook} is empty. Fill it in, and save the file.")
     given: dict[str, _Reviewed] = {}
-    for one, of_text in zip(
-        reviewed, row_ids([answer.text for answer, _ in reviewed]), strict=True
-    ):
+    texts = ["" if answer.id else answer.text for answer, _ in reviewed]
+    for one, of_text in zip(reviewed, row_ids(texts), strict=True):
         first = given.setdefault(one.answer.id or of_text, one)
-        if not same_label(first.names, one.names):
+        if first is not one and not same_label(first.names, one.names):
             raise DataError(
                 f"Rows {first.answer.row} and {one.answer.row} of {workbook} are the same text, "
                 f"answered '{first.answer.label}' and '{one.answer.label}'. Make them agree."
@@ -211,10 +216,11 @@ def _live_accuracy(
     origins = [
         LabelOrigin.PICKED if x.why and not x.is_random else LabelOrigin.RANDOM for x in answers
     ]
-    groups = near_groups(exact_tokenizer().scan([answer.text for answer in answers]))
+    has_random = any(x.is_random for x in answers) and any(x.suggestion for x in answers)
+    groups = near_groups(exact_tokenizer().scan([x.text if has_random else "" for x in answers]))
     none_seen = np.zeros(len(answers), np.bool_)
     evidence = Evidence.sifted(np.array(origins), groups, none_seen, none_seen)
-    if not any(answer.is_random for answer in answers) or not any(x.suggestion for x in answers):
+    if not has_random:
         return None, evidence.set_aside
     suggested = [tuple(set(answer.suggestion.split(BETWEEN)) - {""}) for answer in answers]
     right = np.array([same_label(reviewed[at].names, suggested[at]) for at in evidence.places])

@@ -9,8 +9,6 @@ import numpy as np
 
 from textcnn.base.arrays import Floats1d
 from textcnn.base.sampling import Reservoir
-from textcnn.curation.first_batch import first_batch
-from textcnn.curation.suspects import out_of_fold
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import RANDOM, LabelOrigin
 from textcnn.data.planning.known_labels import KnownClasses
@@ -25,13 +23,14 @@ from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.fields import with_field_count
-from textcnn.text.likeness import exact_groups, near_groups
+from textcnn.text.likeness import near_groups, text_keys
 from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import default_tokenizer
-from textcnn.traffic.feedback import Feedback
-from textcnn.traffic.reading import is_log
+from textcnn.traffic.folders import is_log
+from textcnn.traffic.table import TrafficTable
 
 POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
+_DRAWN_FIRST = 20_000  # for the random rows, since looking for near-duplicates is slow
 FIRST = "first"
 _SHARES = {"suspect_label": 0.4, "new": 0.1, "uncertain": 1.0}  # the most that each may take
 _DISPUTED = 0.3
@@ -59,20 +58,26 @@ class Pick:
 def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
     """Ids come from the text, so they survive any reordering of the data or of the sheet."""
     tokenizer = default_tokenizer().with_rules(rules) if rules else exact_tokenizer()
-    return [f"t{key >> 8:014x}" for key in exact_groups(tokenizer.scan(texts)).tolist()]
+    return [f"t{key >> 8:014x}" for key in text_keys(texts, tokenizer).tolist()]
+
+
+def sampled_texts(table: TrafficTable, condition: str, seed: int) -> list[str]:
+    """Return the texts of up to POOL_ROWS answers, drawn uniformly from those that qualify."""
+    chosen = f"SELECT answer FROM answers WHERE {condition} ORDER BY hash(answer, $1) LIMIT $2"
+    query = f"SELECT text FROM answers SEMI JOIN ({chosen}) USING (answer) ORDER BY time, number"
+    return list(table.columns(query, seed, POOL_ROWS)["text"])
 
 
 def read_candidates(
-    source: Source, classifier: Classifier | None, notes: list[str]
+    source: Source, classifier: Classifier | None, seed: int, notes: list[str]
 ) -> Iterator[Candidate]:
     if is_log(source.path):
         fields = len(classifier.fields if classifier else source.asked("text")) or 1
-        feedback = Feedback(source.path)
-        answered = (
-            {x.text_key for x in feedback.joined([]) if x.latest} if feedback.exists else set()
-        )
-        logged = (x for x in feedback.joined(notes) if x.text_key not in answered)
-        texts = (x.record.text for x in logged if x.record.text)
+        table = TrafficTable(source.path)
+        labelled = "SELECT text_key FROM traffic WHERE truth IS NOT NULL"
+        texts = sampled_texts(table, f"has_text AND text_key NOT IN ({labelled})", seed)
+        notes += table.notes()
+        del table  # Choosing among the texts needs its memory.
         yield from (Candidate(with_field_count(text, fields)) for text in texts)
         return
     known = (
@@ -110,6 +115,8 @@ def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
 
 def select_first(candidates: Iterable[Candidate], rows: int, seed: int) -> list[Pick]:
     """For when there is no model yet."""
+    from textcnn.curation.first_batch import first_batch  # scikit-learn takes a second to import.
+
     texts = [x.text for x in _pool(candidates, seed) if not x.is_answered]
     chosen = first_batch(texts, rows, seed)
     ids = row_ids([texts[pick.position] for pick in chosen])
@@ -125,11 +132,16 @@ def select(
     """`random_rows` drawn uniformly from rows new to the model, then `rows` chosen on merit."""
     pool = _pool(candidates, seed)
     texts = [candidate.text for candidate in pool]
-    random = np.random.default_rng(seed)
     scores = classifier.engine.scores(texts)
     seen = trained_on(classifier.file, texts)
     groups = near_groups(classifier.sections.text.scan(texts))
-    unseen = random.permutation(evidence_among(texts, np.zeros(len(texts)), classifier).places)
+    drawn = np.sort(
+        np.random.default_rng([seed, 1]).permutation(len(texts))[
+            : max(_DRAWN_FIRST, 20 * random_rows)
+        ]
+    )
+    evidence = evidence_among([texts[at] for at in drawn], np.zeros(len(drawn)), classifier)
+    unseen = np.random.default_rng(seed).permutation(drawn[evidence.places])
     answered = np.array([candidate.is_answered for candidate in pool])
     unseen = unseen[~answered[unseen]]
     chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
@@ -197,6 +209,8 @@ def _disputes(
     probabilities = scores.probabilities[list(given)]
     # A model agrees with the labels that it trained on, wrong ones too.
     if any_seen and len(set(data.texts)) >= 50 and len(data.classes) > 1:
+        from textcnn.curation.suspects import out_of_fold
+
         labels = data.label_space
         probabilities = out_of_fold(data)
     doubt[list(given)] = labels.task.doubt(probabilities, labels.numbers(data.labels))

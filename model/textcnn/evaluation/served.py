@@ -1,64 +1,102 @@
-"""How good the answers were as they were served, judged by the true labels that came back."""
+"""How good the answers were as they were served, judged by the true labels that came back.
 
-import datetime as dt
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
-from typing import NamedTuple
+Within a version and a decision, the labelled answers stand for all the answers.
+"""
 
-import numpy as np
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from textcnn.base.arrays import Bools1d, Ints1d
-from textcnn.evaluation.evidence import share_interval
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.metrics import Interval, wilson_interval
-from textcnn.labels.names import same_label
-from textcnn.labels.space import LabelSpace
-from textcnn.text.likeness import near_groups
-from textcnn.text.tokenizer import default_tokenizer
-from textcnn.traffic.feedback import LabelledRecord
+from textcnn.labels.spellings import Spellings
 
-_TOLERATED_SHARE = 0.1  # by which the labelled rows may be accepted more or less often than all
-
-
-@dataclass(eq=False)
-class Day:
-    """What one version answered on one day."""
-
-    texts: int = 0
-    accepted: int = 0
+# What `Grader.strata` takes from the table of answers, when it is grouped by all of these
+STRATUM_COLUMNS = """version, decision = 'accept', coalesce(damage > 0 OR tokens = 0, false),
+    truth, if(truth IS NULL, NULL, answered), is_sampled, count(*)"""
+_MOST_UNLABELLED = 0.1  # of the answers, that a decision without any label may have
 
 
-class Graded(NamedTuple):
-    """An answer beside its true label."""
+@dataclass
+class Stratum:
+    """Counts of the answers that one version gave with one decision."""
 
-    truth: tuple[str, ...]
-    answer: tuple[str, ...]
-    is_accepted: bool
     version: str
-    text: str  # empty if the log keeps none
-    key: int = 0  # of its feedback
-    day: Day | None = None  # if it is from a log
+    is_accepted: bool
+    is_damaged: bool  # whether their texts are garbled or empty
+    answers: int = 0
+    labelled: int = 0
+    right: int = 0
+    corrections: int = 0  # answers with only a label that is not randomly sampled
+    members: Counter[str] = field(default_factory=Counter)  # of each class with a recall target
+    found: Counter[str] = field(default_factory=Counter)
+    unknown: Counter[str] = field(default_factory=Counter)  # true labels that the version lacks
 
-    @property
-    def is_right(self) -> bool:
-        return same_label(self.truth, self.answer)
 
+class Grader:
+    """Compares answers with true labels. A class is one class, however it is spelled or renamed."""
 
-def groups_of(rows: Sequence[Graded]) -> Ints1d:
-    """Near-copies share a number. Where the log keeps no texts, only a repeated id shows a copy."""
-    if not rows:
-        return np.zeros(0, np.int64)
-    alike = near_groups(default_tokenizer().scan([row.text for row in rows]))
-    keys = np.array([row.key for row in rows], np.uint64)
-    has_text = np.array([bool(row.text) for row in rows])
-    return np.unique(np.where(has_text, alike, keys), return_inverse=True)[1]
+    def __init__(self, classes: Mapping[str, Sequence[str]], class_map: ClassMap) -> None:
+        """`classes` are those of each version."""
+        self._class_map = class_map
+        self._classes = classes
+        self._spellings = {version: Spellings(own) for version, own in classes.items()}
+        self._mapped = Spellings(filter(None, (name for pair in class_map.pairs for name in pair)))
+        self._truths: dict[tuple[str, ...], tuple[set[str], list[str]] | None] = {}
+
+    def spelled(self, version: str, names: Iterable[str]) -> list[str]:
+        """Return the names as that version, or else the class map, spells them."""
+        own = self._spellings.get(version, self._mapped)
+        return [own(name if name in own else self._mapped(name)) for name in names]
+
+    def strata(
+        self, rows: Iterable[Sequence[Any]], recalled: Collection[str] = ()
+    ) -> list[Stratum]:
+        """Add up rows of STRATUM_COLUMNS. `recalled` are the classes whose recall is wanted."""
+        strata: dict[tuple[str, bool, bool], Stratum] = {}
+        for version, is_accepted, is_damaged, truth, answered, is_sampled, count in rows:
+            key = version, is_accepted, is_damaged
+            stratum = strata.get(key) or strata.setdefault(key, Stratum(*key))
+            stratum.answers += count
+            if truth is not None and not is_sampled:
+                stratum.corrections += count
+            elif truth is not None and (meant := self._meant(version, truth)):
+                true, given = meant[0], self._merged(answered)
+                stratum.labelled += count
+                stratum.right += count * (true == given)
+                stratum.unknown.update(dict.fromkeys(meant[1], count))
+                for name in recalled:
+                    if (own := self._merged([name])) <= true:
+                        stratum.members[name] += count
+                        stratum.found[name] += count * (own <= given)
+        return [strata[key] for key in sorted(strata)]
+
+    def unknown_to_all(self, names: Iterable[str]) -> list[str]:
+        """Return the names that mean no class of any version, or of the class map."""
+        known = self._mapped, *self._spellings.values()
+        return [name for name in names if not any(name in own for own in known)]
+
+    def _meant(self, version: str, truth: list[str]) -> tuple[set[str], list[str]] | None:
+        """Return the true classes, and those that the version lacks. None if one was dropped."""
+        if (key := (version, *truth)) not in self._truths:
+            classes = self._classes.get(version, ())
+            names = self._class_map.renamed(self.spelled(version, truth), classes)
+            true = self._merged(self.spelled(version, names or ()))
+            lacking = sorted(true - self._merged(classes))
+            self._truths[key] = None if names is None else (true, lacking)
+        return self._truths[key]
+
+    def _merged(self, names: Iterable[str]) -> set[str]:
+        """Return classes that were merged or renamed under their new name."""
+        successors = {name: self._class_map.successors(name) for name in names}
+        return {news[0] if len(news) == 1 else name for name, news in successors.items()}
 
 
 @dataclass(frozen=True)
 class ServedFigures:
-    """Of some traffic. A figure is None if nothing bears on it."""
+    """Of some traffic. A figure is None if no label measures it."""
 
     texts: int
     accepted_share: float | None
@@ -68,165 +106,59 @@ class ServedFigures:
     accuracy_interval: Interval | None
     precision: float | None  # of the answers that were accepted
     precision_interval: Interval | None
-    sampled: int | None = None  # of the labelled texts, those that the accuracy is of
 
-
-@dataclass
-class Tally:
-    """Some traffic's answers, as far as its figures need them."""
-
-    texts: int = 0
-    accepted: int = 0
-    graded: list[Graded] = field(default_factory=list)
-    corrections: int = 0  # texts that have only a correction, and so are in no figure
-    _days: dict[tuple[str, str], Day] = field(default_factory=lambda: defaultdict(Day))
-
-    def add(self, row: LabelledRecord) -> None:
-        record = row.record
-        if not (record.model and record.decision):  # The answer never reached the collector.
-            return
-        is_accepted = record.decision == "accept"
-        self.texts += 1
-        self.accepted += is_accepted
-        day = self._days[record.model, _date_of(record.time)]
-        day.texts += 1
-        day.accepted += is_accepted
-        self.corrections += bool(row.latest and not row.measuring)
-        if truth := row.measuring:
-            answer = tuple(record.labels or filter(None, [record.label]))
-            text = record.text or ""
-            key = int(truth.key, 16)
-            self.graded.append(
-                Graded(truth.labels, answer, is_accepted, record.model, text, key, day)
-            )
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.texts + other.texts,
-            self.accepted + other.accepted,
-            self.graded + other.graded,
-            self.corrections + other.corrections,
-        )
-
-    def picked(self) -> Bools1d:
-        """The graded rows that owe their label to their decision, as those of a review queue do.
-
-        Each day is judged alone, and then the rest together, since a day may have few labels.
-        """
-        picked = np.zeros(len(self.graded), np.bool_)
-        by_day = defaultdict[Day | None, list[int]](list)
-        for at, row in enumerate(self.graded):
-            by_day[row.day].append(at)
-        for places in by_day.values():
-            picked[places] = _surplus([self.graded[at] for at in places])
-        picked[~picked] = _surplus(list(compress(self.graded, ~picked)))
-        return picked
-
-    def figures(self) -> ServedFigures:
-        right = np.array([row.is_right for row in self.graded], np.bool_)
-        accepted = np.array([row.is_accepted for row in self.graded], np.bool_)
-        groups = groups_of(self.graded)
-        is_sample = ~self.picked()
-        return ServedFigures(
-            self.texts,
-            self.accepted / self.texts if self.texts else None,
-            len(right),
-            len(right) / self.texts if self.texts else None,
-            *_share(right[is_sample], groups[is_sample]),
-            *_share(right[accepted], groups[accepted]),
-            int(is_sample.sum()),
+    @classmethod
+    def of(cls, strata: Sequence[Stratum]) -> "ServedFigures":
+        accepted = [stratum for stratum in strata if stratum.is_accepted]
+        texts = sum(stratum.answers for stratum in strata)
+        labelled = sum(stratum.labelled for stratum in strata)
+        return cls(
+            texts,
+            sum(stratum.answers for stratum in accepted) / texts if texts else None,
+            labelled,
+            labelled / texts if texts else None,
+            *_share_right(strata),
+            *_share_right(accepted),
         )
 
 
-def _date_of(time: float) -> str:
-    return dt.date.fromtimestamp(time).isoformat()
+def weighted(strata: Iterable[Stratum]) -> list[tuple[int, list[Stratum]]]:
+    """Group the strata by version and decision, each with its number of answers.
+
+    A version is left out if no accepted answer has a label, or no reviewed one although one should.
+    """
+    groups = defaultdict[tuple[str, bool], list[Stratum]](list)
+    answers, labels = Counter[tuple[str, bool]](), Counter[tuple[str, bool]]()
+    for stratum in strata:
+        groups[key := (stratum.version, stratum.is_accepted)].append(stratum)
+        answers[key] += stratum.answers
+        labels[key] += stratum.labelled
+    unmeasured = set()
+    for version, is_accepted in groups:
+        own, other = (version, is_accepted), (version, not is_accepted)
+        share = answers[own] / (answers[own] + answers[other])
+        is_chance = not is_accepted and labels[other] and (1 - share) ** labels[other] > 0.01
+        if not labels[own] and share > _MOST_UNLABELLED and not is_chance:
+            unmeasured.add(version)
+    return [(answers[key], own) for key, own in groups.items() if key[0] not in unmeasured]
 
 
-def _surplus(rows: Sequence[Graded]) -> Bools1d:
-    """The rows without which the others have their days' share of each decision."""
-    accepted = np.array([row.is_accepted for row in rows], np.bool_)
-    surplus = np.zeros(len(rows), np.bool_)
-    if not (shares := [row.day.accepted / row.day.texts for row in rows if row.day]):
-        return surplus
-    share = float(np.mean(shares))
-    low, high = wilson_interval(int(accepted.sum()), len(rows), z=3)
-    if low <= share <= high or abs(accepted.mean() - share) < _TOLERATED_SHARE:
-        return surplus
-    too_many, wanted = (accepted, share) if accepted.mean() > share else (~accepted, 1 - share)
-    room = round((~too_many).sum() * wanted / (1 - wanted))
-    surplus[np.random.default_rng(0).permutation(np.flatnonzero(too_many))[room:]] = True
-    return surplus
+def _share_right(strata: Iterable[Stratum]) -> tuple[float | None, Interval | None]:
+    """Return the weighted share and its 95% interval, which combines each group's Wilson interval.
 
-
-def _share(hits: Bools1d, groups: Ints1d) -> tuple[float | None, Interval | None]:
-    return (float(hits.mean()), share_interval(hits, groups)) if len(hits) else (None, None)
-
-
-class ServedQuality(NamedTuple):
-    overall: ServedFigures
-    by_version: dict[str, ServedFigures]  # in the order in which they first answered
-    by_day: dict[str, ServedFigures]  # by this machine's clock
-    corrections: int
-    surplus: int  # labelled texts that are left out of the accuracy, for their decision
-    never_served: list[str]  # true labels that no answer has
-
-
-def under_names_of(classes: Sequence[str], tally: Tally, class_map: ClassMap) -> Tally:
-    """With the true labels as a model of those classes would give them, where that can be told."""
-    truths = {row.truth for row in tally.graded}
-    renamed = {truth: class_map.renamed(truth, classes) for truth in truths}
-    graded = [
-        row._replace(truth=truth)
-        for row in tally.graded
-        if (truth := renamed[row.truth]) is not None
+    The combination is Zou and Donner's MOVER. A group without labels may be all right or all wrong.
+    """
+    counts = [
+        (size, sum(stratum.right for stratum in own), sum(stratum.labelled for stratum in own))
+        for size, own in weighted(strata)
     ]
-    return replace(tally, graded=graded)
-
-
-def served_quality(
-    traffic: Iterable[LabelledRecord], class_map: ClassMap | None = None
-) -> ServedQuality:
-    class_map = class_map or ClassMap()
-    tallies = defaultdict[tuple[str, str], Tally](Tally)  # by version and day
-    answered = defaultdict[str, set[str]](set)  # by version
-    true: set[str] = set()
-    for row in traffic:
-        record = row.record
-        if not (record.model and record.decision):
-            continue
-        tallies[record.model, _date_of(record.time)].add(row)
-        answered[record.model].update(record.labels or [record.label or ""])
-        true.update(row.latest.labels if row.latest else ())
-    by_version = defaultdict[str, Tally](Tally)
-    by_day = defaultdict[str, Tally](Tally)
-    for (version, day), tally in tallies.items():
-        renamed = under_names_of(list(answered[version]), tally, class_map)
-        by_version[version] += renamed
-        by_day[day] += renamed
-    names = {name for own in answered.values() for name in own}
-    known = LabelSpace((*names, *(new for name in names for new in class_map.successors(name))))
-    overall = sum(by_version.values(), Tally())
-    return ServedQuality(
-        overall.figures(),
-        {version: tally.figures() for version, tally in by_version.items()},
-        {day: by_day[day].figures() for day in sorted(by_day)},
-        overall.corrections,
-        int(overall.picked().sum()),
-        known.lacking(sorted(true)),
+    if not (total := sum(size for size, _, _ in counts)):
+        return None, None
+    measured = [(size / total, right, labels) for size, right, labels in counts if labels]
+    coverage = sum(size for size, _, labels in counts if labels) / total
+    known = sum(weight * right / labels for weight, right, labels in measured)
+    below, above = (
+        math.hypot(*(w * (wilson_interval(right, n)[end] - right / n) for w, right, n in measured))
+        for end in (0, 1)
     )
-
-
-def labelled_in(traffic: Iterable[LabelledRecord]) -> list[LabelledRecord]:
-    """The rows that can teach. One that cannot measure too has no `measuring` label."""
-    tally = Tally()
-    graded: list[int] = []  # the places of its rows
-    labelled: list[LabelledRecord] = []
-    for row in traffic:
-        tally.add(row)
-        if len(tally.graded) > len(graded):
-            graded.append(len(labelled))
-        if row.latest:
-            labelled.append(row)
-    for at in compress(graded, tally.picked()):
-        labelled[at] = labelled[at]._replace(measuring=None)
-    return labelled
+    return min(known / coverage, 1.0), (max(known - below, 0), min(known + above + 1 - coverage, 1))

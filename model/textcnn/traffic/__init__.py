@@ -1,1 +1,1 @@
-"""The prediction log: what is measured of each text, and writing and reading the records."""
+"""The traffic log: measuring texts, writing their answers, and reading them with their labels."""

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from textcnn.base.files import write_once, write_text
 from textcnn.errors import SettingsError
-from textcnn.traffic.reading import segments
+from textcnn.traffic.folders import CHECK_FILE, segments
 
 Ids = Sequence[str | None]  # the caller's, for each text
 KEY_VARIABLE = "TEXTCNN_ID_KEY"
 KEY_FILE = "id.key"
-CHECK_FILE = "id.check"  # a hash that tells which key the log's ids have
 
 
 class IdHasher:

@@ -4,7 +4,9 @@ import json
 from typing import NamedTuple
 
 FORMAT_VERSION = 2
+LABEL_FORMAT_VERSION = 2
 STORED_CHARACTERS = 2_000
+SEGMENT_SECONDS = 3_600  # for which a writer appends to one file
 
 
 class Record(NamedTuple):

@@ -1,5 +1,6 @@
 """Appending to the log, within its retention limits, without ever failing the caller."""
 
+import json
 import logging
 import os
 import threading
@@ -10,12 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from textcnn.base.file_kinds import LOG_SEGMENT
+from textcnn.base.files import write_once
 from textcnn.errors import TextCNNError
+from textcnn.traffic.folders import cache_prefix, feedback_files, segments
 from textcnn.traffic.ids import IdHasher
-from textcnn.traffic.reading import feedback_files, segments
-from textcnn.traffic.record import Record
+from textcnn.traffic.record import SEGMENT_SECONDS, Record
 
-_SEGMENT_SECONDS = 3_600
 _LARGEST_SEGMENT = 32_000_000
 LinesWith = Callable[[Sequence[str | None]], bytes | memoryview]
 _logger = logging.getLogger("textcnn.traffic")
@@ -50,6 +52,11 @@ class LogWriter:
         self.append([])
         self._closed = threading.Event()
         threading.Thread(target=self._expire_while_idle, daemon=True).start()
+
+    def record_classes(self, version: str, classes: Sequence[str]) -> None:
+        """Store a version's classes, so that true labels can be read without its model."""
+        with suppress(OSError):
+            write_once(self._folder / f"classes-{version}.json", json.dumps(list(classes)))
 
     def append(self, records: Sequence[Record]) -> None:
         def lines(ids: Sequence[str | None]) -> bytes:
@@ -88,7 +95,7 @@ class LogWriter:
             self._close_segment()
 
     def _expire_while_idle(self) -> None:
-        while not self._closed.wait(_SEGMENT_SECONDS):
+        while not self._closed.wait(SEGMENT_SECONDS):
             with self._lock, suppress(OSError):
                 self._expire()
 
@@ -102,7 +109,7 @@ class LogWriter:
         now = time.time()
         if self._file is not None:
             status = os.fstat(self._file)
-            fresh = now - self._opened < _SEGMENT_SECONDS and status.st_size < self._segment_bytes
+            fresh = now - self._opened < SEGMENT_SECONDS and status.st_size < self._segment_bytes
             if fresh and status.st_nlink:  # Another writer may have expired it.
                 return self._file
         self._close_segment()
@@ -117,16 +124,22 @@ class LogWriter:
     def _expire(self) -> None:
         """Delete the oldest segments, until what is left and one more are within the limits."""
         files = []
+        total = self._segment_bytes
+        for path in self._folder.glob("cache-*.parquet"):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
         for path in segments(self._folder):
             with suppress(FileNotFoundError):
                 files.append((path.stat().st_mtime, path.stat().st_size, path))
-        total = self._segment_bytes
         oldest = time.time() - 86_400 * self.settings.keep_days
         for modified, size, path in sorted(files, reverse=True):
             total += size
             if modified < oldest or total > self.settings.max_bytes:
-                path.unlink(missing_ok=True)
-        for path in feedback_files(self._folder):  # By then, the texts that it labels are gone too.
+                for expired in (path, *self._folder.glob(f"{cache_prefix(path)}*")):
+                    expired.unlink(missing_ok=True)
+        for path in feedback_files(self._folder):  # A label is kept for as long as its answer.
             with suppress(FileNotFoundError):
-                if path.stat().st_mtime < oldest - _SEGMENT_SECONDS:
-                    path.unlink()
+                if path.stat().st_mtime < oldest - SEGMENT_SECONDS:
+                    labelled = set(LOG_SEGMENT.findall(path.read_text("utf-8", "replace")))
+                    if not any((self._folder / name).exists() for name in labelled):
+                        path.unlink()

@@ -1,20 +1,27 @@
 """Taking true labels over HTTP, and storing them beside the traffic log."""
 
 import json
+import threading
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textcnn.base import limits
-from textcnn.errors import TextCNNError
+from textcnn.errors import SettingsError, TextCNNError
+from textcnn.evaluation.served import Grader
 from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.http.sockets import is_loopback
 from textcnn.inference.classifier import Classifier
-from textcnn.traffic.feedback import Feedback, TrueLabel
+from textcnn.traffic.folders import class_map_of, feedback_files
+
+if TYPE_CHECKING:  # A server that gets no feedback never imports DuckDB.
+    from textcnn.traffic.matching import TrueLabel
+    from textcnn.traffic.table import TrafficTable
 
 _PASSING_SECONDS = 30
 
@@ -33,10 +40,14 @@ class FeedbackReceiver:
     def __init__(self, log_folder: str | None, reach: Reach, passing_to: str | None = None) -> None:
         """`passing_to` is the URL that takes the feedback, for a server whose collector logs."""
         self._passing_to = passing_to
-        self._feedback = Feedback(Path(log_folder)) if log_folder else None
+        self._log = Path(log_folder) if log_folder else None
         self._reach = reach
+        self._table: TrafficTable | None = None
+        self._lock = threading.Lock()
+        if self._log and feedback_files(self._log):  # More labels are likely to come.
+            threading.Thread(target=self._warm_up, args=[self._log]).start()
 
-    def receive(self, body: bytes, origin: str | None, model: Classifier) -> dict[str, int]:
+    def receive(self, body: bytes, origin: str | None, model: Classifier) -> dict[str, Any]:
         """The server has already checked the key, if there is one."""
         if not (is_loopback(self._reach.host) or api_key()):
             raise RequestError(
@@ -46,25 +57,43 @@ class FeedbackReceiver:
             )
         if origin not in (None, *self._reach.origins):
             raise RequestError("A page may send feedback only if --allow-origin names it.", 403)
-        if self._passing_to and not self._feedback:
+        if self._passing_to and not self._log:
             return _passed_on(body, self._passing_to)
-        if not self._feedback:
+        if not self._log:
             raise RequestError("There is no traffic log. Start the server with --log.", 409)
+        from textcnn.traffic.feedback import add_labels
+
         given = _given(parse_request(body), model)
+        names = dict.fromkeys(name for label in given for name in label.labels)
         try:
-            added = self._feedback.add(given)
+            with self._lock:
+                table = self._current_table(self._log)
+                counts = add_labels(table, given, is_request=True).counts()
+                if unknown := model.sections.labels.lacking(names):
+                    classes = table.classes() | {model.version: model.labels}
+                    unknown = Grader(classes, class_map_of(self._log)).unknown_to_all(unknown)
+        except SettingsError:
+            raise RequestError("The log's id key is missing, or is another one.", 503) from None
         except (OSError, TextCNNError):
             raise RequestError(
                 "The labels cannot be stored. Check the log's folder.", 503
             ) from None
-        return {
-            "matched": added.matched,
-            "unmatched": len(added.unmatched),
-            "changed": added.changed,
-        }
+        return {**counts, "unknown_labels": unknown}
+
+    def _warm_up(self, log: Path) -> None:
+        with self._lock, suppress(OSError, TextCNNError):  # The first request will meet it again.
+            self._current_table(log)
+
+    def _current_table(self, log: Path) -> "TrafficTable":
+        from textcnn.traffic.table import TrafficTable
+
+        if self._table:
+            self._table.refresh()
+        self._table = self._table or TrafficTable(log)
+        return self._table
 
 
-def _passed_on(body: bytes, url: str) -> dict[str, int]:
+def _passed_on(body: bytes, url: str) -> dict[str, Any]:
     request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
     for header, value in key_header().items():
         request.add_unredirected_header(header, value)
@@ -78,7 +107,9 @@ def _passed_on(body: bytes, url: str) -> dict[str, int]:
         raise RequestError("The collector cannot be reached. Send it again later.", 503) from None
 
 
-def _given(request: Request, model: Classifier) -> list[TrueLabel]:
+def _given(request: Request, model: Classifier) -> "list[TrueLabel]":
+    from textcnn.traffic.matching import TrueLabel
+
     fields = model.fields
     given = []
     for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
@@ -95,7 +126,7 @@ def _given(request: Request, model: Classifier) -> list[TrueLabel]:
         if not (name or has_text):
             raise RequestError(f'Instance {at} has neither an "id" nor a text.')
         text = Request([rest]).texts(fields)[0] if has_text else None
-        given.append(TrueLabel(labels, name, text, is_correction))
+        given.append(TrueLabel(labels, name, text, "correction" if is_correction else None))
     return given
 
 

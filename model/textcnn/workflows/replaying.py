@@ -4,32 +4,30 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from textcnn.base.progress import Note, OnProgress, tell
-from textcnn.base.sampling import Reservoir
-from textcnn.curation.selection import POOL_ROWS, Pick, row_ids
+from textcnn.curation.selection import POOL_ROWS, Pick, row_ids, sampled_texts
 from textcnn.curation.workbook import Sheet, write_review
 from textcnn.errors import DataError
 from textcnn.evaluation.replay import Replay
 from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import with_field_count
-from textcnn.traffic.reading import read_log
+from textcnn.traffic.table import TrafficTable
 
 MOST_REVIEWED = 2_000
 
 
 def logged_texts(log: Path, fields: Sequence[str], on_progress: OnProgress) -> list[str]:
     """A longer log is sampled evenly."""
-    notes: list[str] = []
-    sample = Reservoir[str](POOL_ROWS, 0)
-    sample.extend(record.text for record in read_log(log, notes) if record.text is not None)
-    if not sample.items:
+    table = TrafficTable(log)
+    notes = table.notes()
+    if not (texts := sampled_texts(table, "has_text", 0)):
         raise DataError(
             f"{log} holds no texts to replay. Log without --no-text, or with --keep-text."
         )
-    if len(sample.items) == POOL_ROWS:
+    if len(texts) == POOL_ROWS:
         notes.append(f"A sample of {POOL_ROWS:,} of the log's texts is replayed.")
     tell(on_progress, notes)
-    return [with_field_count(text, len(fields)) for text in sample.items]
+    return [with_field_count(text, len(fields)) for text in texts]
 
 
 def write_changed(result: Replay, new: Classifier, output: Path, on_progress: OnProgress) -> None:

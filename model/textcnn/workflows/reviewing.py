@@ -32,7 +32,7 @@ def prepare_review(
     check_review_output(output, *filter(None, (model, source.path, class_table)))
     classifier = Classifier.load(model) if model else None
     notes = list[str]()
-    candidates = read_candidates(source, classifier, notes)
+    candidates = read_candidates(source, classifier, seed, notes)
     if answered := _answered_beside(output, notes):
         candidates = marked_as_answered(candidates, answered)
     if classifier:

@@ -1,14 +1,16 @@
 """Where the marks of the dashboard's charts lie."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from textcnn.text.damage import DAMAGE
-from textcnn_monitoring.drift import CLASS_SIGNAL
-from textcnn_monitoring.entries import RELATIVE_SIGNALS, Entry
+from textcnn_monitoring.causes import CLASS_SIGNAL
 from textcnn_monitoring.signals import Reading
 from textcnn_monitoring.versions import Change
+from textcnn_monitoring.windows import RELATIVE_SIGNALS, Window
 
 _TICKS = 4
 
@@ -16,7 +18,7 @@ _TICKS = 4
 class Slot(NamedTuple):
     """Where a window lies, in percent of a chart's width."""
 
-    entry: Entry
+    window: Window
     left: float
     width: float
 
@@ -29,27 +31,29 @@ class Mark(NamedTuple):
     at: float
     low: float
     high: float
+    usual: float
 
 
 @dataclass(frozen=True)
 class Chart:
     name: str  # wording.yaml has chart_NAME and hint_NAME
     has_band: bool
+    bottom: float
     top: float
     marks: list[Mark]
 
 
-def _altered(entry: Entry) -> Reading | None:
+def _altered(window: Window) -> Reading | None:
     """The fault with the largest share above its usual one. Faults are zero on a healthy day."""
     faults = [
-        x for name, x in entry.signals.items() if name in (*DAMAGE, "empty", *RELATIVE_SIGNALS)
+        x for name, x in window.signals.items() if name in (*DAMAGE, "empty", *RELATIVE_SIGNALS)
     ]
     alarms = [reading.value - reading.usual for reading in faults if reading.alarm]
     return Reading(max(alarms, default=0), 0, None, 0) if faults else None
 
 
-def _largest_shift(entry: Entry) -> Reading | None:
-    classes = [x for name, x in entry.signals.items() if name.startswith(CLASS_SIGNAL)]
+def _largest_shift(window: Window) -> Reading | None:
+    classes = [x for name, x in window.signals.items() if name.startswith(CLASS_SIGNAL)]
     if not classes:
         return None
     moved = max(classes, key=lambda reading: (reading.alarm, abs(reading.value - reading.usual)))
@@ -57,27 +61,29 @@ def _largest_shift(entry: Entry) -> Reading | None:
     return Reading(abs(moved.value - moved.usual), 0, None, abs(limit - moved.usual))
 
 
-def _accuracy(entry: Entry) -> Reading | None:
-    """The signal counts copies once, so only its limit is taken."""
-    tested = entry.signals.get("accuracy")
-    if not entry.served or entry.served.accuracy is None:
+def _share_right(name: str, window: Window) -> Reading | None:
+    """Return the window's accuracy or precision, with the limit that it missed, or its target."""
+    share = getattr(window.served, name, None)
+    tested = window.signals.get(name)
+    if share is None:
         return tested
-    return Reading(entry.served.accuracy, 0, tested.low if tested else None, None)
+    return replace(tested, value=share) if tested else Reading(share, 0, None, None)
 
 
-def _automated(entry: Entry) -> Reading | None:
-    share = entry.served.accepted_share if entry.served and not entry.check else None
+def _automated(window: Window) -> Reading | None:
+    share = window.served.accepted_share if window.served and not window.check else None
     return None if share is None else Reading(share, 0, None, None)
 
 
-_CHARTS: dict[str, Callable[[Entry], Reading | None]] = {
-    "accuracy": _accuracy,
+_CHARTS: dict[str, Callable[[Window], Reading | None]] = {
+    "precision": partial(_share_right, "precision"),
+    "accuracy": partial(_share_right, "accuracy"),
     "automated": _automated,
     "altered": _altered,
-    "unknown": lambda entry: entry.signals.get("oov_rate"),
-    "pairs": lambda entry: entry.signals.get("unseen_bigram_rate"),
+    "unknown": lambda window: window.signals.get("oov_rate"),
+    "pairs": lambda window: window.signals.get("unseen_bigram_rate"),
     "mix": _largest_shift,
-    "confidence": lambda entry: entry.signals.get("confidence"),
+    "confidence": lambda window: window.signals.get("confidence"),
 }
 
 
@@ -87,16 +93,20 @@ class Timeline:
     changes: list[float]  # in percent of the width
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], changes: Sequence[Change]) -> "Timeline":
-        begin = min(entry.start for entry in entries)
-        span = max(entry.end for entry in entries) - begin
-        has_periods = bool(entries[0].calendar.period)
-        lines = [100 * (x.time - begin) / span for x in changes if has_periods and x.time >= begin]
-        return cls(_slots(entries), lines)
+    def of(cls, windows: Sequence[Window], changes: Sequence[Change]) -> "Timeline":
+        begin = min(window.start for window in windows)
+        span = max(window.end for window in windows) - begin
+        has_periods = bool(windows[0].calendar.period)
+        lines = [
+            100 * (x.time - begin) / span
+            for x in changes
+            if has_periods and 0 <= x.time - begin <= span
+        ]
+        return cls(_slots(windows), lines)
 
     @property
     def most_rows(self) -> int:
-        return max(1, *(slot.entry.rows for slot in self.slots))
+        return max(1, *(slot.window.rows for slot in self.slots))
 
     @property
     def ticks(self) -> list[Slot]:
@@ -108,34 +118,39 @@ class Timeline:
         return [chart for chart in charts if chart.marks]
 
 
-def _slots(entries: Sequence[Entry]) -> list[Slot]:
+def _slots(windows: Sequence[Window]) -> list[Slot]:
     """On a time axis, so that a gap in traffic shows. Models of one period share its place."""
-    has_periods = bool(entries[0].calendar.period)
-    starts = sorted({entry.start for entry in entries})
+    has_periods = bool(windows[0].calendar.period)
+    starts = sorted({window.start for window in windows})
     begin = starts[0]
-    span = max(entry.end for entry in entries) - starts[0]
+    span = max(window.end for window in windows) - starts[0]
     slots = []
     for at, start in enumerate(starts):
-        sharing = sorted((x for x in entries if x.start == start), key=lambda entry: entry.first)
+        sharing = sorted((x for x in windows if x.start == start), key=lambda window: window.first)
         left = (start - begin) / span if has_periods else at / len(starts)
         width = ((sharing[0].end - start) / span if has_periods else 1 / len(starts)) / len(sharing)
         slots += [Slot(x, 100 * (left + n * width), 100 * width) for n, x in enumerate(sharing)]
     return slots
 
 
-def _chart(name: str, read: Callable[[Entry], Reading | None], slots: list[Slot]) -> Chart:
-    readings = [(slot, reading) for slot in slots if (reading := read(slot.entry))]
+def _chart(name: str, read: Callable[[Window], Reading | None], slots: list[Slot]) -> Chart:
+    readings = [(slot, reading) for slot in slots if (reading := read(slot.window))]
     largest = max((max(x.value, x.high or 0) for _, x in readings), default=0)
     top = next((step for step in (0.05, 0.1, 0.2, 0.4, 0.6, 0.8) if largest < step), 1.0)
 
+    bottom = 0.0
+    if is_share_right := name in ("precision", "accuracy"):  # A few points matter here.
+        least = min((min(x.value, x.usual or 1) for _, x in readings), default=0)
+        bottom, top = max(math.floor(10 * least - 0.2) / 10, 0), 1.0
+
     def height(value: float) -> float:
-        return 100 * min(max(value / top, 0), 1)
+        return 100 * min(max((value - bottom) / (top - bottom), 0), 1)
 
     marks = [
         Mark(
-            slot, x, height(x.value), height(x.low or 0), height(top if x.high is None else x.high)
+            slot, x, *map(height, (x.value, x.low or 0, top if x.high is None else x.high, x.usual))
         )
         for slot, x in readings
     ]
-    has_band = any(x.low or x.high for _, x in readings)
-    return Chart(name, has_band, top, marks)
+    has_band = not is_share_right and any(x.low or x.high for _, x in readings)
+    return Chart(name, has_band, bottom, top, marks)

@@ -1,4 +1,4 @@
-"""Each name's health as Prometheus metrics. Checks have no part in them."""
+"""Each service's health as Prometheus metrics. File tests have no part in them."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -14,8 +14,9 @@ _METRICS = {
     "drift_cause": ("1 for each kind of cause of the drift.", ["kind"]),
     "drift_verdict_age_seconds": ("Since the newest text that has a verdict.", []),
     "drift_check_age_seconds": ("Since drift last ran on the log.", []),
-    "served_accuracy": ("Of a serving version's newest labelled answers.", ["version"]),
+    "served_accuracy": ("Of a serving version, from its true labels.", ["version"]),
     "served_precision": ("The same, of those that were accepted.", ["version"]),
+    "precision_target": ("The precision that it should have.", ["version"]),
     "labelled_share": ("The share of those days' answers that have a label.", ["version"]),
 }
 
@@ -37,21 +38,19 @@ def _samples(history: History) -> Iterator[tuple[str, list[str], float | None]]:
     if history.record.updated:
         yield "drift_check_age_seconds", [], _age(history.record.updated)
     health = Health.of(history)
-    if not health.present:
+    if not (windows := history.windows):
         return
     yield "drift", [], {State.DRIFT: 1, State.HEALTHY: 0}.get(health.state, -1)
-    windows = history.windows
-    judged = [entry.last for entry in windows if entry.drift is not None]
+    judged = [window.last for window in windows if window.drift is not None]
     # With no verdict yet, the wait counts from the first text.
     yield "drift_verdict_age_seconds", [], _age(max(judged, default=windows[0].first))
-    for entry in (health.present, *history.record.latest_labels):
-        for cause in entry.causes:
-            yield "drift_cause", [cause.kind], 1
-    for entry in history.record.latest_labels:
-        if entry.served:
-            yield "served_accuracy", [entry.version], entry.served.accuracy
-            yield "served_precision", [entry.version], entry.served.precision
-            yield "labelled_share", [entry.version], entry.served.labelled_share
+    for kind in health.kinds:
+        yield "drift_cause", [kind], 1
+    for version, quality in health.qualities.items():
+        yield "served_accuracy", [version], quality.served.accuracy
+        yield "served_precision", [version], quality.served.precision
+        yield "precision_target", [version], (quality.targets or {}).get("precision")
+        yield "labelled_share", [version], quality.served.labelled_share
 
 
 def _age(moment: float) -> float:

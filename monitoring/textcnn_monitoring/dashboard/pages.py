@@ -1,109 +1,86 @@
-"""The dashboard's pages: all names, one name, one check, and one window."""
+"""The dashboard's pages: all services, one service, one file test, and one window."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from urllib.parse import urlencode
 
 from textcnn_monitoring.dashboard.charts import Timeline
-from textcnn_monitoring.entries import Entry
-from textcnn_monitoring.health import Health, State, speaking
+from textcnn_monitoring.health import Health, State
 from textcnn_monitoring.history import History
-from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.report import report_page
-from textcnn_monitoring.summary import JudgedWindow
-from textcnn_monitoring.versions import Change, changes_in, serving_in
+from textcnn_monitoring.versions import Change, changes_in
+from textcnn_monitoring.windows import Window
 from textcnn_monitoring.wording import change_sentence, render
 
-_MOST_WINDOWS = 180
+_WINDOWS_A_PAGE = 180
 
 
-@dataclass(frozen=True)
 class Card:
-    """What is shown of one name."""
+    """What is shown of one service."""
 
-    history: History
-
-    @cached_property
-    def health(self) -> Health:
-        return Health.of(self.history)
-
-    @cached_property
-    def windows(self) -> list[Entry]:
-        return self.history.windows
-
-    @cached_property
-    def changes(self) -> list[Change]:
-        return changes_in(entry.versions for entry in self.windows)
-
-    @property
-    def serving(self) -> list[str]:
-        return list(filter(None, serving_in([entry.versions for entry in self.windows])))
-
-    @property
-    def timeline(self) -> Timeline:
-        return Timeline.of(self.windows[-_MOST_WINDOWS:], self.changes)
-
-    @property
-    def newest_period(self) -> list[Entry]:
-        return [entry for entry in self.windows if entry.start == self.windows[-1].start]
-
-    @property
-    def automated(self) -> float | None:
-        served = [entry.served for entry in self.newest_period if entry.served]
-        accepted = sum(x.texts * (x.accepted_share or 0) for x in served)
-        return accepted / sum(x.texts for x in served) if served else None
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.health = Health.of(history)
+        self.windows = history.windows
+        self.changes = changes_in(window.versions for window in self.windows)
+        self.newest_period = [own for own in self.windows if own.start == self.windows[-1].start]
+        served = [window.served for window in self.newest_period if window.served]
+        accepted = sum(figures.texts * (figures.accepted_share or 0) for figures in served)
+        self.automated = accepted / sum(figures.texts for figures in served) if served else None
 
 
 def page_for(histories: Sequence[History], query: Mapping[str, str], language: str) -> str | None:
     """None if the query asks for something that is not there."""
-    if query.keys() - {"name", "check", "window", "lang"}:
-        return None
-    states = list(State)
     cards = sorted(
         map(Card, histories),
-        key=lambda x: (not x.windows, states.index(x.health.state), x.history.name),
+        key=lambda card: (
+            not card.windows,
+            list(State).index(card.health.state),
+            card.history.name,
+        ),
     )
-    if not query.keys() - {"lang"}:
-        return _render("names.html", query, language, cards=cards, is_detailed=len(cards) == 1)
-    if not (card := next((x for x in cards if x.history.name == query.get("name")), None)):
+    if "name" not in query:
+        services = [card for card in cards if card.windows or card.history.log]
+        return _render("services.html", query, language, cards=cards, services=services)
+    if not (card := next((own for own in cards if own.history.name == query["name"]), None)):
         return None
     history = card.history
-    if "window" in query:
-        if not (entry := history.entries.get(query["window"])):
-            return None
-        return report_page(JudgedWindow(entry, entry.causes), history.snapshot(entry), language)
-    if "check" in query:
-        if not (check := next((x for x in history.checks if x.id == query["check"]), None)):
-            return None
-        timeline = Timeline.of(check.entries[-_MOST_WINDOWS:], [])
-        return _render("check.html", query, language, card=card, check=check, timeline=timeline)
-    return _render("names.html", query, language, cards=[card], is_detailed=True)
+    tests = {window.id: windows for windows in history.file_tests for window in windows}
+    if window := history.by_id.get(query.get("window", "")):
+        back = {"name": history.name} | ({"check": window.id} if window.id in tests else {})
+        return report_page(window, history.name, language, back=_link(language, **back))
+    if windows := tests.get(query.get("check", "")):
+        return _render("file_test.html", query, language, name=history.name, windows=windows)
+    if query.keys() & {"window", "check"}:
+        return None
+    services = [card] if card.windows or history.log else []
+    return _render("services.html", query, language, cards=[card], services=services)
 
 
 def not_found(language: str) -> str:
     return _render("not_found.html", {}, language)
 
 
+def _link(language: str, **query: object) -> str:
+    return "?" + urlencode({"lang": language} | query)
+
+
 def _render(template: str, query: Mapping[str, str], language: str, **values: object) -> str:
-    def link(**changes: str) -> str:
-        return "?" + urlencode({"lang": language} | changes)
+    page = int(query["page"][:6]) if query.get("page", "").isdecimal() else 0  # from the newest
 
-    def day(calendar: Calendar, moment: float) -> str:
-        return f"{calendar.moment(moment):%Y-%m-%d}"
-
-    def minute(calendar: Calendar, moment: float) -> str:
-        return f"{calendar.moment(moment):%Y-%m-%d %H:%M}"
+    def timeline(windows: Sequence[Window], changes: Sequence[Change] = ()) -> Timeline:
+        end = max(len(windows) - page * _WINDOWS_A_PAGE, 1)
+        return Timeline.of(windows[max(end - _WINDOWS_A_PAGE, 0) : end], changes)
 
     return render(
         f"dashboard/{template}",
         language,
         query=query,
-        link=link,
-        translated=link(**{**query, "lang": "en" if language == "zh" else "zh"}),
-        day=day,
-        minute=minute,
-        speaking=speaking,
+        page=page,
+        link=lambda **own: _link(language, **own),
+        same_page=lambda **own: "?" + urlencode({"lang": language, **query, **own}),
+        day=lambda calendar, moment: f"{calendar.moment(moment):%Y-%m-%d}",
+        timeline_of=timeline,
+        health_of_file=lambda windows: Health.of_file(windows, {}),
         change_sentence=change_sentence,
         states={True: State.DRIFT, False: State.HEALTHY, None: State.NO_VERDICT},
         **values,

@@ -15,7 +15,7 @@ from textcnn.http import asgi
 from textcnn.http.keys import requiring_key
 from textcnn_monitoring.dashboard.metrics import metrics_page
 from textcnn_monitoring.dashboard.pages import not_found, page_for
-from textcnn_monitoring.quiet_evidently import load_evidently
+from textcnn_monitoring.report import load_evidently
 from textcnn_monitoring.workspace import histories_in
 
 _HTML = "text/html; charset=utf-8"
