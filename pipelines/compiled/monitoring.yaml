@@ -65,15 +65,17 @@ deploymentSpec:
           \ import Outputs, drift_stage\n    from textcnn_serving.catalogue import\
           \ load_model\n    from textcnn_serving.storage import local_folder\n\n \
           \   with step(\"watch\"):\n        classifier, registry = load_model(model_uri)\n\
-          \        models = Models(classifier, *([registry.find] if registry else\
-          \ []))\n        urls = os.environ.get(NOTIFY_VARIABLE, \"\").split()\n \
-          \       outputs = Outputs(Path(report.path), local_folder(workspace_uri),\
-          \ notify=urls)\n        remarks: list[str] = []\n        chosen = settings_from_json(settings)\n\
+          \        models = Models(classifier)\n        if registry:\n           \
+          \ models = Models(classifier, registry.find, rollback=registry.pointer().rollback)\n\
+          \        urls = os.environ.get(NOTIFY_VARIABLE, \"\").split()\n        outputs\
+          \ = Outputs(Path(report.path), local_folder(workspace_uri), notify=urls)\n\
+          \        remarks: list[str] = []\n        chosen = settings_from_json(settings)\n\
           \        summary = drift_stage(models, local_folder(traffic_uri), chosen,\
-          \ outputs, remarks)\n        note(remarks)\n        result(verdict=summary.newest.entry.verdict,\
-          \ health=summary.health)\n        summary.check_delivery()\n        for\
-          \ name, reading in summary.newest.entry.signals.items():\n            metrics.log_metric(name,\
-          \ reading.value)\n        return summary.newest.entry.verdict\n\n"
+          \ outputs, remarks)\n        note(remarks)\n        result(verdict=summary.health.said.en,\
+          \ health=summary.as_dict()[\"health\"])\n        summary.check_delivery()\n\
+          \        for name, reading in summary.present.signals.items():\n       \
+          \     metrics.log_metric(name, reading.value)\n        return summary.health.said.en\n\
+          \n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
