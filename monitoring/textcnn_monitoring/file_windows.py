@@ -1,7 +1,7 @@
 """Cutting a file of texts into windows, as if one model had answered them all."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ from textcnn.data.reader import open_table
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import evidence_among, notes_on
-from textcnn.evaluation.served import Grader, ServedFigures, Stratum
+from textcnn.evaluation.evidence import SetAside, evidence_among
+from textcnn.evaluation.served import Grader, Stratum
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label, names_of
 from textcnn_monitoring.drift import diagnose
@@ -58,11 +58,9 @@ def file_windows(
                 spans[start] = [min(first, moment), max(last, moment)]
     notes += note_on_future(future * is_cut)
     grader = Grader({classifier.version: classifier.labels}, read_class_map(source.class_map))
-    excluded = Counter[str]()
     for start, drawn in sorted(samples.items()):
         span = spans.get(start, [time.time()])
         sample = Sample.of(classifier, [row.text for row in drawn.items])
-        strata = _graded(classifier, grader, drawn.items, excluded)
         yield Window(
             stable_id(f"{source.name!a} {classifier.file.base_version} {calendar} {start}"),
             calendar,
@@ -72,34 +70,30 @@ def file_windows(
             drawn.offered,
             is_dated=start in spans,
             check=source.name,
-            strata=strata,
-            served=ServedFigures.of(strata) if strata else None,
             **diagnose(classifier, sample)._asdict(),
-        )
-    notes += (f"Accuracy: {note}" for note in notes_on(excluded))
+        ).with_strata(*_graded(classifier, grader, drawn.items))
 
 
 def _graded(
-    classifier: Classifier, grader: Grader, rows: Sequence[_FileRow], excluded: Counter[str]
-) -> list[Stratum]:
+    classifier: Classifier, grader: Grader, rows: Sequence[_FileRow]
+) -> tuple[list[Stratum], SetAside]:
     """A file is no traffic, so it is measured as test rows are: on new texts, each once."""
     if not (rows := [row for row in rows if row.label is not None]):
-        return []
+        return [], {}
     origins = np.array([row.origin for row in rows])
     evidence = evidence_among([row.text for row in rows], origins, classifier)
-    excluded.update(evidence.set_aside)
     rows = [rows[at] for at in evidence.places[np.unique(evidence.groups, return_index=True)[1]]]
     truths = [names_of(row.label or ()) for row in rows]
     names = {name for truth in truths for name in truth}
     if len(grader.unknown_to_all(names)) == len(names):  # Then they are not its labels at all.
-        return []
+        return [], evidence.set_aside
     graded = (
         (classifier.version, answer.decision == "accept", False, truth, answer.labels, True, 1)
         for truth, answer in zip(
             truths, classifier.predict([row.text for row in rows]), strict=True
         )
     )
-    return grader.strata(graded, classifier.sections.policy.targets.recall)
+    return grader.strata(graded, classifier.sections.policy.targets.recall), evidence.set_aside
 
 
 def _rows(

@@ -4,7 +4,6 @@ A saved window is brought up to date for as long as the log holds all of its row
 expired it stays as it is, and later rows of its period make a window of their own.
 """
 
-import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ import numpy as np
 
 from textcnn.artifact.sections import TEXT_FEATURES
 from textcnn.base.threads import mapped
-from textcnn.evaluation.served import STRATUM_COLUMNS, Grader, ServedFigures, Stratum
+from textcnn.evaluation.served import STRATUM_COLUMNS, Grader, Stratum
 from textcnn.labels.class_map import ClassMap
 from textcnn.traffic.parquet_cache import THREADS
 from textcnn.traffic.table import TrafficTable
@@ -31,17 +30,18 @@ CREATE OR REPLACE TEMP VIEW {name} AS
 SELECT *, coalesce(if(is_collected, base::TEXT, NULL), measured_by) AS model
 FROM {source} LEFT JOIN bases ON version = answerer::TEXT
 """
-_COUNTS = """
-SELECT start, model, place, coalesce(version, ''), min(time), max(time), count(*),
-    count(*) FILTER (measured_by != model AND NOT has_text)
-FROM placed LEFT JOIN windows ON (start, model) = (of_period, of_model::TEXT)
-    AND time BETWEEN first AND last
-WHERE time < $1 AND time >= $2 GROUP BY ALL ORDER BY start, model, place, min(time)
+_IN_WINDOWS = "ON (start, model) = (of_period, of_model::TEXT) AND time BETWEEN first AND last"
+_COUNTS = f"""
+SELECT start, model, name, list((version, first, last) ORDER BY first), sum(rows), sum(unmeasured)
+FROM (
+    SELECT start, model, name, coalesce(version, '') AS version, min(time) AS first,
+        max(time) AS last, count(*) AS rows,
+        count(*) FILTER (measured_by != model AND NOT has_text) AS unmeasured
+    FROM placed LEFT JOIN windows {_IN_WINDOWS} WHERE time < $1 AND time >= $2 GROUP BY ALL
+) GROUP BY ALL ORDER BY min(first)
 """
 _STRATA = f"""
-SELECT place, {STRATUM_COLUMNS} FROM placed JOIN windows
-    ON (start, model) = (of_period, of_model::TEXT) AND time BETWEEN first AND last
-WHERE is_answered GROUP BY ALL
+SELECT name, {STRATUM_COLUMNS} FROM placed JOIN windows {_IN_WINDOWS} WHERE is_answered GROUP BY ALL
 """
 # The answers next to another version's. Eight at each end of an hour are enough to show a canary.
 _SWITCHES = """
@@ -83,42 +83,36 @@ class LogWindows:
     def read(self, saved: Sequence[Window], since: float, notes: list[str]) -> list[Window]:
         """Return the windows whose rows the log has. Only texts that are new are tested again."""
         before = {window.id: window for window in saved}
-        windows = [
-            window
-            for window in self._counted(saved, since, notes)
-            if window.last >= since or window.id in before
-        ]
-        self._put(windows, [window.first for window in windows])
-        rows = defaultdict[int, list[Any]](list)
-        for place, *row in self._table.rows(_STRATA):
-            rows[place].append(row)
-        changed = []
-        for place, window in enumerate(windows):
-            strata = self._grader.strata(rows[place], self._recalled)
-            if old := before.get(window.id):
-                strata = max(strata, old.strata, key=_label_count)  # A file of labels may be lost.
-            if old and old.strata and old.rows == window.rows and not old.unmeasured:
-                window = old
-            else:
-                changed.append(place)
-            windows[place] = replace(
-                window, strata=strata, served=ServedFigures.of(strata) if strata else None
+        counted = self._counted(saved, since, notes)
+        windows = {own.id: own for own in counted if own.last >= since or own.id in before}
+        for window in filter(lambda own: own.id in windows, saved):
+            if window.strata and window.rows == windows[window.id].rows and not window.unmeasured:
+                windows[window.id] = window
+        changed = [window for window in windows.values() if window is not before.get(window.id)]
+        windows |= self.tested(self._with_switches(changed))
+        self._put([*windows.values()], [window.first for window in windows.values()])
+        rows = defaultdict[str, list[Any]](list)
+        for name, *row in self._table.rows(_STRATA):
+            rows[name].append(row)
+        for name, window in windows.items():
+            strata = self._grader.strata(rows[name], self._recalled)
+            strata = max(
+                strata, before.get(name, window).strata, key=_label_count
+            )  # if some are lost
+            windows[name] = window.with_strata(
+                strata, {"picked": sum(x.corrections for x in strata)}
             )
-        for place, window in zip(
-            changed, self.tested([windows[at] for at in changed]), strict=True
-        ):
-            windows[place] = window
-        if len({version for at in changed for version in windows[at].versions}) > 1:
-            switches = self._table.rows(_SWITCHES, min(windows[at].first for at in changed))
-            for place in changed:
-                for version, times in (versions := windows[place].versions).items():
-                    own = (
-                        x for name, x in switches if name == version and times[0] < x < times[-1]
-                    )
-                    versions[version] = sorted({*times, *own})
+        return [*windows.values()]
+
+    def _with_switches(self, windows: list[Window]) -> list[Window]:
+        if len({version for window in windows for version in window.versions}) > 1:
+            switches = self._table.rows(_SWITCHES, min(window.first for window in windows))
+            for version, times in (own for window in windows for own in window.versions.items()):
+                own = {at for name, at in switches if name == version and times[0] < at < times[-1]}
+                times[:] = sorted(own.union(times))
         return windows
 
-    def tested(self, windows: Sequence[Window]) -> list[Window]:
+    def tested(self, windows: Sequence[Window]) -> dict[str, Window]:
         """Test the texts of those windows that this run has not tested yet, and return them."""
         windows = [window for window in windows if window.id not in self._tested]
         self._tested.update(window.id for window in windows)
@@ -139,52 +133,42 @@ class LogWindows:
             (own, self._table.columns(_SAMPLE, own.model, own.first, own.last, SAMPLE_ROWS))
             for own in windows
         )
-        return list(mapped(test, samples, THREADS))
+        return {window.id: window for window in mapped(test, samples, THREADS)}
 
     def _counted(self, saved: Sequence[Window], since: float, notes: list[str]) -> list[Window]:
         """Return the windows with their rows and times, and nothing else yet."""
-        calendar = self._calendar
+        calendar, tomorrow = self._calendar, self._calendar.tomorrow()
         saved = [replace(window, model=self._models.base_of(window.model)) for window in saved]
-        ends: dict[
-            tuple[float, str], float
-        ] = {}  # of the saved windows so far, for each period and model
+        ends = defaultdict[tuple[float, str], float](lambda: -np.inf)  # by period and model
         firsts = []
-        for window in saved:
-            firsts.append(np.nextafter(ends.get((window.start, window.model), -np.inf), np.inf))
+        for window in saved:  # Each has the rows up to its last, that no earlier one has.
+            firsts.append(np.nextafter(ends[window.start, window.model], np.inf))
             ends[window.start, window.model] = window.last
         self._put(saved, firsts)
-        future = self._table.rows(
-            "SELECT count(*) FROM answers WHERE time >= $1", calendar.tomorrow()
-        )
-        notes += note_on_future(future[0][0])
-        windows: list[Window] = []
-        counts = self._table.rows(
-            _COUNTS, calendar.tomorrow(), -np.inf if calendar.period else since
-        )
-        for (start, model, place), group in itertools.groupby(counts, lambda row: row[:3]):
-            versions, first, last, rows, unmeasured = zip(*(row[3:] for row in group), strict=True)
-            times = {
-                name: sorted(set(span)) for name, *span in zip(versions, first, last, strict=True)
-            }
-            name = stable_id(f"None {model} {calendar} {min(first)}")
-            start = start if calendar.period else max(last)
-            window = Window(name, calendar, start, model, times, sum(rows), sum(unmeasured))
-            if place is not None and window.rows >= saved[place].rows:
-                windows.append(_joined(replace(saved[place], rows=0, unmeasured=0), window))
-            elif (
-                place is None
-                and windows
-                and (windows[-1].model, windows[-1].last) == (model, ends.get((start, model)))
-            ):
-                windows[-1] = _joined(windows[-1], window)
-            elif place is None:
-                windows.append(window)
-        return windows
+        ((future,),) = self._table.rows("SELECT count(*) FROM answers WHERE time >= $1", tomorrow)
+        notes += note_on_future(future)
+        by_id = {window.id: window for window in saved}
+        windows: dict[tuple[float, str, float], Window] = {}  # by period, model and saved end
+        counts = self._table.rows(_COUNTS, tomorrow, -np.inf if calendar.period else since)
+        for start, model, name, spans, rows, unmeasured in counts:
+            times = {version: sorted(set(span)) for version, *span in spans}
+            first, last = min(map(min, times.values())), max(map(max, times.values()))
+            own_id = stable_id(f"{model} {calendar} {first}")
+            start = start if calendar.period else last
+            window = Window(own_id, calendar, start, model, times, rows, unmeasured)
+            if not name:  # These later rows join the period's last window, if that is whole.
+                key = start, model, ends[start, model]
+                windows[key] = _joined(windows[key], window) if key in windows else window
+            elif rows >= (old := by_id[name]).rows:
+                windows[start, model, old.last] = _joined(
+                    replace(old, rows=0, unmeasured=0), window
+                )
+        return [*windows.values()]
 
     def _put(self, windows: Sequence[Window], firsts: Sequence[float]) -> None:
         self._table.put(
             "windows",
-            place=np.arange(len(windows)),
+            name=np.array([own.id for own in windows], object),
             of_period=np.array([own.start if own.calendar.period else 0 for own in windows], float),
             of_model=np.array([own.model for own in windows], object),
             first=np.array(firsts, float),

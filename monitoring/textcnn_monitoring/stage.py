@@ -109,7 +109,7 @@ class _Run:
         health = Health.of(history)
         quoted = [x.window for x in open_problems(history.windows) if x.cause in health.causes]
         again = {own.id: own for own in (health.present, *quoted) if own and own.id in logged}
-        history.by_id |= {window.id: window for window in log.tested([*again.values()])}
+        history.by_id |= log.tested([*again.values()])
         windows, qualities = judge_labels(history.windows, self.models)
         for window in windows:
             if window.id in logged or window != before[window.id]:
@@ -129,21 +129,18 @@ class _Run:
         """Test a file, or a log apart from its history. That replaces the last test of its name."""
         source, main = self.source, self.models.main
         if is_log(source.path):
-            found = self._log(calendar).read([], calendar.since(self.last_days), self.notes)
+            since = calendar.since(self.last_days)
             found = [
-                replace(x, id=stable_id(f"{source.name!a} {x.id}"), check=source.name)
-                for x in found
+                replace(x, check=source.name)
+                for x in self._log(calendar).read([], since, self.notes)
             ]
+            found = [replace(window, id=stable_id(f"test {window.id}")) for window in found]
         else:
             found = list(file_windows(main, source, calendar, self.last_days, self.notes))
         windows, qualities = judge_labels(sorted(found, key=lambda own: own.last), self.models)
-        tested = {
-            (source.name, model) for model in (main.file.base_version, *(x.model for x in found))
-        }
-        for earlier in [
-            own for own in self.history.by_id.values() if (own.check, own.model) in tested
-        ]:
-            if self.saves:
+        models = {main.file.base_version, *(window.model for window in windows)}
+        for earlier in self.history.by_id.values() if self.saves else ():
+            if earlier.check == source.name and earlier.model in models:
                 self.history.delete(earlier)
         for window in windows:
             self._keep(window)

@@ -8,6 +8,7 @@ from typing import Any
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.errors import TextCNNError
+from textcnn.evaluation.evidence import notes_on
 from textcnn_monitoring.causes import is_from_labels
 from textcnn_monitoring.health import RECENT_SECONDS, Health, State
 from textcnn_monitoring.periods import Calendar
@@ -84,7 +85,7 @@ class DriftSummary(Displayable):
             "rows_unmeasured": window.unmeasured,
             "rows_sampled": min(window.rows - window.unmeasured, SAMPLE_ROWS),
             "served": window.served and dataclasses.asdict(window.served),
-            "set_aside": {"picked": sum(stratum.corrections for stratum in window.strata)},
+            "set_aside": window.set_aside,
             "from_history": window.id in self.expired,
             "causes": [cause.as_dict() for cause in window.causes],
             "emerging_phrases": list(map(dataclasses.asdict, window.phrases)),
@@ -111,6 +112,7 @@ class DriftSummary(Displayable):
             )
         if self.history and window.served and window.served.labelled:
             blocks.append(Line(served_sentence(window.served).en))
+        blocks += [Line(f"Accuracy: {note}") for note in notes_on(window.set_aside)]
         for cause in window.causes:
             phrases = (
                 f" {phrases_sentence(window.phrases).en}" if cause.kind == "vocabulary" else ""

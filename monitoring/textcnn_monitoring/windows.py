@@ -1,8 +1,8 @@
 """A window is the texts that one model answered in one period, and what was found in them."""
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from textcnn.evaluation.served import ServedFigures, Stratum
@@ -45,6 +45,7 @@ class Window:
     signals: dict[str, Reading] = field(default_factory=dict)
     phrases: list[Phrase] = field(default_factory=list)  # These quote texts, and are never saved.
     strata: list[Stratum] = field(default_factory=list)
+    set_aside: dict[str, int] = field(default_factory=dict)  # labelled rows that do not measure
     served: ServedFigures | None = None
 
     @property
@@ -92,6 +93,10 @@ class Window:
         if self.causes:
             return advice(self.causes, self.served, has_texts=self.has_texts)
         return self.why_untested or say("no_drift")
+
+    def with_strata(self, strata: list[Stratum], set_aside: Mapping[str, int]) -> "Window":
+        served = ServedFigures.of(strata) if strata else None
+        return replace(self, strata=strata, served=served, set_aside=dict(set_aside))
 
     def kept_signals(self) -> dict[str, Reading]:
         """Of the classes, only the largest and those out of range."""

@@ -104,7 +104,7 @@ def test_every_command_sets_the_same_rows_aside(cli, tmp_path, model_path, rows)
 
 def test_a_models_own_answers_are_refused_as_labels(cli, tmp_path, model_path, classifier):
     write_log(tmp_path / "log", classifier, FRESH.texts)
-    (segment,) = (x for x in (tmp_path / "log").iterdir() if x.stat().st_size)
+    (segment,) = (tmp_path / "log").glob("traffic-*")
     (tmp_path / "copy.jsonl").write_bytes(segment.read_bytes())
     cli("predict", model_path, "--file", write(tmp_path / "in.csv", FRESH), "-o", "out.csv")
     for data in (["log"], ["copy.jsonl"], ["out.csv", "--label", "predicted_label"]):

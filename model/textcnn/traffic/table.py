@@ -109,7 +109,7 @@ class TrafficTable:
     def columns(self, query: str, *values: Any) -> dict[str, Any]:
         return dict(self._retrying(lambda: self._database.execute(query, values).fetchnumpy()))
 
-    def put(self, name: str, **columns: AnyArray) -> None:
+    def put(self, name: str, /, **columns: AnyArray) -> None:
         """Give queries a table of these arrays."""
         self._database.register(name, columns)
 
