@@ -110,16 +110,12 @@ class _Run:
         quoted = [x.window for x in open_problems(history.windows) if x.cause in health.causes]
         again = {own.id: own for own in (health.present, *quoted) if own and own.id in logged}
         history.by_id |= log.tested([*again.values()])
-        windows, qualities = judge_labels(history.windows, self.models)
+        windows, qualities = judge_labels(history.windows, self.models, history.record.qualities)
         for window in windows:
             if window.id in logged or window != before[window.id]:
                 self._keep(window)
-        # Only labels end a problem that labels showed, and version 0.3 kept no counts of them.
-        labelled = {own.version for window in windows for own in window.strata if own.labelled}
-        kept = history.record.qualities
-        qualities |= {x: own for x, own in kept.items() if own.causes and x not in labelled}
         history.record = replace(
-            history.record, updated=time.time(), labels_read=labels_read, qualities=kept | qualities
+            history.record, updated=time.time(), labels_read=labels_read, qualities=qualities
         )
         shown = [window for window in windows if window.start >= since]
         expired = {window.id for window in windows} - logged.keys()
@@ -137,7 +133,7 @@ class _Run:
             found = [replace(window, id=stable_id(f"test {window.id}")) for window in found]
         else:
             found = list(file_windows(main, source, calendar, self.last_days, self.notes))
-        windows, qualities = judge_labels(sorted(found, key=lambda own: own.last), self.models)
+        windows, qualities = judge_labels(sorted(found, key=lambda own: own.last), self.models, {})
         models = {main.file.base_version, *(window.model for window in windows)}
         for earlier in self.history.by_id.values() if self.saves else ():
             if earlier.check == source.name and earlier.model in models:

@@ -28,21 +28,28 @@ class Quality:
 
 
 def judge_labels(
-    windows: Sequence[Window], models: Models
+    windows: Sequence[Window], models: Models, earlier: dict[str, Quality]
 ) -> tuple[list[Window], dict[str, Quality]]:
-    """Return the windows with what their labels show, and each version's quality."""
+    """Return the windows with what their labels show, and each version's quality.
+
+    `earlier` are the qualities of the last run, whose problems only labels can end.
+    """
     judged = {
         own.id: replace(own, causes=own.text_causes, signals=dict(own.signals))
         if own.strata
         else own
         for own in windows
     }
-    qualities = {}
+    qualities = dict(earlier)
     for version in dict.fromkeys(stratum.version for own in windows for stratum in own.strata):
         found = models.find(version)
         answered = [own for own in judged.values() if own.strata and version in own.versions]
         classifier = found if found and found.version == version else None
-        qualities[version] = _pooled(classifier, answered, _counted(version, answered, windows))
+        before = earlier.get(version)
+        has_labels = any(x.labelled for own in answered for x in own.strata if x.version == version)
+        if has_labels or not (before and before.causes):  # Version 0.3 kept no counts of labels.
+            days = _counted(version, answered, windows)
+            qualities[version] = _pooled(classifier, answered, days, before)
     return list(judged.values()), qualities
 
 
@@ -61,7 +68,9 @@ def _counted(version: str, answered: Sequence[Window], windows: Sequence[Window]
     return days
 
 
-def _pooled(classifier: Classifier | None, windows: Sequence[Window], days: Days) -> Quality:
+def _pooled(
+    classifier: Classifier | None, windows: Sequence[Window], days: Days, before: Quality | None
+) -> Quality:
     """Also adds its findings to the windows."""
     everything = [stratum for day in days for stratum in day]
     goals = list(goals_of(classifier, everything)) if classifier else []
@@ -70,6 +79,12 @@ def _pooled(classifier: Classifier | None, windows: Sequence[Window], days: Days
     for goal in goals:
         counts = list(_daily_counts(goal, days))
         runs = missed_runs(counts, goal.tested, goal.limit, goal.risk)
+        if before and (reading := before.signals.get(goal.signal)) and reading.alarm:
+            # More labels for the same days may weaken the evidence, which is no recovery.
+            first = sum(window.start < before.since for window in windows)
+            hits, trials = goal.counts([own for day in days[first:] for own in day])
+            if hits < goal.limit * trials and all(end and end <= first for _, end in runs):
+                runs.append((first, None))
         missed = {at for first, end in runs for at in range(first, end or len(days))}
         for at, window in enumerate(windows):
             _add_finding(window, goal, goal.counts(days[at]), is_missed=at in missed)

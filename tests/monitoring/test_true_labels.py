@@ -311,3 +311,17 @@ def test_a_miss_on_sound_texts_outlasts_a_fault_beside_it(cli, serve, careful, t
     assert {"html", "precision"} <= causes(cli)
     serve(0)
     assert causes(cli) == {"accuracy", "precision"}
+
+
+def test_labels_that_only_dilute_a_miss_do_not_end_it_and_corrections_do(cli, careful, tmp_path):
+    careful.save("m")
+    texts = planted(600, 80).texts
+    write_log(tmp_path / "log", careful, texts, ids=list(map(str, range(600))))
+    answers = enumerate(careful.predict(texts))
+    right = [TrueLabel((x.label,), str(at)) for at, x in answers if x.decision == "accept"]
+    wrong = [own._replace(labels=(a_fifth_wrong(0, own.labels[0]),)) for own in right[:15]]
+    found = []
+    for labels in (wrong + right[15:60], right[60:250], right[:15]):
+        give_labels(tmp_path / "log", labels)
+        found.append("precision" in causes(cli))
+    assert found == [True, True, False]  # at 75%, 94% and 100%
