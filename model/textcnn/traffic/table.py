@@ -165,8 +165,8 @@ class TrafficTable:
         sizes = {path: path.stat().st_size for path in feedback_files(self.folder)}
         if not (grown := [path for path in sizes if sizes[path] != self._label_sizes.get(path)]):
             return
-        days = [int(path.stem[-8:]) for path in grown]
-        self._database.execute("DELETE FROM labels WHERE day IN $1", [days])
+        days, kept = ([int(path.stem[-8:]) for path in paths] for paths in (grown, sizes))
+        self._database.execute("DELETE FROM labels WHERE day IN $1 OR day NOT IN $2", [days, kept])
         self._database.execute(_READ_LABELS, [exactly(grown), self._until])
         self._check_format("labels", LABEL_FORMAT_VERSION)
         if self.rows("FROM labels WHERE day IN $1 AND key IS NOT NULL LIMIT 1", days):
