@@ -234,3 +234,9 @@ def test_a_typo_is_pointed_out_and_a_class_that_was_never_answered_is_not(
     save(tmp_path / "final.csv", ["id", "label"], [("a", "物留"), ("b", "投诉")])
     result = cli("feedback", "log", "final.csv", "--json")
     assert (result.json["unknown_labels"], "a typo for 物流" in result.err) == (["物留"], True)
+
+
+def test_a_row_with_an_id_needs_no_text(cli, served, tmp_path):
+    rows = [(IDS[0], ROWS.texts[0], "物流"), (IDS[1], "", "退款")]
+    save(tmp_path / "final.csv", ["id", "text", "label"], rows)
+    assert cli("feedback", "log", "final.csv", "--id", "id", "--json").json["matched"] == 2

@@ -118,12 +118,14 @@ def with_plan(
     *,
     need_label: bool,
     known: KnownClasses | None = None,
+    need_text: bool = True,
 ) -> OpenTable:
+    """Unless `need_text`, a row with a blank text has its label too."""
     texts, places, time = choose_columns(table, source, need_label=need_label)
     if known and not places:
         places = known.columns_in(table, texts)
         source = known.settling(source)
-    labels = plan_labels(table, texts, places if need_label or known else [], source)
+    labels = plan_labels(table, texts * need_text, places if need_label or known else [], source)
     files = {name: str(path) for name in SIDE_FILES if (path := getattr(source, name))}
     plan = ReadPlan(layout, tuple(table.columns), tuple(texts), time, labels, files)
     return OpenTable(source, table, plan)

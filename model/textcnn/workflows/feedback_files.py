@@ -40,7 +40,7 @@ def read_true_labels(
             notes.append(f"{source.name}: id from column '{table.columns[id_place]}'.")
         if not has_text:  # A plan needs a text column, and the id stands in for it.
             source = dataclasses.replace(source, text=id_column)
-        opened = with_plan(source, layout, table, need_label=True)
+        opened = with_plan(source, layout, table, need_label=True, need_text=id_place is None)
         if opened.origin_columns.holds_model_answers:
             raise only_model_answers(source.name)
         labeller = opened.origin_columns.labelled_by
