@@ -14,7 +14,7 @@ from textcnn_monitoring.examples import fault_examples, phrase_examples
 from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
 from textcnn_monitoring.samples import Sample
-from textcnn_monitoring.signals import ALPHA, Reading, Reference, Signal, signal
+from textcnn_monitoring.signals import ALPHA, Reading, Reference, signal
 from textcnn_monitoring.wording import joined, say
 
 FEWEST_ROWS = 100  # A smaller window is tested for damage and by its labels, and is never healthy.
@@ -41,26 +41,25 @@ def diagnose(classifier: Classifier, sample: Sample) -> Finding:
         signals |= content
     elif len(sound) >= FEWEST_ROWS:  # for the charts
         signals |= _content_signals(classifier, sample, np.ones_like(sound))[0]
-    return Finding(causes, {name: own.reading for name, own in signals.items()}, phrases, is_tested)
+    return Finding(causes, signals, phrases, is_tested)
 
 
 def _faults(
     classifier: Classifier, sample: Sample
-) -> tuple[dict[str, Signal], list[Cause], Bools1d]:
+) -> tuple[dict[str, Reading], list[Cause], Bools1d]:
     """The signals and causes of damage, and which rows are sound."""
     reference = classifier.file.record.drift_reference
     signals = {}
     causes = []
     sound = np.ones(len(sample.features), np.bool_)
     for test in fault_tests(sample.features, (reference.held_out, reference.population)):
-        signals[test.name] = test.signal
-        reading = test.signal.reading
+        signals[test.name] = reading = test.reading
         if reading.alarm:
             detail = test.finding(now=reading.value, usual=reading.usual)
-            examples = fault_examples(_texts(sample, test.signal.values), test.name, test.shown_at)
+            examples = fault_examples(_texts(sample, test.affected), test.name, test.shown_at)
             causes.append(Cause.of("preprocessing", test.name, detail, examples))
             # What a cut spares is the short texts, which are no fair sample.
-            sound &= ~test.signal.values & (test.name != "truncation")
+            sound &= ~test.affected & (test.name != "truncation")
     return signals, causes, sound
 
 
@@ -70,13 +69,13 @@ def _texts(sample: Sample, chosen: Bools1d) -> list[str]:
 
 def _content_signals(
     classifier: Classifier, sample: Sample, chosen: Bools1d
-) -> tuple[dict[str, Signal], list[Phrase]]:
+) -> tuple[dict[str, Reading], list[Phrase]]:
     reference = classifier.file.record.drift_reference
     features = sample.features[chosen]
     held_out = reference.held_out
     classes = features["predicted"]
 
-    def against_held_out(column: str, **limits: float) -> Signal:
+    def against_held_out(column: str, **limits: float) -> Reading:
         usual = Reference(held_out[column], held_out["predicted"])
         return signal(features[column], [usual], classes, **limits)
 
@@ -96,7 +95,7 @@ def _content_signals(
         "confidence": against_held_out("confidence", down=0.04),
     }
     if any(sample.texts):  # A log without text cannot show that no phrase is new.
-        signals["emerging_phrases"] = Signal.up_to(flagged, 0.025)
+        signals["emerging_phrases"] = Reading(float(flagged.mean()), 0, None, 0.025)
     alpha = ALPHA / (2 * len(classifier.labels))
     for number, label in enumerate(classifier.labels):
         usual = [Reference(rows["predicted"] == number) for rows in samples]
@@ -108,22 +107,18 @@ def _content_signals(
 
 
 def _content_causes(
-    signals: dict[str, Signal],
+    signals: dict[str, Reading],
     phrases: list[Phrase],
     sample: Sample,
     sound: Bools1d,
     *,
     has_fault: bool,
 ) -> list[Cause]:
-    alarms = {name: x.reading for name, x in signals.items() if x.alarm}
+    alarms = {name: reading for name, reading in signals.items() if reading.alarm}
     causes = []
 
     if alarms.keys() & _NOVELTY:
-        detail = say(
-            "new_words",
-            tokens=signals["oov_rate"].reading,
-            pairs=signals["unseen_bigram_rate"].reading,
-        )
+        detail = say("new_words", tokens=signals["oov_rate"], pairs=signals["unseen_bigram_rate"])
         texts = _texts(sample, sound)
         novelty = sample.features["unseen_bigram_rate"][sound]
         newest_first = (texts[at] for at in np.argsort(-novelty, kind="stable"))
@@ -131,21 +126,16 @@ def _content_causes(
         causes.append(Cause.of("vocabulary", "new_words", detail, examples))
     if classes := [name for name in alarms if name.startswith(CLASS_SIGNAL)]:
         classes.sort(key=lambda name: -abs(alarms[name].value - alarms[name].usual))
+        keys = ["class_share"] * (len(classes[:5]) - 1) + ["last_class_share"]
         shares = (
-            say(
-                "last_class_share" if name == classes[:5][-1] else "class_share",
-                label=name.removeprefix(CLASS_SIGNAL),
-                share=alarms[name],
-            )
-            for name in classes[:5]
+            say(key, label=name.removeprefix(CLASS_SIGNAL), share=alarms[name])
+            for key, name in zip(keys, classes, strict=False)
         )
-        causes.append(
-            Cause.of("class_mix", "predicted_classes", joined(say("of_predictions"), *shares))
-        )
+        detail = joined(say("of_predictions"), *shares)
+        causes.append(Cause.of("class_mix", "predicted_classes", detail))
     if "confidence" in alarms:
-        causes.append(
-            Cause.of("confidence", "confidence", say("confidence", mean=alarms["confidence"]))
-        )
+        detail = say("confidence", mean=alarms["confidence"])
+        causes.append(Cause.of("confidence", "confidence", detail))
     # Other topics come in other lengths, so length is a cause only where nothing else is.
     if "log2_length" in alarms and not causes and not has_fault:
         factor = 2 ** (alarms["log2_length"].value - alarms["log2_length"].usual)

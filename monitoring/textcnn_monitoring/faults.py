@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Ints1d, Records1d
+from textcnn.base.arrays import Bools1d, Ints1d, Records1d
 from textcnn.text.damage import DAMAGE
 from textcnn.text.scripts import SCRIPTS
-from textcnn_monitoring.signals import ALPHA, Reference, Signal, signal
+from textcnn_monitoring.signals import ALPHA, Reading, Reference, signal
 from textcnn_monitoring.wording import Bilingual, say
 
 References = Sequence[Records1d]
@@ -19,10 +19,9 @@ _FAMILIAR = 0.6  # of the usual share of pairs that the model has seen
 
 
 class FaultTest(NamedTuple):
-    """A signal that is true for each affected row, and the sentence about those rows."""
-
     name: str
-    signal: Signal
+    affected: Bools1d  # for each row
+    reading: Reading  # of their share
     finding: Callable[..., Bilingual]  # takes `now` and `usual`
     shown_at: Literal["start", "end"] = "start"  # of a text, for an example
 
@@ -30,23 +29,25 @@ class FaultTest(NamedTuple):
 def fault_tests(features: Records1d, references: References) -> Iterator[FaultTest]:
     clean = np.ones(len(features), np.bool_)
 
-    def share(column: str, values: Sequence[int], up: float, among: int = 1) -> Signal:
-        """The share of rows, not yet found faulty, whose `column` is one of `values`."""
+    def share(
+        column: str, values: Sequence[int], up: float, among: int = 1
+    ) -> tuple[Bools1d, Reading]:
+        """Return the rows, not yet found faulty, whose `column` is in `values`, and their share."""
         usual = [Reference(np.isin(x[column], values), x["predicted"]) for x in references]
         flagged = np.isin(features[column], values) & clean
         # No class explains damage. But a class may have its own script, template or length.
         classes = None if column in ("damage", "tokens") else features["predicted"]
-        return signal(flagged, usual, classes, up=up, alpha=ALPHA / among)
+        return flagged, signal(flagged, usual, classes, up=up, alpha=ALPHA / among)
 
     marks = range(1 << len(DAMAGE))
     tests = [
         FaultTest(
-            name, share("damage", [m for m in marks if m >> bit & 1], 0.01), partial(say, name)
+            name, *share("damage", [m for m in marks if m >> bit & 1], 0.01), partial(say, name)
         )
         for bit, name in enumerate(DAMAGE)
     ]
-    for test in (*tests, FaultTest("empty", share("tokens", [0], 0.02), partial(say, "empty"))):
-        clean &= ~(test.signal.values & test.signal.alarm)
+    for test in (*tests, FaultTest("empty", *share("tokens", [0], 0.02), partial(say, "empty"))):
+        clean &= ~(test.affected & test.reading.alarm)
         yield test
 
     if len(np.unique(features)) < min(len(features) / 2, _VARIED_ROWS):
@@ -60,21 +61,15 @@ def fault_tests(features: Records1d, references: References) -> Iterator[FaultTe
     script = int(gains.argmax())
     written = share("script", [script], 0.05, len(SCRIPTS))
     where = partial(say, "script" if script else "no_letters", script=SCRIPTS[script])
-    yield FaultTest("script", written, where)
+    yield FaultTest("script", *written, where)
 
     templates = []
     for side in ("opening", "closing"):
         commonest = int(np.bincount(features[side][clean], minlength=2)[1:].argmax()) + 1
         repeated = share(side, [commonest], 0.4, 100)
-        templates.append(
-            FaultTest(
-                "template",
-                repeated,
-                partial(say, side),
-                "start" if side == "opening" else "end",
-            )
-        )
-    yield max(templates, key=lambda test: (test.signal.alarm, test.signal.reading.value))
+        end: Literal["start", "end"] = "start" if side == "opening" else "end"
+        templates.append(FaultTest("template", *repeated, partial(say, side), end))
+    yield max(templates, key=lambda test: (test.reading.alarm, test.reading.value))
 
     limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
     lengths = range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1)
@@ -83,7 +78,7 @@ def fault_tests(features: Records1d, references: References) -> Iterator[FaultTe
     usually = 1 - references[0]["unseen_bigram_rate"].mean()
     is_familiar = len(seen_pairs) and seen_pairs.mean() >= _FAMILIAR * usually
     cut = share("characters", lengths if is_familiar else (), 0.15, 100)
-    yield FaultTest("truncation", cut, partial(say, "truncation", limit=limit), "end")
+    yield FaultTest("truncation", *cut, partial(say, "truncation", limit=limit), "end")
 
 
 def _likeliest_cut(lengths: Ints1d, reference: Ints1d) -> int:

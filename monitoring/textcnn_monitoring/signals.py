@@ -36,21 +36,6 @@ class Reading:
         return vars(self) | {"alarm": self.alarm}
 
 
-@dataclass(frozen=True)
-class Signal:
-    values: Numbers1d  # one for each row of the window
-    reading: Reading
-
-    @classmethod
-    def up_to(cls, values: Numbers1d, high: float) -> "Signal":
-        """With a fixed limit, for what is usually zero."""
-        return cls(values, Reading(float(np.mean(values)), 0.0, None, high))
-
-    @property
-    def alarm(self) -> bool:
-        return self.reading.alarm
-
-
 class Reference(NamedTuple):
     values: Numbers1d
     classes: Ints1d | None = None  # as predicted, for each row; -1 for none
@@ -64,7 +49,7 @@ def signal(
     up: float | None = None,
     down: float | None = None,
     alpha: float = ALPHA,
-) -> Signal:
+) -> Reading:
     """`up` and `down` are the smallest changes that matter; None leaves that side untested.
 
     It takes the widest limits of all `references`. With the window's `classes`, it also allows for
@@ -78,7 +63,7 @@ def signal(
             ranges.append(_at_this_mix(values, classes, reference.values, reference.classes, alpha))
     low = None if down is None else min(min(least, usual - down) for usual, least, _ in ranges)
     high = None if up is None else max(max(most, usual + up) for usual, _, most in ranges)
-    return Signal(values, Reading(float(np.mean(values)), ranges[0][0], low, high))
+    return Reading(float(np.mean(values)), ranges[0][0], low, high)
 
 
 def _at_this_mix(
