@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textcnn.evaluation.evidence import FEWEST_GROUPS
 from textcnn.evaluation.served import ServedFigures
 from textcnn_monitoring.causes import Cause
 from textcnn_monitoring.wording import Bilingual, joined, say
@@ -21,7 +22,7 @@ def advice(causes: Sequence[Cause], served: ServedFigures | None, *, has_texts: 
         steps = ["label_new", "start_review" if has_texts else "no_text"]
     elif any(cause.name == "accuracy" for cause in causes):
         steps = ["accuracy_fell"]
-    elif kinds and served and served.accuracy is not None:
+    elif kinds and served and served.accuracy is not None and served.labelled >= FEWEST_GROUPS:
         steps = ["accuracy_held"]
     elif kinds:
         steps = ["label_sample"] if has_texts else ["less_sure", "no_text"]

@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 
+from textcnn.evaluation.evidence import FEWEST_GROUPS
 from textcnn.evaluation.served import ServedFigures
 from textcnn_monitoring.advice import advice
 from textcnn_monitoring.causes import Cause, signal_title
@@ -61,7 +63,9 @@ class Health:
         stored = history.record.qualities
         qualities = {version: stored[version] for version in serving if version in stored}
         problems = open_problems(own)
-        present = max((x.window for x in problems), key=_last, default=None) or _speaking(own)
+        present = max(
+            (x.window for x in problems), key=attrgetter("last"), default=None
+        ) or _speaking(own)
         missing = [version for version in qualities if qualities[version].causes]
         versions = sorted(serving, key=lambda x: (x not in missing, x not in present.versions))
         causes = [problem.cause for problem in problems]
@@ -116,10 +120,8 @@ def _doubts(quality: Quality) -> Iterator[Bilingual]:
             yield say("not_measured", title=signal_title(signal), target=target)
         elif reading.value < target and not reading.alarm:
             yield say("perhaps_missed", title=signal_title(signal), share=reading)
-
-
-def _last(window: Window) -> float:
-    return window.last
+        elif quality.served.labelled < FEWEST_GROUPS and not reading.alarm:
+            yield say("too_few_labels", title=signal_title(signal), rows=quality.served.labelled)
 
 
 def _speaking(windows: Sequence[Window]) -> Window:

@@ -325,3 +325,10 @@ def test_labels_that_only_dilute_a_miss_do_not_end_it_and_corrections_do(cli, ca
         give_labels(tmp_path / "log", labels)
         found.append("precision" in causes(cli))
     assert found == [True, True, False]  # at 75%, 94% and 100%
+
+
+def test_a_handful_of_right_answers_does_not_show_a_target_to_be_met(cli, serve, careful, tmp_path):
+    serve(0)
+    write_log(tmp_path / "log", careful, ["快递包裹"])
+    give_labels(tmp_path / "log", [TrueLabel(("物流",), text="快递包裹")])
+    assert "only 1 label" in cli("drift", "m", "log", "--json").json["verdict"]

@@ -7,6 +7,9 @@ not_measured:
 perhaps_missed:
   en: "{title} is {share.value:.1%} against a target of {share.usual:.1%}, which may be chance. More labels will tell."
   zh: "{title}为 {share.value:.1%}，目标是 {share.usual:.1%}，差距可能出于偶然。标签更多时才能判断。"
+too_few_labels:
+  en: "{title} rests on only {rows} {rows:label|labels}, which cannot show that its target is met."
+  zh: "{title}只依据 {rows} 条标签，还不足以说明达到了目标。"
 targets_unknown:
   en: "The targets of the serving version are not known. Give its registry with --registry."
   zh: 不知道线上版本的目标。请用 --registry 指定其仓库。
