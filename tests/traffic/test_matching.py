@@ -74,11 +74,23 @@ def test_a_long_text_matches_its_shortened_copy(classifier, tmp_path):
     assert true_labels_in(tmp_path) == ["B"]
 
 
-def test_a_log_without_texts_tells_a_retry_from_a_reused_id(classifier, tmp_path):
-    for texts in (["快递", "退钱"], ["快递", "东西开裂"]):
-        write_log(tmp_path, classifier, texts, ids=["retried", "reused"], keep_text=False)
-    given = [label("A", "retried", "快递"), label("B", "reused", "退钱")]
-    assert give_labels(tmp_path, given).outcomes == ["matched", "ambiguous"]
+def test_a_log_without_texts_checks_a_rows_text_by_its_measurements(classifier, tmp_path):
+    first = [
+        "快递",
+        "退钱",
+        "回电 13900000001",
+        "好" * 5_000 + "完了",
+        "标题\x1f正文 a",
+        "报错 80070005",
+    ]
+    ids = list(map(str, range(6)))
+    for texts in (first, ["快递", *planted(5).texts]):
+        write_log(tmp_path, classifier, texts, ids=ids, keep_text=False)
+    by_id = give_labels(tmp_path, [label("A", name) for name in ids])
+    assert by_id.outcomes == ["matched", *["ambiguous"] * 5]
+    given = [label("B", name, text) for name, text in zip(ids, first, strict=True)]
+    assert give_labels(tmp_path, [*given, label("C", "1", "别的工单")]).outcomes[6] == "other_text"
+    assert true_labels_in(tmp_path) == [None, *"BBBBBB", *[None] * 5]
 
 
 @pytest.mark.parametrize("is_request", [False, True])

@@ -1,5 +1,7 @@
 """Finding near-copies: texts that differ in values, punctuation, boilerplate or a few words."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from textcnn.base.arrays import Array2d, Bools1d, Hashes1d, Ints1d
@@ -22,11 +24,13 @@ def exact_groups(scan: Scan) -> Hashes1d:
     return text_hashes(scan.offsets, scan.hashes)
 
 
-def text_keys(texts: list[str], tokenizer: Tokenizer) -> Hashes1d:
-    """Return `exact_groups` in bounded memory. A text's masked copy has the same key."""
+def text_keys(
+    texts: list[str], tokenizer: Tokenizer, key: Callable[[Scan], Hashes1d] = exact_groups
+) -> Hashes1d:
+    """Return each text's key, in bounded memory. A text's masked copy has the same one."""
     keys = np.empty(len(texts), np.uint64)
     for part in chunks(texts):
-        keys[part] = exact_groups(tokenizer.scan(texts[part]))
+        keys[part] = key(tokenizer.scan(texts[part]))
     return keys
 
 

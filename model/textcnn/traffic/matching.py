@@ -6,34 +6,37 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textcnn.base.arrays import Array2d
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import text_keys
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.ids import IdHasher
+from textcnn.traffic.parquet_cache import outline_keys
 from textcnn.traffic.record import STORED_CHARACTERS
 from textcnn.traffic.table import TrafficTable
 
 _CLOCK_SKEW = 60  # seconds by which a server may be ahead of this machine
-# The log masks an error code unless the model lists it, so a text may have either of two keys.
+# A text has the first of its `keys` that the log knows. That is only asked if they differ.
 _GIVEN = """
 CREATE OR REPLACE TEMP TABLE given AS
-SELECT row, nullif(id::TEXT, '') AS id, is_id_cut, given_at, label::TEXT AS label, CASE
-    WHEN exact IN (SELECT text_key FROM answers WHERE $1) AND has_text THEN exact
-    WHEN has_text THEN masked END AS text_key
-FROM stated
+WITH known AS (SELECT row, arg_min(key, choice) AS key
+    FROM keys WHERE key IN (SELECT text_key FROM answers WHERE $1) GROUP BY row)
+SELECT row, nullif(id::TEXT, '') AS id, is_id_cut, given_at, label::TEXT AS label,
+    if(has_text, coalesce(known.key, stated.key), NULL) AS text_key
+FROM stated LEFT JOIN known USING (row)
 """
 # A ticket is an id with a text. It may have been answered twice, and its id may be used again.
 _TICKETS = """
 CREATE OR REPLACE TEMP TABLE tickets AS
 WITH logged AS (
-    SELECT id, text_key, bool_or(has_text) AS has_text, min(time) AS since,
+    SELECT id, text_key, min(time) AS since,
         row_number() OVER by_time = 1 AS is_first, lead(min(time)) OVER by_time AS until
     FROM answers SEMI JOIN given USING (id) GROUP BY id, text_key
     WINDOW by_time AS (PARTITION BY id ORDER BY min(time), text_key))
 SELECT row, given.id, given_at, coalesce(agreeing.text_key, earliest.text_key) AS text_key, CASE
     WHEN coalesce(agreeing.since, earliest.since) > given_at THEN 'too_early'
     WHEN agreeing.id IS NOT NULL THEN 'matched'
-    WHEN given.text_key IS NOT NULL AND earliest.has_text THEN 'other_text'
+    WHEN given.text_key IS NOT NULL THEN 'other_text'
     WHEN is_id_cut OR earliest.until <= given_at THEN 'ambiguous'
     ELSE 'matched' END AS outcome
 FROM given JOIN (FROM logged WHERE is_first) earliest USING (id)
@@ -110,10 +113,8 @@ def match(
     An outcome is matched, ambiguous, other_text, too_early or unknown.
     """
     hash_id = IdHasher(table.folder) if any(label.id for label in given) else str
-    masking = default_tokenizer()
     texts = [(label.text or "").strip() for label in given]
-    texts = [masking.mask(x, STORED_CHARACTERS) if len(x) > STORED_CHARACTERS else x for x in texts]
-    exact, masked = text_keys(texts, exact_tokenizer()), text_keys(texts, masking)
+    keys = _keys(table, texts)
     now = time.time() + _CLOCK_SKEW
     table.put(
         "stated",
@@ -123,10 +124,11 @@ def match(
         given_at=np.array([min(label.time or now, now) for label in given], float),
         label=np.array([",".join(label.labels) * is_request for label in given], object),
         has_text=np.array(list(map(bool, texts)), bool),
-        exact=exact,
-        masked=masked,
+        key=keys[0],
     )
-    table.rows(_GIVEN, bool((exact != masked).any()))
+    choice, row = np.indices(keys.shape).reshape(2, -1)
+    table.put("keys", row=row, choice=choice, key=keys.ravel())
+    table.rows(_GIVEN, bool((keys != keys[0]).any()))
     table.rows(_TICKETS)
     outcomes = dict(table.rows("SELECT row, outcome FROM tickets"))
     matches = table.rows(_BY_ID) if outcomes else []
@@ -136,3 +138,14 @@ def match(
     outcomes |= {row: "matched" for row, *_ in matches}
     matches.sort(key=lambda found: found[0])
     return [outcomes.get(row, "unknown") for row in range(len(given))], matches
+
+
+def _keys(table: TrafficTable, texts: list[str]) -> Array2d[np.uint64]:
+    """Return (choices, texts): an error code may have been masked, and a text may not be kept."""
+    tokenizers = exact_tokenizer(), default_tokenizer()
+    mask = tokenizers[1].mask
+    stored = [mask(x, STORED_CHARACTERS) if len(x) > STORED_CHARACTERS else x for x in texts]
+    keys = [text_keys(stored, tokenizer) for tokenizer in tokenizers]
+    if any(texts) and table.rows("SELECT 1 FROM answers WHERE NOT has_text LIMIT 1"):
+        keys += [text_keys(texts, tokenizer, outline_keys) for tokenizer in tokenizers]
+    return np.array(keys)

@@ -15,11 +15,13 @@ from pathlib import Path
 import numpy as np
 from duckdb import DuckDBPyConnection, IOException
 
+from textcnn.base.arrays import Hashes1d
 from textcnn.base.files import atomic_path
 from textcnn.base.threads import mapped
 from textcnn.errors import TextCNNError
 from textcnn.text.codes import exact_tokenizer
 from textcnn.text.likeness import text_keys
+from textcnn.text.scanner import Scan
 from textcnn.traffic.features import COUNTS, SHARES
 from textcnn.traffic.folders import cache_prefix, segments
 from textcnn.traffic.record import SEGMENT_SECONDS
@@ -44,10 +46,19 @@ FROM read_json($1, {JSON_LINES}, columns = {{
 # Where the log keeps no texts, their measurements tell most of them apart.
 _WRITE = """
 COPY (SELECT lines.*, number, text IS NOT NULL AS has_text, if(has_text, key, coalesce(
-    (characters::UBIGINT << 32) + (opening::UBIGINT << 16) + closing::UBIGINT, 0)) AS text_key
-    FROM lines POSITIONAL JOIN added)
+    (least(tokens, 255)::UBIGINT << 32) + (opening::UBIGINT << 16) + closing::UBIGINT, 0))
+    AS text_key FROM lines POSITIONAL JOIN added)
 TO $1 (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, USE_TMP_FILE false)
 """
+
+
+def outline_keys(scan: Scan) -> Hashes1d:
+    """Return the keys that these texts have in a log without texts. See `edge_hash` in the core."""
+    sizes = np.diff(scan.offsets)
+    keys = np.minimum(sizes, 255).astype(np.uint64) << np.uint64(32)
+    for shift, edges in ((16, scan.offsets[:-1][sizes > 2]), (0, scan.offsets[1:][sizes > 2] - 2)):
+        keys[sizes > 2] += ((scan.hashes[edges] + 3 * scan.hashes[edges + 1]) % 65535 + 1) << shift
+    return keys
 
 
 def exactly(paths: Sequence[Path]) -> list[str]:
