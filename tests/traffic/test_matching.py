@@ -214,3 +214,12 @@ def test_a_log_that_cannot_be_written_to_is_read(cached_log, monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, _: path != cached_log)
     assert len(TrafficTable(cached_log).rows("FROM traffic")) == 2
     assert not list(cached_log.glob("*.parquet"))
+
+
+def test_several_samples_of_the_same_days_add_up(tmp_path):
+    served = [(at / 1000, None, "你好" if at % 5 == 0 else f"问题 {at}") for at in range(1_000)]
+    serve(tmp_path, *served)
+    random.Random(0).shuffle(served)
+    for part in (0, 1, 2, 1):
+        give_labels(tmp_path, [label("A", text=text) for *_, text in served[part::4]])
+    assert true_labels_in(tmp_path).count("A") == 750

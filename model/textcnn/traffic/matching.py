@@ -68,10 +68,15 @@ copies AS (
 period AS (
     SELECT min(time) AS first_time, max(time) AS last_time
     FROM (SELECT min(time) AS time FROM copies GROUP BY text_key HAVING count(*) = 1)),
+overlap AS (
+    SELECT 2 * count(*) FILTER (text_key IN (SELECT text_key FROM rest)) >= least(
+        count(*), (SELECT count(DISTINCT text_key) FROM rest)) AS is_repeat
+    FROM (SELECT DISTINCT text_key FROM traffic, period
+        WHERE truth IS NOT NULL AND coalesce(time BETWEEN first_time AND last_time, true))),
 ranked AS (
     SELECT answer, time, text_key, has_id,
         row_number() OVER (PARTITION BY text_key, has_id ORDER BY {order}, answer) AS rank
-    FROM copies, period),
+    FROM copies, period, overlap),
 placed AS (
     SELECT row, text_key, has_id, greatest(1, turn + min(reach - turn)
         OVER (PARTITION BY text_key, has_id ORDER BY turn DESC)) AS rank
@@ -83,9 +88,11 @@ SELECT row, segment, number, truth, is_sampled, is_pinned
 FROM traffic JOIN (FROM placed JOIN ranked USING (text_key, has_id, rank)) USING (answer)
 """
 _DATED = _BY_TEXT.format(order="time", served_at="time")
-# A file may be loaded again, or repeat earlier rows. Its unique texts show which days it is about.
+# A file's unique texts show which days it is about. If it shares most of its texts with the labels
+# of those days, it repeats or corrects them. Otherwise it is another sample.
 _IN_A_FILE = _BY_TEXT.format(
-    order="time BETWEEN first_time AND last_time, is_contradicted IS NOT NULL", served_at="0.0"
+    order="time BETWEEN first_time AND last_time, (is_contradicted IS NOT NULL) = is_repeat",
+    served_at="0.0",
 )
 # A request corrects a copy's label, or else brings one for a copy that has none.
 _IN_A_REQUEST = _BY_TEXT.format(
