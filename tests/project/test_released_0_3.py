@@ -54,3 +54,14 @@ def test_the_workspace_keeps_its_windows_and_its_alarm(cli, tmp_path, expired):
         assert [x[0].check for x in history.file_tests] == ["sample.csv"]
         assert "54.3% are right" in page_for([history], {}, "en")
         assert cli("drift", "registry", "traffic", "--check").status == 3
+
+
+def test_a_label_of_a_repeated_text_says_that_its_file_should_be_loaded_again(classifier, tmp_path):
+    log = tmp_path / "traffic"
+    ((text, label),) = TrafficTable(log).rows(
+        "SELECT text, truth FROM traffic WHERE number = 90 AND id IS NULL"
+    )
+    write_log(log, classifier, [text] * 9, when=1e9)
+    assert "Load their files again" in TrafficTable(log).notes()[0]
+    give_labels(log, [TrueLabel(tuple(label), text=text)] * 10)
+    assert (TrafficTable(log).notes(), true_labels_in(log)[:9]) == ([], label * 9)

@@ -31,18 +31,20 @@ from textcnn.traffic.record import FORMAT_VERSION, LABEL_FORMAT_VERSION
 
 _TABLES = """
 CREATE TABLE labels (day INT, label_order BIGINT, format INT, time DOUBLE, answer UBIGINT,
-    truth TEXT[], picked_for TEXT, labelled_by TEXT, key TEXT, is_ambiguous BOOL);
+    truth TEXT[], picked_for TEXT, labelled_by TEXT, key TEXT, given DOUBLE, is_ambiguous BOOL,
+    has_copies BOOL);
 CREATE VIEW lines AS FROM read_parquet(getvariable('copies'), hive_partitioning = false);
 CREATE VIEW answers AS SELECT hash(segment, number) AS answer, *,
     version IS NOT NULL AND decision IS NOT NULL AS is_answered FROM lines WHERE NOT is_torn;
-CREATE VIEW traffic AS FROM answers LEFT JOIN (
-    SELECT answer, truth, picked_for, labelled_by, label_order, key IS NULL AS is_pinned, is_sampled
+CREATE VIEW latest_labels AS
+    SELECT answer, truth, picked_for, labelled_by, given, label_order, has_copies,
+        key IS NULL AS is_pinned, is_sampled
     FROM labels JOIN (
         SELECT max(label_order) AS label_order,
             bool_or(coalesce(picked_for, 'random') = 'random') AS is_sampled
         FROM labels WHERE answer IS NOT NULL GROUP BY answer
-    ) USING (label_order)
-) USING (answer);
+    ) USING (label_order);
+CREATE VIEW traffic AS FROM answers LEFT JOIN latest_labels USING (answer);
 -- The days of any time zone are made of whole quarters of an hour.
 CREATE MACRO quarter_hour(time) AS 900 * floor(least(greatest(time, 0), 1e10) / 900)
 """
@@ -50,19 +52,20 @@ _READ_LABELS = f"""
 INSERT INTO labels
 SELECT filename[-14:-7]::INT AS day, (day::BIGINT << 32) + row_number() OVER (), format, time,
     if(segment IS NULL, NULL, hash(segment, number)), labels,
-    if(is_correction, 'correction', picked_for), labelled_by, key, NULL
+    if(is_correction, 'correction', picked_for), labelled_by, key, given, NULL, NULL
 FROM read_json($1, {JSON_LINES}, columns = {{
     format: INT, time: DOUBLE, segment: TEXT, number: BIGINT, labels: 'TEXT[]', picked_for: TEXT,
-    labelled_by: TEXT, key: TEXT, is_correction: BOOL}})
+    labelled_by: TEXT, given: DOUBLE, key: TEXT, is_correction: BOOL}})
 WHERE format > {LABEL_FORMAT_VERSION} OR time <= $2 AND labels IS NOT NULL
 """
 # A label of format 1 has only the hash of an id or of a text. It goes to the last such answer
 # before it, unless different texts have had that id. Its corrections go to the same answer.
 _PLACE_FORMAT_1 = """
 UPDATE labels SET answer = if(placed.is_ambiguous, NULL, placed.answer),
-    is_ambiguous = placed.is_ambiguous
+    is_ambiguous = placed.is_ambiguous, has_copies = placed.has_copies
 FROM (
     SELECT label_order, min(text_key) != max(text_key) AND bool_or(key = id) AS is_ambiguous,
+        count(*) FILTER (key IS DISTINCT FROM id) > 1 AS has_copies,
         first(arg_max(keyed.answer, (keyed.time, number)))
             OVER (PARTITION BY key ORDER BY label_order) AS answer
     FROM labels JOIN (
@@ -136,14 +139,16 @@ class TrafficTable:
         return recorded | dict(answered)
 
     def notes(self) -> list[str]:
-        ((torn, ambiguous),) = self.rows(
-            "SELECT count(*), (SELECT count(*) FROM labels WHERE is_ambiguous) "
-            "FROM lines WHERE is_torn"
+        ((torn, ambiguous, with_copies),) = self.rows(
+            "SELECT count(*), (SELECT count(*) FROM labels WHERE is_ambiguous), (SELECT count(*) "
+            "FROM latest_labels WHERE has_copies) FROM lines WHERE is_torn"
         )
         faults = {
             f"{torn} line(s) of {self.log} were cut short and are left out.": torn,
             f"{ambiguous:,} label(s) that version 0.3 stored are left out, since their ids fit "
             "several texts. Load them again, with a column of texts.": ambiguous,
+            f"{with_copies:,} label(s) that version 0.3 stored are of repeated texts, and count "
+            "only once. Load their files again, so that every row counts.": with_copies,
         }
         return [note for note, count in faults.items() if count]
 
