@@ -223,3 +223,10 @@ def test_several_samples_of_the_same_days_add_up(tmp_path):
     for part in (0, 1, 2, 1):
         give_labels(tmp_path, [label("A", text=text) for *_, text in served[part::4]])
     assert true_labels_in(tmp_path).count("A") == 750
+
+
+def test_an_older_export_does_not_undo_a_newer_one(tmp_path):
+    serve(tmp_path, (0, "1", "快递"))
+    for name, day in (("A", 1), ("B", 3), ("C", 2)):
+        give_labels(tmp_path, [label(name, "1", time=START + day * DAY)])
+    assert true_labels_in(tmp_path) == ["B"]

@@ -36,14 +36,17 @@ def add_labels(
     lines = []
     changed = 0
     now = time.time()
-    for row, segment, number, truth, was_sampled, is_pinned in sorted(latest.values()):
+    for row, segment, number, truth, was_sampled, is_pinned, was_given in sorted(latest.values()):
         label = given[row]
+        if label.time and was_given and label.time < was_given:
+            continue
         is_sampled = (segment, number) in sampled
         is_new = truth is None or set(truth) != set(label.labels) or is_sampled > was_sampled
         changed += is_new
         if is_new or not is_pinned:
             line = {"format": LABEL_FORMAT_VERSION, "time": now, "segment": segment}
             line |= {"number": number, "labels": label.labels, "labelled_by": label.labelled_by}
+            line["given"] = label.time
             is_picked = label.picked_for not in _SAMPLED
             line["picked_for"] = None if is_sampled and is_picked else label.picked_for
             lines.append(json.dumps(line, ensure_ascii=False))

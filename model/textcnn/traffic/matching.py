@@ -44,8 +44,8 @@ LEFT JOIN logged agreeing ON agreeing.id = given.id AND agreeing.text_key = give
 """
 # A ticket's label goes to its last answer, and replaces any that its earlier answers have.
 _BY_ID = """
-SELECT unnest(rows), segment, number, truth, is_sampled, is_pinned FROM (
-    SELECT rows, segment, number, truth, is_sampled, is_pinned FROM traffic JOIN (
+SELECT unnest(rows), segment, number, truth, is_sampled, is_pinned, given FROM (
+    SELECT rows, segment, number, truth, is_sampled, is_pinned, traffic.given FROM traffic JOIN (
         SELECT id, text_key, list(row) AS rows, max(given_at) AS given_at
         FROM tickets WHERE outcome = 'matched' GROUP BY ALL
     ) USING (id, text_key) WHERE time <= given_at
@@ -84,7 +84,7 @@ placed AS (
         SELECT text_key, has_id, {served_at} AS given_at, max(rank) AS reach
         FROM ranked GROUP BY text_key, has_id, given_at
     ) USING (text_key, has_id, given_at))
-SELECT row, segment, number, truth, is_sampled, is_pinned
+SELECT row, segment, number, truth, is_sampled, is_pinned, traffic.given
 FROM traffic JOIN (FROM placed JOIN ranked USING (text_key, has_id, rank)) USING (answer)
 """
 _DATED = _BY_TEXT.format(order="time", served_at="time")
