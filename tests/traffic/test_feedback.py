@@ -22,6 +22,8 @@ from textcnn.data.source import Source
 from textcnn.labels.class_map import ClassMap
 from textcnn.traffic.ids import KEY_FILE, KEY_VARIABLE
 from textcnn.traffic.matching import TrueLabel
+from textcnn.traffic.record import Record
+from textcnn.traffic.writing import LogSettings, LogWriter
 
 ROWS = planted(200, 31, noise=0.3)
 IDS = [f"{at:05}" for at in range(200)]
@@ -240,3 +242,12 @@ def test_a_row_with_an_id_needs_no_text(cli, served, tmp_path):
     rows = [(IDS[0], ROWS.texts[0], "物流"), (IDS[1], "", "退款")]
     save(tmp_path / "final.csv", ["id", "text", "label"], rows)
     assert cli("feedback", "log", "final.csv", "--id", "id", "--json").json["matched"] == 2
+
+
+def test_cells_are_read_as_several_labels_where_the_answers_have_several(cli, tmp_path):
+    several = Record(1, None, "v", "v", "a", "accept", {}, "甲", ["a", "b"], "1")
+    none = several._replace(label=None, labels=None, id="2")
+    LogWriter(LogSettings(str(tmp_path / "log"))).append([several, none])
+    save(tmp_path / "final.csv", ["id", "label"], [("1", "b,a"), ("2", "(none)")])
+    result = cli("feedback", "log", "final.csv", "--json").json
+    assert (result["labelled"], result["accuracy"]) == (2, 1)

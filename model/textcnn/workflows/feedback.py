@@ -23,7 +23,7 @@ from textcnn.workflows.feedback_files import read_true_labels
 
 _DAYS_SHOWN = 14
 _LEFT_OUT = {
-    "ambiguous": "fit several different answers ({rows}). A column of texts tells them apart.",
+    "ambiguous": "fit several different answers ({rows}). Their texts tell them apart: see --text.",
     "other_text": "have a logged id, but not its text ({rows}). Choose the columns that were sent "
     "with --text. If ids are never used twice, --text none matches by id alone.",
     "too_early": "are dated before their answers were served ({rows}). --time must be when the "
@@ -118,9 +118,11 @@ def load_feedback(
         raise DataError(f"{log} is no traffic log. Name the folder that `serve --log` writes to.")
     notes: list[str] = []
     class_map = read_class_map(source.class_map)
-    unmapped = dataclasses.replace(source, class_map=None)  # Labels are stored as they were given.
-    given = read_true_labels(unmapped, id_column, notes, are_corrections=are_corrections)
     table = TrafficTable(log)
+    has_several = table.rows("SELECT 1 FROM answers WHERE len(answered) > 1 LIMIT 1")
+    task = source.task or ("multi" if has_several else None)
+    unmapped = dataclasses.replace(source, task=task, class_map=None)  # Labels are stored as given.
+    given = read_true_labels(unmapped, id_column, notes, are_corrections=are_corrections)
     matches = add_labels(table, list(given.values()))
     if source.class_map:
         write_json(table.folder / CLASS_MAP_FILE, class_map.pairs)

@@ -19,7 +19,7 @@ from textcnn.data.reader import with_plan
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError
-from textcnn.labels.names import label_key, names_of
+from textcnn.labels.names import NO_LABEL, label_key, names_of
 from textcnn.traffic.feedback import CORRECTION
 from textcnn.traffic.matching import TrueLabel
 
@@ -38,6 +38,10 @@ def read_true_labels(
         id_place = None if id_column is None else place_of(id_column, table, source, "id")
         if id_place is not None:
             notes.append(f"{source.name}: id from column '{table.columns[id_place]}'.")
+        if not (has_text or is_textless) and len(table.columns) > 2 + bool(source.time):
+            notes.append(
+                "No text is checked. If ids can repeat, name the texts' columns with --text."
+            )
         if not has_text:  # A plan needs a text column, and the id stands in for it.
             source = dataclasses.replace(source, text=id_column)
         opened = with_plan(source, layout, table, need_label=True, need_text=id_place is None)
@@ -54,7 +58,7 @@ def read_true_labels(
             id_cells.append(None if id_place is None else row.cells[id_place])
             dates.append(None if opened.plan.time is None else row.cells[opened.plan.time])
             given[row.number] = TrueLabel(
-                names_of(label),
+                () if label == (NO_LABEL,) else names_of(label),
                 cell_text(id_cells[-1]).strip(),
                 opened.text_of(row) if has_text else None,
                 CORRECTION if are_corrections else origin_cells(origin).get(PICKED_FOR),
@@ -72,7 +76,8 @@ def read_true_labels(
     if _look_cut(id_cells):
         notes.append(
             f"The long ids in {source.name} all end in zeros, as if Excel had cut them to fifteen "
-            "digits. One counts only if its text agrees. Export them again, as text."
+            "digits. A row counts only if its text shows that nothing was lost. Export the ids "
+            "again, as text, or leave out --id to match by text."
         )
         for number, stated in given.items():
             given[number] = stated._replace(is_id_cut=bool(_LONG_NUMBER.match(stated.id or "")))

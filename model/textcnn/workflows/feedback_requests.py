@@ -17,6 +17,7 @@ from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.http.sockets import is_loopback
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.tree import deepest
 from textcnn.traffic.folders import class_map_of, feedback_files
 
 if TYPE_CHECKING:  # A server that gets no feedback never imports DuckDB.
@@ -138,4 +139,4 @@ def _labels(stated: Any, at: int) -> tuple[str, ...]:
         raise RequestError(
             f'Instance {at} needs a "label": the name of a class, or a list of them.'
         )
-    return tuple(text.strip() for text in Request([{"text": x} for x in names]).texts(()))
+    return deepest(text.strip() for text in Request([{"text": x} for x in names]).texts(()))
