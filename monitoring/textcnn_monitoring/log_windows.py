@@ -99,9 +99,7 @@ class LogWindows:
             strata = max(
                 strata, before.get(name, window).strata, key=_label_count
             )  # if some are lost
-            windows[name] = window.with_strata(
-                strata, {"picked": sum(x.corrections for x in strata)}
-            )
+            windows[name] = window.with_strata(strata, {"picked": sum(x.excluded for x in strata)})
         return [*windows.values()]
 
     def _with_switches(self, windows: list[Window]) -> list[Window]:
@@ -186,4 +184,4 @@ def _joined(first: Window, second: Window) -> Window:
 
 
 def _label_count(strata: Sequence[Stratum]) -> int:
-    return sum(stratum.labelled + stratum.corrections for stratum in strata)
+    return sum(stratum.labelled + stratum.excluded for stratum in strata)

@@ -332,3 +332,12 @@ def test_a_handful_of_right_answers_does_not_show_a_target_to_be_met(cli, serve,
     write_log(tmp_path / "log", careful, ["快递包裹"])
     give_labels(tmp_path / "log", [TrueLabel(("物流",), text="快递包裹")])
     assert "only 1 label" in cli("drift", "m", "log", "--json").json["verdict"]
+
+
+def test_dropping_a_class_takes_its_labels_out_of_the_history(cli, serve, tmp_path):
+    serve(0, lambda at, label: label if at % 5 else "广告")
+    assert "new_class" in causes(cli)
+    (tmp_path / "map.csv").write_text("old,new\n广告,\n", "utf-8")
+    (tmp_path / "none.csv").write_text("id,label\nnobody,物流\n", "utf-8")
+    assert cli("feedback", "log", "none.csv", "--class-map", "map.csv").status == 0
+    assert causes(cli) == set()

@@ -29,7 +29,7 @@ class Stratum:
     answers: int = 0
     labelled: int = 0
     right: int = 0
-    corrections: int = 0  # answers with only a label that is not randomly sampled
+    excluded: int = 0  # answers with only a correction, or with a class that was dropped
     members: Counter[str] = field(default_factory=Counter)  # of each class with a recall target
     found: Counter[str] = field(default_factory=Counter)
     unknown: Counter[str] = field(default_factory=Counter)  # true labels that the version lacks
@@ -60,9 +60,11 @@ class Grader:
             key = version, is_accepted, is_damaged
             stratum = strata.get(key) or strata.setdefault(key, Stratum(*key))
             stratum.answers += count
-            if truth is not None and not is_sampled:
-                stratum.corrections += count
-            elif truth is not None and (meant := self._meant(version, truth)):
+            if truth is None:
+                continue
+            if not (is_sampled and (meant := self._meant(version, truth))):
+                stratum.excluded += count
+            else:
                 true, given = meant[0], self._merged(answered)
                 stratum.labelled += count
                 stratum.right += count * (true == given)

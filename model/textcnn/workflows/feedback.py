@@ -48,7 +48,7 @@ class FeedbackOutcome(Displayable):
             "ambiguous_rows": self._rows_that_are("ambiguous"),
             "unknown_labels": self.unknown_labels,
             **dataclasses.asdict(overall),
-            "set_aside": {"picked": self._corrections},
+            "set_aside": {"picked": self._excluded},
             "by_version": {name: dataclasses.asdict(own) for name, own in by_version.items()},
             "by_day": {day: dataclasses.asdict(own) for day, own in by_day.items()},
         }
@@ -64,10 +64,12 @@ class FeedbackOutcome(Displayable):
         for outcome, sentence in _LEFT_OUT.items():
             if rows := self._rows_that_are(outcome):
                 blocks.append(Line(f"{len(rows):,} row(s) {sentence.format(rows=list_rows(rows))}"))
-        if self._corrections:
-            count = self._corrections
+        if self._excluded:
+            count = self._excluded
             blocks.append(
-                Line(f"{count:,} answer(s) have only a correction, which cannot measure.")
+                Line(
+                    f"{count:,} answer(s) are excluded: they have only a correction, or a dropped class."
+                )
             )
         overall, by_version, by_day = self._figures()
         if overall.accuracy is None:
@@ -84,8 +86,8 @@ class FeedbackOutcome(Displayable):
         return sorted(row for row, outcome in pairs if outcome in outcomes)
 
     @property
-    def _corrections(self) -> int:
-        return sum(stratum.corrections for own in self.by_day.values() for stratum in own)
+    def _excluded(self) -> int:
+        return sum(stratum.excluded for own in self.by_day.values() for stratum in own)
 
     def _figures(self) -> tuple[ServedFigures, dict[str, ServedFigures], dict[str, ServedFigures]]:
         """Return those of the whole log, of each version, and of each day."""
