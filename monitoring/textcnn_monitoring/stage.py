@@ -97,7 +97,10 @@ class _Run:
     def follow(self, calendar: Calendar) -> DriftSummary:
         """Bring the history up to date with its log."""
         history = self.history
-        rollback = self.models.rollback or history.record.rollback
+        known = history.record.rollback  # for a run that is given the model, and not its registry
+        rollback = self.models.rollback or (
+            known if known and self.models.main.version in known else None
+        )
         history.record = replace(history.record, calendar=calendar, rollback=rollback)
         labels_read = labels_mark(self.source.path)
         log = self._log(calendar)

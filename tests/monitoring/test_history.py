@@ -411,6 +411,11 @@ def test_after_a_rollback_every_run_reports_on_the_version_that_serves(
         assert (found["health"], found["model_version"]) == ("healthy", old.version)
         assert verdicts(found) == [(old.version, False), (new.version, True)]
     assert health(tmp_path) == "healthy"
+    old.save("old")
+    assert cli("drift", "old", "log", "--json").json["health"] == "healthy"
+    registry.move(new.version, old.version, "publish")
+    assert cli("drift", "registry", "log", "--json").json["health"] == "drift"
+    cli("registry", "rollback")
     write_log(tmp_path / "log", new, GARBLED)  # No server has followed the registry.
     assert cli("drift", "registry", "log", "--json").json["health"] == "drift"
 
