@@ -46,8 +46,10 @@ def judge_labels(
         answered = [own for own in judged.values() if own.strata and version in own.versions]
         classifier = found if found and found.version == version else None
         before = earlier.get(version)
-        has_labels = any(x.labelled for own in answered for x in own.strata if x.version == version)
-        if has_labels or not (before and before.causes):  # Version 0.3 kept no counts of labels.
+        strata = [own for window in answered for own in window.strata if own.version == version]
+        labels = sum(stratum.labelled + stratum.excluded for stratum in strata)
+        # Version 0.3 kept no counts, and a few new labels must not end a problem that it found.
+        if not (before and before.causes) or labels >= min(before.served.labelled, 100):
             days = _counted(version, answered, windows)
             qualities[version] = _pooled(classifier, answered, days, before)
     return list(judged.values()), qualities

@@ -12,6 +12,7 @@ from textcnn.traffic.table import TrafficTable
 from textcnn_monitoring.dashboard.pages import page_for
 from textcnn_monitoring.health import Health
 from textcnn_monitoring.history import History
+from textcnn_serving.registry import Registry
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,14 @@ def test_the_workspace_keeps_its_windows_and_its_alarm(cli, tmp_path, expired):
         assert [x[0].check for x in history.file_tests] == ["sample.csv"]
         assert "54.3% are right" in page_for([history], {}, "en")
         assert cli("drift", "registry", "traffic", "--check").status == 3
+
+
+def test_two_new_labels_do_not_end_its_alarm(cli, tmp_path):
+    for path in (log := tmp_path / "traffic").glob("*.jsonl"):
+        path.unlink()
+    write_log(log, Registry("registry").load(), ["快递", "包裹"])
+    give_labels(log, [TrueLabel(("物流",), text=text) for text in ("快递", "包裹")])
+    assert cli("drift", "registry", "traffic", "--json").json["health"] == "drift"
 
 
 def test_a_label_of_a_repeated_text_says_that_its_file_should_be_loaded_again(classifier, tmp_path):
