@@ -71,7 +71,8 @@ def fault_tests(features: Records1d, references: References) -> Iterator[FaultTe
         templates.append(FaultTest("template", *repeated, partial(say, side), end))
     yield max(templates, key=lambda test: (test.reading.alarm, test.reading.value))
 
-    limit = _likeliest_cut(features["characters"][clean], references[-1]["characters"])
+    distinct = np.unique(features[clean])  # The copies of one popular text are no pile.
+    limit = _likeliest_cut(distinct["characters"], references[-1]["characters"])
     lengths = range(max(limit - _CUT_SPREAD, 0) + 1, limit + 1)
     # Titles pile up at one length too. But a cut leaves the usual words, and a new topic does not.
     seen_pairs = 1 - features["unseen_bigram_rate"][np.isin(features["characters"], lengths)]

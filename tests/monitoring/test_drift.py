@@ -180,3 +180,9 @@ def test_a_new_topic_of_short_titles_is_not_called_cut(classifier):
     titles = ["".join(generator.sample(words, 5))[: generator.randint(7, 9)] for _ in range(500)]
     found = names(finding(classifier, titles))
     assert (("vocabulary", "new_words") in found, "preprocessing" in dict(found)) == (True, False)
+
+
+def test_one_popular_short_text_is_not_called_cut(classifier):
+    assert "truncation" not in dict(
+        map(reversed, names(finding(classifier, TEXTS + ["请问快递"] * 170)))
+    )
