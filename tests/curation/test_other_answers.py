@@ -70,3 +70,10 @@ def test_the_answers_have_reading_options_of_their_own(cli, tmp_path):
     assert cli(*line).refused("--answers-label")
     changed = cli(*line, "--answers-label", "最终分类", "--json").json["changed"]
     assert changed == [{"row": 3, "from": "物流", "to": "质量"}]
+
+
+def test_a_garbled_text_is_not_merged(cli, classifier, tmp_path):
+    texts = ["直播卡顿", "直播卡顿".encode().decode("latin-1")]
+    write_log(tmp_path / "log", classifier, texts, ids=["a", "b"])
+    give_labels(tmp_path / "log", [TrueLabel(("直播",), name) for name in "ab"])
+    assert list(merged(cli, tmp_path, "log"))[3:] == ["直播卡顿"]

@@ -55,9 +55,7 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
 
 
 def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
-    table = TrafficTable(log)
-    notes += table.notes()
-    if not (rows := labelled_rows(table)):
+    if not (rows := labelled_rows(TrafficTable(log), notes)):
         raise DataError(
             f"No text of {log} has a true label. Load some with `textcnn feedback`. The log must "
             "also keep texts."

@@ -15,24 +15,26 @@ from textcnn.labels.class_map import ClassMap
 from textcnn.labels.metrics import wilson_interval
 from textcnn.labels.names import Label, same_label
 from textcnn.labels.spellings import Spellings
+from textcnn.text.damage import DAMAGE
 from textcnn.text.fields import with_field_count
 from textcnn.traffic.folders import class_map_of, is_log
 from textcnn.traffic.table import TrafficTable
 
 _TOLERATED_SHARE = 0.03  # by which labelled answers may be accepted more or less often than all
+_IS_GARBLED = f"coalesce(damage & {1 << DAMAGE.index('mojibake')} > 0, false)"
 _DECISIONS = """
 SELECT version, avg((decision = 'accept')::INT), count(*) FILTER (is_sampled),
     count(*) FILTER (is_sampled AND decision = 'accept')
 FROM traffic WHERE is_answered GROUP BY version
 """
 # Rows of data have no weights. Where labels follow the decision, it is why a row was picked.
-_LABELLED = """
+_LABELLED = f"""
 SELECT text, truth, version, first_served, CASE WHEN is_ordinary THEN ''
     WHEN is_sampled THEN 'decision ' || decision ELSE picked_for END
 FROM traffic JOIN (
     SELECT max(label_order) AS label_order, min(time) AS first_served,
         bool_or(is_sampled AND coalesce(version, '') NOT IN $1) AS is_ordinary
-    FROM traffic WHERE truth IS NOT NULL AND text != '' GROUP BY text_key
+    FROM traffic WHERE truth IS NOT NULL AND text != '' AND NOT {_IS_GARBLED} GROUP BY text_key
 ) USING (label_order) ORDER BY label_order
 """
 
@@ -44,8 +46,11 @@ class LoggedRow(NamedTuple):
     picked_for: str  # empty if it is an ordinary row of the traffic
 
 
-def labelled_rows(table: TrafficTable) -> list[LoggedRow]:
+def labelled_rows(table: TrafficTable, notes: list[str]) -> list[LoggedRow]:
     """Return each labelled text once, with its latest label as its version spells it."""
+    notes += table.notes()
+    if garbled := table.rows(f"SELECT count(truth) FROM traffic WHERE {_IS_GARBLED}")[0][0]:
+        notes.append(f"{garbled:,} labelled text(s) are garbled, and are left out.")
     uneven = ["none"]
     for version, usual, labelled, accepted in table.rows(_DECISIONS):
         low, high = wilson_interval(accepted, labelled, z=3)
@@ -63,7 +68,8 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
     if not is_log(log):
         raise DataError(f"{log} is no traffic log. Name the folder that the collector writes to.")
     table = TrafficTable(log, until)
-    logged = _as_dataset(labelled_rows(table), data, class_map or class_map_of(log))
+    notes = list(data.notes)
+    logged = _as_dataset(labelled_rows(table, notes), data, class_map or class_map_of(log))
     own_ids = row_ids(data.texts)
     place = {name: at for at, name in enumerate(row_ids(logged.texts))}
     labels = list(data.labels)
@@ -74,7 +80,7 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
             marks[row] = logged.origins[place[name]]
     added = logged.take(np.array([place[x] for x in sorted(place.keys() - set(own_ids))], int))
     changed = sum(old != new for old, new in zip(data.labels, labels, strict=True))
-    notes = [*data.notes, f"Feedback in {log} adds {len(added):,} row(s), and changes {changed:,}."]
+    notes.append(f"Feedback in {log} adds {len(added):,} row(s), and changes {changed:,}.")
     if textless := table.rows("SELECT count(truth) FROM traffic WHERE NOT has_text")[0][0]:
         notes.append(
             f"{textless:,} labelled text(s) were not stored. The collector needs --keep-text."
