@@ -1,7 +1,7 @@
 """Cutting a traffic log into windows, so that each answer is in exactly one.
 
 A saved window is brought up to date for as long as the log holds all of its rows. Once some have
-expired it stays as it is, and later rows of its period make a window of their own.
+expired it takes in only labels, and later rows of its period make a window of their own.
 """
 
 from collections import defaultdict
@@ -66,6 +66,7 @@ class LogWindows:
         self, table: TrafficTable, models: Models, calendar: Calendar, class_map: ClassMap
     ) -> None:
         self._table, self._models, self._calendar = table, models, calendar
+        self.expired: set[str] = set()  # saved windows that have lost some rows
         self._tested: set[str] = set()
         query = "SELECT DISTINCT version FROM answers WHERE version IS NOT NULL ORDER BY ALL"
         versions = [version for (version,) in table.rows(query)]
@@ -81,7 +82,7 @@ class LogWindows:
         self._recalled = {label for own in targets for label in own.recall}
 
     def read(self, saved: Sequence[Window], since: float, notes: list[str]) -> list[Window]:
-        """Return the windows whose rows the log has. Only texts that are new are tested again."""
+        """Return the windows that the log has rows of. Only texts that are new are tested again."""
         before = {window.id: window for window in saved}
         counted = self._counted(saved, since, notes)
         windows = {own.id: own for own in counted if own.last >= since or own.id in before}
@@ -112,7 +113,7 @@ class LogWindows:
 
     def tested(self, windows: Sequence[Window]) -> dict[str, Window]:
         """Test the texts of those windows that this run has not tested yet, and return them."""
-        windows = [window for window in windows if window.id not in self._tested]
+        windows = [window for window in windows if window.id not in self._tested | self.expired]
         self._tested.update(window.id for window in windows)
 
         def test(drawn: tuple[Window, dict[str, Any]]) -> Window:
@@ -161,6 +162,9 @@ class LogWindows:
                 windows[start, model, old.last] = _joined(
                     replace(old, rows=0, unmeasured=0), window
                 )
+            elif old.strata:
+                self.expired.add(name)
+                windows[start, model, -old.last] = old  # No later row finds it under this key.
         return [*windows.values()]
 
     def _put(self, windows: Sequence[Window], firsts: Sequence[float]) -> None:

@@ -121,7 +121,7 @@ class _Run:
             history.record, updated=time.time(), labels_read=labels_read, qualities=qualities
         )
         shown = [window for window in windows if window.start >= since]
-        expired = {window.id for window in windows} - logged.keys()
+        expired = {window.id for window in windows} - (logged.keys() - log.expired)
         return DriftSummary(history.name, Health.of(history), shown, history.windows, expired)
 
     def test(self, calendar: Calendar) -> DriftSummary:

@@ -341,3 +341,17 @@ def test_dropping_a_class_takes_its_labels_out_of_the_history(cli, serve, tmp_pa
     (tmp_path / "none.csv").write_text("id,label\nnobody,物流\n", "utf-8")
     assert cli("feedback", "log", "none.csv", "--class-map", "map.csv").status == 0
     assert causes(cli) == set()
+
+
+def test_late_labels_count_after_a_part_of_their_window_has_expired(cli, serve, careful, tmp_path):
+    write_log(tmp_path / "log", careful, planted(200, 81).texts, when=time.time() - 1)
+    (expiring,) = (tmp_path / "log").glob("traffic-*")
+    serve(0)
+    assert causes(cli) == set()
+    expiring.unlink()
+    labels = map(a_fifth_wrong, range(300), planted(300, 70, 0.1).labels)
+    given = [TrueLabel((x,), f"{careful.version}-0-{at}") for at, x in enumerate(labels)]
+    give_labels(tmp_path / "log", given)
+    found = cli("drift", "m", "log", "--json").json
+    assert "promise" in {cause["kind"] for cause in found["causes"]}
+    assert sum(window["rows"] for window in found["windows"]) == 500

@@ -66,11 +66,7 @@ class FeedbackOutcome(Displayable):
                 blocks.append(Line(f"{len(rows):,} row(s) {sentence.format(rows=list_rows(rows))}"))
         if self._excluded:
             count = self._excluded
-            blocks.append(
-                Line(
-                    f"{count:,} answer(s) are excluded: they have only a correction, or a dropped class."
-                )
-            )
+            blocks.append(Line(f"{count:,} answer(s) have only a correction, or a dropped class."))
         overall, by_version, by_day = self._figures()
         if overall.accuracy is None:
             advice = "Label some accepted answers and some reviewed ones, each drawn at random."
