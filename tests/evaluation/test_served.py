@@ -11,7 +11,7 @@ def test_each_decision_counts_as_it_does_in_the_traffic():
     reviewed = Stratum("v", False, False, answers=2_000, labelled=2_000, right=1_230)
     figures = ServedFigures.of([accepted, reviewed])
     assert (figures.accuracy, figures.precision) == pytest.approx((0.883, 0.95))
-    assert figures.accuracy_interval == pytest.approx((0.8766, 0.8892), abs=0.0005)
+    assert figures.accuracy_interval == pytest.approx((0.8761, 0.8897), abs=0.0005)
 
 
 def test_a_decision_without_labels_widens_the_interval_or_leaves_no_figure():
@@ -28,8 +28,9 @@ def test_the_interval_covers_the_truth(rates):
     covered = []
     for _ in range(1_000):
         strata = []
+        accepted = random.binomial(10_000, 0.8)
         for is_accepted, answers, share, rate in zip(
-            (True, False), (8_000, 2_000), (0.95, 0.6), rates, strict=True
+            (True, False), (accepted, 10_000 - accepted), (0.95, 0.6), rates, strict=True
         ):
             labelled = random.binomial(answers, rate)
             strata.append(

@@ -159,8 +159,13 @@ def _share_right(strata: Iterable[Stratum]) -> tuple[float | None, Interval | No
     measured = [(size / total, right, labels) for size, right, labels in counts if labels]
     coverage = sum(size for size, _, labels in counts if labels) / total
     known = sum(weight * right / labels for weight, right, labels in measured)
+    share = min(known / coverage, 1.0)
+    # The traffic's mix of decisions is a sample too.
+    mix = 1.96 * math.sqrt(sum(w * (right / n - share) ** 2 for w, right, n in measured) / total)
     below, above = (
-        math.hypot(*(w * (wilson_interval(right, n)[end] - right / n) for w, right, n in measured))
+        math.hypot(
+            mix, *(w * (wilson_interval(right, n)[end] - right / n) for w, right, n in measured)
+        )
         for end in (0, 1)
     )
-    return min(known / coverage, 1.0), (max(known - below, 0), min(known + above + 1 - coverage, 1))
+    return share, (max(known - below, 0), min(known + above + 1 - coverage, 1))
