@@ -230,3 +230,13 @@ def test_an_older_export_does_not_undo_a_newer_one(tmp_path):
     for name, day in (("A", 1), ("B", 3), ("C", 2)):
         give_labels(tmp_path, [label(name, "1", time=START + day * DAY)])
     assert true_labels_in(tmp_path) == ["B"]
+
+
+def test_a_table_that_stays_open_sees_each_later_label(tmp_path):
+    serve(tmp_path, *((0, str(at), "快递") for at in range(3)))
+    table = TrafficTable(tmp_path)
+    for names in ("ABC", "B", "AA", "C"):
+        give_labels(tmp_path, [label(name, str(at)) for at, name in enumerate(names)])
+        table.refresh()
+        rows = table.rows("SELECT truth[1] FROM traffic ORDER BY number")
+        assert [name for (name,) in rows] == true_labels_in(tmp_path)

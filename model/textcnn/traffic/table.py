@@ -48,10 +48,11 @@ CREATE VIEW traffic AS FROM answers LEFT JOIN latest_labels USING (answer);
 -- The days of any time zone are made of whole quarters of an hour.
 CREATE MACRO quarter_hour(time) AS 900 * floor(least(greatest(time, 0), 1e10) / 900)
 """
+# Labels are in the order of their days, and then of their lines. $3 exceeds those read before.
 _READ_LABELS = f"""
 INSERT INTO labels
-SELECT filename[-14:-7]::INT AS day, (day::BIGINT << 32) + row_number() OVER (), format, time,
-    if(segment IS NULL, NULL, hash(segment, number)), labels,
+SELECT filename[-14:-7]::INT AS day, (day::BIGINT << 36) + $3 + row_number() OVER (), format,
+    time, if(segment IS NULL, NULL, hash(segment, number)), labels,
     if(is_correction, 'correction', picked_for), labelled_by, key, given, NULL, NULL
 FROM read_json($1, {JSON_LINES}, columns = {{
     format: INT, time: DOUBLE, segment: TEXT, number: BIGINT, labels: 'TEXT[]', picked_for: TEXT,
@@ -87,6 +88,7 @@ class TrafficTable:
         self._until = until
         self._scratch = tempfile.TemporaryDirectory(prefix="textcnn-")
         self._label_sizes: dict[Path, int] = {}
+        self._bytes_read = 0
         self._database = duckdb.connect(
             config={
                 "threads": THREADS,
@@ -167,14 +169,24 @@ class TrafficTable:
         self._database.execute("SET VARIABLE copies = $1", [exactly(copies)])
 
     def _read_labels(self) -> None:
+        """Read only what has been appended, since a server does this for each request."""
         sizes = {path: path.stat().st_size for path in feedback_files(self.folder)}
-        if not (grown := [path for path in sizes if sizes[path] != self._label_sizes.get(path)]):
+        before = self._label_sizes
+        if not (grown := [path for path in sizes if sizes[path] != before.get(path)]):
             return
-        days, kept = ([int(path.stem[-8:]) for path in paths] for paths in (grown, sizes))
-        self._database.execute("DELETE FROM labels WHERE day IN $1 OR day NOT IN $2", [days, kept])
-        self._database.execute(_READ_LABELS, [exactly(grown), self._until])
+        for path in before.keys() & grown:
+            with path.open("rb") as file:
+                file.seek(before[path])
+                appended = file.read()
+            sizes[path] = before[path] + appended.rfind(b"\n") + 1
+            grown[grown.index(path)] = tail = Path(self._scratch.name, path.name)
+            tail.write_bytes(appended)
+        days = [int(path.stem[-8:]) for path in sizes]
+        self._database.execute("DELETE FROM labels WHERE day NOT IN $1", [days])
+        self._database.execute(_READ_LABELS, [exactly(grown), self._until, self._bytes_read])
+        self._bytes_read += sum(path.stat().st_size for path in grown)
         self._check_format("labels", LABEL_FORMAT_VERSION)
-        if self.rows("FROM labels WHERE day IN $1 AND key IS NOT NULL LIMIT 1", days):
+        if not before and self.rows("FROM labels WHERE key IS NOT NULL LIMIT 1"):
             coded = self.columns(r"SELECT answer, text FROM answers WHERE text ~ '(?s).*\d{7}.*'")
             keys = text_keys(list(coded["text"]), default_tokenizer())  # It masks error codes.
             self.put("with_codes", answer=coded["answer"], masked_key=keys)
