@@ -44,9 +44,8 @@ def report_page(window: Window, name: str, language: str, **shown: Any) -> str:
     title = " · ".join(filter(None, [name, (window.time or "")[:10], shown["version"]]))
     page = "<html><head></head><body></body></html>"
     if has_details := window.drift is not None:
-        snapshot = make_snapshot(window)
-        snapshot |= {"widgets": snapshot["tests_widgets"], "tests_widgets": []}  # with no tabs
-        page = load_evidently().Snapshot.load_dict(snapshot).get_html_str(as_iframe=False)
+        snapshot = load_evidently().Snapshot.load_dict(make_snapshot(window))
+        page = snapshot.get_html_str(as_iframe=False)
     shown |= {"served": served_sentence, "phrases": phrases_sentence, "signal_title": signal_title}
     verdict = render(
         "report.html", language, window=window, title=title, has_details=has_details, **shown

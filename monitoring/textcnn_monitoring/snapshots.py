@@ -75,11 +75,8 @@ def make_snapshot(window: Window) -> Snapshot:
         "tags": [tag, *(cause.name for cause in window.causes)],
         "metric_results": dict(results),
         "top_level_metrics": [name for name, _ in results],
-        "widgets": [],
-        "tests_widgets": [
-            _widget("counter", counters=counters),
-            _widget("test_suite", tests=tests),
-        ],
+        "widgets": [_widget("counter", counters=counters), _widget("test_suite", tests=tests)],
+        "tests_widgets": [],  # These would be behind a tab.
     }
 
 

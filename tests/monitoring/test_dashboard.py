@@ -154,7 +154,10 @@ def test_a_snapshot_is_what_evidently_would_have_made(cli, drift, tmp_path):
 
     def facts(snapshot):
         model = snapshot.to_snapshot_model()
-        tests = {(x["title"], x["state"]) for x in model.tests_widgets[1].params["tests"]}
+        tests = {
+            (x["title"], x["state"])
+            for x in (model.tests_widgets or model.widgets)[1].params["tests"]
+        }
         return tests | {
             (x.display_name, x.value, x.metric_value_location.metric.params["type"])
             for x in model.metric_results.values()
