@@ -62,20 +62,22 @@ WHERE format > {LABEL_FORMAT_VERSION} OR time <= $2 AND labels IS NOT NULL
 # A label of format 1 has only the hash of an id or of a text. It goes to the last such answer
 # before it, unless different texts have had that id. Its corrections go to the same answer.
 _PLACE_FORMAT_1 = """
-UPDATE labels SET answer = if(placed.is_ambiguous, NULL, placed.answer),
-    is_ambiguous = placed.is_ambiguous, has_copies = placed.has_copies
-FROM (
-    SELECT label_order, min(text_key) != max(text_key) AND bool_or(key = id) AS is_ambiguous,
-        count(*) FILTER (key IS DISTINCT FROM id) > 1 AS has_copies,
-        first(arg_max(keyed.answer, (keyed.time, number)))
-            OVER (PARTITION BY key ORDER BY label_order) AS answer
-    FROM labels JOIN (
-        SELECT answer, time, number, id, text_key,
-            unnest([id, printf('%016x', coalesce(masked_key, text_key))]) AS key
+CREATE OR REPLACE TABLE labels AS
+WITH keyed AS (
+    SELECT label_order, key, answers.answer, answers.time, text_key, true AS is_id
+    FROM labels JOIN answers ON key = id WHERE answers.time < labels.time + 0.001
+    UNION ALL SELECT label_order, key, texts.answer, texts.time, 0, false FROM labels JOIN (
+        SELECT answer, time, coalesce(masked_key, text_key) AS text_key
         FROM answers LEFT JOIN with_codes USING (answer)
-    ) keyed USING (key)
-    WHERE keyed.time < labels.time + 0.001 GROUP BY label_order, key
-) placed WHERE labels.label_order = placed.label_order
+    ) texts ON try_cast('0x' || key AS UBIGINT) = text_key WHERE texts.time < labels.time + 0.001),
+placed AS (
+    SELECT label_order, min(text_key) != max(text_key) AS has_several,
+        count(*) FILTER (NOT is_id) > 1 AS is_repeated,
+        first(arg_max(answer, time)) OVER (PARTITION BY key ORDER BY label_order) AS last_answer
+    FROM keyed GROUP BY label_order, key)
+SELECT labels.* REPLACE (coalesce(answer, if(has_several, NULL, last_answer)) AS answer,
+    has_several AS is_ambiguous, is_repeated AS has_copies)
+FROM labels LEFT JOIN placed USING (label_order)
 """
 
 
@@ -187,7 +189,9 @@ class TrafficTable:
         self._bytes_read += sum(path.stat().st_size for path in grown)
         self._check_format("labels", LABEL_FORMAT_VERSION)
         if not before and self.rows("FROM labels WHERE key IS NOT NULL LIMIT 1"):
-            coded = self.columns(r"SELECT answer, text FROM answers WHERE text ~ '(?s).*\d{7}.*'")
+            coded = self.columns(
+                r"SELECT answer, text FROM answers WHERE regexp_matches(text, '\d{7}')"
+            )
             keys = text_keys(list(coded["text"]), default_tokenizer())  # It masks error codes.
             self.put("with_codes", answer=coded["answer"], masked_key=keys)
             self._database.execute(_PLACE_FORMAT_1)
