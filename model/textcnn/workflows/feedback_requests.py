@@ -45,8 +45,9 @@ class FeedbackReceiver:
         self._reach = reach
         self._table: TrafficTable | None = None
         self._lock = threading.Lock()
-        if self._log and feedback_files(self._log):  # More labels are likely to come.
-            threading.Thread(target=self._warm_up, args=[self._log]).start()
+        if self._log and feedback_files(self._log):  # More are likely, so be ready for them.
+            with suppress(OSError, TextCNNError):  # The first request will meet it again.
+                self._current_table(self._log)
 
     def receive(self, body: bytes, origin: str | None, model: Classifier) -> dict[str, Any]:
         """The server has already checked the key, if there is one."""
@@ -80,10 +81,6 @@ class FeedbackReceiver:
                 "The labels cannot be stored. Check the log's folder.", 503
             ) from None
         return {**counts, "unknown_labels": unknown}
-
-    def _warm_up(self, log: Path) -> None:
-        with self._lock, suppress(OSError, TextCNNError):  # The first request will meet it again.
-            self._current_table(log)
 
     def _current_table(self, log: Path) -> "TrafficTable":
         from textcnn.traffic.table import TrafficTable
