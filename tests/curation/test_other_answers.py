@@ -77,3 +77,6 @@ def test_a_garbled_text_is_not_merged(cli, classifier, tmp_path):
     write_log(tmp_path / "log", classifier, texts, ids=["a", "b"])
     give_labels(tmp_path / "log", [TrueLabel(("直播",), name) for name in "ab"])
     assert list(merged(cli, tmp_path, "log"))[3:] == ["直播卡顿"]
+    write_log(tmp_path / "log", classifier, ["没货?????", *planted(99).texts], when=86_400)
+    give_labels(tmp_path / "log", [TrueLabel(("物流",), text="没货?????")])
+    assert list(merged(cli, tmp_path, "log"))[3:] == ["直播卡顿", "没货?????"]

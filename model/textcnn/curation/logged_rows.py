@@ -21,7 +21,11 @@ from textcnn.traffic.folders import class_map_of, is_log
 from textcnn.traffic.table import TrafficTable
 
 _TOLERATED_SHARE = 0.03  # by which labelled answers may be accepted more or less often than all
-_IS_GARBLED = f"coalesce(damage & {1 << DAMAGE.index('mojibake')} > 0, false)"
+# A few sound texts look garbled too, so it takes a day on which many do.
+_LOOKS_GARBLED = f"coalesce(damage & {1 << DAMAGE.index('mojibake')} > 0, false)"
+_IS_GARBLED = f"""({_LOOKS_GARBLED} AND floor(time / 86400) IN (
+    SELECT floor(time / 86400) FROM answers GROUP BY ALL HAVING avg({_LOOKS_GARBLED}::INT) > 0.02
+))"""
 _DECISIONS = """
 SELECT version, avg((decision = 'accept')::INT), count(*) FILTER (is_sampled),
     count(*) FILTER (is_sampled AND decision = 'accept')
