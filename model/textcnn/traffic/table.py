@@ -73,7 +73,8 @@ WITH keyed AS (
 placed AS (
     SELECT label_order, min(text_key) != max(text_key) AS has_several,
         count(*) FILTER (NOT is_id) > 1 AS is_repeated,
-        first(arg_max(answer, time)) OVER (PARTITION BY key ORDER BY label_order) AS last_answer
+        first(arg_max(answer, (time, answer)))
+            OVER (PARTITION BY key ORDER BY label_order) AS last_answer
     FROM keyed GROUP BY label_order, key)
 SELECT labels.* REPLACE (coalesce(answer, if(has_several, NULL, last_answer)) AS answer,
     has_several AS is_ambiguous, is_repeated AS has_copies)
