@@ -180,6 +180,7 @@ def test_a_label_agrees_with_its_answer_and_loading_it_again_changes_nothing(
 @pytest.fixture
 def cached_log(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet_cache, "_SMALLEST_KEPT", 0)
+    monkeypatch.setattr(parquet_cache, "_QUIET_SECONDS", -1)
     log = tmp_path / "day=1 [a]'s"
     for day in (1, 2):
         serve(log, (day, str(day), "快递"))
@@ -201,6 +202,14 @@ def test_only_a_file_that_has_changed_is_copied_again(cached_log):
         0,
     )
     assert len(table.rows("FROM traffic")) == 3  # Its copy was deleted under it.
+
+
+def test_another_reader_of_a_busy_log_does_not_change_what_one_sees(cached_log, monkeypatch):
+    monkeypatch.setattr(parquet_cache, "_QUIET_SECONDS", 60)
+    table = TrafficTable(cached_log)
+    newest = segments(cached_log)[-1]
+    newest.write_bytes(newest.read_bytes() * 2)
+    assert [len(own.rows("FROM traffic")) for own in (TrafficTable(cached_log), table)] == [3, 2]
 
 
 def test_a_copy_expires_with_its_texts(cached_log):

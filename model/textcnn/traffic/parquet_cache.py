@@ -28,6 +28,7 @@ from textcnn.traffic.record import SEGMENT_SECONDS
 
 THREADS = 2  # Each takes about 100 MB.
 _LARGEST_GROUP = 16_000_000  # bytes of JSON
+_QUIET_SECONDS = 5
 _SMALLEST_KEPT = 4_000_000  # A smaller log is copied anew by each command.
 # A line that a kill or a full disk cut short becomes a row of nulls.
 JSON_LINES = """format = 'newline_delimited', ignore_errors = true, filename = true,
@@ -78,7 +79,9 @@ def parquet_copies(database: DuckDBPyConnection, log: Path, scratch: Path) -> li
         states = [(file.name, sizes[file].st_size, sizes[file].st_mtime_ns) for file in files]
         digest = hashlib.sha256(repr([_READ, _WRITE, states]).encode()).hexdigest()[:16]
         name = f"{cache_prefix(files[0])}{digest}.parquet"
-        if is_kept and not (scratch / name).exists():
+        # Readers would delete each other's copies of a file that is being written.
+        is_quiet = time.time() - max(sizes[file].st_mtime for file in files) > _QUIET_SECONDS
+        if is_kept and is_quiet and not (scratch / name).exists():
             with suppress(
                 OSError, TextCNNError, IOException
             ):  # The folder is read-only, or its disk is full.
