@@ -12,11 +12,10 @@ from textcnn.curation.logged_rows import labelled_rows
 from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import Answer, NoReviewError, Review, read_review
 from textcnn.data.dataset import read_dataset
-from textcnn.data.origins import RANDOM, LabelOrigin, only_model_answers
+from textcnn.data.origins import CORRECTION, RANDOM, LabelOrigin, only_model_answers
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 from textcnn.labels.names import NO_LABEL, names_of
-from textcnn.traffic.feedback import CORRECTION
 from textcnn.traffic.folders import is_log
 from textcnn.traffic.table import TrafficTable
 

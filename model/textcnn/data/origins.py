@@ -10,6 +10,7 @@ from textcnn.labels.names import label_key
 PICKED_FOR = "picked_for"  # why the row was chosen for labelling
 LABELLED_BY = "labelled_by"
 RANDOM = "random"
+CORRECTION = "correction"
 MODEL = "model"
 PREDICTED_LABEL = "predicted_label"
 _MODELS = (MODEL, "llm", "teacher", "模型", "大模型")

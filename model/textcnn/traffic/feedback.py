@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from textcnn.data.origins import RANDOM
 from textcnn.errors import DataError
 from textcnn.traffic.matching import TrueLabel, match
 from textcnn.traffic.record import LABEL_FORMAT_VERSION
 from textcnn.traffic.table import TrafficTable
 
-CORRECTION = "correction"
-_SAMPLED = (None, "random")
+_SAMPLED = (None, RANDOM)
 
 
 class FeedbackMatches(NamedTuple):

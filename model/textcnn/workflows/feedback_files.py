@@ -12,7 +12,13 @@ from dateutil import tz
 from textcnn.base import limits
 from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
-from textcnn.data.origins import PICKED_FOR, LabelOrigin, only_model_answers, origin_cells
+from textcnn.data.origins import (
+    CORRECTION,
+    PICKED_FOR,
+    LabelOrigin,
+    only_model_answers,
+    origin_cells,
+)
 from textcnn.data.planning.columns import best_named, place_of
 from textcnn.data.planning.layout import open_rows
 from textcnn.data.reader import with_plan
@@ -20,7 +26,6 @@ from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import NO_LABEL, label_key, names_of
-from textcnn.traffic.feedback import CORRECTION
 from textcnn.traffic.matching import TrueLabel
 
 _LONG_NUMBER = re.compile(r"\d{15}(\d+)")  # Excel turns every digit after the fifteenth into 0.

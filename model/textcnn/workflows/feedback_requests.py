@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textcnn.base import limits
+from textcnn.data.origins import CORRECTION
 from textcnn.errors import SettingsError, TextCNNError
 from textcnn.evaluation.served import Grader
 from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
@@ -124,7 +125,7 @@ def _given(request: Request, model: Classifier) -> "list[TrueLabel]":
         if not (name or has_text):
             raise RequestError(f'Instance {at} has neither an "id" nor a text.')
         text = Request([rest]).texts(fields)[0] if has_text else None
-        given.append(TrueLabel(labels, name, text, "correction" if is_correction else None))
+        given.append(TrueLabel(labels, name, text, CORRECTION if is_correction else None))
     return given
 
 
