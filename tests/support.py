@@ -130,6 +130,8 @@ def running(folder, *arguments, environment=None):
     """A real server on a free port, from when it says that it is ready."""
     from textcnn.http.sockets import free_ports
 
+    if arguments[0] == "serve" and "--spot-check" not in arguments:  # They would vary by chance.
+        arguments = (*arguments, "--spot-check", 0)
     port = free_ports(1)[0]
     log = folder / f"server-{port}.log"
     with log.open("wb") as errors:

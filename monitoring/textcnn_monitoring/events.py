@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +55,7 @@ class _Request:
 class _Response:
     version: str | None
     answers: list[_Answer] | None  # None if it is no traffic
+    spot_checks: frozenset[int] = frozenset()  # the places of those answers
 
     @property
     def size(self) -> int:
@@ -168,8 +169,11 @@ class Joiner:
                     label=next(iter(labels), None),
                     labels=list(filter(None, labels)) if len(labels) > 1 else None,
                     decision=decision,
+                    spot_check=at in response.spot_checks or None,
                 )
-                for record, (labels, decision) in zip(records, answers, strict=True)
+                for at, (record, (labels, decision)) in enumerate(
+                    zip(records, answers, strict=True)
+                )
             ]
         )
         return "joined" if response.version in (None, classifier.version) else "unknown_version"
@@ -216,8 +220,9 @@ def _response(body: bytes) -> _Response | None:
             return _Response(None, None)
         if "outputs" in reply:
             data = {output["name"]: output["data"] for output in reply["outputs"]}
+            spot_checks = _places_of_true(data.get("spot_check", ()))
             if not {"label", "decision"} <= data.keys():
-                return _Response(short(reply.get("model_version")), [])
+                return _Response(short(reply.get("model_version")), [], spot_checks)
             lists = (
                 map(limits.parse_json, data["labels"])
                 if "labels" in data
@@ -225,6 +230,7 @@ def _response(body: bytes) -> _Response | None:
             )
             pairs = list(zip(lists, data["decision"], strict=True))
         else:
+            spot_checks = _places_of_true(one.get("spot_check") for one in reply["predictions"])
             pairs = [
                 (x.get("labels") or [x["label"]], x.get("decision")) for x in reply["predictions"]
             ]
@@ -234,6 +240,11 @@ def _response(body: bytes) -> _Response | None:
                 (list(filter(None, map(short, labels[: limits.CLASSES]))), short(decision))
                 for labels, decision in pairs
             ],
+            spot_checks,
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def _places_of_true(values: Iterable[Any]) -> frozenset[int]:
+    return frozenset(at for at, value in enumerate(values) if value is True)

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 
 from textcnn.base import limits
@@ -40,8 +41,16 @@ class Reply(NamedTuple):
 class Core:
     """Answers with one model, and is safe to call from several threads."""
 
-    def __init__(self, classifier: Classifier, name: str, log: LogSettings | None = None) -> None:
+    def __init__(
+        self,
+        classifier: Classifier,
+        name: str,
+        log: LogSettings | None = None,
+        spot_check_share: float = 0.0,
+    ) -> None:
         self.name = name
+        self._spot_check_share = spot_check_share
+        self._random = np.random.default_rng()
         self._keep_text = bool(log and log.keep_text)
         self.log_folder = log.folder if log else None
         self._writer = LogWriter(log) if log else None
@@ -114,12 +123,15 @@ class Core:
         engine = self.classifier.engine
         if not is_traffic:
             return engine.predict(texts)
+        spot_checks = self._random.random(len(texts)) < self._spot_check_share
         if self._writer:
             answers, measured = self._logbook.meter.answer_and_measure(texts)
+            answers.spot_checks = spot_checks
             lines = functools.partial(self._logbook.lines, texts, answers, measured, time.time())
             self._writer.append_lines(lines, ids or [None] * len(texts))
         else:
             answers = engine.predict(texts)
+            answers.spot_checks = spot_checks
         self.metrics.count_predictions(answers)
         return answers
 

@@ -40,7 +40,9 @@ def _kserve(
         from textcnn_serving.served import Served
 
         served = {
-            model.name: Served(Core(classifier, model.name, model.log), model.registry)
+            model.name: Served(
+                Core(classifier, model.name, model.log, options.spot_check_share), model.registry
+            )
             for model, classifier in loaded.items()
         }
         server.run(served, options, listener, on_ready)

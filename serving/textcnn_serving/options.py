@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from textcnn.base.sampling import SPOT_CHECK_SHARE
 from textcnn.errors import ModelFileError, SettingsError
 from textcnn.http.sockets import address
 from textcnn.traffic.writing import LogSettings
@@ -32,8 +33,11 @@ class ServerOptions:
     grpc_port: int | None = None
     origins: tuple[str, ...] = ()  # whose pages a browser lets read the answers
     collector: str | None = None  # the URL of one, to pass feedback on to
+    spot_check_share: float = SPOT_CHECK_SHARE
 
     def __post_init__(self) -> None:
+        if not 0 <= self.spot_check_share <= 1:
+            raise SettingsError("--spot-check is a share from 0 to 1, such as 0.02.")
         if self.collector and not self.collector.startswith(("http://", "https://")):
             raise SettingsError("Write --feedback-to as a URL, such as http://collector:8090.")
         for origin in self.origins:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 
 from textcnn.base.json_rows import RowForm, slot
@@ -15,7 +16,7 @@ class Tensor(NamedTuple):
     name: str
     datatype: str
     shape: list[int]
-    data: Any  # a list of strings, or a flat array of numbers
+    data: Any  # a list of strings, or a flat array
 
 
 class PredictionsWriter:
@@ -28,14 +29,17 @@ class PredictionsWriter:
         example["probabilities"] = dict.fromkeys(names.labels, slot("probabilities"))
         if names.parents:
             example["parents"] = dict.fromkeys(names.parents, slot("parents"))
-        self._form = RowForm(orjson.dumps(example | {"id": slot("id", optional=True)}) + b",")
+        example |= {name: slot(name, optional=True) for name in ("id", "spot_check")}
+        self._form = RowForm(orjson.dumps(example) + b",")
         self._end = b'],"model_version":%b}' % orjson.dumps(version)
 
     def body(self, answers: Answers, ids: Ids) -> bytes:
         columns = {name: getattr(answers, name) for name in self._columns}
         columns["probabilities"] = answers.class_probabilities
         columns["parents"] = answers.parent_probabilities
-        rows = self._form.filled(len(answers), columns | {"id": ids})
+        rows = self._form.filled(
+            len(answers), columns | {"id": ids, "spot_check": answers.spot_check}
+        )
         return b"".join((b'{"predictions":[', rows[:-1], self._end))
 
 
@@ -52,6 +56,7 @@ def tensors_of(answers: Answers) -> list[Tensor]:
         strings("reason", answers.reason),
         Tensor("oov_rate", "FP64", [count], answers.rows[:, OOV_RATE].ravel()),
         strings("classes", names.labels),
+        Tensor("spot_check", "BOOL", [count], np.array(answers.spot_check, np.bool_)),
     ]
     if names.takes_several:  # Tensors are not ragged, so each text has a JSON list.
         tensors.append(strings("labels", [orjson.dumps(x).decode() for x in answers.labels]))

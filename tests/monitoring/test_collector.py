@@ -159,3 +159,20 @@ def test_events_of_another_service_and_feedback_are_no_traffic(exchange, classif
     send("topic", [asked, (headers, b'{"matched": 1}'), refused])
     joiner.expire(everything=True)
     assert [record.event for record in read_log(tmp_path)] == ["a"]
+
+
+@pytest.mark.parametrize("protocol", ["v1", "v2"])
+def test_the_collector_records_the_servers_spot_checks(classifier, tmp_path, protocol):
+    texts = planted(100, 4).texts
+    tensor = {"name": "text", "datatype": "BYTES", "shape": [100], "data": texts}
+    body = json.dumps({"instances": texts} if protocol == "v1" else {"inputs": [tensor]}).encode()
+    core = Core(classifier, "m", LogSettings(str(tmp_path / "served")), spot_check_share=0.5)
+    joiner = Joiner(Catalogue(None, classifier), LogSettings(str(tmp_path / "collected")), 30)
+    for kind, content in ((REQUEST, body), (RESPONSE, core.answer([Call(body)])[0].body)):
+        joiner.receive({"ce-type": kind, "ce-id": "a"}, content)
+    served, collected = (
+        [record.spot_check for record in read_log(tmp_path / log)]
+        for log in ("served", "collected")
+    )
+    assert served == collected
+    assert set(served) == {True, None}

@@ -39,9 +39,8 @@ def server(request, served, tmp_path_factory):
     if request.param == "torchserve":
         need("java")
     write_layout(served, folder := tmp_path_factory.mktemp(request.param), "textcnn")
-    with running(
-        folder, "serve", ".", "--runtime", request.param, "--name", NAME, "--log", "log"
-    ) as own:
+    options = "--runtime", request.param, "--name", NAME, "--log", "log", "--spot-check", 0.25
+    with running(folder, "serve", ".", *options) as own:
         own.runtime = request.param
         own.folder = folder
         yield own
@@ -63,8 +62,14 @@ def tensor(data, **changes):
     }
 
 
+def unmarked(predictions):
+    """Without the spot checks, which vary by chance."""
+    return [{key: own[key] for key in own.keys() - {"spot_check"}} for own in predictions]
+
+
 def test_v1_gives_the_librarys_answers_and_the_version(http, served):
     reply = http.post(PREDICT, json={"instances": [{"text": TEXTS[0]}, *TEXTS[1:]]}).json()
+    reply["predictions"] = unmarked(reply["predictions"])
     assert reply == {
         "predictions": [own.as_dict() for own in served.predict(TEXTS)],
         "model_version": served.version,
@@ -76,6 +81,23 @@ def test_v1_gives_the_librarys_answers_and_the_version(http, served):
         "review",
     ]
     assert http.post(PREDICT, json={"instances": []}).json()["predictions"] == []
+
+
+def test_spot_checks_are_marked_at_random_and_logged(http, server, served):
+    texts = planted(400, 9, 0.3).texts
+    v1 = http.post(PREDICT, json={"instances": texts}).json()["predictions"]
+    v2 = {
+        own["name"]: own["data"] for own in http.post(INFER, json=tensor(texts)).json()["outputs"]
+    }
+    marks = [own.get("spot_check", False) for own in v1] + v2["spot_check"]
+    assert 140 < sum(marks) < 260
+    assert marks[:400] != marks[400:]
+    assert [own["decision"] for own in v1] == [own.decision for own in served.predict(texts)]
+    assert {own["decision"] for own in v1 if "spot_check" in own} == {"accept", "review"}
+    logged = [record for record in read_log(server.folder / "log") if record.text in set(texts)]
+    assert [bool(record.spot_check) for record in logged] == marks
+    probe = {"instances": texts, "parameters": {"probe": True}}
+    assert "spot_check" not in http.post(PREDICT, json=probe).text
 
 
 def test_explain_gives_the_librarys_spans(http, served):
@@ -177,7 +199,7 @@ def test_concurrent_callers_get_their_own_answers_beside_bad_requests(http, serv
 
     def ask(at):
         reply = http.post(PREDICT, json={"instances": [texts[at]] if at % 5 else [at]})
-        return reply.json()["predictions"][0] if reply.status_code == 200 else reply.status_code
+        return unmarked(reply.json()["predictions"])[0] if reply.is_success else reply.status_code
 
     with ThreadPoolExecutor(16) as pool:
         answers = list(pool.map(ask, range(len(texts))))
@@ -265,7 +287,7 @@ def test_the_largest_requests_are_answered_in_little_memory(http, server, served
     with ThreadPoolExecutor(4) as pool:
         replies = pool.map(lambda _: http.post(PREDICT, content=body, headers=JSON), range(4))
     expected = [answer.as_dict() for answer in served.predict(texts)]
-    assert [reply.json()["predictions"] for reply in replies] == [expected] * 4
+    assert [unmarked(reply.json()["predictions"]) for reply in replies] == [expected] * 4
     assert peak() - before < 450e6
 
 

@@ -44,6 +44,7 @@ def test_grpc_with_kserves_client(server, classifier, binary):
 
     reply = asyncio.run(ask())
     assert reply.model_version == classifier.version
+    assert reply.get_output_by_name("spot_check").as_numpy().tolist() == [False, False]
     assert list(reply.get_output_by_name("label").as_numpy()) == ["物流".encode(), b""]
     assert (
         reply.get_output_by_name("probabilities").as_numpy()

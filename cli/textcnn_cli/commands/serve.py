@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from textcnn.base.model_names import DEFAULT_NAME
+from textcnn.base.sampling import SPOT_CHECK_SHARE
 from textcnn.errors import SettingsError, require_extra
 from textcnn_cli import options
 from textcnn_cli.output import announce, out, print_json
@@ -53,6 +54,10 @@ def serve(
     feedback_to: Annotated[
         str | None, typer.Option(metavar="URL", help="With no --log, the collector that keeps it.")
     ] = None,
+    spot_check: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="Mark this share of answers for a person to check."),
+    ] = SPOT_CHECK_SHARE,
     no_text: options.NoText = False,
     keep_days: options.KeepDays = 30,
     max_log_mb: options.MaxLogMb = 1000,
@@ -70,7 +75,7 @@ def serve(
 
     logging = LogSettings(str(log), not no_text, keep_days, max_log_mb * 10**6) if log else None
     origins = tuple(origin.lower().rstrip("/") for origin in allow_origin or ())
-    chosen = ServerOptions(host, port, grpc_port, origins, feedback_to)
+    chosen = ServerOptions(host, port, grpc_port, origins, feedback_to, spot_check)
 
     def on_ready(served: Sequence[NamedModel]) -> None:
         lines = [

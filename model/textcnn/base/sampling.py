@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+SPOT_CHECK_SHARE = 0.02  # of its answers, that a server marks by default for a person to check
 
 
 class Reservoir(Generic[Item]):

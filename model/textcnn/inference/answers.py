@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Floats1d, Floats2d
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d
 
 # The columns that core/python/answers.c writes. Further labels and the probabilities follow.
 REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, OOV_RATE, FIRST_LABEL = range(6)
@@ -32,6 +32,8 @@ class AnswerNames(NamedTuple):
 class Answers:
     """Each column has the name that its entries have in a `Prediction`."""
 
+    spot_checks: Bools1d | None = None  # the answers that a server chose for a person to check
+
     def __init__(self, names: AnswerNames, rows: Floats2d) -> None:
         self.names = names
         self.rows = rows
@@ -40,7 +42,16 @@ class Answers:
         return len(self.rows)
 
     def __getitem__(self, part: slice) -> "Answers":
-        return Answers(self.names, self.rows[part])
+        answers = Answers(self.names, self.rows[part])
+        answers.spot_checks = None if self.spot_checks is None else self.spot_checks[part]
+        return answers
+
+    @cached_property
+    def spot_check(self) -> list[bool | None]:
+        """True or None, since JSON mentions only the chosen answers."""
+        if self.spot_checks is None:
+            return [None] * len(self)
+        return [is_chosen or None for is_chosen in self.spot_checks.tolist()]
 
     @cached_property
     def label(self) -> list[str | None]:

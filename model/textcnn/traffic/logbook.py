@@ -33,6 +33,7 @@ class Logbook:
             text=slot("text") if keep_text else None,
             labels=slot("labels", optional=True),
             id=slot("id", optional=True),
+            spot_check=slot("spot_check", optional=True),
         )
         self._form = RowForm(example.line(slot("format")))
 
@@ -53,6 +54,7 @@ class Logbook:
             if answers.names.takes_several
             else nothing,
             "id": ids or nothing,
+            "spot_check": answers.spot_check,
         }
         return self._form.filled(len(texts), columns)
 

@@ -38,11 +38,13 @@ _READ = f"""
 CREATE TEMP TABLE lines AS
 SELECT parse_filename(filename) AS segment, format, time, event IS NOT NULL AS is_collected,
     model AS version, measured_by, decision, id, text, features.*,
+    coalesce(spot_check, false) AS spot_check,
     coalesce(labels, if(label IS NULL, [], [label])) AS answered,
     format IS NULL OR time IS NULL OR measured_by IS NULL AS is_torn
 FROM read_json($1, {JSON_LINES}, columns = {{
     format: INT, time: DOUBLE, event: TEXT, model: TEXT, measured_by: TEXT, label: TEXT,
-    labels: 'TEXT[]', decision: TEXT, id: TEXT, text: TEXT, features: 'STRUCT({_FEATURES})'}})
+    labels: 'TEXT[]', decision: TEXT, id: TEXT, text: TEXT, spot_check: BOOL,
+    features: 'STRUCT({_FEATURES})'}})
 """
 # Where the log keeps no texts, their measurements tell most of them apart.
 _WRITE = """

@@ -20,10 +20,11 @@ class Record(NamedTuple):
     text: str | None  # masked, and cut to STORED_CHARACTERS
     labels: list[str] | None = None  # only if there are several
     id: str | None = None  # the caller's; `LogWriter` stores its hash
+    spot_check: bool | None = None  # only if it is true
 
     def line(self, format_version: int | None = None) -> bytes:
         record = {"format": format_version or format_for(self.id), **self._asdict()}
-        for optional in ("labels", "id"):
+        for optional in ("labels", "id", "spot_check"):
             if record[optional] is None:
                 del record[optional]
         encoded = json.dumps(record, ensure_ascii=False, separators=(",", ":"))

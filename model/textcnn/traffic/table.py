@@ -3,6 +3,7 @@
 answer                     a number that is unique to it, and also a random order
 segment, number            its file, and its place among that file's answers
 time, version, decision, id, text and the features        as the log has them
+spot_check                 whether the server chose it, at random, for a person to check
 answered                   the labels that it gave
 is_answered                false if only the request reached the collector
 text_key                   shared by texts that the tokeniser cannot tell apart

@@ -43,6 +43,8 @@ def infer(core: Core, message: Any) -> Any:
             response.raw_output_contents.append(_raw(tensor))
         elif tensor.datatype == "BYTES":
             output.contents.bytes_contents.extend(item.encode() for item in tensor.data)
+        elif tensor.datatype == "BOOL":
+            output.contents.bool_contents.extend(tensor.data.tolist())
         else:
             output.contents.fp64_contents.extend(tensor.data.tolist())
     return response

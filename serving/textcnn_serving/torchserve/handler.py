@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from textcnn.base.sampling import SPOT_CHECK_SHARE
 from textcnn.errors import TextCNNError
 from textcnn.http.asgi import PROMETHEUS
 from textcnn.http.keys import REFUSAL, api_key, is_authorised
@@ -20,7 +21,7 @@ from textcnn_serving.core import Call, Core, Reply
 from textcnn_serving.options import MODEL_FILE
 from textcnn_serving.served import Served
 
-# As JSON, for each name: its `log`, `registry` and `feedback_url`, and the server's `reach`
+# As JSON, for each name: its `log`, `registry`, `feedback_url`, `spot_check_share` and `reach`
 MODELS_VARIABLE = "TEXTCNN_MODELS"
 
 
@@ -53,7 +54,8 @@ class Handler:
         log = LogSettings(**stated["log"]) if stated.get("log") else None
         try:
             classifier = Classifier.load(Path(context.system_properties["model_dir"]) / MODEL_FILE)
-            core = Core(classifier, context.model_name, log)
+            share = stated.get("spot_check_share", SPOT_CHECK_SHARE)
+            core = Core(classifier, context.model_name, log, share)
             self._key = api_key()
             reach = Reach(**stated["reach"]) if stated else Reach("0.0.0.0")
             self._feedback = FeedbackReceiver(core.log_folder, reach, stated.get("feedback_url"))

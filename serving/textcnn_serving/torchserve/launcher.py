@@ -103,6 +103,7 @@ def _for_handler(model: NamedModel, options: ServerOptions) -> dict[str, object]
         "log": log,
         "registry": registry,
         "feedback_url": options.feedback_url(model.name),
+        "spot_check_share": options.spot_check_share,
         "reach": dataclasses.asdict(options.reach),
     }
 
