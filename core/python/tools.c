@@ -65,6 +65,7 @@ TEXTCNN_API int32_t tools_decide_on_trial(const int32_t *facts, int32_t *starts,
     trial->lists[TEXTCNN_RULES].count = facts[2];
     trial->is_exclusive = facts[3];
     trial->may_be_empty = facts[4];
+    trial->out_of_scope = facts[6];
     trial->tree = (Tree){starts, parents, as_parent, facts[1] > 0};
     trial->policy = (Policy){thresholds, thresholds + classes, thresholds[2 * classes],
                              thresholds[2 * classes + 1], facts[5]};

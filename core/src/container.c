@@ -3,7 +3,7 @@
 #include "sha256.h"
 
 enum { LARGEST_FILE = 2000000000, LARGEST_HEADER = 100000000 };
-enum { LATEST_FORMAT = 3 };
+enum { LATEST_FORMAT = 4 };
 
 typedef struct {
     const char *name, *numpy_name;

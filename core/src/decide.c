@@ -131,6 +131,8 @@ void decide(const Model *model, const double *probabilities, const Signals *sign
     const bool has_rule = signals->rule >= 0 && signals->rule < model->lists[TEXTCNN_RULES].count;
     const int32_t rule = has_rule ? (int32_t)signals->rule : -1;
     if (has_rule) reason = apply_rule(model, model->rules[rule], reason, chosen);
+    if (model->out_of_scope >= 0 && chosen[model->out_of_scope] && reason != BY_RULE)
+        reason = OUT_OF_SCOPE;
 
     for (int32_t label = 0; label < model->classes; label++) {
         labels[label] = -1;

@@ -32,6 +32,11 @@ bool load_labels(Model *model, Container *file) {
     model->is_exclusive = json_is(task, "single");
     model->may_be_empty = json_bool(json_member(section, "may_be_empty"));
     require(file, model->is_exclusive || json_is(task, "multi"), "its task is unknown");
+    if (!is_sound(file)) return false;
+    Json none = json_member(section, "out_of_scope");
+    model->out_of_scope = json_is_null(none) ? -1 : class_named(model, none);
+    require(file, json_is_null(none) || model->out_of_scope >= 0,
+            "its out-of-scope label is not a class");
     return is_sound(file);
 }
 

@@ -63,6 +63,7 @@ struct textcnn_model {
     Names lists[TEXTCNN_ABOUT + 1];
     int32_t classes, fields; /* `fields` is 1 if there are none by name */
     bool is_exclusive, may_be_empty;
+    int32_t out_of_scope; /* the class that means none of the others, or -1 */
     double temperature;
     Characters characters;
     ShapeRules shape_rules;

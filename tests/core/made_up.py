@@ -188,6 +188,7 @@ def model_files():
         "trained": (ROOT / "tests/fixtures/format-2/single.textcnn").read_bytes(),
         "many": _model(1, LabelSpace(_MANY), Policy(doubts_rules=True), widths=(2, 5), filters=70),
         "tree": _model(2, LabelSpace(_TREE), unsure, words="lexicon"),
+        "scoped": _model(5, LabelSpace(_TREE, out_of_scope=_TREE[2]), Policy()),
         "several": _model(
             3, LabelSpace(_TREE, "multi", True, (0.6,) * 8), several, words="network"
         ),

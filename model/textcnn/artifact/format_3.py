@@ -1,6 +1,7 @@
-"""Reading and writing model format 3, the current one. The sections are stored as they are.
+"""Reading and writing model formats 2 to 4, which share a layout. Sections are stored as they are.
 
-Format 2 has the same layout, without some parts that may be None, so this reads it too.
+Format 2 lacks some parts that may be None. Format 4 is for a model with an out-of-scope class,
+which an older reader must refuse, since it would accept those answers.
 """
 
 import dataclasses
@@ -12,7 +13,7 @@ from textcnn.artifact.sections import Model
 from textcnn.labels.policy import Policy
 
 KEY = "textcnn"
-NUMBER = 3
+LATEST = 4
 
 
 def write(model: Model, base_version: str | None = None) -> bytes:
@@ -20,10 +21,11 @@ def write(model: Model, base_version: str | None = None) -> bytes:
     if base_version is None and (model.policy != Policy() or model.rules):
         plain = write(dataclasses.replace(model, policy=Policy(), rules=()))
         base_version = container.read_header(KEY, plain)["checksum"][:16]
+    number = LATEST if model.labels.out_of_scope else 3
     arrays: Arrays = {}
     sections = encode(model, arrays)
     return container.pack(
-        KEY, {"format_version": NUMBER, "base_version": base_version, **sections}, arrays
+        KEY, {"format_version": number, "base_version": base_version, **sections}, arrays
     )
 
 

@@ -29,7 +29,9 @@ class ModelFile:
         content = format_3.write(model, base_version)
         header = container.read_header(format_3.KEY, content)
         version = header["checksum"][:16]
-        return cls(content, model, format_3.NUMBER, version, header["base_version"] or version)
+        return cls(
+            content, model, header["format_version"], version, header["base_version"] or version
+        )
 
     def with_policy(self, policy: Policy, rules: tuple[Rule, ...] | None = None) -> "ModelFile":
         changed = replace(
@@ -49,10 +51,10 @@ class ModelFile:
             number = header.get("format_version")
             if type(number) is not int or number < 1:
                 raise ValueError("it states no format")
-            if number > format_3.NUMBER:
+            if number > format_3.LATEST:
                 raise ModelFileError(
                     f"{name} is in format version {number}, newer than the version "
-                    f"{format_3.NUMBER} that this textcnn reads. Upgrade textcnn."
+                    f"{format_3.LATEST} that this textcnn reads. Upgrade textcnn."
                 )
             current = content
             if number == 1:

@@ -23,6 +23,7 @@ class ModelInfo(Displayable):
     bytes: int
     task: str
     labels: list[str]
+    out_of_scope: str | None  # the one of those that means none of the others
     cutoffs: dict[str, float]  # if a text may have several labels
     fields: list[str]
     vocabulary: int  # how many tokens have an embedding
@@ -46,6 +47,7 @@ class ModelInfo(Displayable):
             len(file.content),
             model.labels.task_name,
             list(model.labels.names),
+            model.labels.out_of_scope,
             dict(zip(model.labels.names, model.labels.cutoffs, strict=False)),
             list(model.text.fields),
             len(model.text.vocabulary),
@@ -94,6 +96,8 @@ class ModelInfo(Displayable):
         lines += self._held_out_figures(self.provenance.validation)
         if targets := self.policy.targets.as_dict():
             lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
+        if self.out_of_scope:
+            lines.append(Line(f"A text of '{self.out_of_scope}' goes to review, as out of scope."))
         if self.rules:
             lines.append(
                 Line(f"It has {len(self.rules):,} rule(s), which those figures leave out.")

@@ -11,6 +11,11 @@ Label = str | ClassNames  # a row's one class, or all of its classes
 NO_LABEL = "(none)"  # how a person says that no label applies
 
 
+def means_no_label(name: str) -> bool:
+    """Return whether this is NO_LABEL, in English or in Chinese."""
+    return label_key(name) in (NO_LABEL, "(无)")
+
+
 def names_of(label: Label) -> ClassNames:
     return label if isinstance(label, tuple) else (label,) if label else ()
 

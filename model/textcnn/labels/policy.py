@@ -72,7 +72,8 @@ class Policy:
             raise ValueError("These scores are not for these classes.")
         parents = len(labels.tree.parents) if labels.tree else 0
         kind = labels.task.is_exclusive, labels.may_be_empty, self.doubts_rules
-        facts = np.array([classes, parents, len(rules), *kind], np.int32)
+        out_of_scope = labels.names.index(labels.out_of_scope) if labels.out_of_scope else -1
+        facts = np.array([classes, parents, len(rules), *kind, out_of_scope], np.int32)
         tree = labels.tree.lineages if labels.tree else flat_lineages(classes)
         numbers = {name: number for number, name in enumerate(labels.names)}
         effects = np.array(

@@ -32,12 +32,17 @@ class LabelSpace:
     may_be_empty: bool = False  # whether "no label applies" is an answer
     cutoffs: tuple[float, ...] = ()  # from `Task.cutoffs`
     is_flat: bool = False  # whether ## in a name is mere text, as it is in model format 1
+    out_of_scope: str | None = (
+        None  # the class that means none of the others. It is never accepted.
+    )
 
     def __post_init__(self) -> None:
         if self.task_name not in TASKS:
             raise ValueError(f"its task, '{self.task_name[:40]}', is unknown")
         if len(self.cutoffs) not in (0, len(self.names)):
             raise ValueError("it has not one cutoff for each class")
+        if self.out_of_scope not in (None, *self.names):
+            raise ValueError("its out-of-scope label is not a class")
 
     def __len__(self) -> int:
         return len(self.names)
@@ -85,6 +90,11 @@ class LabelSpace:
         assert self.tree
         rows = np.flatnonzero(parents >= 0)
         return np.asarray((self.matrix(truth[rows]) * self.tree.members.T[parents[rows]]).any(1))
+
+    def are_out_of_scope(self, answers: LabelArray) -> Bools1d:
+        """Return whether each row has the out-of-scope class."""
+        is_that_class = [name == self.out_of_scope for name in self.names]
+        return np.asarray(self.matrix(answers)[:, is_that_class].any(1))
 
     def lacking(self, labels: Iterable[Label]) -> list[str]:
         """The names in `labels` that are not classes here, each once."""
