@@ -8,6 +8,7 @@ data:
   separator: null
   label_names: null
   class_map: null  # a table of old and new names, if classes have changed
+  out_of_scope: null  # the label that means none of the classes
   task: null
   label_separator: null
   container: null

@@ -218,7 +218,7 @@ def write_log(folder, classifier, texts, *, keep_text=True, when=None, ids=()):
         texts, classifier.engine.scores(texts), when or time.time(), ids
     )
     writer = LogWriter(LogSettings(str(folder)))
-    writer.record_classes(classifier.version, classifier.labels)
+    writer.record_classes(classifier.version, classifier.sections.labels)
     writer.append(records)
     writer.close()
 

@@ -37,6 +37,9 @@ _OPTIONS = {
     "class_map": Annotated[
         Path | None, _option("--class-map", "A table of old and new names of classes.", "FILE")
     ],
+    "out_of_scope": Annotated[
+        str | None, _option("--out-of-scope", "The label that means none of the classes.", "LABEL")
+    ],
     "task": Annotated[
         str | None,
         _option(

@@ -50,6 +50,7 @@ class DataSettings(Section):
     separator: str | None = None
     label_names: str | None = None
     class_map: str | None = None
+    out_of_scope: Name | None = None
     task: Literal["single", "multi"] | None = None
     label_separator: str | None = None
     container: str | None = None

@@ -180,7 +180,7 @@ class Joiner:
 
     def _logbook_of(self, classifier: Classifier) -> Logbook:
         if not self._latest or self._latest[0] is not classifier:
-            self._writer.record_classes(classifier.version, classifier.labels)
+            self._writer.record_classes(classifier.version, classifier.sections.labels)
             self._latest = classifier, Logbook(classifier, self._keep_text)
         return self._latest[1]
 

@@ -57,7 +57,9 @@ def file_windows(
                 first, last = spans.get(start, (moment, moment))
                 spans[start] = [min(first, moment), max(last, moment)]
     notes += note_on_future(future * is_cut)
-    grader = Grader({classifier.version: classifier.labels}, read_class_map(source.class_map))
+    grader = Grader(
+        {classifier.version: classifier.sections.labels}, read_class_map(source.class_map)
+    )
     for start, drawn in sorted(samples.items()):
         span = spans.get(start, [time.time()])
         sample = Sample.of(classifier, [row.text for row in drawn.items])

@@ -77,7 +77,8 @@ class LogWindows:
         table.rows(_MODELLED.format(name="placed", source="dated"))
         known = {version: model for version in versions if (model := models.find(version))}
         classes = {} if len(known) == len(versions) else table.classes()
-        self._grader = Grader(classes | {x: model.labels for x, model in known.items()}, class_map)
+        classes |= {version: model.sections.labels for version, model in known.items()}
+        self._grader = Grader(classes, class_map)
         targets = (model.sections.policy.targets for model in known.values())
         self._recalled = {label for own in targets for label in own.recall}
 

@@ -68,7 +68,7 @@ class Core:
         self.version = classifier.version
         self._predictions = PredictionsWriter(classifier.engine.names, self.version)
         if self._writer:
-            self._writer.record_classes(self.version, classifier.labels)
+            self._writer.record_classes(self.version, classifier.sections.labels)
             self._logbook = Logbook(classifier, self._keep_text)
             self._logbook.records(["warm up"], classifier.engine.scores(["warm up"]), 0)
         self.metrics.announce(self.version, classifier.labels)

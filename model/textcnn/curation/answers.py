@@ -66,7 +66,7 @@ def _as_review(labelled: Iterable[_Labelled], fields: tuple[str, ...], task: str
     """Of a text's labels, the last counts."""
     rows = list(labelled)
     last = dict(zip(row_ids([text for text, _, _ in rows]), rows, strict=True))
-    task = task or ("multi" if any(len(names) != 1 for _, names, _ in rows) else None)
+    task = task or ("multi" if any(len(names) > 1 for _, names, _ in rows) else None)
     answers = [
         Answer(key, text, _cell(names), "", why, number)
         for number, (key, (text, names, why)) in enumerate(last.items(), 1)

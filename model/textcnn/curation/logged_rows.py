@@ -13,7 +13,7 @@ from textcnn.errors import DataError
 from textcnn.evaluation.served import Grader
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.metrics import wilson_interval
-from textcnn.labels.names import Label, same_label
+from textcnn.labels.names import NO_LABEL, Label, same_label
 from textcnn.labels.spellings import Spellings
 from textcnn.text.damage import DAMAGE
 from textcnn.text.fields import with_field_count
@@ -95,13 +95,14 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
 def _as_dataset(labelled: list[LoggedRow], data: Dataset, class_map: ClassMap) -> Dataset:
     """Return the rows whose labels fit the data's task, under the names of its classes."""
     spelled = Spellings(classes := data.classes)
+    none = data.out_of_scope or data.label_space.out_of_scope or NO_LABEL
     rows: list[LoggedRow] = []
     labels: list[Label] = []
     for row in labelled:
         names = class_map.renamed(map(spelled, row.labels), classes)
-        if names is not None and (data.task == "multi" or len(names) == 1):
+        if names is not None and (data.task == "multi" or len(names) <= 1):
             own = tuple(sorted(map(spelled, names)))
-            labels.append(own if data.task == "multi" else own[0])
+            labels.append(own if data.task == "multi" else next(iter(own), none))
             rows.append(row)
     origins = [LabelOrigin.PICKED if row.picked_for else LabelOrigin.UNMARKED for row in rows]
     return Dataset(

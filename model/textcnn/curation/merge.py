@@ -2,6 +2,7 @@
 
 import dataclasses
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ from textcnn.labels.names import (
     NO_LABEL,
     ClassNames,
     distinct_labels,
+    means_no_label,
     same_label,
     written,
 )
@@ -92,7 +94,9 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     suggested = (x for answer in review.answers for x in answer.suggestion.split(BETWEEN))
     known = distinct_labels([*current.classes, *review.classes, *(x for x in suggested if x)])
     class_map = read_class_map(opened.source.class_map) or class_map_of(workbook)
-    reviewed = _understood(review.answers, known, current, class_map, workbook)
+    none = opened.source.out_of_scope or next(filter(means_no_label, known), NO_LABEL)
+    known = distinct_labels([*known, *[none] * (current.task == "single")])
+    reviewed = _understood(review.answers, known, none, current, class_map, workbook)
     given = _by_id(reviewed, workbook)
     labels = distinct_labels([*known, *(x for one in reviewed for x in one.names)])
     renamed = {new for old, new in class_map.pairs if old in known}
@@ -165,9 +169,17 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
 
 
 def _understood(
-    answers: list[Answer], known: list[str], current: LabelPlan, class_map: ClassMap, workbook: Path
+    answers: list[Answer],
+    known: list[str],
+    none: str,
+    current: LabelPlan,
+    class_map: ClassMap,
+    workbook: Path,
 ) -> list[_Reviewed]:
-    """The answers that were given, each as the names of its classes."""
+    """The answers that were given, each as the names of its classes.
+
+    Where a text has one label, `none` is the one for a text that fits no class.
+    """
     syntax = LabelSyntax.knowing(known, [*current.syntax.separators, *"".join(USUAL)])
     spelled = Spellings(known)
 
@@ -181,7 +193,7 @@ def _understood(
                 "data has one for each text. Keep the main one, or merge with --task multi."
             )
         if current.task == "single":
-            parts = (cell,)
+            parts = (none if means_no_label(cell) else cell,)
         elif in_english(cell) in (NO_LABEL, "none", "无") and in_english(cell) not in spelled:
             parts = ()
         names = class_map.renamed(map(spelled, parts), known)
@@ -223,7 +235,8 @@ def _live_accuracy(
     if not has_random:
         return None, evidence.set_aside
     suggested = [tuple(set(answer.suggestion.split(BETWEEN)) - {""}) for answer in answers]
-    right = np.array([same_label(reviewed[at].names, suggested[at]) for at in evidence.places])
+    given = [tuple(filterfalse(means_no_label, one.names)) for one in reviewed]
+    right = np.array([same_label(given[at], suggested[at]) for at in evidence.places])
     unanswered = sum(answer.is_random for answer in review.answers) - len(right)
     interval = share_interval(right, evidence.groups)
     return LiveAccuracy(float(right.mean()), interval, len(right), unanswered), evidence.set_aside

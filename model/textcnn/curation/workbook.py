@@ -17,6 +17,7 @@ from textcnn.curation.workbook_words import (
     CHINESE,
     FIRST_HELP,
     HELP,
+    NONE_HELP,
     SEVERAL_HELP,
     in_english,
     in_language,
@@ -29,7 +30,7 @@ from textcnn.data.reader import OpenTable
 from textcnn.data.source import Source
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
-from textcnn.labels.names import NO_LABEL, Label, names_of
+from textcnn.labels.names import NO_LABEL, Label, means_no_label, names_of
 from textcnn.text.fields import split_fields
 from textcnn.text.shape_rules import ShapeRules
 
@@ -52,6 +53,7 @@ class Sheet(NamedTuple):
     task: str
     language: str
     descriptions: Mapping[str, str] = {}
+    out_of_scope: str | None = None  # the class that means none of the others
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
     is_first = not form.classes or any(pick.why == FIRST for pick in picks)
     say = functools.partial(in_language, language=form.language)
     texts = [say("text") + _OF_FIELD + name for name in form.fields] or [say("text")]
-    choices = [*form.classes, *[say(NO_LABEL)] * several]
+    choices = [*form.classes, *[say(NO_LABEL)] * (not form.out_of_scope)]
     answer = 1 + len(texts)
     others = (
         ["suggestion", "phrases", "confidence", "why", "current"]
@@ -142,6 +144,7 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         advice = [
             *(FIRST_HELP if is_first else HELP)[form.language],
             *[SEVERAL_HELP[form.language]] * several,
+            NONE_HELP[form.language].format(form.out_of_scope or say(NO_LABEL)),
         ]
         write_sheet(
             book,
@@ -176,7 +179,7 @@ def read_review(path: Path, encoding: str | None = None) -> Review:
             cell = {name: cell_text(row.cells[at]).strip() for name, at in places.items()}
             label = cell.get("answers") or cell.get("answer", "")
             suggestion = cell.get("suggestion", "")
-            suggestion = "" if in_english(suggestion) == NO_LABEL else suggestion
+            suggestion = "" if means_no_label(suggestion) else suggestion
             why = in_english(cell.get("why", ""))
             if why not in CHINESE:  # Someone has changed or deleted it.
                 why = "review" if "suggestion" in places else ""
@@ -204,7 +207,7 @@ def _offered_classes(path: Path) -> list[str]:
             "guide", load_merged_cells=False
         )
     names = (cell_text(row[0]).strip() for row in guide.to_python()[1:])
-    return [name for name in names if name and in_english(name) != NO_LABEL]
+    return [name for name in names if name and not means_no_label(name)]
 
 
 def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:

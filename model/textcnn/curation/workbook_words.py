@@ -36,9 +36,10 @@ FIRST_HELP = {
     ),
 }
 SEVERAL_HELP = {
-    "en": f"Type all of a text's labels, with commas between. If none applies, choose {NO_LABEL}.",
-    "zh": "请输入该文本的全部类别，用逗号隔开。若都不适用，请选择“（无）”。",
+    "en": "Type all of a text's labels, with commas between.",
+    "zh": "请输入该文本的全部类别，用逗号隔开。",
 }
+NONE_HELP = {"en": "If no class fits a text, choose {}.", "zh": "若所有类别都不适用，请选择“{}”。"}
 
 
 def in_language(word: str, language: str) -> str:

@@ -20,7 +20,7 @@ from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
 from textcnn.data.table import is_visible
 from textcnn.errors import DataError
-from textcnn.labels.names import Label, distinct_labels, names_of
+from textcnn.labels.names import Label, distinct_labels, means_no_label, names_of
 from textcnn.labels.space import LabelSpace
 from textcnn.text.fields import split_fields
 
@@ -39,6 +39,7 @@ class Dataset:
     task: str = "single"  # Then a label is a name. With `multi`, it is a tuple of names.
     fields: tuple[str, ...] = ()  # the names of the text columns, if there are several
     text_column: str | None = None  # if its name alone would not have made it the text
+    out_of_scope: str | None = None  # the label that means none of the classes, if one was named
     marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
     pool: Sequence[str] = ()  # the texts that have no label, for a teacher to label
     kept_out: Sequence[str] = ()  # texts that will test the model, and so may not join a pool
@@ -73,7 +74,9 @@ class Dataset:
 
     @property
     def label_space(self) -> LabelSpace:
-        return LabelSpace(tuple(self.classes), self.task, may_be_empty=() in self.labels)
+        classes = tuple(self.classes)
+        named = (name for name in classes if name == self.out_of_scope or means_no_label(name))
+        return LabelSpace(classes, self.task, () in self.labels, out_of_scope=next(named, None))
 
     @property
     def counts(self) -> Counter[str]:
@@ -175,7 +178,12 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
         times = None
     marks = np.array(origins, np.int8) if any(origins) else None
     data = dataclasses.replace(
-        data, times=times, marks=marks, text_column=opened.chosen_text_column, pool=pool
+        data,
+        times=times,
+        marks=marks,
+        text_column=opened.chosen_text_column,
+        pool=pool,
+        out_of_scope=opened.source.out_of_scope_class,
     )
     return dataclasses.replace(data, notes=[*notes, *_notes_on(data)])
 

@@ -29,6 +29,7 @@ class DataOptions(TypedDict, total=False):
     separator: str | None
     label_names: Path | None
     class_map: Path | None
+    out_of_scope: str | None
     task: str | None
     label_separator: str | None
     container: str | None
@@ -55,6 +56,7 @@ class Source:
     header_row: int | None = None
     no_header: bool | None = None
     class_map: Path | None = None
+    out_of_scope: str | None = None  # the label that means none of the classes
     title: str | None = None  # what messages call it, if the path means nothing to the user
     model: Model | None = None
 
@@ -76,6 +78,11 @@ class Source:
     @property
     def classes(self) -> Sequence[str]:
         return self.model.labels.names if self.model else ()
+
+    @property
+    def out_of_scope_class(self) -> str | None:
+        """The name that out-of-scope rows get: the model's for them, or else the user's."""
+        return (self.model and self.model.labels.out_of_scope) or self.out_of_scope
 
     @property
     def known_task(self) -> str | None:

@@ -44,12 +44,9 @@ def automation_if_asked(
     return Automation.of(policy.decide(labels, scores, rules).accepted, right)
 
 
-def automation_curve(confidence: Floats1d, right: Bools1d) -> list[Point]:
-    """Precision against the share accepted, as a threshold that is set with hindsight falls."""
-    order = np.argsort(-confidence, kind="stable")
+def automation_curve(confidence: Floats1d, right: Bools1d, acceptable: Bools1d) -> list[Point]:
+    """Return the share accepted and its precision, for thresholds from high to low."""
+    order = np.flatnonzero(acceptable)[np.argsort(-confidence[acceptable], kind="stable")]
     precision = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
     counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))
-    return [
-        (count / len(order), float(precision[count - 1]))
-        for count in counts.clip(1, len(order)).tolist()
-    ]
+    return [(count / len(right), float(precision[count - 1])) for count in counts.tolist() if count]

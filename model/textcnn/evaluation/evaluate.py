@@ -138,7 +138,9 @@ class Evaluation(Displayable):
 
     @property
     def curve(self) -> list[Point]:
-        return automation_curve(self.confidence, self.right)
+        return automation_curve(
+            self.confidence, self.right, ~self.labels.are_out_of_scope(self.predicted)
+        )
 
     @property
     def wanted_precision(self) -> float:

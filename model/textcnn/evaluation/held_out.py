@@ -23,7 +23,7 @@ from textcnn.labels.space import LabelSpace
 class HeldOut:
     scores: Scores
     truth: LabelArray
-    in_scope: Bools1d  # False for a row with a class that the model doesn't have
+    is_known: Bools1d  # False for a row with a class that the model doesn't have
     groups: Ints1d  # near-copies share a number
     set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
     tried_rules: Sequence[Rule] | None = None  # the model's, if the rows' texts were at hand
@@ -87,7 +87,7 @@ class HeldOut:
         return np.isin(self.scores.rules, forcing if labels.task.is_exclusive else [])
 
     def right(self, labels: LabelSpace, answers: LabelArray) -> Bools1d:
-        return labels.task.right(self.truth, answers) & self.in_scope
+        return labels.task.right(self.truth, answers) & self.is_known
 
 
 def stored_groups(stored: HeldOutScores) -> Ints1d:

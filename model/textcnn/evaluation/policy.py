@@ -35,7 +35,8 @@ def fit_policy(
         raise SettingsError(f"'{both.pop()}' has both --recall and --threshold. Keep one.")
     doubts_rules = held_out.tried_rules is None and doubts_untried_rules(rules, targets, labels)
     keep = targets.keep_in_scope or KEEP_IN_SCOPE
-    familiar = held_out.scores.familiarity[held_out.in_scope]
+    in_scope = held_out.is_known & ~labels.are_out_of_scope(held_out.truth)
+    familiar = held_out.scores.familiarity[in_scope]
     is_enough = len(familiar) >= _FEWEST_FOR_SCOPE
     if keep < 1 and targets.keep_in_scope and not is_enough:
         raise SettingsError(

@@ -78,6 +78,8 @@ class PolicyOutcome(Displayable):
             [name, *(percent(x.get(name)) for x in (policy.claim, policy.accept, self.recall))]
             for name in self.classifier.labels
         ]
+        for row in classes:
+            row[2] = "never" if row[0] == self.classifier.sections.labels.out_of_scope else row[2]
         if len(classes) > _CLASSES_LISTED:  # Those without a threshold of their own are all alike.
             usual = Counter(tuple(row[1:]) for row in classes).most_common(1)[0][0]
             classes = [*(x for x in classes if tuple(x[1:]) != usual), ["(all others)", *usual]]

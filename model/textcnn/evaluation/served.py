@@ -11,6 +11,7 @@ from typing import Any
 
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.metrics import Interval, wilson_interval
+from textcnn.labels.space import LabelSpace
 from textcnn.labels.spellings import Spellings
 
 # What `Grader.strata` takes from the table of answers, when it is grouped by all of these
@@ -38,11 +39,12 @@ class Stratum:
 class Grader:
     """Compares answers with true labels. A class is one class, however it is spelled or renamed."""
 
-    def __init__(self, classes: Mapping[str, Sequence[str]], class_map: ClassMap) -> None:
+    def __init__(self, classes: Mapping[str, LabelSpace], class_map: ClassMap) -> None:
         """`classes` are those of each version."""
         self._class_map = class_map
-        self._classes = classes
-        self._spellings = {version: Spellings(own) for version, own in classes.items()}
+        self._classes = {version: own.names for version, own in classes.items()}
+        self._out_of_scope = Spellings(filter(None, (own.out_of_scope for own in classes.values())))
+        self._spellings = {version: Spellings(own.names) for version, own in classes.items()}
         self._mapped = Spellings(filter(None, (name for pair in class_map.pairs for name in pair)))
         self._truths: dict[tuple[str, ...], tuple[set[str], list[str]] | None] = {}
 
@@ -70,9 +72,10 @@ class Grader:
                 stratum.right += count * (true == given)
                 stratum.unknown.update(dict.fromkeys(meant[1], count))
                 for name in recalled:
-                    if (own := self._merged([name])) <= true:
+                    own = self._merged([name])  # empty for the out-of-scope class
+                    if own <= true and bool(own) == bool(true):
                         stratum.members[name] += count
-                        stratum.found[name] += count * (own <= given)
+                        stratum.found[name] += count * (own <= given and bool(own) == bool(given))
         return [strata[key] for key in sorted(strata)]
 
     def unknown_to_all(self, names: Iterable[str]) -> list[str]:
@@ -91,8 +94,9 @@ class Grader:
         return self._truths[key]
 
     def _merged(self, names: Iterable[str]) -> set[str]:
-        """Return classes that were merged or renamed under their new name."""
-        successors = {name: self._class_map.successors(name) for name in names}
+        """Return the classes that are in scope, with merged or renamed ones under the new name."""
+        in_scope = (name for name in names if name not in self._out_of_scope)
+        successors = {name: self._class_map.successors(name) for name in in_scope}
         return {news[0] if len(news) == 1 else name for name, news in successors.items()}
 
 

@@ -5,10 +5,12 @@ import os
 import time
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from textcnn.data.origins import RANDOM
 from textcnn.errors import DataError
+from textcnn.labels.names import means_no_label
 from textcnn.traffic.matching import TrueLabel, match
 from textcnn.traffic.record import LABEL_FORMAT_VERSION
 from textcnn.traffic.table import TrafficTable
@@ -30,6 +32,9 @@ def add_labels(
     table: TrafficTable, given: Sequence[TrueLabel], *, is_request: bool = False
 ) -> FeedbackMatches:
     """Store the labels that are new to their answers. Of two for one answer, the later wins."""
+    given = [
+        label._replace(labels=tuple(filterfalse(means_no_label, label.labels))) for label in given
+    ]
     outcomes, matches = match(table, given, is_request=is_request)
     sampled = {found[1:3] for found in matches if given[found[0]].picked_for in _SAMPLED}
     latest = {found[1:3]: found for found in matches}

@@ -103,7 +103,7 @@ _IN_A_REQUEST = _BY_TEXT.format(
 class TrueLabel(NamedTuple):
     """A true label, as a caller gives it."""
 
-    labels: tuple[str, ...]
+    labels: tuple[str, ...]  # empty if no class fits
     id: str | None = None
     text: str | None = None
     picked_for: str | None = None  # With any reason but "random", it teaches and cannot measure.

@@ -24,6 +24,7 @@ import numpy as np
 
 from textcnn.base.arrays import AnyArray
 from textcnn.errors import DataError
+from textcnn.labels.space import LabelSpace
 from textcnn.text.likeness import text_keys
 from textcnn.text.tokenizer import default_tokenizer
 from textcnn.traffic.folders import feedback_files
@@ -131,7 +132,7 @@ class TrafficTable:
             "FROM traffic JOIN periods ON quarter = quarter_hour(time)"
         )
 
-    def classes(self) -> dict[str, list[str]]:
+    def classes(self) -> dict[str, LabelSpace]:
         """Return each version's classes: as its server recorded them, or else those it answered."""
         recorded = {
             path.stem.removeprefix("classes-"): json.loads(path.read_bytes())
@@ -142,7 +143,10 @@ class TrafficTable:
             "unnest(answered) AS name FROM answers WHERE version NOT IN $1) GROUP BY version",
             ["", *recorded],
         )
-        return recorded | dict(answered)
+        return {version: LabelSpace(tuple(names)) for version, names in answered} | {
+            version: LabelSpace(tuple(own["names"]), out_of_scope=own["out_of_scope"])
+            for version, own in recorded.items()
+        }
 
     def notes(self) -> list[str]:
         ((torn, ambiguous, with_copies),) = self.rows(

@@ -14,6 +14,7 @@ from pathlib import Path
 from textcnn.base.file_kinds import LOG_SEGMENT
 from textcnn.base.files import write_once
 from textcnn.errors import TextCNNError
+from textcnn.labels.space import LabelSpace
 from textcnn.traffic.folders import cache_prefix, feedback_files, segments
 from textcnn.traffic.ids import IdHasher
 from textcnn.traffic.record import SEGMENT_SECONDS, Record
@@ -53,10 +54,11 @@ class LogWriter:
         self._closed = threading.Event()
         threading.Thread(target=self._expire_while_idle, daemon=True).start()
 
-    def record_classes(self, version: str, classes: Sequence[str]) -> None:
+    def record_classes(self, version: str, labels: LabelSpace) -> None:
         """Store a version's classes, so that true labels can be read without its model."""
+        classes = {"names": labels.names, "out_of_scope": labels.out_of_scope}
         with suppress(OSError):
-            write_once(self._folder / f"classes-{version}.json", json.dumps(list(classes)))
+            write_once(self._folder / f"classes-{version}.json", json.dumps(classes))
 
     def append(self, records: Sequence[Record]) -> None:
         def lines(ids: Sequence[str | None]) -> bytes:

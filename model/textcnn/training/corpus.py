@@ -312,4 +312,12 @@ def _label_space(data: Dataset, named: Sequence[str], parent: Classifier | None)
             "classes or more: add rows, or choose another column with --label."
         )
     names = parent.sections.labels.extended(classes).names if parent else tuple(classes)
-    return dataclasses.replace(data.label_space, names=names)
+    labels = dataclasses.replace(data.label_space, names=names, out_of_scope=None)
+    wanted = (parent and parent.sections.labels.out_of_scope) or data.out_of_scope
+    if wanted and labels.lacking([wanted]):
+        raise DataError(
+            f"No row of {data.name} has the label '{wanted}', which --out-of-scope names. Its "
+            f"labels are {', '.join(names[:20])}."
+        )
+    out_of_scope = names[labels.number_of(wanted)] if wanted else data.label_space.out_of_scope
+    return dataclasses.replace(labels, out_of_scope=out_of_scope)

@@ -138,7 +138,7 @@ def load_feedback(
     grader = Grader(classes, class_map_of(table.folder))
     names = table.rows("SELECT DISTINCT unnest(truth) FROM traffic ORDER BY ALL")
     unknown = grader.unknown_to_all(name for (name,) in names)
-    notes += _note_on_unknown(unknown, [name for own in classes.values() for name in own])
+    notes += _note_on_unknown(unknown, [name for own in classes.values() for name in own.names])
     return FeedbackOutcome(
         matches, list(given), _strata_by_day(table, grader), unknown, notes + table.notes()
     )
@@ -161,6 +161,6 @@ def _note_on_unknown(unknown: list[str], classes: list[str]) -> list[str]:
     note = (
         f"No version in the log knows the label(s) {', '.join(map(with_hint, unknown[:10]))}, so "
         "those answers count as wrong. Load a typo again, corrected. For a class under another "
-        "name, give --class-map."
+        "name, give --class-map. If it means none of the classes, give --out-of-scope."
     )
     return [note] if unknown else []

@@ -25,7 +25,7 @@ from textcnn.data.reader import with_plan
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError
-from textcnn.labels.names import NO_LABEL, label_key, names_of
+from textcnn.labels.names import label_key, names_of
 from textcnn.traffic.matching import TrueLabel
 
 _LONG_NUMBER = re.compile(r"\d{15}(\d+)")  # Excel turns every digit after the fifteenth into 0.
@@ -63,7 +63,7 @@ def read_true_labels(
             id_cells.append(None if id_place is None else row.cells[id_place])
             dates.append(None if opened.plan.time is None else row.cells[opened.plan.time])
             given[row.number] = TrueLabel(
-                () if label == (NO_LABEL,) else names_of(label),
+                tuple(name for name in names_of(label) if name != source.out_of_scope),
                 cell_text(id_cells[-1]).strip(),
                 opened.text_of(row) if has_text else None,
                 CORRECTION if are_corrections else origin_cells(origin).get(PICKED_FOR),

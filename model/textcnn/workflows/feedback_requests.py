@@ -73,7 +73,7 @@ class FeedbackReceiver:
                 table = self._current_table(self._log)
                 counts = add_labels(table, given, is_request=True).counts()
                 if unknown := model.sections.labels.lacking(names):
-                    classes = table.classes() | {model.version: model.labels}
+                    classes = table.classes() | {model.version: model.sections.labels}
                     unknown = Grader(classes, class_map_of(self._log)).unknown_to_all(unknown)
         except SettingsError:
             raise RequestError("The log's id key is missing, or is another one.", 503) from None
@@ -114,7 +114,7 @@ def _given(request: Request, model: Classifier) -> "list[TrueLabel]":
     for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
         rest = dict(instance) if isinstance(instance, dict) else {}
         labels = _labels(rest.pop("labels", rest.pop("label", None)), at)
-        if model.task == "single" and len(labels) != 1:
+        if model.task == "single" and len(labels) > 1:
             raise RequestError(f"Instance {at} must have one label, as this model's answers do.")
         is_correction = rest.pop("correction", False)
         if type(is_correction) is not bool or rest.keys() - {"id", *(fields or ["text"])}:

@@ -37,6 +37,7 @@ class Prepared:
         save_pool(self.training, folder / POOL)
         save_rows(self.test, folder / TEST)
         about = {"revision": self.revision, "text_column": self.training.text_column}
+        about["out_of_scope"] = self.training.out_of_scope
         write_json(folder / SOURCE, about | {"class_map": self.class_map.pairs})
 
     @classmethod
@@ -45,7 +46,10 @@ class Prepared:
         test = load_rows(folder / TEST)
         training = with_saved_pool(load_rows(folder / TRAIN), folder / POOL)
         training = dataclasses.replace(
-            training, text_column=about["text_column"], kept_out=test.texts
+            training,
+            text_column=about["text_column"],
+            out_of_scope=about.get("out_of_scope"),
+            kept_out=test.texts,
         )
         class_map = ClassMap(tuple(map(tuple, about.get("class_map", ()))))
         return cls(training, test, about["revision"], class_map)

@@ -41,5 +41,6 @@ def write_changed(result: Replay, new: Classifier, output: Path, on_progress: On
         for name, x in zip(row_ids(texts), chosen, strict=True)
     ]
     language = chosen_language("auto", new.sections.text.scan(texts))
-    write_review(output, picks, Sheet(new.labels, new.fields, new.task, language))
+    form = Sheet(new.labels, new.fields, new.task, language, {}, new.sections.labels.out_of_scope)
+    write_review(output, picks, form)
     on_progress(Note(f"Wrote {len(picks):,} texts to {output}."))

@@ -53,7 +53,9 @@ def prepare_review(
     descriptions = {**descriptions, **descriptions_of(described)}
     tell(on_progress, notes)
     language = chosen_language(language, default_tokenizer().scan([pick.text for pick in picks]))
-    write_review(output, picks, Sheet(classes, fields, task, language, descriptions))
+    out_of_scope = source.for_model(classifier).out_of_scope_class
+    classes = list(dict.fromkeys(filter(None, (*classes, out_of_scope))))
+    write_review(output, picks, Sheet(classes, fields, task, language, descriptions, out_of_scope))
     return Counter(pick.why for pick in picks)
 
 

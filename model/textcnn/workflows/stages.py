@@ -47,6 +47,7 @@ def extract_stage(rows: Dataset, revision: str, class_map: ClassMap, folder: Pat
     save_rows(rows, folder / ROWS)
     save_pool(rows, folder / POOL)
     about = {"name": rows.name, "rows": rows.rows, "text_column": rows.text_column}
+    about["out_of_scope"] = rows.out_of_scope
     write_json(
         folder / SOURCE, {"revision": revision or None, "class_map": class_map.pairs, **about}
     )

@@ -15,7 +15,7 @@ from textcnn.data.side_tables.label_names import as_code, read_label_names
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text, is_visible
 from textcnn.errors import DataError, SettingsError
-from textcnn.labels.names import Label, class_key, label_key
+from textcnn.labels.names import Label, class_key, label_key, means_no_label
 from textcnn.labels.space import TASKS
 from textcnn.labels.tree import LEVEL, steps_of
 
@@ -48,7 +48,10 @@ def plan_labels(
     task = _task(names, first_rows, source) or ("multi" if has_none else "single")
     if source.class_map:
         names = _mapped(names, counts, source, table.notes)
-    spelling, merged = _spellings(names, counts, source.classes)
+    if source.out_of_scope_class:
+        names = _with_one_out_of_scope_name(names, source.out_of_scope_class, source.out_of_scope)
+    known = filter(None, (source.out_of_scope_class, *source.classes))
+    spelling, merged = _spellings(names, counts, list(known))
 
     def label(typed: tuple[str, ...] | None) -> Label | None:
         if task == "single" or typed is None:
@@ -90,6 +93,15 @@ def _mapped(
     if lost:
         notes.append(f"{lost:,} row(s) lose their label, since its class was split or dropped.")
     return mapped
+
+
+def _with_one_out_of_scope_name(names: NamesInCells, kept: str, stated: str | None) -> NamesInCells:
+    def renamed(name: str) -> str:
+        return (
+            kept if means_no_label(name) or class_key(name) == class_key(stated or kept) else name
+        )
+
+    return {cells: own and tuple(map(renamed, own)) for cells, own in names.items()}
 
 
 def _task(names: NamesInCells, rows: Mapping[LabelCells, int], source: Source) -> str | None:
