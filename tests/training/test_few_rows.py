@@ -10,6 +10,7 @@ from tests.inference.test_classifier import plain_logits
 from tests.support import FEEDBACK, QUICK, fit, planted, with_targets
 from textcnn.base.progress import Note
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.settings import TrainSettings
 from textcnn.training.corpus import split_corpus
 
@@ -113,3 +114,24 @@ def test_the_final_model_is_as_sure_as_those_that_set_its_thresholds(count):
     usual = model.file.record.drift_reference.held_out["confidence"].mean()
     now = model.predict_proba(planted(2_000, 8, 0.1).texts).max(1).mean()
     assert now == pytest.approx(usual, abs=0.025)
+
+
+def validated(data, **settings):
+    corpus = split_corpus(data, TrainSettings(**settings), None)
+    return len(corpus.evidence()), len(corpus.folds)
+
+
+def test_more_labels_never_give_fewer_rows_to_measure_on():
+    data = planted(20_000)
+    sizes = (150, 2_450, 2_600, 5_000, 9_000, 20_000)
+    found = [validated(data.take(np.arange(size))) for size in sizes]
+    assert found == [(150, 4), (2_450, 4), (2_500, 4), (2_500, 2), (2_500, 1), (3_000, 1)]
+
+
+@pytest.mark.parametrize("people", [40, 884, 2_000])
+def test_all_of_peoples_rows_measure_among_a_models(people):
+    data = planted(4_000)
+    marks = np.where(np.arange(len(data)) < people, LabelOrigin.UNMARKED, LabelOrigin.MODEL)
+    copies = Dataset.of([f"{text}。" for text in data.texts[:20]], data.labels[:20])
+    copies = dataclasses.replace(copies, marks=np.full(20, LabelOrigin.MODEL))
+    assert validated(dataclasses.replace(data, marks=marks).followed_by(copies)) == (people, 4)

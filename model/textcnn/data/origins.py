@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
+from textcnn.base.arrays import AnyArray, Bools1d
 from textcnn.data.table import Row, Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
@@ -25,6 +28,11 @@ class LabelOrigin(IntEnum):
     RANDOM = 1  # a person's, for a row that is known to have been drawn by chance
     PICKED = 2  # a person's, for a row that was chosen for being wrong or doubtful
     MODEL = 3
+
+
+def may_measure(origins: AnyArray) -> Bools1d:
+    """Return which rows may measure a model. The others only teach."""
+    return np.isin(origins, (LabelOrigin.UNMARKED, LabelOrigin.RANDOM))
 
 
 def is_origin_column(name: str) -> bool:

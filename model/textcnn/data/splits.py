@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Bools2d, Floats1d, Hashes1d, Ints1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LabelOrigin
+from textcnn.data.origins import LabelOrigin, may_measure
 from textcnn.errors import DataError
 
 _SMALL_GROUP = 20
@@ -55,14 +55,14 @@ def hold_out_groups(groups: Hashes1d, data: Dataset, share: float, salt: str) ->
     return held[group_of]
 
 
-def deal_groups(groups: Hashes1d, data: Dataset, count: int, salt: str) -> Ints1d:
-    """Give each row one of `count` folds, each class evenly. -1 is for a row that all must have."""
-    keys, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+def deal_groups(groups: Hashes1d, chosen: Bools1d, data: Dataset, count: int, salt: str) -> Ints1d:
+    """Deal the `chosen` rows into folds, each class evenly. The other rows get -1."""
+    keys, first, group_of, sizes = np.unique_all(groups)
     has = _classes_of_groups(group_of, data)
     folds = np.full(len(keys), -1)
     rarest = np.where(has, has.sum(0), len(keys) + 1).argmin(1)
     order = np.lexsort((positions(keys, salt), rarest))
-    order = order[sizes[order] <= max(len(groups) / count / 2, _SMALL_GROUP)]
+    order = order[(chosen[first] & (sizes <= max(len(groups) / count / 2, _SMALL_GROUP)))[order]]
     folds[order] = np.arange(len(order)) % count
     for its_groups in map(np.flatnonzero, has.T):
         if len(set(folds[its_groups])) == 1:
@@ -97,15 +97,10 @@ def hold_out_undated(groups: Hashes1d, data: Dataset, share: float, salt: str) -
     return held
 
 
-def may_measure(data: Dataset) -> Bools1d:
-    """The rows that are worth holding out. The others only teach."""
-    return np.isin(data.origins, (LabelOrigin.UNMARKED, LabelOrigin.RANDOM))
-
-
 def hold_out_for_testing(groups: Hashes1d, data: Dataset, share: float) -> Bools1d:
     """A review's few random rows are the only sample of today's traffic, so half are held out."""
     held = np.zeros(len(data), np.bool_)
-    ordinary = may_measure(data)
+    ordinary = may_measure(data.origins)
     drawn = data.origins == LabelOrigin.RANDOM
     if 0 < drawn.sum() <= share * len(data):
         ordinary &= ~drawn

@@ -28,7 +28,7 @@ from textcnn.labels.space import LabelSpace
 from textcnn.settings import ExportSettings
 from textcnn.training.calibration import fit_temperature
 from textcnn.training.checkpoint import Checkpoint
-from textcnn.training.corpus import FEWEST_TO_TUNE_ON
+from textcnn.training.folds import FEWEST_TO_TUNE_ON
 
 
 def export(

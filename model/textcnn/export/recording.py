@@ -52,7 +52,7 @@ def training_record(
     labels = checkpoint.labels
     task = labels.task
     each = (
-        _measure(model, fold, data, len(checkpoint.used_rows))
+        _measure(model, fold, data, checkpoint.origin.rows)
         for model, fold in zip(models, checkpoint.validated, strict=True)
     )
     held = _Measured(*map(np.concatenate, zip(*each, strict=True)))

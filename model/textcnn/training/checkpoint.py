@@ -42,7 +42,6 @@ class Checkpoint:
     lexicon: WordSection | None
     origin: Origin
     outcome: TrainingOutcome
-    used_rows: Array1d[np.int64]  # positions in the training data
     added_rows: Bytes1d  # the classes' examples and the pool, from `packed_rows`
     validated: tuple[ValidatedFold, ...]  # one for each fold
     groups: Array1d[np.int32]  # of the validation rows, with -1 for one that is no evidence
@@ -62,7 +61,7 @@ class Checkpoint:
         labels = (names[0] if is_single else tuple(names) for _, names in pairs)
         added = Dataset.of((text for text, _ in pairs), labels)
         marks = np.full(len(added), LabelOrigin.MODEL, np.int8)
-        return data.take(self.used_rows).followed_by(replace(added, marks=marks))
+        return data.followed_by(replace(added, marks=marks))
 
     @property
     def validation_rows(self) -> Array1d[np.int64]:

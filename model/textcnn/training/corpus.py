@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,19 +10,14 @@ from typing import Literal
 import numpy as np
 
 from textcnn.artifact.sections import Model, TrainingRecord
-from textcnn.base.arrays import Floats1d, Floats2d, Hashes1d, Ints1d, Keys1d
+from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
 from textcnn.base.progress import Note, OnProgress, ignore
 from textcnn.data.dataset import Dataset
 from textcnn.data.splits import (
     Fold,
-    deal_groups,
-    hold_out_groups,
-    hold_out_newest,
-    hold_out_undated,
-    may_measure,
 )
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_among
+from textcnn.evaluation.evidence import Evidence, evidence_among
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.names import written
@@ -34,18 +28,14 @@ from textcnn.text.fields import all_parts
 from textcnn.text.likeness import Sketches, exact_groups, near_groups, sketches
 from textcnn.text.scanner import Scan
 from textcnn.text.tokenizer import Tokenizer
+from textcnn.training.folds import make_folds
 
-CROSS_VALIDATED_ROWS = 2_500  # With more, one split holds out enough.
-_CROSS_VALIDATED_BESIDE_POOL = 1_200  # Each fold then learns the whole pool, which is slow.
-FEWEST_TO_TUNE_ON = 10
-_FOLDS = 4
 _LONG_NUMBER = re.compile(r"\d{7}")
 _AFRESH = (
     "The earlier model {}. So training starts afresh, and learns from these rows alone. It keeps "
     "that model's shape, classes, targets and rules."
 )
 _BALANCE = 0.5  # A row weighs its class's size to this negative power.
-Split = tuple[list[Fold], Literal["time", "groups"]]
 
 
 @dataclass(frozen=True)
@@ -162,7 +152,7 @@ def split_corpus(
     """Of the labelled rows. The classes that are `named` need have no rows."""
     labels = _label_space(data, named, parent)
     tokenizer = tokenizer_sparing(settings.codes)
-    folds, validated_by = (_folds_beside_pool if has_pool else _folds)(data, tokenizer, settings)
+    folds, validated_by = make_folds(data, tokenizer.scan(data.texts), settings, has_pool=has_pool)
     start = None
     if parent:
         new_rows = evidence_among(data.texts, np.zeros(len(data)), parent).places
@@ -202,95 +192,6 @@ def _obstacle_to_continuing(
     if is_older and not set(numbers) <= set(tokenizer.rules.codes or ()):
         return "holds long numbers that may be personal"
     return None
-
-
-def _folds(data: Dataset, tokenizer: Tokenizer, settings: TrainSettings) -> Split:
-    """Rows that only teach are in every fit, unless too few others remain to tune a model on."""
-    ordinary = may_measure(data).sum()
-    # Without a refit, the one validated model is the result.
-    is_small = len(data) <= CROSS_VALIDATED_ROWS and settings.refit
-    is_enough_for_one = ordinary * settings.validation_share >= FEWEST_GROUPS
-    if FEWEST_GROUPS <= ordinary < len(data) and (is_enough_for_one or settings.refit):
-        with suppress(DataError):
-            return _split_ordinary(
-                data, tokenizer, settings, is_small=is_small or not is_enough_for_one
-            )
-    return _split(data, tokenizer.scan(data.texts), settings, is_small=is_small)
-
-
-def _folds_beside_pool(data: Dataset, tokenizer: Tokenizer, settings: TrainSettings) -> Split:
-    """Too few rows are not held out at all, since the pool can tell when to stop."""
-    ordinary = may_measure(data).sum()
-    if ordinary >= FEWEST_TO_TUNE_ON:
-        is_small = ordinary <= _CROSS_VALIDATED_BESIDE_POOL and settings.refit
-        with suppress(DataError):
-            return _split_ordinary(data, tokenizer, settings, is_small=is_small)
-    return [Fold(np.arange(len(data)), np.arange(0))], "groups"
-
-
-def _split_ordinary(
-    data: Dataset, tokenizer: Tokenizer, settings: TrainSettings, *, is_small: bool
-) -> Split:
-    ordinary = np.flatnonzero(may_measure(data))
-    teaching = np.flatnonzero(~may_measure(data))
-    rows = data.take(ordinary)
-    folds, way = _split(rows, tokenizer.scan(rows.texts), settings, is_small=is_small)
-    return [Fold(np.union1d(ordinary[fit], teaching), ordinary[held]) for fit, held in folds], way
-
-
-def _split(data: Dataset, scan: Scan, settings: TrainSettings, *, is_small: bool) -> Split:
-    share = settings.validation_share
-    salt = f"validation {settings.seed}"
-    count = _FOLDS if is_small else 1
-    if data.times is not None and (folds := _folds_by_time(data, data.times, share, count)):
-        if np.isinf(data.times).any():
-            folds = _with_undated(folds, near_groups(scan), data, share, salt)
-        return folds, "time"
-    # Where each class is a single template, only exact copies can be kept together.
-    for grouping in (near_groups, exact_groups):
-        if is_small:
-            dealt = deal_groups(grouping(scan), data, count, salt)
-            sides = [dealt == fold for fold in range(count)]
-        else:
-            sides = [hold_out_groups(grouping(scan), data, share, salt)]
-        if folds := [
-            Fold(np.flatnonzero(~held), np.flatnonzero(held)) for held in sides if held.any()
-        ]:
-            return folds, "groups"
-    raise DataError(
-        f"{data.name} has at most one different text for each class, which leaves none to validate "
-        "on. Add rows: twenty or more for each class is a fair start."
-    )
-
-
-def _folds_by_time(data: Dataset, times: Floats1d, share: float, count: int) -> list[Fold]:
-    """The newest stretches of time, each scored by a model of the rows before it."""
-    folds = []
-    rows = np.flatnonzero(np.isfinite(times))
-    members = data.members()
-    dated = len(rows)
-    for _ in range(count):
-        newest = hold_out_newest(times[rows], share * dated / len(rows), data.name)
-        # A class that only the newest rows have is trained on.
-        held = newest & ~members[rows][:, ~members[rows[~newest]].any(0)].any(1)
-        if held.any():
-            folds.append(Fold(rows[~held], rows[held]))
-        rows = rows[~newest]
-        if len(rows) < dated / 2 or len(np.unique(times[rows])) < 2:
-            break
-    return folds
-
-
-def _with_undated(
-    folds: list[Fold], groups: Hashes1d, data: Dataset, share: float, salt: str
-) -> list[Fold]:
-    """Every fold fits the rows that have no time, except a share that the first is scored on."""
-    assert data.times is not None
-    held = hold_out_undated(groups, data, min(share * len(folds), 0.3), salt)
-    fitted = np.flatnonzero(np.isinf(data.times) & ~held)
-    (first, *others) = folds
-    folds = [first._replace(held=np.union1d(first.held, np.flatnonzero(held))), *others]
-    return [fold._replace(fit=np.union1d(fold.fit, fitted)) for fold in folds]
 
 
 def _label_space(data: Dataset, named: Sequence[str], parent: Classifier | None) -> LabelSpace:

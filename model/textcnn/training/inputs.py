@@ -1,14 +1,12 @@
 """What one run learns from: the user's rows, the classes' examples, and the pool of other texts."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.base.progress import Note, OnProgress
 from textcnn.base.sampling import Reservoir
 from textcnn.data.dataset import Dataset
@@ -16,7 +14,6 @@ from textcnn.data.origins import LabelOrigin
 from textcnn.data.reader import texts_in
 from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
-from textcnn.data.splits import may_measure, positions
 from textcnn.errors import DataError, SettingsError
 from textcnn.settings import TrainSettings
 from textcnn.text.codes import exact_tokenizer
@@ -25,15 +22,11 @@ from textcnn.text.likeness import exact_groups, near_groups
 
 MOST_POOL_TEXTS = 50_000  # A larger pool is sampled uniformly down to this.
 FEWEST_POOL_TEXTS = 20
-_SPARE_ROWS = 300
-_SPARE_SHARE = 0.05
-_MANY_ROWS = 1_000
 
 
 @dataclass(frozen=True)
 class TrainingInputs:
-    used: Ints1d  # the positions of the user's rows that are learnt from
-    rows: Dataset  # those rows, and then the examples
+    rows: Dataset  # the user's, and then the examples
     pool: list[str]  # empty unless there is a teacher
     classes: list[DescribedClass]  # spelled as the rows spell them
 
@@ -42,19 +35,7 @@ def gather(data: Dataset, settings: TrainSettings, on_progress: OnProgress) -> T
     classes = read_classes(settings.classes, data.classes)
     examples = _examples(classes, data)
     pool = _pool(data, examples, settings, on_progress) if settings.has_teacher else []
-
-    by_model = np.flatnonzero(data.origins == LabelOrigin.MODEL)
-    spare = _spare([*(data.texts[row] for row in by_model), *pool], data)
-    if spare.any():
-        on_progress(
-            Note(f"{spare.sum():,} texts are left unlearnt, so that a review can measure on them.")
-        )
-    used = np.setdiff1d(np.arange(len(data)), by_model[spare[: len(by_model)]])
-    rows = data.take(used)
-    pool = list(itertools.compress(pool, ~spare[len(by_model) :]))
-    return TrainingInputs(
-        used, rows.followed_by(examples) if len(examples) else rows, pool, classes
-    )
+    return TrainingInputs(data.followed_by(examples) if len(examples) else data, pool, classes)
 
 
 def _examples(classes: Sequence[DescribedClass], data: Dataset) -> Dataset:
@@ -97,17 +78,3 @@ def _pool(
         raise DataError(f"{cause}. Learning from class names takes {FEWEST_POOL_TEXTS} or more.")
     on_progress(Note(f"{cause}, so there is no teacher."))
     return []
-
-
-def _spare(texts: list[str], data: Dataset) -> Bools1d:
-    """Which of the texts that no person has labelled are kept for a review's random rows.
-
-    A model cannot be measured on what it has learnt, so it must not learn all of the user's texts.
-    """
-    if len(texts) < _MANY_ROWS or may_measure(data).sum() >= _MANY_ROWS:
-        return np.zeros(len(texts), np.bool_)
-    groups = near_groups(exact_tokenizer().scan(texts))
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    share = min(_SPARE_SHARE, _SPARE_ROWS / len(texts))
-    spare: Bools1d = (positions(groups, "spare") < share) & (sizes[group_of] <= share * len(texts))
-    return spare

@@ -56,7 +56,7 @@ def train(
             if settings.refit:
                 final = fit_final(corpus, results, settings, device, on_progress)
             inheritance = parent.sections.inheritance if parent else Inheritance()
-            return _checkpoint(final, results, inputs, origin, inheritance)
+            return _checkpoint(final, results, origin, inheritance)
 
 
 def _descriptions(parent: Classifier | None) -> dict[str, str]:
@@ -143,7 +143,6 @@ def _following(
 def _checkpoint(
     final: Heads,
     results: ValidationResults,
-    inputs: TrainingInputs,
     origin: Origin,
     inheritance: Inheritance,
 ) -> Checkpoint:
@@ -153,7 +152,7 @@ def _checkpoint(
     groups = np.full(len(corpus.validation), -1, np.int32)
     groups[evidence.places] = evidence.groups
     sketches = np.unique(corpus.row_sketches[:, : budget.sketch_bytes], axis=0)
-    added = slice(len(inputs.used), None)
+    added = slice(origin.rows, None)
     answers = corpus.labels.task.answers(corpus.targets[added] - 0.5)
     return Checkpoint(
         text=final.text,
@@ -168,7 +167,6 @@ def _checkpoint(
             corpus.teacher_macro_f1,
             len(corpus.texts) - int((corpus.origins != LabelOrigin.MODEL).sum()) or None,
         ),
-        used_rows=inputs.used.astype(np.int64),
         added_rows=packed_rows(corpus.texts[added], corpus.labels.name_lists(answers)),
         validated=results.finished,
         groups=groups,

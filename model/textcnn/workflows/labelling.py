@@ -21,14 +21,13 @@ from textcnn.curation.llm.journal import Journal
 from textcnn.curation.llm.outcome import Agreement, Labelling
 from textcnn.curation.llm.prompts import Question, as_sent
 from textcnn.data.dataset import Dataset, dataset_of, read_dataset
-from textcnn.data.origins import LABELLED_BY, MODEL, LabelOrigin
+from textcnn.data.origins import LABELLED_BY, MODEL, LabelOrigin, may_measure
 from textcnn.data.output.copies import write_copy
 from textcnn.data.output.new_table import check_ending
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
-from textcnn.data.splits import may_measure
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import share_interval
 from textcnn.labels.names import ClassNames, names_of, same_label
@@ -74,7 +73,7 @@ def label_file(
         journal = Journal(output.parent, labeller, question.instructions)
 
         wanted = _drawn(list(map(as_sent, data.pool)), asking.most_texts)
-        truth = _labels_by_people(data.take(np.flatnonzero(may_measure(data))))
+        truth = _labels_by_people(data.take(np.flatnonzero(may_measure(data.origins))))
         tested = {text: truth[text] for text in _drawn(list(truth), asking.check_rows)}
         asked = [text for text in dict.fromkeys([*tested, *wanted]) if text not in journal]
         endpoint = Endpoint(asking.url, asking.model, question.schema)

@@ -13,8 +13,9 @@ from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
+from textcnn.data.origins import may_measure
 from textcnn.data.side_tables.class_map import read_class_map
-from textcnn.data.splits import hold_out_for_testing, may_measure
+from textcnn.data.splits import hold_out_for_testing
 from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
@@ -68,7 +69,7 @@ def _split(
     rows: Dataset, revision: str | None, class_map: ClassMap, settings: Settings, prepared: Path
 ) -> list[str]:
     groups = near_groups(exact_tokenizer().scan(rows.texts))
-    if not may_measure(rows).any():
+    if not may_measure(rows.origins).any():
         raise DataError(
             f"Every row of {rows.name} was picked, or was labelled by a model, so none can test a "
             "model. Add ordinary rows that people labelled, such as a review's random ones."
@@ -86,7 +87,7 @@ def _split(
         *audit(rows, settings.train.codes).summary(has_teacher=settings.train.has_teacher),
     ]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
-    if teaching := int((~may_measure(rows)).sum()):
+    if teaching := int((~may_measure(rows.origins)).sum()):
         notes.append(f"{teaching:,} rows were picked, or labelled by a model, and so only teach.")
     for side, name in ((training, "training"), (test, "test")):
         if absent := sorted(set(rows.classes) - set(side.classes)):

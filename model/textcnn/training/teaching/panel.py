@@ -17,7 +17,7 @@ from textcnn.training.teaching.spreading import as_logits, fitted_scores, spread
 from textcnn.training.teaching.text_space import Embedded, TextSpace
 from textcnn.training.words.loading import AUTO
 
-_FEWEST_TO_FINE_TUNE = 1_000
+_FEWEST_TO_FINE_TUNE = 1_200  # labelled rows
 
 
 class Panel:
@@ -61,17 +61,17 @@ class Panel:
             teachers = {"frozen": as_logits(scores), "spread": self.spread_from(rows)}
         else:
             teachers = {"frozen": 20 * (self._space.smoothed(scores, 0.5) - 0.5)}
-        if self._may_fine_tune(rows):
+        if self._may_fine_tune():
             tuned = FineTuned(next(iter(self._encoders)), corpus.labels, self._device)
             texts = [corpus.texts[row] for row in rows]
             tuned.fit(texts, corpus.targets[rows], self._settings.seed, self._on_progress)
             teachers["fine-tuned"] = tuned.logits(corpus.texts)
         return ngrams, teachers
 
-    def _may_fine_tune(self, rows: Ints1d) -> bool:
+    def _may_fine_tune(self) -> bool:
         """It is slow on a CPU, so there it is done only for a model that the user has named."""
         is_wanted = self._device.type == "cuda" or self._settings.teacher not in (None, AUTO)
-        return is_wanted and len(self._corpus.folds) == 1 and len(rows) >= _FEWEST_TO_FINE_TUNE
+        return is_wanted and self._corpus.labelled_rows > _FEWEST_TO_FINE_TUNE
 
 
 def _as_text(described: DescribedClass) -> str:
