@@ -18,6 +18,7 @@ from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.source import Source
 from textcnn.evaluation.evaluate import Evaluation, measure
 from textcnn.evaluation.evidence import REASONS, Evidence
+from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.single_label import SingleLabel
 from textcnn.labels.space import LabelSpace
@@ -139,4 +140,6 @@ def class_numbers(labels: Sequence[str], classes: Sequence[str]) -> Ints1d:
 def on_all_rows(classifier: Classifier, rows: Dataset) -> Evaluation:
     """Peers and published figures use a whole test file, near-copies of training rows included."""
     places = np.arange(len(rows))
-    return measure(classifier, rows, Evidence(places, places, dict.fromkeys(REASONS, 0)))
+    return measure(
+        classifier, rows, Evidence(places, Sampling.of(places), dict.fromkeys(REASONS, 0))
+    )

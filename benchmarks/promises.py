@@ -11,6 +11,7 @@ from textcnn.base.arrays import Floats1d
 from textcnn.errors import SettingsError
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import fit_policy
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
 from textcnn.labels.space import LabelSpace
@@ -37,7 +38,7 @@ def simulate(world: str, rows: int, repeats: float, draws: int) -> tuple[float, 
         truth = (random.random(rows) > sure).astype(np.int64)
         signals = np.tile([1.0, 0, 0, -1], (rows, 1))
         scores = Scores(np.column_stack([sure, 1 - sure])[groups], signals)
-        held_out = HeldOut(scores, truth[groups], np.ones(rows, np.bool_), groups)
+        held_out = HeldOut(scores, truth[groups], np.ones(rows, np.bool_), Sampling.of(groups))
         try:
             cut = fit_policy(_LABELS, held_out, Targets(TARGET, keep_in_scope=1)).accept["a"]
         except SettingsError:

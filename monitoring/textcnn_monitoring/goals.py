@@ -11,7 +11,6 @@ import numpy as np
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.served import Stratum, weighted
 from textcnn.inference.classifier import Classifier
-from textcnn.labels.metrics import wilson_interval
 from textcnn_monitoring.causes import RECALL_SIGNAL, Cause, Kind
 from textcnn_monitoring.signals import Reading
 from textcnn_monitoring.wording import say
@@ -58,12 +57,13 @@ def goals_of(classifier: Classifier, strata: Sequence[Stratum]) -> Iterator[Goal
         )
     if not any(stratum.labelled for stratum in strata):
         return
-    if groups := (held_out := HeldOut.stored_in(classifier)).group_count:
+    if (held_out := HeldOut.stored_in(classifier)).group_count:
         right = held_out.right(
             labels, held_out.decided_by(classifier.sections.policy, labels).labels
         )
-        usual = float(right[np.unique(held_out.groups, return_index=True)[1]].mean())
-        at_least, _ = wilson_interval(usual * groups, groups)
+        firsts = np.unique(held_out.sampling.groups, return_index=True)[1]
+        usual = held_out.sampling[firsts].share(right[firsts])
+        at_least, _ = held_out.sampling[firsts].interval(right[firsts])
         accurate = partial(_effective, attrgetter("right"), attrgetter("labelled"))
         yield Goal(
             "confidence", "accuracy", accurate, usual, min(at_least, usual - 0.02), usual - 0.05

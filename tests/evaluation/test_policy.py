@@ -12,6 +12,7 @@ from textcnn.evaluation.bounds import rows_needed
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import fit_policy
 from textcnn.evaluation.policy_outcome import PolicyOutcome
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
 
@@ -28,7 +29,7 @@ def calibrated(rows, seed):
         ),
         truth,
         np.ones(rows, bool),
-        np.arange(rows),
+        Sampling.of(np.arange(rows)),
     )
 
 

@@ -26,7 +26,7 @@ from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.data.table import Table
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import Evidence, SetAside, share_interval
+from textcnn.evaluation.evidence import Evidence, SetAside
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import (
     NO_LABEL,
@@ -238,5 +238,5 @@ def _live_accuracy(
     given = [tuple(filterfalse(means_no_label, one.names)) for one in reviewed]
     right = np.array([same_label(given[at], suggested[at]) for at in evidence.places])
     unanswered = sum(answer.is_random for answer in review.answers) - len(right)
-    interval = share_interval(right, evidence.groups)
+    interval = evidence.sampling.interval(right)
     return LiveAccuracy(float(right.mean()), interval, len(right), unanswered), evidence.set_aside

@@ -14,7 +14,7 @@ from textcnn.base import limits
 from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
-from textcnn.data.origins import LABELLED_BY, PICKED_FOR
+from textcnn.data.origins import LABELLED_BY, PICKED_FOR, SAMPLING_WEIGHT
 from textcnn.data.plan import ReadPlan
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
@@ -41,6 +41,7 @@ class Dataset:
     text_column: str | None = None  # if its name alone would not have made it the text
     out_of_scope: str | None = None  # the label that means none of the classes, if one was named
     marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
+    weights: Floats1d | None = None  # if the file has a sampling weight for its rows
     pool: Sequence[str] = ()  # the texts that have no label, for a teacher to label
     kept_out: Sequence[str] = ()  # texts that will test the model, and so may not join a pool
 
@@ -65,6 +66,10 @@ class Dataset:
     def origins(self) -> Ints1d:
         """Each row's `LabelOrigin`."""
         return np.zeros(len(self), np.int8) if self.marks is None else self.marks
+
+    @property
+    def sampling_weights(self) -> Floats1d:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
     def classes(self) -> list[str]:
@@ -96,6 +101,7 @@ class Dataset:
             rows=[self.rows[i] for i in chosen],
             times=None if self.times is None else self.times[chosen],
             marks=None if self.marks is None else self.marks[chosen],
+            weights=None if self.weights is None else self.weights[chosen],
         )
 
     def followed_by(self, other: "Dataset") -> "Dataset":
@@ -110,6 +116,7 @@ class Dataset:
             rows=self.rows + other.rows,
             times=None if self.times is None and other.times is None else np.concatenate(times),
             marks=marks if marks.any() else None,
+            weights=np.append(self.sampling_weights, other.sampling_weights),
         )
 
     def records(self) -> Iterator[dict[str, Label]]:
@@ -145,11 +152,12 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
     """
     plan = opened.plan
     name = opened.source.name
-    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY} & set(opened.fields):
+    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY, SAMPLING_WEIGHT} & set(opened.fields):
         raise DataError(f"A text column of {name} is called '{reserved.pop()}'. Rename it.")
     data = Dataset([], [], [], name=name, plan=plan, task=plan.labels.task, fields=opened.fields)
     dates = []
     origins = []
+    weights = []
     pool = []
     is_labelled = bool(plan.labels.columns.places)
     no_label = None if as_pool else ""
@@ -164,6 +172,7 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
             data.labels.append(label)
             data.rows.append(row.number)
             origins.append(opened.origin_of(row))
+            weights.append(opened.origin_columns.read_weight(row, name))
             dates.append(None if plan.time is None else row.cells[plan.time])
         if len(data) + len(data.without_label) > limits.LABELLED_ROWS:
             raise DataError(f"{name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
@@ -181,6 +190,7 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
         data,
         times=times,
         marks=marks,
+        weights=None if opened.origin_columns.weight is None else np.array(weights),
         text_column=opened.chosen_text_column,
         pool=pool,
         out_of_scope=opened.source.out_of_scope_class,

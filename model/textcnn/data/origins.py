@@ -1,5 +1,6 @@
 """How each row came by its label, as far as its file says. That decides whether it may measure."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -12,20 +13,23 @@ from textcnn.labels.names import label_key
 
 PICKED_FOR = "picked_for"  # why the row was chosen for labelling
 LABELLED_BY = "labelled_by"
+SAMPLING_WEIGHT = "sampling_weight"  # how much of the traffic a random row stands for
 RANDOM = "random"
+SPOT_CHECK = "spot_check"
 CORRECTION = "correction"
 MODEL = "model"
 PREDICTED_LABEL = "predicted_label"
+_COLUMNS = ("pickedfor", "labelledby", "labeledby", "samplingweight")
 _MODELS = (MODEL, "llm", "teacher", "模型", "大模型")
 _NOT_PICKED = ("", "0", "no", "false", "否")
-_AT_RANDOM = (RANDOM, "随机", "随机抽样")
+_AT_RANDOM = (RANDOM, "随机", "随机抽样", SPOT_CHECK, "spotcheck", "抽检")
 # The columns of a review workbook that hold the model's answer, and why a row is there
 _OF_REVIEW = (("suggestion", "why"), ("建议", "入选原因"))
 
 
 class LabelOrigin(IntEnum):
     UNMARKED = 0  # taken to be a person's label for an ordinary row
-    RANDOM = 1  # a person's, for a row that is known to have been drawn by chance
+    RANDOM = 1  # a person's, for a text that was drawn by chance from the traffic
     PICKED = 2  # a person's, for a row that was chosen for being wrong or doubtful
     MODEL = 3
 
@@ -36,7 +40,7 @@ def may_measure(origins: AnyArray) -> Bools1d:
 
 
 def is_origin_column(name: str) -> bool:
-    return label_key(name).replace("_", "") in ("pickedfor", "labelledby", "labeledby")
+    return label_key(name).replace("_", "") in _COLUMNS
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class OriginColumns:
     picked_for: int | None
     labelled_by: int | None
     holds_model_answers: bool  # whether the label column itself is a model's output
+    weight: int | None = None
 
     @classmethod
     def of(cls, table: Table, label_places: tuple[int, ...]) -> "OriginColumns":
@@ -57,7 +62,8 @@ class OriginColumns:
                 answers.append(places[suggestion])
                 picked_for = places[why]
         labelled_by = places.get("labelledby", places.get("labeledby"))
-        return cls(picked_for, labelled_by, not set(answers).isdisjoint(label_places))
+        holds_model_answers = not set(answers).isdisjoint(label_places)
+        return cls(picked_for, labelled_by, holds_model_answers, places.get("samplingweight"))
 
     def read(self, row: Row) -> LabelOrigin:
         labeller = _word(row, self.labelled_by).partition(":")[0]
@@ -67,6 +73,17 @@ class OriginColumns:
         if reason in _NOT_PICKED:
             return LabelOrigin.UNMARKED
         return LabelOrigin.RANDOM if reason in _AT_RANDOM else LabelOrigin.PICKED
+
+    def read_weight(self, row: Row, name: str) -> float:
+        """`name` is that of the file. A blank is 1."""
+        cell = _word(row, self.weight) or "1"
+        with suppress(ValueError):
+            if 1e-6 <= (weight := float(cell.replace(",", "."))) <= 1e6:
+                return weight
+        raise DataError(
+            f"Row {row.number} of {name} has the {SAMPLING_WEIGHT} '{cell[:40]}'. Write a number "
+            "between 0.000001 and 1000000, or leave it blank for 1."
+        )
 
 
 def only_model_answers(name: str) -> DataError:

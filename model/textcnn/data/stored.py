@@ -9,9 +9,14 @@ import numpy as np
 
 from textcnn.base.files import write_text
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LABELLED_BY, PICKED_FOR, OriginColumns, origin_cells
+from textcnn.data.origins import (
+    LABELLED_BY,
+    PICKED_FOR,
+    SAMPLING_WEIGHT,
+    OriginColumns,
+    origin_cells,
+)
 from textcnn.data.table import Row
-from textcnn.labels.names import Label
 from textcnn.text.fields import join_fields
 
 _MARKS = (PICKED_FOR, LABELLED_BY)
@@ -19,7 +24,9 @@ _MARKS = (PICKED_FOR, LABELLED_BY)
 
 def save_rows(data: Dataset, path: Path) -> None:
     marked = zip(data.records(), data.origins.tolist(), strict=True)
-    records: list[dict[str, Label | None]] = [{**x, **origin_cells(origin)} for x, origin in marked]
+    records: list[dict[str, object]] = [{**x, **origin_cells(origin)} for x, origin in marked]
+    for at in np.flatnonzero(data.sampling_weights != 1):
+        records[at][SAMPLING_WEIGHT] = float(data.sampling_weights[at])
     for record, time in zip(
         records, [] if data.times is None else data.times.tolist(), strict=False
     ):
@@ -35,7 +42,7 @@ def load_rows(path: Path) -> Dataset:
         for record in records
         if "time" in record
     ]
-    names = [name for name in records[0] if name not in ("label", "time", *_MARKS)]
+    names = [name for name in records[0] if name not in ("label", "time", SAMPLING_WEIGHT, *_MARKS)]
     fields = names if len(names) > 1 else ()
     data = Dataset.of(
         (join_fields(map(record.get, fields)) if fields else record["text"] for record in records),
@@ -49,6 +56,7 @@ def load_rows(path: Path) -> Dataset:
         times=np.array(times) if times else None,
         name=str(path),
         marks=np.array(marks, np.int8) if any(marks) else None,
+        weights=np.array([record.get(SAMPLING_WEIGHT, 1.0) for record in records]),
     )
 
 

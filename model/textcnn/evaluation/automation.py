@@ -8,6 +8,7 @@ from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.errors import SettingsError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
@@ -23,14 +24,13 @@ class Automation:
     precision: float | None  # of the accepted rows; None if there are none
 
     @classmethod
-    def of(cls, accepted: Bools1d, right: Bools1d) -> "Automation":
-        return cls(
-            float(accepted.mean()), float(right[accepted].mean()) if accepted.any() else None
-        )
+    def of(cls, accepted: Bools1d, right: Bools1d, sampling: Sampling) -> "Automation":
+        precision = sampling[accepted].share(right[accepted]) if accepted.any() else None
+        return cls(sampling.share(accepted), precision)
 
 
 def automation_if_asked(
-    classifier: Classifier, scores: Scores, right: Bools1d
+    classifier: Classifier, scores: Scores, right: Bools1d, sampling: Sampling
 ) -> Automation | None:
     """What `textcnn policy` would deliver on these rows; None if it would refuse."""
     from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
@@ -41,12 +41,15 @@ def automation_if_asked(
         policy = fit_policy(labels, HeldOut.stored_in(classifier), Targets(USEFUL_PRECISION), rules)
     except SettingsError:
         return None
-    return Automation.of(policy.decide(labels, scores, rules).accepted, right)
+    return Automation.of(policy.decide(labels, scores, rules).accepted, right, sampling)
 
 
-def automation_curve(confidence: Floats1d, right: Bools1d, acceptable: Bools1d) -> list[Point]:
+def automation_curve(
+    confidence: Floats1d, right: Bools1d, acceptable: Bools1d, weights: Floats1d
+) -> list[Point]:
     """Return the share accepted and its precision, for thresholds from high to low."""
     order = np.flatnonzero(acceptable)[np.argsort(-confidence[acceptable], kind="stable")]
-    precision = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
+    taken = np.cumsum(weights[order])
+    points = np.column_stack([taken / weights.sum(), np.cumsum((right * weights)[order]) / taken])
     counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))
-    return [(count / len(right), float(precision[count - 1])) for count in counts.tolist() if count]
+    return [(share, precision) for share, precision in points[counts[counts > 0] - 1].tolist()]

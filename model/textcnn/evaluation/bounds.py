@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrin, betaincinv
 
-from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Ints1d
+from textcnn.base.arrays import AnyArray, Bools1d, Floats1d
+from textcnn.evaluation.sampling import Sampling
 
 RISK = 0.05  # the chance, one-sided, that a promised target is missed
 _EXTENDING_RISK = 0.04
@@ -37,12 +38,14 @@ class RunningTally:
     groups: Floats1d
 
     @classmethod
-    def of(cls, right: Bools1d, groups: Ints1d) -> "RunningTally":
+    def of(cls, right: Bools1d, sampling: Sampling) -> "RunningTally":
         """A group's rows share one count. A repeated mistake still costs all of its rows."""
-        weights = group_weights(groups)
-        counted = np.cumsum(weights)
-        share_of_rows = np.cumsum(right) / np.arange(1, len(right) + 1)
-        return cls(np.minimum(np.cumsum(weights * right), share_of_rows * counted), counted)
+        of_rows, of_groups = (
+            np.cumsum(weights * right) / np.cumsum(weights)
+            for weights in (sampling.weights, sampling.weights * sampling.parts_of_groups)
+        )
+        sizes = sampling.effective_sizes()
+        return cls(np.minimum(of_rows, of_groups) * sizes, sizes)
 
     def without_hits(self, lost: float) -> "RunningTally":
         """The worst that can remain if so many groups, and nobody knows which, are taken out."""
@@ -60,20 +63,13 @@ class RunningTally:
             return None
         hits = self.hits[ends]
         groups = self.groups[ends]
-        strict = risk_of_each_try(target, math.ceil(groups[-1]))
+        strict = risk_of_each_try(target, math.ceil(groups.max() - 1e-6))
         passing = np.flatnonzero(lower_bound(hits, groups, strict) >= target)
         if not len(passing):
             return None
         beyond = slice(passing[-1] + 1, None)
         holds = lower_bound(hits[beyond], groups[beyond], _EXTENDING_RISK) >= target
         return int(ends[passing[-1] + np.logical_and.accumulate(holds).sum()])
-
-
-def group_weights(groups: Ints1d) -> Floats1d:
-    """For each row, one over the size of its group."""
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    weights: Floats1d = 1 / sizes[group_of]
-    return weights
 
 
 @lru_cache(maxsize=256)

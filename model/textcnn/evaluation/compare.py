@@ -83,9 +83,9 @@ def compare(
         )
     else:
         truth = labels.numbers(rows.labels)
-        trial = Trial(rows, labels, truth, answers_of(tested, rows, labels), evidence.groups)
+        trial = Trial(rows, labels, truth, answers_of(tested, rows, labels), evidence.sampling)
         check_floors(trial, gate, objections, first=old is None)
-        result.tested_macro_f1 = labels.task.macro_f1(trial.truth, trial.answers)
+        result.tested_macro_f1 = labels.task.macro_f1(truth, trial.answers, trial.sampling.weights)
         if old:
             _against_old(old, tested, trial, change, promised, gate, result, objections)
         else:
@@ -126,7 +126,9 @@ def _against_old(
     # Other thresholds are worth having only if they keep their own promises.
     if promised := new.sections.policy.targets if is_same_model else promised:
         check_promises(promised, new, trial, objections)
-    if look_picked(old, trial.rows, trial.groups) and are_hard_for_both(old, new, trial.rows):
+    if look_picked(old, trial.rows, trial.sampling.groups) and are_hard_for_both(
+        old, new, trial.rows
+    ):
         objections.doubts.append(Sentence("look_picked").in_language("en"))
     labels = trial.labels
     if untested := LabelSpace(tuple(trial.rows.classes)).lacking(change.new_names):
@@ -142,7 +144,7 @@ def _against_old(
     )
     check_automation(old, new, trial, before, gate, result, objections)
     result.changed = _changes(new, trial, before)
-    weigh(result, labels.task, trial.truth, before, trial.answers, trial.groups)
+    weigh(result, labels.task, trial.truth, before, trial.answers, trial.sampling)
     if change.added:
         check_added(change, trial, before, gate, result, objections)
     judge(result, objections, may_be_level=bool(change.class_map), is_same_model=is_same_model)

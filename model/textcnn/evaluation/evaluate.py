@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
+import numpy as np
+
+from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import has_extra
@@ -23,10 +25,10 @@ from textcnn.evaluation.evidence import (
     SetAside,
     evidence_in,
     reasons_for,
-    share_interval,
 )
 from textcnn.evaluation.promises import MissedTarget, missed_targets
 from textcnn.evaluation.reliability import calibration_error
+from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
@@ -105,7 +107,7 @@ class Evaluation(Displayable):
             truth, predicted = (
                 self.labels.matrix(x) @ members > 0 for x in (self.truth, self.predicted)
             )
-            metrics = measure_sets(truth, predicted, nodes)
+            metrics = measure_sets(truth, predicted, nodes, self.evidence.sampling.weights)
             levels.append(Level(depth, metrics.micro_f1, metrics.macro_f1))
         return levels
 
@@ -123,7 +125,7 @@ class Evaluation(Displayable):
     @property
     def automation(self) -> Automation:
         """What the model's own thresholds deliver. Without any, it accepts all that it can read."""
-        return Automation.of(self.accepted, self.right)
+        return Automation.of(self.accepted, self.right, self.evidence.sampling)
 
     @property
     def can_forecast(self) -> bool:
@@ -134,13 +136,13 @@ class Evaluation(Displayable):
         """For a model without thresholds: what a target of USEFUL_PRECISION would deliver."""
         if not self.can_forecast:
             return None
-        return automation_if_asked(self.classifier, self.scores, self.right)
+        return automation_if_asked(self.classifier, self.scores, self.right, self.evidence.sampling)
 
     @property
     def curve(self) -> list[Point]:
-        return automation_curve(
-            self.confidence, self.right, ~self.labels.are_out_of_scope(self.predicted)
-        )
+        acceptable = ~self.labels.are_out_of_scope(self.predicted)
+        weights = self.evidence.sampling.weights
+        return automation_curve(self.confidence, self.right, acceptable, weights)
 
     @property
     def wanted_precision(self) -> float:
@@ -154,7 +156,7 @@ class Evaluation(Displayable):
     @property
     def missed_targets(self) -> list[MissedTarget]:
         """The model's own targets that these rows fall short of."""
-        answers = self.labels, self.truth, self.predicted, self.accepted, self.evidence.groups
+        answers = self.labels, self.truth, self.predicted, self.accepted, self.evidence.sampling
         misses = missed_targets(self.classifier.sections.policy.targets, *answers)
         return [miss for miss in misses if miss.reached is not None]
 
@@ -169,7 +171,7 @@ class Evaluation(Displayable):
 
     @property
     def accuracy_interval(self) -> Interval:
-        return share_interval(self.right, self.evidence.groups)
+        return self.evidence.sampling.interval(self.right)
 
     @property
     def unknown_labels(self) -> list[str]:
@@ -223,7 +225,7 @@ class Evaluation(Displayable):
             "macro_f1": self.metrics.macro_f1,
             "micro_f1": self.metrics.micro_f1,
             "calibration_error": calibration_error(self.confidence, self.right),
-            "share_accepted": float(self.accepted.mean()),
+            "share_accepted": self.automation.share,
             "automation": dataclasses.asdict(self.automation),
             "rows_without_answer": self.rows_without_answer,
             "rows_seen_in_training": self.set_aside["trained_on"],
@@ -234,7 +236,7 @@ class Evaluation(Displayable):
         if self.stands_in_for:
             figures["stands_in_for"] = self.stands_in_for
         if self.accepted.any():
-            figures["precision_of_accepted"] = float(self.right[self.accepted].mean())
+            figures["precision_of_accepted"] = self.automation.precision
         if self.by_parent:
             figures["routed_by_parent"] = dataclasses.asdict(self.by_parent)
         if self.baseline:
@@ -322,17 +324,17 @@ def _confusion_grid(metrics: Metrics) -> Grid:
 
 
 def _with_intervals(
-    labels: LabelSpace, truth: LabelArray, predicted: LabelArray, groups: Ints1d
+    labels: LabelSpace, truth: LabelArray, predicted: LabelArray, sampling: Sampling
 ) -> Metrics:
-    metrics = labels.task.measure(truth, predicted, labels.names)
+    metrics = labels.task.measure(truth, predicted, labels.names, sampling.weights)
     per_class = {}
     for name, has, got in zip(
         labels.names, labels.matrix(truth).T, labels.matrix(predicted).T, strict=True
     ):
         per_class[name] = dataclasses.replace(
             metrics.per_class[name],
-            precision_interval=share_interval(has[got], groups[got]) if got.any() else None,
-            recall_interval=share_interval(got[has], groups[has]) if has.any() else None,
+            precision_interval=sampling[got].interval(has[got]) if got.any() else None,
+            recall_interval=sampling[has].interval(got[has]) if has.any() else None,
         )
     return dataclasses.replace(metrics, per_class=per_class)
 
@@ -365,15 +367,15 @@ def measure(
         from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
 
         answers = baseline_answers(training, labels, data.texts)
-        baseline = task.measure(truth, answers, labels.names)
+        baseline = task.measure(truth, answers, labels.names, evidence.sampling.weights)
     predicted = labels.translated(decisions.labels, classifier.sections.labels)
     by_parent = None
     if classifier.sections.policy.accept_parent is not None:
         parents = decisions.parents
-        right = classifier.sections.labels.are_under(
-            classifier.sections.labels.numbers(data.labels), parents
-        )
-        by_parent = Automation(len(right) / len(data), float(right.mean()) if len(right) else None)
+        right = np.zeros(len(data), np.bool_)
+        own = classifier.sections.labels
+        right[parents >= 0] = own.are_under(own.numbers(data.labels), parents)
+        by_parent = Automation.of(parents >= 0, right, evidence.sampling)
     return Evaluation(
         classifier,
         data,
@@ -383,7 +385,7 @@ def measure(
         predicted,
         task.confidence(scores.probabilities, decisions.labels),
         decisions.accepted,
-        _with_intervals(labels, truth, predicted, evidence.groups),
+        _with_intervals(labels, truth, predicted, evidence.sampling),
         baseline,
         sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
         by_parent,

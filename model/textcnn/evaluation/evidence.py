@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.base.arrays import AnyArray, Bools1d, Ints1d
+from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Ints1d
 from textcnn.data.dataset import Dataset
 from textcnn.data.origins import LabelOrigin, only_model_answers
+from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import are_near_copies, have_only_seen_pairs, trained_on
-from textcnn.labels.metrics import Interval, wilson_interval
 from textcnn.text.likeness import near_groups
 
 FEWEST_GROUPS = 30  # for any verdict
@@ -30,12 +30,17 @@ SetAside = Mapping[str, int]  # how many rows, for each of REASONS
 @dataclass(frozen=True, eq=False)
 class Evidence:
     places: Ints1d  # of the rows that count, among all that were offered
-    groups: Ints1d  # for each of those, a number that its near-copies share
+    sampling: Sampling  # of those
     set_aside: SetAside
 
     @classmethod
     def sifted(
-        cls, origins: AnyArray, groups: AnyArray, trained_on: Bools1d, near_copies: Bools1d
+        cls,
+        origins: AnyArray,
+        groups: AnyArray,
+        trained_on: Bools1d,
+        near_copies: Bools1d,
+        weights: Floats1d | None = None,
     ) -> "Evidence":
         """Each argument has an entry for each row. A row is counted under its first reason."""
         faults = (
@@ -47,21 +52,30 @@ class Evidence:
         reasons = np.select(faults, REASONS, "")
         places = np.flatnonzero(reasons == "")
         set_aside = {reason: int((reasons == reason).sum()) for reason in REASONS}
-        return cls(places, np.unique(groups[places], return_inverse=True)[1], set_aside)
+        numbers = np.unique(groups[places], return_inverse=True)[1]
+        return cls(
+            places, Sampling.of(numbers, None if weights is None else weights[places]), set_aside
+        )
 
     def __len__(self) -> int:
         return len(self.places)
 
     @property
+    def groups(self) -> Ints1d:
+        return self.sampling.groups
+
+    @property
     def group_count(self) -> int:
-        return len(np.unique(self.groups))
+        return self.sampling.group_count
 
     def without(self, unfit: Bools1d, reason: str) -> "Evidence":
         set_aside = {**self.set_aside, reason: self.set_aside[reason] + int(unfit.sum())}
-        return Evidence(self.places[~unfit], self.groups[~unfit], set_aside)
+        return Evidence(self.places[~unfit], self.sampling[~unfit], set_aside)
 
 
-def evidence_among(texts: Sequence[str], origins: AnyArray, *models: Classifier) -> Evidence:
+def evidence_among(
+    texts: Sequence[str], origins: AnyArray, *models: Classifier, weights: Floats1d | None = None
+) -> Evidence:
     """For measuring all of `models` on the same rows."""
     seen = np.zeros(len(texts), np.bool_)
     near_copies = np.zeros(len(texts), np.bool_)
@@ -69,7 +83,7 @@ def evidence_among(texts: Sequence[str], origins: AnyArray, *models: Classifier)
         seen |= trained_on(model.file, texts)
         near_copies |= are_near_copies(texts, model.sections.text.scan, model.file.record)
     groups = near_groups(models[0].sections.text.scan(texts))
-    evidence = Evidence.sifted(origins, groups, seen, near_copies)
+    evidence = Evidence.sifted(origins, groups, seen, near_copies, weights)
     for model in models:
         remaining = [texts[at] for at in evidence.places.tolist()]
         evidence = evidence.without(_too_familiar(remaining, evidence.groups, model), "near_copy")
@@ -89,14 +103,14 @@ def _too_familiar(texts: Sequence[str], groups: Ints1d, model: Classifier) -> Bo
     if min(len(usual), is_long.sum()) < FEWEST_GROUPS or usual.mean() < _LEAST_UNSEEN:
         return np.zeros(len(texts), np.bool_)
     is_familiar = have_only_seen_pairs(scan, model.file.record)
-    _, most_new = share_interval(~is_familiar[is_long], groups[is_long], z=3)
+    _, most_new = Sampling.of(groups[is_long]).interval(~is_familiar[is_long], z=3)
     return is_familiar & bool(most_new < _LEAST_NOVELTY * (usual > 0).mean())
 
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
     if len(data) and (data.origins == LabelOrigin.MODEL).all():
         raise only_model_answers(data.name)
-    return evidence_among(data.texts, data.origins, *models)
+    return evidence_among(data.texts, data.origins, *models, weights=data.weights)
 
 
 def reasons_for(set_aside: SetAside) -> list[Sentence]:
@@ -106,9 +120,3 @@ def reasons_for(set_aside: SetAside) -> list[Sentence]:
 
 def notes_on(set_aside: SetAside) -> list[str]:
     return [sentence.in_language("en") for sentence in reasons_for(set_aside)]
-
-
-def share_interval(hits: Bools1d, groups: Ints1d, z: float = 1.96) -> Interval:
-    """A 95% interval for the share of `hits`, as wide as the number of their groups demands."""
-    count = len(np.unique(groups))
-    return wilson_interval(float(hits.mean()) * count if count else 0, count, z)

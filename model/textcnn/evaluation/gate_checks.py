@@ -1,5 +1,7 @@
 """The gate's tests besides the score. Each adds its objections."""
 
+from functools import partial
+
 import numpy as np
 
 from textcnn.evaluation.class_changes import ClassChange
@@ -73,13 +75,13 @@ def check_added(
         objections.doubts.append(
             f"The new model finds only {found.mean():.0%} of the rows of {added}. {_ADDED_REMEDY}"
         )
-    groups = trial.groups[~is_added]
-    if len(np.unique(groups)) < FEWEST_GROUPS:
+    sampling = trial.sampling[~is_added]
+    if sampling.group_count < FEWEST_GROUPS:
         objections.doubts.append("Too few rows are of the classes that both models have.")
         return
     shared = Comparison()
     kept = ~is_added
-    weigh(shared, task, trial.truth[kept], before[kept], trial.answers[kept], groups)
+    weigh(shared, task, trial.truth[kept], before[kept], trial.answers[kept], sampling)
     if is_level(shared):
         result.reasons.append(f"Level on the classes that both have: {figures(shared)}")
     else:
@@ -105,7 +107,7 @@ def check_promises(
 ) -> None:
     accepted = new.sections.decide(new.engine.scores(trial.rows.texts)).accepted
     for miss in missed_targets(
-        promised, trial.labels, trial.truth, trial.answers, accepted, trial.groups
+        promised, trial.labels, trial.truth, trial.answers, accepted, trial.sampling
     ):
         (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
 
@@ -124,11 +126,11 @@ def check_automation(
         model.sections.decide(model.engine.scores(trial.rows.texts)).accepted
         for model in (old, new)
     )
-    result.old_accepted = float(was.mean())
-    result.new_accepted = float(now.mean())
+    result.old_accepted = trial.sampling.share(was)
+    result.new_accepted = trial.sampling.share(now)
     precision = old.sections.policy.targets.precision
     wanted = Targets(precision or new.sections.policy.targets.precision)
-    misses = missed_targets(wanted, trial.labels, trial.truth, before, was, trial.groups)
+    misses = missed_targets(wanted, trial.labels, trial.truth, before, was, trial.sampling)
     loss = 100 * (result.old_accepted - result.new_accepted)
     if loss > gate.max_automation_loss and not any(x.is_certain or not precision for x in misses):
         objections.faults.append(
@@ -141,7 +143,8 @@ def check_automation(
 def check_floors(trial: Trial, gate: GateSettings, objections: Objections, *, first: bool) -> None:
     truth = trial.truth
     answers = trial.answers
-    macro_f1 = trial.labels.task.macro_f1
+    weights = trial.sampling.weights
+    macro_f1 = partial(trial.labels.task.macro_f1, weights=weights)
     score = macro_f1(truth, answers)
     random = np.random.default_rng(0)
     faults = objections.faults
@@ -149,7 +152,7 @@ def check_floors(trial: Trial, gate: GateSettings, objections: Objections, *, fi
         faults.append(f"Macro-F1 is {score:.3f}, below the floor of {gate.floor:g}.")
     if score <= max(macro_f1(truth, random.permutation(answers)) for _ in range(RESAMPLES)):
         faults.append(f"Macro-F1 is {score:.3f}, which the same answers can reach by chance.")
-    per_class = trial.labels.task.measure(truth, answers, trial.labels.names).per_class
+    per_class = trial.labels.task.measure(truth, answers, trial.labels.names, weights).per_class
     for name, floor in gate.protect.items():
         recall = per_class[trial.labels.names[trial.labels.number_of(name)]].recall
         if recall is None:

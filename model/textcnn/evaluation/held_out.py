@@ -12,6 +12,7 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import REASONS, SetAside, evidence_in, notes_on
 from textcnn.evaluation.rule_reach import most_matched
+from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import RULE, Decisions, LabelArray, Scores
 from textcnn.labels.policy import Policy
@@ -24,7 +25,7 @@ class HeldOut:
     scores: Scores
     truth: LabelArray
     is_known: Bools1d  # False for a row with a class that the model doesn't have
-    groups: Ints1d  # near-copies share a number
+    sampling: Sampling
     set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
     tried_rules: Sequence[Rule] | None = None  # the model's, if the rows' texts were at hand
     untried_share: float = 0.0  # otherwise, the most of the rows that they may match
@@ -47,7 +48,7 @@ class HeldOut:
             Scores(np.exp(stored.log_probabilities[counts].astype(np.float64)), signals[counts]),
             labels.task.unpacked(stored.labels, len(labels))[counts],
             np.ones(counts.sum(), np.bool_),
-            groups[counts],
+            Sampling.of(groups)[counts],
             record.provenance.validation.set_aside or dict.fromkeys(REASONS, 0),
             tried_rules=None if texts is None else classifier.sections.rules,
             untried_share=most_matched(classifier) if texts is None else 0.0,
@@ -69,14 +70,14 @@ class HeldOut:
             classifier.engine.scores(rows.texts),
             labels.numbers(rows.labels),
             np.array([is_known[label] for label in rows.labels]),
-            evidence.groups,
+            evidence.sampling,
             evidence.set_aside,
             classifier.sections.rules,
         )
 
     @property
     def group_count(self) -> int:
-        return len(np.unique(self.groups))
+        return self.sampling.group_count
 
     def decided_by(self, policy: Policy, labels: LabelSpace) -> Decisions:
         return policy.decide(labels, self.scores, self.tried_rules or ())

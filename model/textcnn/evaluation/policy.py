@@ -43,7 +43,10 @@ def fit_policy(
             f"There are too few held-out rows to tell what is in scope: {len(familiar)}, where it "
             f"takes {_FEWEST_FOR_SCOPE}. Give labelled rows with --data.{_set_aside_in(held_out)}"
         )
-    floor = float(np.quantile(familiar, 1 - keep)) if keep < 1 and is_enough else None
+    floor = None
+    if keep < 1 and is_enough:
+        weights = held_out.sampling.weights[in_scope]
+        floor = float(np.quantile(familiar, 1 - keep, weights=weights, method="inverted_cdf"))
     # Where classes compete, a label can win below its threshold, and is then sent to review.
     set_by_hand = by_hand if labels.task.is_exclusive else {}
     claims = _claims(labels, held_out, by_hand, recall)
@@ -85,7 +88,7 @@ def _claims(
 
     def is_met(label: str, caught: Bools1d) -> bool:
         """`caught` has an entry for each row of the class."""
-        tally = RunningTally.of(caught, held_out.groups[members[:, labels.number_of(label)]])
+        tally = RunningTally.of(caught, held_out.sampling[members[:, labels.number_of(label)]])
         return bool((lower_bound(tally.hits[-1:], tally.groups[-1:]) >= recall[label]).any())
 
     for label, target in recall.items():
@@ -94,7 +97,7 @@ def _claims(
         falling = np.unique(of_its_rows)[::-1].tolist()
         first = bisect.bisect(falling, False, key=lambda x: is_met(label, of_its_rows >= x))
         if first == len(falling):
-            count = len(np.unique(held_out.groups[members[:, number]]))
+            count = held_out.sampling[members[:, number]].group_count
             raise SettingsError(
                 f"There are too few different held-out rows of '{label}' to promise a recall of "
                 f"{target:g}: {count}, where it takes at least {rows_needed(target)}. Give more "
@@ -130,7 +133,7 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     order = np.flatnonzero(accepted)[np.argsort(-confidence[accepted], kind="stable")]
     ranked = confidence[order]
     right = held_out.right(labels, chosen)[order]
-    tally = RunningTally.of(right, held_out.groups[order])
+    tally = RunningTally.of(right, held_out.sampling[order])
     cuttable = ranked > np.append(ranked[1:], -1)  # A threshold cannot part equal scores.
     at_worst = tally.without_hits(held_out.untried_share * held_out.group_count)
     if (last := at_worst.longest_promise(target, cuttable)) is not None:
@@ -187,7 +190,7 @@ def _with_parent_cut(
         trial = dataclasses.replace(policy, accept_parent=round(float(floor), 6))
         parents = held_out.decided_by(trial, labels).parents
         tally = RunningTally.of(
-            labels.are_under(held_out.truth, parents), held_out.groups[parents >= 0]
+            labels.are_under(held_out.truth, parents), held_out.sampling[parents >= 0]
         )
         if (tally.hits[-1:] >= target * tally.groups[-1:]).all():
             return trial

@@ -7,7 +7,7 @@ from typing import Any
 
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.evaluation.bounds import RunningTally, lower_bound
-from textcnn.evaluation.evidence import SetAside, notes_on, share_interval
+from textcnn.evaluation.evidence import SetAside, notes_on
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.metrics import Interval
@@ -40,10 +40,12 @@ class PolicyOutcome(Displayable):
         accepted = decisions.accepted
         untried = held_out.untried_share
         right = held_out.right(labels, decisions.labels)[accepted]
-        lost = min(untried * len(accepted), int(right.sum()))
-        tally = RunningTally.of(right, held_out.groups[accepted])
+        sampling = held_out.sampling
+        taken, hits = (sampling.weights[accepted] @ part for part in (right | True, right))
+        lost = min(untried * sampling.weights.sum(), hits)
+        tally = RunningTally.of(right, sampling[accepted])
         tally = tally.without_hits(untried * held_out.group_count)
-        low, high = share_interval(accepted, held_out.groups)
+        low, high = sampling.interval(accepted)
         has = labels.matrix(held_out.truth).T
         got = labels.matrix(decisions.labels).T
         claimed = {name: labels.number_of(name) for name in classifier.sections.policy.claim}
@@ -53,11 +55,15 @@ class PolicyOutcome(Displayable):
             held_out.group_count,
             held_out.set_aside,
             untried,
-            max(float(accepted.mean()) - untried, 0) if len(accepted) else None,
+            max(sampling.share(accepted) - untried, 0) if len(accepted) else None,
             (max(low - untried, 0), high),
-            (int(right.sum()) - lost) / (len(right) - lost) if len(right) > lost else None,
+            float((hits - lost) / (taken - lost)) if taken > lost else None,
             float(lower_bound(tally.hits[-1:], tally.groups[-1:]).max(initial=0)),
-            {x: float(got[at, has[at]].mean()) for x, at in claimed.items() if has[at].any()},
+            {
+                name: sampling[has[at]].share(got[at, has[at]])
+                for name, at in claimed.items()
+                if has[at].any()
+            },
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from textcnn.base.arrays import Bools1d, Ints1d
-from textcnn.evaluation.evidence import share_interval
+from textcnn.base.arrays import Bools1d
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.decision import LabelArray
 from textcnn.labels.names import label_key
 from textcnn.labels.policy import Targets
@@ -67,26 +67,26 @@ def missed_targets(
     truth: LabelArray,
     answers: LabelArray,
     accepted: Bools1d,
-    groups: Ints1d,
+    sampling: Sampling,
 ) -> Iterator[MissedTarget]:
     """The targets that a model's answers to some rows fall short of."""
     if targets.precision:
         right = labels.task.right(truth, answers)
-        yield from _miss(None, targets.precision, right[accepted], groups[accepted])
+        yield from _miss(None, targets.precision, right[accepted], sampling[accepted])
     has = labels.matrix(truth)
     got = labels.matrix(answers)
     for name, target in targets.recall.items():
         number = labels.number_of(name)
-        yield from _miss(name, target, got[has[:, number], number], groups[has[:, number]])
+        yield from _miss(name, target, got[has[:, number], number], sampling[has[:, number]])
 
 
 def _miss(
-    label: str | None, target: float, hits: Bools1d, groups: Ints1d
+    label: str | None, target: float, hits: Bools1d, sampling: Sampling
 ) -> Iterator[MissedTarget]:
     if not len(hits):
         yield MissedTarget(label, target, None, 0, is_certain=False)
-    elif (share := float(hits.mean())) < target:
-        is_certain = share_interval(hits, groups, _ONE_SIDED_95)[1] < target
+    elif (share := sampling.share(hits)) < target:
+        is_certain = sampling.interval(hits, _ONE_SIDED_95)[1] < target
         yield MissedTarget(label, target, share, len(hits), is_certain)
 
 

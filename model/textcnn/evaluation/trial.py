@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from textcnn.base.arrays import Ints1d
 from textcnn.data.dataset import Dataset
+from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray
 from textcnn.labels.space import LabelSpace
@@ -24,7 +24,7 @@ class Trial:
     labels: LabelSpace  # the classes of both models and of the rows
     truth: LabelArray
     answers: LabelArray
-    groups: Ints1d  # near-duplicates share a number
+    sampling: Sampling
 
 
 def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> LabelArray:

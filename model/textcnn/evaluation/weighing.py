@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from textcnn.base.arrays import Ints1d
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import baseline_answers
-from textcnn.evaluation.bootstrap import resampled_weights
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.held_out import HeldOut, stored_groups
+from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.trial import Objections, Trial
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray
@@ -25,7 +24,7 @@ def weigh_against_baseline(
     if training:
         result.rival = "the linear baseline"
         rival = baseline_answers(training, trial.labels, trial.rows.texts)
-        weigh(result, task, trial.truth, rival, trial.answers, trial.groups)
+        weigh(result, task, trial.truth, rival, trial.answers, trial.sampling)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"
         held_out = HeldOut.stored_in(new)
@@ -33,7 +32,7 @@ def weigh_against_baseline(
         if held_out.group_count:
             answers = Policy().decide(new.sections.labels, held_out.scores).labels
             rival = task.unpacked(stored.baseline, len(new.labels))[stored_groups(stored) >= 0]
-            weigh(result, task, held_out.truth, rival, answers, held_out.groups)
+            weigh(result, task, held_out.truth, rival, answers, held_out.sampling)
 
 
 def weigh(
@@ -42,15 +41,15 @@ def weigh(
     truth: LabelArray,
     rival: LabelArray,
     new: LabelArray,
-    groups: Ints1d,
+    sampling: Sampling,
 ) -> None:
     """A paired bootstrap."""
     macro_f1 = task.macro_f1
-    resamples = resampled_weights(groups, RESAMPLES)
+    resamples = sampling.resamples(RESAMPLES)
     differences = [macro_f1(truth, new, x) - macro_f1(truth, rival, x) for x in resamples]
     low, high = np.quantile(differences, [0.025, 0.975]).tolist()
-    result.old_macro_f1 = macro_f1(truth, rival)
-    result.new_macro_f1 = macro_f1(truth, new)
+    result.old_macro_f1 = macro_f1(truth, rival, sampling.weights)
+    result.new_macro_f1 = macro_f1(truth, new, sampling.weights)
     result.difference = result.new_macro_f1 - result.old_macro_f1
     result.interval = (low, high)
 

@@ -11,7 +11,7 @@ from textcnn.artifact.sections import DriftReference, HeldOutScores, Model, Trai
 from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.baseline import baseline_answers
-from textcnn.evaluation.bootstrap import resampled_weights
+from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.engine import Engine
 from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.metrics import wilson_interval
@@ -58,7 +58,7 @@ def training_record(
     held = _Measured(*map(np.concatenate, zip(*each, strict=True)))
     rows = data.take(checkpoint.validation_rows)
     truth = labels.numbers(rows.labels)
-    validation = _validation(checkpoint, truth, held, quantisation_loss)
+    validation = _validation(checkpoint, truth, rows.sampling_weights, held, quantisation_loss)
     kept = stored_rows(checkpoint)
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
     _, scores = models[0].logits_and_scores(sample)
@@ -80,7 +80,11 @@ def training_record(
 
 
 def _validation(
-    checkpoint: Checkpoint, truth: LabelArray, held: _Measured, quantisation_loss: float
+    checkpoint: Checkpoint,
+    truth: LabelArray,
+    weights: Floats1d,
+    held: _Measured,
+    quantisation_loss: float,
 ) -> Validation:
     task = checkpoint.labels.task
     counts = checkpoint.groups >= 0
@@ -99,19 +103,19 @@ def _validation(
         return unmeasured
     truth = truth[counts]
     answers = held.answers[counts]
-    groups = checkpoint.groups[counts]
-    macro_f1 = task.macro_f1(truth, answers)
-    resampled = [task.macro_f1(truth, answers, x) for x in resampled_weights(groups, _RESAMPLES)]
+    sampling = Sampling.of(checkpoint.groups, weights)[counts]
+    macro_f1 = task.macro_f1(truth, answers, sampling.weights)
+    resampled = [task.macro_f1(truth, answers, drawn) for drawn in sampling.resamples(_RESAMPLES)]
     low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
     # Where a few rows are all right, every resample agrees. The interval of a share is the least.
-    count = len(np.unique(groups))
+    count = float(sampling.effective_sizes()[-1])
     least = wilson_interval(macro_f1 * count, count)
     return dataclasses.replace(
         unmeasured,
         rows=len(truth),
-        accuracy=float(task.right(truth, answers).mean()),
+        accuracy=sampling.share(task.right(truth, answers)),
         macro_f1=macro_f1,
-        baseline_macro_f1=task.macro_f1(truth, held.baseline[counts]),
+        baseline_macro_f1=task.macro_f1(truth, held.baseline[counts], sampling.weights),
         macro_f1_interval=(min(low, least[0]), max(high, least[1])),
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints1d, Ints2d
+from textcnn.base.arrays import Array1d, Bools1d, Bools2d, Floats1d, Floats2d, Ints2d
 from textcnn.labels.metrics import Metrics, measure_sets
 from textcnn.labels.task import Task, Tensor
 
@@ -100,16 +100,25 @@ class SeveralLabels(Task):
         strongest: Floats1d = np.maximum(2 * np.abs(given - probabilities).max(1) - 1, 0)
         return strongest
 
-    def measure(self, truth: Bools2d, predicted: Bools2d, names: Sequence[str]) -> Metrics:
-        return measure_sets(truth, predicted, names)
+    def measure(
+        self,
+        truth: Bools2d,
+        predicted: Bools2d,
+        names: Sequence[str],
+        weights: Floats1d | None = None,
+    ) -> Metrics:
+        return measure_sets(truth, predicted, names, weights)
 
-    def macro_f1(self, truth: Bools2d, predicted: Bools2d, weights: Ints1d | None = None) -> float:
+    def macro_f1(
+        self, truth: Bools2d, predicted: Bools2d, weights: Floats1d | None = None
+    ) -> float:
         counts = np.ones(len(truth), np.float32) if weights is None else weights.astype(np.float32)
         right, support, called = (
             np.float64(counts @ x) for x in (truth & predicted, truth, predicted)
         )
         return float(
-            np.sum(2 * right / np.maximum(support + called, 1)) / max(np.count_nonzero(support), 1)
+            np.sum(2 * right / np.maximum(support + called, 1e-9))
+            / max(np.count_nonzero(support), 1)
         )
 
     def _chosen(self, values: Floats2d, cutoffs: Floats1d, closeness: Floats2d) -> Bools2d:

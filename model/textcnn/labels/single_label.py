@@ -76,27 +76,35 @@ class SingleLabel(Task):
     def confidence(self, probabilities: Floats2d, answers: Ints1d) -> Floats1d:
         return np.where(answers >= 0, probabilities[np.arange(len(answers)), answers], 0.0)
 
-    def measure(self, truth: Ints1d, predicted: Ints1d, names: Sequence[str]) -> Metrics:
+    def measure(
+        self,
+        truth: Ints1d,
+        predicted: Ints1d,
+        names: Sequence[str],
+        weights: Floats1d | None = None,
+    ) -> Metrics:
         classes = len(names)
         cells = truth.astype(np.int64) * (classes + 1) + predicted % (classes + 1)
-        matrix = np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, -1)
-        counts = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:-1]
-        right = int(counts[0].sum())
-        answered = int(counts[2].sum())
+        rows, weighted = (
+            np.bincount(cells, own, classes * (classes + 1)).reshape(classes, -1)
+            for own in (None, weights)
+        )
+        sums = weighted.diagonal(), weighted.sum(1), weighted.sum(0)[:-1]
+        right, total, answered = (float(part.sum()) for part in sums)
         return Metrics(
             rows=len(truth),
-            accuracy=right / len(truth),
-            macro_f1=self.macro_f1(truth, predicted),
-            micro_f1=2 * right / (len(truth) + answered),
+            accuracy=right / total,
+            macro_f1=self.macro_f1(truth, predicted, weights),
+            micro_f1=2 * right / (total + answered),
             per_class={
-                name: ClassMetrics.of(*map(int, class_counts))
-                for name, *class_counts in zip(names, *counts, strict=True)
+                name: ClassMetrics.of(int(count), *map(float, of_class))
+                for name, count, *of_class in zip(names, rows.sum(1), *sums, strict=True)
             },
             labels=list(names),
-            confusion=matrix.tolist(),
+            confusion=rows.tolist(),
         )
 
-    def macro_f1(self, truth: Ints1d, predicted: Ints1d, weights: Ints1d | None = None) -> float:
+    def macro_f1(self, truth: Ints1d, predicted: Ints1d, weights: Floats1d | None = None) -> float:
         """The mean F1 of the classes that have rows. A class without rows cannot be scored."""
         counts = np.ones(len(truth)) if weights is None else weights
         support = np.bincount(truth, counts)

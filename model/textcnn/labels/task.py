@@ -17,7 +17,6 @@ from textcnn.base.arrays import (
     Bools2d,
     Floats1d,
     Floats2d,
-    Ints1d,
     Ints2d,
 )
 from textcnn.labels.decision import LabelArray
@@ -109,11 +108,17 @@ class Task(ABC):
         return np.asarray(agrees.all(tuple(range(1, agrees.ndim))))
 
     @abstractmethod
-    def measure(self, truth: LabelArray, predicted: LabelArray, names: Sequence[str]) -> Metrics:
+    def measure(
+        self,
+        truth: LabelArray,
+        predicted: LabelArray,
+        names: Sequence[str],
+        weights: Floats1d | None = None,
+    ) -> Metrics:
         """All the figures, for class numbers that count in `names`."""
 
     @abstractmethod
     def macro_f1(
-        self, truth: LabelArray, predicted: LabelArray, weights: Ints1d | None = None
+        self, truth: LabelArray, predicted: LabelArray, weights: Floats1d | None = None
     ) -> float:
-        """The one figure that models are compared by. `weights` says how often each row counts."""
+        """The one figure that models are compared by. `weights` says how much each row counts."""

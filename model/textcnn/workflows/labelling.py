@@ -29,7 +29,7 @@ from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.side_tables.classes import DescribedClass, read_classes
 from textcnn.data.source import Source
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import share_interval
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.names import ClassNames, names_of, same_label
 from textcnn.text.likeness import near_groups
 from textcnn.text.tokenizer import default_tokenizer
@@ -132,8 +132,8 @@ def _agreement(tested: Mapping[str, ClassNames], journal: Journal) -> Agreement 
         return None
     answers = zip(texts, map(journal.answer_to, texts), strict=True)
     agrees = np.array([x is not None and same_label(x, tested[text]) for text, x in answers])
-    groups = np.unique(near_groups(default_tokenizer().scan(texts)), return_inverse=True)[1]
-    return Agreement(float(agrees.mean()), share_interval(agrees, groups), len(texts))
+    groups = near_groups(default_tokenizer().scan(texts))
+    return Agreement(float(agrees.mean()), Sampling.of(groups).interval(agrees), len(texts))
 
 
 def _write(
