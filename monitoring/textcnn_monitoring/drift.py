@@ -3,10 +3,12 @@
 A new signal is an entry in `_content_signals`, or a `FaultTest` in faults.py.
 """
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
 
+from textcnn.artifact.sections import DriftReference
 from textcnn.base.arrays import Bools1d, Numbers1d, Records1d
 from textcnn.inference.classifier import Classifier
 from textcnn_monitoring.causes import CLASS_SIGNAL, Cause
@@ -44,11 +46,21 @@ def diagnose(classifier: Classifier, sample: Sample) -> Finding:
     return Finding(causes, signals, phrases, is_tested)
 
 
+def _reference_of(classifier: Classifier) -> DriftReference:
+    """Where held-out rows have weights, keep each by that chance, so that they are like traffic."""
+    record = classifier.file.record
+    if not (traffic := record.held_out.traffic):
+        return record.drift_reference
+    chances = np.random.default_rng(0).random(len(traffic.weights)) * traffic.weights.max()
+    kept = record.drift_reference.held_out[chances < traffic.weights]
+    return dataclasses.replace(record.drift_reference, held_out=kept)
+
+
 def _faults(
     classifier: Classifier, sample: Sample
 ) -> tuple[dict[str, Reading], list[Cause], Bools1d]:
     """The signals and causes of damage, and which rows are sound."""
-    reference = classifier.file.record.drift_reference
+    reference = _reference_of(classifier)
     signals = {}
     causes = []
     sound = np.ones(len(sample.features), np.bool_)
@@ -70,7 +82,7 @@ def _texts(sample: Sample, chosen: Bools1d) -> list[str]:
 def _content_signals(
     classifier: Classifier, sample: Sample, chosen: Bools1d
 ) -> tuple[dict[str, Reading], list[Phrase]]:
-    reference = classifier.file.record.drift_reference
+    reference = _reference_of(classifier)
     features = sample.features[chosen]
     held_out = reference.held_out
     classes = features["predicted"]

@@ -69,6 +69,7 @@ class DriftSummary(Displayable):
             "verdict": self.health.said.en,
             "model_version": self.version,
             "targets": quality and quality.targets,
+            "rests_on": quality and quality.rests_on and vars(quality.rests_on),
             "name": self.name,
             "health": None if self.history is None else self.health.state,
             "windows": list(map(self._window, self.windows)),

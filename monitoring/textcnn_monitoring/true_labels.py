@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from textcnn.evaluation.served import ServedFigures, Stratum
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.policy import Basis
 from textcnn.text.damage import DAMAGE
 from textcnn_monitoring.causes import Cause
 from textcnn_monitoring.goals import Goal, goals_of
@@ -25,6 +26,7 @@ class Quality:
     targets: dict[str, float] | None  # by signal; None if the version was not at hand
     causes: list[Cause]
     signals: dict[str, Reading]
+    rests_on: Basis | None = None  # of its thresholds
 
 
 def judge_labels(
@@ -96,7 +98,12 @@ def _pooled(
     strata = [stratum for day in days[start:] for stratum in day]
     targets = {goal.signal: goal.usual for goal in goals if goal.kind == "promise"}
     quality = Quality(
-        ServedFigures.of(strata), windows[start].start, targets if classifier else None, [], {}
+        ServedFigures.of(strata),
+        windows[start].start,
+        targets if classifier else None,
+        [],
+        {},
+        classifier.sections.policy.rests_on if classifier else None,
     )
     for goal in goals:
         hits, trials = goal.counts(strata)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
+from textcnn.base.wording import Sentence
 from textcnn.evaluation.served import ServedFigures
-from textcnn.evaluation.wording import Sentence
 from textcnn_monitoring.periods import Calendar
 from textcnn_monitoring.phrases import Phrase
 from textcnn_monitoring.versions import Change

@@ -57,6 +57,7 @@ class Validation:
     fitted_rows: int  # how many rows the first of those learnt from
     macro_f1_interval: tuple[float, ...]  # 95%. Format 1 did not record it.
     set_aside: Mapping[str, int] | None = None  # rows, for each reason. None before format 3.
+    is_traffic: bool | None = None  # whether the rows were all drawn from traffic at random
 
 
 @dataclass(frozen=True)

@@ -181,6 +181,14 @@ class Probes:
 
 
 @dataclass(frozen=True, eq=False)
+class TrafficSample:
+    """More about each held-out row, where those that measure were drawn from traffic at random."""
+
+    row_hashes: Keys1d
+    weights: Array1d[np.float32]  # how much of the traffic each stands for
+
+
+@dataclass(frozen=True, eq=False)
 class HeldOutScores:
     """The answers for rows that the model had not seen when they were scored."""
 
@@ -190,6 +198,7 @@ class HeldOutScores:
     baseline: Array1d[np.int16]  # what the linear baseline answered
     # Near-copies share a number, and a row that is no evidence has -1. None before format 3.
     groups: Array1d[np.int32] | None = None
+    traffic: TrafficSample | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,6 +224,12 @@ class TrainingRecord:
     def check(self) -> None:
         if self.row_sketches is not None and self.row_sketches.shape[1] not in MATCHING_BITS:
             raise ValueError("its sketches of rows have an unknown size")
+        if traffic := self.held_out.traffic:
+            rows = len(self.held_out.familiarity)
+            if {len(traffic.row_hashes), len(traffic.weights)} != {rows} or (
+                traffic.weights <= 0
+            ).any():
+                raise ValueError("its sample of traffic does not fit its held-out rows")
 
 
 @dataclass(frozen=True, eq=False)

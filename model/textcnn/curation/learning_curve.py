@@ -24,11 +24,15 @@ def learning_curve(
         train=train_settings({**recorded, **_OUTSIDE_HELP, "device": "auto"}),
         export=ExportSettings(max_quantisation_loss=100),
     )
-    helped = any(recorded[name] for name in _OUTSIDE_HELP)
+    helped = any(recorded[name] for name in _OUTSIDE_HELP) or bool(evaluation.cross_validated)
+    tested = set(evaluation.data.texts)
+    training = training.take(np.flatnonzero([text not in tested for text in training.texts]))
     order = np.random.default_rng(settings.train.seed).permutation(len(training))
     points = []
     for share in (*_SHARES, 1.0) if helped else _SHARES:
         sample = training.take(np.sort(order[: round(share * len(order))]))
+        if not len(sample):
+            continue
         try:
             classifier = fit(sample, settings, on_progress)
         except DataError:  # This share of a small file is too little to train on.

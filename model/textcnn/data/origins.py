@@ -19,6 +19,7 @@ SPOT_CHECK = "spot_check"
 CORRECTION = "correction"
 MODEL = "model"
 PREDICTED_LABEL = "predicted_label"
+ENOUGH_TRAFFIC = 100  # random rows
 _COLUMNS = ("pickedfor", "labelledby", "labeledby", "samplingweight")
 _MODELS = (MODEL, "llm", "teacher", "模型", "大模型")
 _NOT_PICKED = ("", "0", "no", "false", "否")
@@ -34,9 +35,14 @@ class LabelOrigin(IntEnum):
     MODEL = 3
 
 
+def has_enough_traffic(origins: AnyArray) -> bool:
+    return bool((origins == LabelOrigin.RANDOM).sum() >= ENOUGH_TRAFFIC)
+
+
 def may_measure(origins: AnyArray) -> Bools1d:
-    """Return which rows may measure a model. The others only teach."""
-    return np.isin(origins, (LabelOrigin.UNMARKED, LabelOrigin.RANDOM))
+    """Return which rows may measure a model: the random ones alone, once there are enough."""
+    others = [] if has_enough_traffic(origins) else [LabelOrigin.UNMARKED]
+    return np.isin(origins, [LabelOrigin.RANDOM, *others])
 
 
 def is_origin_column(name: str) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
 from textcnn.data.dataset import Dataset
+from textcnn.evaluation.out_of_fold import stored_places
+from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray
 from textcnn.labels.space import LabelSpace
 
@@ -83,3 +86,17 @@ def baseline_answers(training: Dataset, labels: LabelSpace, unseen: Sequence[str
             )
             margins[:, number] = _fitted_svm(features, has, weight).decision_function(asked)
     return labels.task.answers(margins)
+
+
+def rival_answers(
+    classifier: Classifier, training: Dataset, labels: LabelSpace, texts: Sequence[str]
+) -> LabelArray:
+    """Return the baseline's answers, out of fold for the texts where the model's scores are."""
+    places = stored_places(classifier, texts)
+    is_stored = places >= 0
+    own = classifier.sections.labels
+    stored = own.task.unpacked(classifier.file.record.held_out.baseline, len(own))
+    answers = labels.translated(stored[places], own)
+    if not is_stored.all():
+        answers[~is_stored] = baseline_answers(training, labels, list(compress(texts, ~is_stored)))
+    return answers

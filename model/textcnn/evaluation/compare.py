@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.class_changes import ClassChange
@@ -18,9 +19,9 @@ from textcnn.evaluation.gate_checks import (
     check_succession,
     must_pass,
 )
+from textcnn.evaluation.out_of_fold import stored_places
 from textcnn.evaluation.trial import Objections, Trial, answers_of
 from textcnn.evaluation.weighing import judge, weigh, weigh_against_baseline
-from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import trained_on
 from textcnn.labels.class_map import ClassMap
@@ -75,6 +76,10 @@ def compare(
     if stand_in:
         result.stand_in = True
         remarks.append(Sentence("stand_in").in_language("en"))
+    if stored := max(
+        int((stored_places(model, rows.texts) >= 0).sum()) for model in (tested, old or tested)
+    ):
+        remarks.append(Sentence("cross_validated", {"rows": stored}).in_language("en"))
     if result.groups < FEWEST_GROUPS:
         objections.doubts.append(
             f"Only {result.groups} different texts among the {len(data):,} rows can test the "

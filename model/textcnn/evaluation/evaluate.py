@@ -3,12 +3,14 @@
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
+from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import has_extra
 from textcnn.evaluation.automation import (
@@ -26,11 +28,11 @@ from textcnn.evaluation.evidence import (
     evidence_in,
     reasons_for,
 )
+from textcnn.evaluation.out_of_fold import fair_scores, stored_places
 from textcnn.evaluation.promises import MissedTarget, missed_targets
 from textcnn.evaluation.reliability import calibration_error
 from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.unmeasured import Unmeasured
-from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.metrics import Interval, Metrics, measure_sets
@@ -73,6 +75,7 @@ class Evaluation(Displayable):
     baseline_seen: int  # rows that the baseline was fitted on
     by_parent: Automation | None  # of the rows that are not accepted but have a sure parent
     scores: Scores
+    cross_validated: int  # rows that the model has learnt, and whose scores are out of fold
     stands_in_for: str | None = None  # the version of the model that is shipped, if that is another
 
     def __repr__(self) -> str:
@@ -201,6 +204,8 @@ class Evaluation(Displayable):
             for miss in self.missed_targets
         ]
         caveats += [Sentence("stand_in")] if self.stands_in_for else []
+        if self.cross_validated:
+            caveats.append(Sentence("cross_validated", {"rows": self.cross_validated}))
         caveats += reasons_for(self.set_aside)
         caveats += [Sentence("look_picked")] if self.looks_picked else []
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
@@ -233,6 +238,8 @@ class Evaluation(Displayable):
         }
         if self.looks_picked:
             figures["looks_picked"] = True
+        if self.cross_validated:
+            figures["cross_validated"] = self.cross_validated
         if self.stands_in_for:
             figures["stands_in_for"] = self.stands_in_for
         if self.accepted.any():
@@ -360,13 +367,14 @@ def measure(
     labels = classifier.sections.labels.extended(data.labels)
     task = labels.task
     truth = labels.numbers(data.labels)
-    scores = classifier.engine.scores(data.texts)
+    scores = fair_scores(classifier, data.texts)
+    is_stored = stored_places(classifier, data.texts) >= 0
     decisions = classifier.sections.decide(scores)
     baseline = None
     if training:
-        from textcnn.evaluation.baseline import baseline_answers  # It needs scikit-learn.
+        from textcnn.evaluation.baseline import rival_answers  # It needs scikit-learn.
 
-        answers = baseline_answers(training, labels, data.texts)
+        answers = rival_answers(classifier, training, labels, data.texts)
         baseline = task.measure(truth, answers, labels.names, evidence.sampling.weights)
     predicted = labels.translated(decisions.labels, classifier.sections.labels)
     by_parent = None
@@ -387,7 +395,10 @@ def measure(
         decisions.accepted,
         _with_intervals(labels, truth, predicted, evidence.sampling),
         baseline,
-        sum(map(set(training.texts).__contains__, data.texts)) if training else 0,
+        sum(map(set(training.texts).__contains__, compress(data.texts, ~is_stored)))
+        if training
+        else 0,
         by_parent,
         scores,
+        int(is_stored.sum()),
     )

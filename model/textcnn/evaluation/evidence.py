@@ -1,8 +1,8 @@
 """Which labelled rows may measure a model. Every figure, promise and verdict gets its rows here.
 
 Any labelled row may teach. A row is evidence only if a person labelled it, no model under test
-trained on it or on a near-copy, and it was not picked for being wrong or doubtful. Near-copies
-among the evidence are one group, and intervals count groups.
+trained on it or on a near-copy, and it was not picked for being wrong or doubtful. Enough random
+rows of traffic are the only evidence. Near-copies are one group, and intervals count groups.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.base.arrays import AnyArray, Bools1d, Floats1d, Ints1d
+from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LabelOrigin, only_model_answers
+from textcnn.data.origins import LabelOrigin, may_measure, only_model_answers
+from textcnn.evaluation.out_of_fold import stored_places
 from textcnn.evaluation.sampling import Sampling
-from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 from textcnn.inference.fingerprints import are_near_copies, have_only_seen_pairs, trained_on
 from textcnn.text.likeness import near_groups
@@ -43,12 +44,10 @@ class Evidence:
         weights: Floats1d | None = None,
     ) -> "Evidence":
         """Each argument has an entry for each row. A row is counted under its first reason."""
-        faults = (
-            origins == LabelOrigin.MODEL,
-            trained_on,
-            np.isin(groups, groups[trained_on | near_copies]),
-            origins == LabelOrigin.PICKED,
-        )
+        is_seen = np.isin(groups, groups[trained_on | near_copies])
+        is_picked = np.zeros(len(origins), np.bool_)
+        is_picked[~is_seen] = ~may_measure(origins[~is_seen])
+        faults = origins == LabelOrigin.MODEL, trained_on, is_seen, is_picked
         reasons = np.select(faults, REASONS, "")
         places = np.flatnonzero(reasons == "")
         set_aside = {reason: int((reasons == reason).sum()) for reason in REASONS}
@@ -74,19 +73,32 @@ class Evidence:
 
 
 def evidence_among(
-    texts: Sequence[str], origins: AnyArray, *models: Classifier, weights: Floats1d | None = None
+    texts: Sequence[str],
+    origins: AnyArray,
+    *models: Classifier,
+    weights: Floats1d | None = None,
+    out_of_fold: bool = False,
 ) -> Evidence:
-    """For measuring all of `models` on the same rows."""
+    """For measuring all of `models` on the same rows.
+
+    With `out_of_fold`, a text counts as new to a model that has stored scores for it.
+    """
     seen = np.zeros(len(texts), np.bool_)
     near_copies = np.zeros(len(texts), np.bool_)
-    for model in models:
-        seen |= trained_on(model.file, texts)
-        near_copies |= are_near_copies(texts, model.sections.text.scan, model.file.record)
+    are_stored = [(stored_places(model, texts) >= 0) & out_of_fold for model in models]
+    for model, is_stored in zip(models, are_stored, strict=True):
+        seen |= trained_on(model.file, texts) & ~is_stored
+        near_copies |= (
+            are_near_copies(texts, model.sections.text.scan, model.file.record) & ~is_stored
+        )
     groups = near_groups(models[0].sections.text.scan(texts))
     evidence = Evidence.sifted(origins, groups, seen, near_copies, weights)
-    for model in models:
-        remaining = [texts[at] for at in evidence.places.tolist()]
-        evidence = evidence.without(_too_familiar(remaining, evidence.groups, model), "near_copy")
+    for model, is_stored in zip(models, are_stored, strict=True):
+        is_part = np.zeros(len(evidence), np.bool_)
+        asked = np.flatnonzero(~is_stored[evidence.places])
+        remaining = [texts[at] for at in evidence.places[asked].tolist()]
+        is_part[asked] = _too_familiar(remaining, evidence.groups[asked], model)
+        evidence = evidence.without(is_part, "near_copy")
     return evidence
 
 
@@ -108,9 +120,10 @@ def _too_familiar(texts: Sequence[str], groups: Ints1d, model: Classifier) -> Bo
 
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
+    """Return the rows that may measure `models` by their `fair_scores`."""
     if len(data) and (data.origins == LabelOrigin.MODEL).all():
         raise only_model_answers(data.name)
-    return evidence_among(data.texts, data.origins, *models, weights=data.weights)
+    return evidence_among(data.texts, data.origins, *models, weights=data.weights, out_of_fold=True)
 
 
 def reasons_for(set_aside: SetAside) -> list[Sentence]:

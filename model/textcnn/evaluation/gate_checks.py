@@ -7,6 +7,7 @@ import numpy as np
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evidence import FEWEST_GROUPS
+from textcnn.evaluation.out_of_fold import fair_scores
 from textcnn.evaluation.promises import (
     dropped_rules,
     dropped_targets,
@@ -105,7 +106,7 @@ def must_pass(new: Classifier, gate: GateSettings) -> list[str]:
 def check_promises(
     promised: Targets, new: Classifier, trial: Trial, objections: Objections
 ) -> None:
-    accepted = new.sections.decide(new.engine.scores(trial.rows.texts)).accepted
+    accepted = new.sections.decide(fair_scores(new, trial.rows.texts)).accepted
     for miss in missed_targets(
         promised, trial.labels, trial.truth, trial.answers, accepted, trial.sampling
     ):
@@ -123,8 +124,7 @@ def check_automation(
 ) -> None:
     """The old share is no standard if it broke its promise, or misses a first one."""
     was, now = (
-        model.sections.decide(model.engine.scores(trial.rows.texts)).accepted
-        for model in (old, new)
+        model.sections.decide(fair_scores(model, trial.rows.texts)).accepted for model in (old, new)
     )
     result.old_accepted = trial.sampling.share(was)
     result.new_accepted = trial.sampling.share(now)

@@ -9,13 +9,15 @@ import numpy as np
 from textcnn.artifact.sections import HeldOutScores
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.data.origins import LabelOrigin
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import REASONS, SetAside, evidence_in, notes_on
+from textcnn.evaluation.evidence import REASONS, Evidence, SetAside, evidence_in, notes_on
+from textcnn.evaluation.out_of_fold import fair_scores, stored_scores
 from textcnn.evaluation.rule_reach import most_matched
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import RULE, Decisions, LabelArray, Scores
-from textcnn.labels.policy import Policy
+from textcnn.labels.policy import Basis, Policy
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 
@@ -26,6 +28,7 @@ class HeldOut:
     truth: LabelArray
     is_known: Bools1d  # False for a row with a class that the model doesn't have
     sampling: Sampling
+    basis: Basis = dataclasses.field(default_factory=Basis)
     set_aside: SetAside = dataclasses.field(default_factory=lambda: dict.fromkeys(REASONS, 0))
     tried_rules: Sequence[Rule] | None = None  # the model's, if the rows' texts were at hand
     untried_share: float = 0.0  # otherwise, the most of the rows that they may match
@@ -36,19 +39,17 @@ class HeldOut:
         record = classifier.file.record
         labels = classifier.sections.labels
         stored = record.held_out
-        features = record.drift_reference.held_out
-        tokens = features["tokens"].astype(np.float64)
-        unknown = np.rint(tokens * features["oov_rate"])
-        signals = np.column_stack([tokens, unknown, stored.familiarity, np.full(len(tokens), -1)])
+        probabilities, signals = stored_scores(classifier)
         if texts is not None:
             signals[:, RULE] = classifier.engine.scores(texts).rules
         groups = stored_groups(stored)
         counts = groups >= 0
         return cls(
-            Scores(np.exp(stored.log_probabilities[counts].astype(np.float64)), signals[counts]),
+            Scores(probabilities[counts], signals[counts]),
             labels.task.unpacked(stored.labels, len(labels))[counts],
             np.ones(counts.sum(), np.bool_),
-            Sampling.of(groups)[counts],
+            Sampling.of(groups, stored.traffic.weights if stored.traffic else None)[counts],
+            Basis("traffic" if stored.traffic else "training_file", int(counts.sum())),
             record.provenance.validation.set_aside or dict.fromkeys(REASONS, 0),
             tried_rules=None if texts is None else classifier.sections.rules,
             untried_share=most_matched(classifier) if texts is None else 0.0,
@@ -64,13 +65,20 @@ class HeldOut:
                 f"{' '.join(notes_on(evidence.set_aside))} Give ordinary rows that it has not "
                 "seen, or leave --data out to use the held-out scores in the model."
             )
-        rows = data.take(evidence.places)
+        return cls.of(classifier, data.take(evidence.places), evidence)
+
+    @classmethod
+    def of(cls, classifier: Classifier, rows: Dataset, evidence: Evidence) -> "HeldOut":
+        """`rows` are those of `evidence`."""
+        labels = classifier.sections.labels
         is_known = {label: not labels.lacking([label]) for label in set(rows.labels)}
+        is_traffic = (rows.origins == LabelOrigin.RANDOM).all()
         return cls(
-            classifier.engine.scores(rows.texts),
+            fair_scores(classifier, rows.texts),
             labels.numbers(rows.labels),
             np.array([is_known[label] for label in rows.labels]),
             evidence.sampling,
+            Basis("traffic" if is_traffic else "other_file", len(rows)),
             evidence.set_aside,
             classifier.sections.rules,
         )

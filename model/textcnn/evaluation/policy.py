@@ -50,7 +50,9 @@ def fit_policy(
     # Where classes compete, a label can win below its threshold, and is then sent to review.
     set_by_hand = by_hand if labels.task.is_exclusive else {}
     claims = _claims(labels, held_out, by_hand, recall)
-    policy = Policy(claims, set_by_hand, floor, targets, doubts_rules=doubts_rules)
+    policy = Policy(
+        claims, set_by_hand, floor, targets, doubts_rules=doubts_rules, basis=held_out.basis
+    )
     return with_precision_cut(labels, held_out, policy)
 
 
@@ -137,7 +139,9 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     cuttable = ranked > np.append(ranked[1:], -1)  # A threshold cannot part equal scores.
     at_worst = tally.without_hits(held_out.untried_share * held_out.group_count)
     if (last := at_worst.longest_promise(target, cuttable)) is not None:
-        return 0.0 if last == len(order) - 1 else min(float(ranked[last]), 1.0)
+        # A sample of traffic may lack the least sure answers, if nobody has labelled those.
+        takes_all = last == len(order) - 1 and not held_out.basis.is_traffic
+        return 0.0 if takes_all else min(float(ranked[last]), 1.0)
     if tally.longest_promise(target, cuttable) is not None:
         raise SettingsError(
             f"A precision of {target:g} cannot be promised with untried rules. They may match up "

@@ -11,8 +11,13 @@ from textcnn.evaluation.evidence import SetAside, notes_on
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.metrics import Interval
+from textcnn.labels.policy import Basis
 
 _CLASSES_LISTED = 20
+_TO_MEASURE = (
+    "Real traffic often does worse. Serve with --log, label the spot checks, and give that log "
+    "to `textcnn policy` with --data."
+)
 _UNTRIED = (
     "The rules may match up to {:.1%} of the texts, and these figures assume the worst of that. "
     "To try them on real rows, give --data."
@@ -73,6 +78,7 @@ class PolicyOutcome(Displayable):
             "version": self.classifier.version,
             "targets": policy.targets.as_dict(),
             "thresholds": thresholds,
+            "rests_on": policy.rests_on and vars(policy.rests_on),
             "claim": policy.claim,
             "accept": policy.accept,
             **{name: value for name, value in vars(self).items() if name != "classifier"},
@@ -90,17 +96,19 @@ class PolicyOutcome(Displayable):
             usual = Counter(tuple(row[1:]) for row in classes).most_common(1)[0][0]
             classes = [*(x for x in classes if tuple(x[1:]) != usual), ["(all others)", *usual]]
         low, high = map(percent, self.share_accepted_interval)
+        basis = policy.rests_on or Basis()
+        share, precision = percent(self.share_accepted), percent(self.precision)
+        measured = f"Of those, {share} are accepted ({low} to {high}), with precision {precision}"
+        sure = f"at least {percent(self.precision_lower_bound)}, with 95% confidence"
+        guessed = f"Of those, {share} are accepted, with precision {precision}."
         return [
             Grid(
                 ["class", "becomes the label from", "is accepted from", "recall"],
                 classes,
                 [1, 2, 3],
             ),
-            Line(
-                f"On {self.rows:,} held-out rows, {percent(self.share_accepted)} are accepted "
-                f"({low} to {high}), with precision {percent(self.precision)} (at least "
-                f"{percent(self.precision_lower_bound)}, with 95% confidence)."
-            ),
+            Line(str(basis)),
+            Line(f"{measured} ({sure})." if basis.is_traffic else f"{guessed}\n{_TO_MEASURE}"),
             *map(Line, notes_on(self.set_aside)),
             *[Line(_UNTRIED.format(self.untried_share))] * (self.untried_share >= 0.001),
         ]

@@ -7,14 +7,15 @@ import jinja2
 import numpy as np
 
 from textcnn.base.files import write_text
+from textcnn.base.wording import Sentence
 from textcnn.evaluation import charts
 from textcnn.evaluation.charts import Point, line_chart
 from textcnn.evaluation.evaluate import Evaluation
 from textcnn.evaluation.findings import FEWEST_OF_A_CLASS, driving_phrases, hardest_class, mix_ups
 from textcnn.evaluation.reliability import calibration_error, reliability
 from textcnn.evaluation.unmeasured import Unmeasured
-from textcnn.evaluation.wording import Sentence, chosen_language
 from textcnn.labels.tree import shown_name
+from textcnn.text.scripts import chosen_language
 
 _MATRIX_CLASSES = 12
 _CONFUSIONS = 25
@@ -69,6 +70,7 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
         by_parent=evaluation.by_parent,
         accuracy_interval=evaluation.accuracy_interval,
         targets=model.sections.policy.targets,
+        rests_on=model.sections.policy.rests_on,
         delivered=evaluation.automation,
         can_ask=evaluation.can_forecast,
         if_asked=evaluation.forecast,

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from textcnn.data.dataset import Dataset
+from textcnn.evaluation.out_of_fold import fair_scores
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import LabelArray
 from textcnn.labels.space import LabelSpace
-from textcnn.text.fields import plain_texts
 
 
 @dataclass
@@ -28,7 +28,5 @@ class Trial:
 
 
 def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> LabelArray:
-    chosen = classifier.sections.decide(
-        classifier.engine.scores(plain_texts(rows.texts, classifier.fields))
-    ).labels
+    chosen = classifier.sections.decide(fair_scores(classifier, rows.texts)).labels
     return labels.translated(chosen, classifier.sections.labels)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from textcnn.base.display import Block, Displayable, Line
+from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset
 from textcnn.evaluation.evidence import SetAside, reasons_for
-from textcnn.evaluation.wording import Sentence
 from textcnn.inference.classifier import Classifier
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from textcnn.data.dataset import Dataset
-from textcnn.evaluation.baseline import baseline_answers
+from textcnn.evaluation.baseline import rival_answers
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.held_out import HeldOut, stored_groups
 from textcnn.evaluation.sampling import Sampling
@@ -23,7 +23,7 @@ def weigh_against_baseline(
     task = trial.labels.task
     if training:
         result.rival = "the linear baseline"
-        rival = baseline_answers(training, trial.labels, trial.rows.texts)
+        rival = rival_answers(new, training, trial.labels, trial.rows.texts)
         weigh(result, task, trial.truth, rival, trial.answers, trial.sampling)
     else:
         result.rival = "the linear baseline, on the model's own validation rows"

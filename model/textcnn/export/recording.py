@@ -7,12 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from textcnn.artifact.provenance import Provenance, Validation
-from textcnn.artifact.sections import DriftReference, HeldOutScores, Model, TrainingRecord
+from textcnn.artifact.sections import (
+    DriftReference,
+    HeldOutScores,
+    Model,
+    TrafficSample,
+    TrainingRecord,
+)
 from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
+from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.engine import Engine
+from textcnn.inference.fingerprints import row_hashes
 from textcnn.labels.decision import LabelArray, Scores
 from textcnn.labels.metrics import wilson_interval
 from textcnn.traffic.features import Meter
@@ -58,7 +66,7 @@ def training_record(
     held = _Measured(*map(np.concatenate, zip(*each, strict=True)))
     rows = data.take(checkpoint.validation_rows)
     truth = labels.numbers(rows.labels)
-    validation = _validation(checkpoint, truth, rows.sampling_weights, held, quantisation_loss)
+    validation = _validation(checkpoint, rows, held, quantisation_loss)
     kept = stored_rows(checkpoint)
     sample = data.take(np.random.default_rng(1).permutation(len(data))[: len(kept)]).texts
     _, scores = models[0].logits_and_scores(sample)
@@ -71,6 +79,7 @@ def training_record(
             task.packed(truth[kept]),
             task.packed(held.baseline[kept]),
             checkpoint.groups[kept],
+            _traffic_sample(checkpoint, rows.take(kept)) if validation.is_traffic else None,
         ),
         DriftReference(held.features[kept], population, checkpoint.seen_ngrams),
         checkpoint.row_hashes,
@@ -79,10 +88,14 @@ def training_record(
     )
 
 
+def _traffic_sample(checkpoint: Checkpoint, rows: Dataset) -> TrafficSample:
+    hashes = row_hashes(checkpoint.text.scan(rows.texts))
+    return TrafficSample(hashes, rows.sampling_weights.astype(np.float32))
+
+
 def _validation(
     checkpoint: Checkpoint,
-    truth: LabelArray,
-    weights: Floats1d,
+    rows: Dataset,
     held: _Measured,
     quantisation_loss: float,
 ) -> Validation:
@@ -101,9 +114,9 @@ def _validation(
     )
     if not counts.any():
         return unmeasured
-    truth = truth[counts]
+    truth = checkpoint.labels.numbers(rows.labels)[counts]
     answers = held.answers[counts]
-    sampling = Sampling.of(checkpoint.groups, weights)[counts]
+    sampling = Sampling.of(checkpoint.groups, rows.weights)[counts]
     macro_f1 = task.macro_f1(truth, answers, sampling.weights)
     resampled = [task.macro_f1(truth, answers, drawn) for drawn in sampling.resamples(_RESAMPLES)]
     low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
@@ -117,6 +130,7 @@ def _validation(
         macro_f1=macro_f1,
         baseline_macro_f1=task.macro_f1(truth, held.baseline[counts], sampling.weights),
         macro_f1_interval=(min(low, least[0]), max(high, least[1])),
+        is_traffic=bool((rows.origins[counts] == LabelOrigin.RANDOM).all()),
     )
 
 

@@ -70,6 +70,7 @@ class ModelInfo(Displayable):
         entries["policy"] = self.policy.as_dict() if self.policy.targets else None
         entries["rules"] = list(map(vars, self.rules))
         entries["targets"] = self.policy.targets.as_dict()
+        entries["rests_on"] = self.policy.rests_on and vars(self.policy.rests_on)
         if self.provenance:
             stored = dataclasses.asdict(self.provenance)
             entries |= {**stored["origin"], **stored["outcome"], "validation": stored["validation"]}
@@ -80,7 +81,7 @@ class ModelInfo(Displayable):
             (name.replace("_", " "), _plain(value))
             for name, value in (self.as_dict() | {"rules": len(self.rules)}).items()
         ]
-        return [Grid(["", ""], rows)]
+        return [Grid(["", ""], rows), *(Line(str(own)) for own in [self.policy.rests_on] if own)]
 
     def summary(self) -> list[Block]:
         """The short form, for a model that was just trained."""
@@ -96,6 +97,7 @@ class ModelInfo(Displayable):
         lines += self._held_out_figures(self.provenance.validation)
         if targets := self.policy.targets.as_dict():
             lines.append(Line(f"Its thresholds are for these targets: {_plain(targets)}."))
+            lines.append(Line(str(self.policy.rests_on)))
         if self.out_of_scope:
             lines.append(Line(f"A text of '{self.out_of_scope}' goes to review, as out of scope."))
         if self.rules:
@@ -126,8 +128,9 @@ class ModelInfo(Displayable):
         interval = " to ".join(map(percent, validation.macro_f1_interval))
         interval = interval and f"95% interval {interval}; "
         how = f", by {validation.folds}-fold cross-validation" if validation.folds > 1 else ""
+        rows = "random texts from traffic" if validation.is_traffic else "held-out rows"
         yield Line(
-            f"On {validation.rows:,} held-out rows{how}: {right} {percent(validation.accuracy)}, "
+            f"On {validation.rows:,} {rows}{how}: {right} {percent(validation.accuracy)}, "
             f"macro-F1 {percent(validation.macro_f1)} "
             f"({interval}linear baseline {percent(validation.baseline_macro_f1)})."
         )

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from textcnn.base.arrays import Floats1d
 from textcnn.base.native import call, core
+from textcnn.base.wording import Sentence
 from textcnn.labels.decision import Decisions, Scores
 from textcnn.labels.names import label_key
 from textcnn.labels.rules import Rule
@@ -50,6 +52,25 @@ class Targets:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """The labelled rows that thresholds were set on. Unless those are traffic, they are a guess."""
+
+    source: Literal["traffic", "training_file", "other_file", "unrecorded"] = "unrecorded"
+    rows: int = 0
+
+    @property
+    def is_traffic(self) -> bool:
+        return self.source == "traffic"
+
+    @property
+    def sentence(self) -> Sentence:
+        return Sentence(f"rests_on_{self.source}", {"rows": self.rows})
+
+    def __str__(self) -> str:
+        return self.sentence.in_language("en")
+
+
+@dataclass(frozen=True)
 class Policy:
     """The default accepts the most probable class of every text that has a known token."""
 
@@ -63,6 +84,12 @@ class Policy:
     accept_parent: float | None = None
     # Set if a precision was promised on rows that the rules could not be tried on.
     doubts_rules: bool = False
+    basis: Basis | None = None
+
+    @property
+    def rests_on(self) -> Basis | None:
+        """None if there are no targets. Versions up to 0.3 recorded no basis."""
+        return (self.basis or Basis()) if self.targets else None
 
     def decide(self, labels: LabelSpace, scores: Scores, rules: Sequence[Rule] = ()) -> Decisions:
         """What a model with this policy would decide. core/src/decide.c has the logic."""
@@ -97,9 +124,9 @@ class Policy:
         ], np.float64)  # fmt: skip
 
     def as_dict(self) -> dict[str, object]:
-        entries = {**vars(self), "targets": self.targets.as_dict()}
+        entries = {**vars(self), "targets": self.targets.as_dict(), "basis": None}
         return {
             key: x
             for key, x in entries.items()
-            if x or key not in ("accept_parent", "doubts_rules")
+            if x or key not in ("accept_parent", "doubts_rules", "basis")
         }

@@ -44,3 +44,8 @@ def main_scripts(scan: Scan) -> Ints1d:
     main = np.empty(scan.texts, np.int32)
     call(core.tools_main_scripts, scan.pointers(), scan.texts, SCRIPT_OF, len(SCRIPT_OF), main)
     return main
+
+
+def chosen_language(asked: str, texts: Scan) -> str:
+    """`auto` is the language of the texts."""
+    return asked if asked != "auto" else "zh" if share_of_chinese(texts) > 0.5 else "en"

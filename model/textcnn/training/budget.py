@@ -10,6 +10,7 @@ import numpy as np
 
 from textcnn.artifact.sections import TEXT_FEATURES
 from textcnn.base.arrays import Ints1d
+from textcnn.data.origins import LabelOrigin
 from textcnn.errors import SettingsError
 from textcnn.settings import TrainSettings
 from textcnn.text.likeness import MATCHING_BITS
@@ -56,6 +57,7 @@ class Budget:
         classes = len(labels)
         stored_labels = corpus.labels.task.packed(corpus.labels.numbers([labels[0]])).nbytes
         row_bytes = 2 * classes + 8 + 2 * stored_labels + 2 * TEXT_FEATURES.itemsize
+        row_bytes += 8 * (LabelOrigin.RANDOM in corpus.origins)
         kept_rows = min(validation_rows, max(int(size * _HELD_OUT_SHARE / row_bytes), 1))
         bloom_bytes = min(int(size * _BLOOM_SHARE), 2 * len(corpus.scan.hashes) + rows + 64)
         fixed = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from textcnn.base.arrays import Bools1d, Floats1d, Hashes1d, Ints1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import may_measure
+from textcnn.data.origins import has_enough_traffic, may_measure
 from textcnn.data.splits import (
     Fold,
     deal_groups,
@@ -58,7 +58,7 @@ def _split(data: Dataset, measuring: Bools1d, scan: Scan, settings: TrainSetting
     places = np.flatnonzero(measuring)
     wanted, count = plan_validation(len(places), len(data), settings)
     salt = f"validation {settings.seed}"
-    if data.times is not None:
+    if data.times is not None and not has_enough_traffic(data.origins):
         share = min(wanted / len(places), max(_MOST_BY_TIME, settings.validation_share)) / count
         rows = data.take(places)
         if folds := _folds_by_time(rows, data.times[places], share, count):

@@ -19,7 +19,7 @@ SOURCE = "source.json"
 @dataclass(frozen=True)
 class Prepared:
     training: Dataset
-    test: Dataset
+    test: Dataset  # A sample of traffic is among the training rows too, and is cross-validated.
     revision: str | None  # of the data
     class_map: ClassMap
 

@@ -8,9 +8,9 @@ from textcnn.curation.selection import POOL_ROWS, Pick, row_ids, sampled_texts
 from textcnn.curation.workbook import Sheet, write_review
 from textcnn.errors import DataError
 from textcnn.evaluation.replay import Replay
-from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import with_field_count
+from textcnn.text.scripts import chosen_language
 from textcnn.traffic.table import TrafficTable
 
 MOST_REVIEWED = 2_000

@@ -11,8 +11,8 @@ from textcnn.curation.workbook import Sheet, check_review_output, read_review, w
 from textcnn.data.side_tables.classes import descriptions_of, read_classes
 from textcnn.data.source import Source
 from textcnn.errors import DataError
-from textcnn.evaluation.wording import chosen_language
 from textcnn.inference.classifier import Classifier
+from textcnn.text.scripts import chosen_language
 from textcnn.text.tokenizer import default_tokenizer
 
 

@@ -13,7 +13,7 @@ from textcnn.base.files import write_json
 from textcnn.base.progress import OnProgress, ignore
 from textcnn.curation.audit import audit
 from textcnn.data.dataset import Dataset, read_dataset
-from textcnn.data.origins import may_measure
+from textcnn.data.origins import has_enough_traffic, may_measure
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.splits import hold_out_for_testing
 from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
@@ -68,6 +68,16 @@ def split_stage(extracted: Path, settings: Settings, prepared: Path) -> list[str
 def _split(
     rows: Dataset, revision: str | None, class_map: ClassMap, settings: Settings, prepared: Path
 ) -> list[str]:
+    found = audit(rows, settings.train.codes).summary(has_teacher=settings.train.has_teacher)
+    notes = [*rows.notes, *found]
+    if has_enough_traffic(rows.origins):
+        test = dataclasses.replace(rows.take(np.flatnonzero(may_measure(rows.origins))), times=None)
+        Prepared(rows, test, revision, class_map).save(prepared)
+        return [
+            *notes,
+            f"{len(rows):,} rows to train on. {len(test):,} of them are random texts from traffic, "
+            "which alone measure the model, by cross-validation.",
+        ]
     groups = near_groups(exact_tokenizer().scan(rows.texts))
     if not may_measure(rows.origins).any():
         raise DataError(
@@ -82,10 +92,6 @@ def _split(
         )
     training = rows.take(np.flatnonzero(~held))
     test = rows.take(np.flatnonzero(held))
-    notes = [
-        *rows.notes,
-        *audit(rows, settings.train.codes).summary(has_teacher=settings.train.has_teacher),
-    ]
     notes.append(f"{len(training):,} rows to train on and {len(test):,} to test on.")
     if teaching := int((~may_measure(rows.origins)).sum()):
         notes.append(f"{teaching:,} rows were picked, or labelled by a model, and so only teach.")

@@ -4,13 +4,7 @@ import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import resources
 from typing import Any
-
-import yaml
-
-from textcnn.text.scanner import Scan
-from textcnn.text.scripts import share_of_chinese
 
 
 class _Plurals(string.Formatter):
@@ -25,19 +19,18 @@ class _Plurals(string.Formatter):
 class Sentence:
     key: str  # in templates/wording.yaml
     values: Mapping[str, Any] = field(default_factory=dict)
-    package: str = "textcnn.evaluation"  # that has the file
+    package: str = "textcnn"  # that has the file
 
     def in_language(self, language: str) -> str:
         return _Plurals().vformat(_wording(self.package)[self.key][language], (), self.values)
 
 
-def chosen_language(asked: str, texts: Scan) -> str:
-    """`auto` is the language of the texts."""
-    return asked if asked != "auto" else "zh" if share_of_chinese(texts) > 0.5 else "en"
-
-
 @cache
 def _wording(package: str) -> dict[str, dict[str, str]]:
+    from importlib import resources  # A first prediction should not wait for these.
+
+    import yaml
+
     file = resources.files(package) / "templates" / "wording.yaml"
     wording: dict[str, dict[str, str]] = yaml.safe_load(file.read_bytes())
     return wording

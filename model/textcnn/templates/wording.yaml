@@ -12,8 +12,23 @@ set_aside_near_copy:
   en: "{rows:,} {rows:row is|rows are} set aside as {rows:a near-copy|near-copies} of training rows."
   zh: "有 {rows:,} 条文本与训练文本几乎相同，未计入。"
 set_aside_picked:
-  en: "{rows:,} {rows:row is|rows are} set aside because {rows:it was|they were} picked for being wrong or doubtful."
-  zh: "有 {rows:,} 条文本是因为判错或存疑而被挑出的，未计入。"
+  en: "{rows:,} {rows:row is|rows are} set aside because {rows:it was|they were} not sampled at random."
+  zh: "有 {rows:,} 条文本不是随机抽样得到的，未计入。"
+cross_validated:
+  en: "{rows:,} of these rows are traffic that the model has learnt, so they are scored by cross-validation. If they also set its thresholds, the precision on them is somewhat too high."
+  zh: "其中 {rows:,} 条是模型已学习过的线上文本，因此按交叉验证计分。如果阈值也是用它们设定的，这里的精确率会略微偏高。"
+rests_on_traffic:
+  en: "The thresholds rest on {rows:,} random texts from traffic."
+  zh: "阈值依据 {rows:,} 条随机抽取的线上文本设定。"
+rests_on_training_file:
+  en: "The thresholds are a first guess. They rest on {rows:,} rows of the training file, and not yet on traffic."
+  zh: "阈值只是初步估计：依据的是训练文件中的 {rows:,} 条文本，还不是线上文本。"
+rests_on_other_file:
+  en: "The thresholds are a first guess. They rest on {rows:,} rows that are not marked as a random sample of traffic."
+  zh: "阈值只是初步估计：依据的 {rows:,} 条文本未标明是线上文本的随机样本。"
+rests_on_unrecorded:
+  en: "The thresholds are a first guess. They rest on rows that were not recorded as a sample of traffic."
+  zh: 阈值只是初步估计：没有记录表明它依据的是线上文本的样本。
 look_picked:
   en: "These rows seem to hold corrections: the model loses most of its close calls on them, which harder texts seldom cause. If so, they do not speak for ordinary texts. Write “correction” in a column called picked_for where a row was labelled for being wrong, or “random” where it was not."
   zh: 这批文本中似乎混有纠错数据：模型在两个类别难分高下时大多选错，仅仅是文本变难很少如此。若是这样，它们不能代表普通文本。请增加 picked_for 列：因判错才被标注的行填“correction”，其余填“random”。
