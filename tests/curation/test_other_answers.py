@@ -34,7 +34,7 @@ def test_a_logs_feedback_is_merged_with_its_corrections_marked(cli, classifier, 
         "快递没到": ("物流", LabelOrigin.UNMARKED),
         "杯子裂了": ("质量", LabelOrigin.PICKED),
         "要退钱": ("退款", LabelOrigin.UNMARKED),
-        "直播卡顿": ("直播", LabelOrigin.UNMARKED),
+        "直播卡顿": ("直播", LabelOrigin.RANDOM),
     }
 
 

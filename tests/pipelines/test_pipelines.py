@@ -169,7 +169,7 @@ def test_training_learns_the_feedback_that_had_come_when_the_run_began(tmp_path,
 
     first, rows = gathered(so_far)
     assert (len(rows), rows.labels[0], rows.labels[-1]) == (51, "直播", "直播")
-    assert rows.origins[[0, -1]].tolist() == [LabelOrigin.PICKED, LabelOrigin.UNMARKED]
+    assert rows.origins[[0, -1]].tolist() == [LabelOrigin.PICKED, LabelOrigin.RANDOM]
     give_labels(tmp_path / "log", [TrueLabel(("物流",), text=new.texts[1])])
     assert gathered(so_far)[0] == first
     assert len(gathered(FeedbackSoFar.in_log(str(tmp_path / "log")))[1]) == 52

@@ -109,6 +109,9 @@ def review(
     output: options.Output,
     rows: Annotated[int, typer.Option(min=0, help="How many rows to choose on merit.")] = 200,
     random: Annotated[int, typer.Option(min=0, help="How many to add at random.")] = 50,
+    spot_checks: Annotated[
+        bool, typer.Option(help="Give those places to a log's spot checks first.")
+    ] = True,
     seed: Annotated[int, typer.Option(min=0, help="For the random rows.")] = 0,
     classes: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Classes to offer, with descriptions.")
@@ -128,7 +131,7 @@ def review(
     reasons = prepare_review(
         None if model.lower() == "none" else Path(model), Source(data, **reading), output,
         rows=rows, random_rows=random, seed=seed, language=language.value,
-        class_table=classes, on_progress=show_notes,
+        class_table=classes, spot_checks=spot_checks, on_progress=show_notes,
     )  # fmt: skip
     if as_json:
         print_json({"output": str(output), "rows": reasons.total(), "why": reasons})

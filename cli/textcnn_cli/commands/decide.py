@@ -84,7 +84,8 @@ def policy(
         ),
     ] = None,
     data: Annotated[
-        Path | None, typer.Option(help="Labelled rows to use in place of the held-out scores.")
+        Path | None,
+        typer.Option(help="A traffic log with true labels, or labelled rows, to set them on."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop the model's other targets. Otherwise they stay.")
@@ -98,9 +99,8 @@ def policy(
     Example: `textcnn policy tickets.textcnn --precision 0.95 --recall 投诉=0.9 -o live.textcnn`
     """
     require_extra("train")
-    from textcnn.data.given import as_dataset
     from textcnn.settings import load_settings
-    from textcnn.workflows.thresholds import joined_targets, set_thresholds
+    from textcnn.workflows.thresholds import held_out_in, joined_targets, set_thresholds
 
     asked = {
         "precision": precision,
@@ -111,10 +111,9 @@ def policy(
     stated = load_settings(export=asked).export.targets
     check_output(output, FileKind.MODEL, model, data)
     classifier = textcnn.Classifier.load(model)
-    rows = as_dataset(data, None, reading, classifier) if data else None
-    notes(rows.notes if rows else [])
     targets, dropped = joined_targets(classifier, stated, replace=replace, on_progress=show_notes)
-    outcome = set_thresholds(classifier, targets, rows, show_notes)
+    given = held_out_in(classifier, data, reading, show_notes) if data else None
+    outcome = set_thresholds(classifier, targets, given, show_notes)
     outcome.classifier.save(output)
     if as_json:
         print_json({"model": str(output), "dropped_targets": dropped, **outcome.as_dict()})
@@ -136,7 +135,7 @@ def rules(
     output: options.Output,
     data: Annotated[
         Path | None,
-        typer.Option(help="Labelled rows to try the rules on, and to fit the thresholds again."),
+        typer.Option(help="Labelled rows or a traffic log, to fit the thresholds again on."),
     ] = None,
     rules_sheet: Annotated[str | None, typer.Option(help="The sheet of RULES.")] = None,
     as_json: options.Json = False,
@@ -149,13 +148,16 @@ def rules(
     """
     require_extra("train")
     from textcnn.data.given import as_dataset
+    from textcnn.traffic.folders import is_log
     from textcnn.workflows.thresholds import set_rules
 
     check_output(output, FileKind.MODEL, model, table, data)
     classifier = textcnn.Classifier.load(model)
-    rows = as_dataset(data, None, reading, classifier) if data else None
+    rows = as_dataset(data, None, reading, classifier) if data and not is_log(data) else None
     sheet = rules_sheet or (None if data else reading["sheet"])
-    ruled, faults = set_rules(classifier, Source(table, sheet=sheet), rows, show_notes)
+    ruled, faults = set_rules(
+        classifier, Source(table, sheet=sheet), rows or data, reading, show_notes
+    )
     result = textcnn.evaluate(ruled, rows, on_progress=show_notes) if rows else None
     tried = result if isinstance(result, textcnn.Evaluation) else None
     ruled.save(output)

@@ -40,6 +40,7 @@ _ZIP_MEMBERS = {
     FileKind.TORCHSCRIPT: "/constants.pkl",
     FileKind.TABLE: "xl/workbook.xml",
 }
+_REVIEW_SHEETS = [b"review", b"guide"], [b"review", b"guide", b"also drawn"]
 _JSON_RECORDS = rb"(\xef\xbb\xbf)?\s*(\[\s*[\[\]{]|\{.*\}\s*\n\s*\{)"  # an array, or lines
 _ENDINGS = {
     FileKind.TABLE: (".csv", ".tsv", ".json", ".jsonl", ".parquet"),
@@ -75,6 +76,6 @@ def _kind_of_zip(archive: zipfile.ZipFile) -> FileKind | None:
         if kind is FileKind.TABLE and member in names:
             with archive.open(member) as workbook:
                 sheets = re.findall(rb'<sheet [^>]*?name="([^"]*)"', workbook.read(100_000))
-            return FileKind.REVIEW if sheets == [b"review", b"guide"] else kind
+            return FileKind.REVIEW if sheets in _REVIEW_SHEETS else kind
         return kind
     return None

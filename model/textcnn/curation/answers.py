@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from textcnn.base.file_kinds import FileKind, kind_of
-from textcnn.curation.logged_rows import labelled_rows
-from textcnn.curation.selection import row_ids
+from textcnn.curation.candidates import row_ids
+from textcnn.curation.logged_rows import labelled_texts
 from textcnn.curation.workbook import Answer, NoReviewError, Review, read_review
 from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import CORRECTION, RANDOM, LabelOrigin, only_model_answers
@@ -20,7 +20,7 @@ from textcnn.traffic.folders import is_log
 from textcnn.traffic.table import TrafficTable
 
 _REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
-_Labelled = tuple[str, tuple[str, ...], str]  # a text, its labels, and why it was picked
+_Labelled = tuple[str, tuple[str, ...], str, float]  # text, labels, why it was picked, weight
 
 
 def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
@@ -46,30 +46,31 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
         raise only_model_answers(source.name)
     if left_out := len(rows) - len(by_people):
         notes.append(f"{left_out:,} row(s) of {path} were labelled by a model, and are left out.")
+    weights = rows.sampling_weights.tolist()
     labelled = (
-        (rows.texts[at], names_of(rows.labels[at]), _REASONS.get(rows.origins[at], ""))
+        (rows.texts[at], names_of(rows.labels[at]), _REASONS.get(rows.origins[at], ""), weights[at])
         for at in by_people
     )
     return _as_review(labelled, fields, data.task)
 
 
 def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
-    if not (rows := labelled_rows(TrafficTable(log), notes)):
+    if not (rows := labelled_texts(TrafficTable(log), notes)):
         raise DataError(
             f"No text of {log} has a true label. Load some with `textcnn feedback`. The log must "
             "also keep texts."
         )
-    return [(row.text, row.labels, row.picked_for) for row in rows]
+    return [(row.text, row.labels, row.picked_for, row.weight) for row in rows]
 
 
 def _as_review(labelled: Iterable[_Labelled], fields: tuple[str, ...], task: str | None) -> Review:
     """Of a text's labels, the last counts."""
     rows = list(labelled)
-    last = dict(zip(row_ids([text for text, _, _ in rows]), rows, strict=True))
-    task = task or ("multi" if any(len(names) > 1 for _, names, _ in rows) else None)
+    last = dict(zip(row_ids([text for text, *_ in rows]), rows, strict=True))
+    task = task or ("multi" if any(len(names) > 1 for _, names, *_ in rows) else None)
     answers = [
-        Answer(key, text, _cell(names), "", why, number)
-        for number, (key, (text, names, why)) in enumerate(last.items(), 1)
+        Answer(key, text, _cell(names), "", why, number, weight)
+        for number, (key, (text, names, why, weight)) in enumerate(last.items(), 1)
     ]
     return Review(answers, fields, task, [])
 

@@ -1,8 +1,9 @@
 """Bringing reviewed labels back into a data file, written the way that the file writes them."""
 
 import dataclasses
+import itertools
+from collections.abc import Iterable
 from functools import cache
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +12,13 @@ import numpy as np
 from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.curation.answers import read_answers
+from textcnn.curation.candidates import row_ids
 from textcnn.curation.label_writer import LabelWriter, with_named_columns
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
-from textcnn.curation.selection import row_ids
 from textcnn.curation.workbook import BETWEEN, Answer, Review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_syntax import USUAL, LabelSyntax
-from textcnn.data.origins import PICKED_FOR, LabelOrigin
+from textcnn.data.origins import PICKED_FOR, SAMPLING_WEIGHT, LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.plan import LabelPlan, Layout, ReadPlan
 from textcnn.data.planning.known_labels import KnownClasses
@@ -26,7 +27,8 @@ from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.data.table import Table
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import Evidence, SetAside
+from textcnn.evaluation.evidence import REASONS, SetAside
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import (
     NO_LABEL,
@@ -96,30 +98,44 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     class_map = read_class_map(opened.source.class_map) or class_map_of(workbook)
     none = opened.source.out_of_scope or next(filter(means_no_label, known), NO_LABEL)
     known = distinct_labels([*known, *[none] * (current.task == "single")])
-    reviewed = _understood(review.answers, known, none, current, class_map, workbook)
+    reviewed = _understood(answers := review.completed(), known, none, current, class_map, workbook)
     given = _by_id(reviewed, workbook)
     labels = distinct_labels([*known, *(x for one in reviewed for x in one.names)])
     renamed = {new for old, new in class_map.pairs if old in known}
     result = Merge(
         len(reviewed),
-        len(review.answers) - len(reviewed),
+        len(answers) - len(reviewed),
         new_labels=[name for name in labels[len(known) :] if name not in renamed],
     )
-    if lost := sum(bool(answer.label) for answer in review.answers) - len(reviewed):
+    if lost := sum(bool(answer.label) for answer in answers) - len(reviewed):
         result.notes.append(f"{lost:,} answer(s) are left out: their class was split or dropped.")
+    if more := len(answers) - len(review.answers):
+        result.notes.append(
+            f"{more:,} more random row(s) needed no answer, as repeats or because they had one."
+        )
     if renamed & {*labels[len(known) :]}:
         result.notes.append("The data still has classes under old names. Train with --class-map.")
-    result.live_accuracy, result.set_aside = _live_accuracy(review, reviewed)
+    result.live_accuracy, result.set_aside = _live_accuracy(answers, reviewed, none)
     writer = LabelWriter(opened, rows, labels)
-    mark_place = opened.origin_columns.picked_for
-    if mark_place is None:
-        mark_place = len(table.columns) + len(writer.new_columns)
-
+    origin_columns = opened.origin_columns
+    free_places = itertools.count(len(table.columns) + len(writer.new_columns))
+    marks = {
+        name: next(free_places) if place is None else place
+        for name, place in (
+            (PICKED_FOR, origin_columns.picked_for),
+            (SAMPLING_WEIGHT, origin_columns.weight),
+        )
+    }
+    has_weights = origin_columns.weight is not None or any(
+        one.answer.weight != 1 for one in reviewed
+    )
     label_cells = cache(writer.cells)
 
-    def cells(one: _Reviewed) -> dict[int, Any]:
-        mark = {mark_place: one.answer.why} if one.answer.why else {}
-        return label_cells(one.names) | mark
+    def mark_cells(answer: Answer) -> dict[int, Any]:
+        cells: dict[int, Any] = {marks[PICKED_FOR]: answer.why} if answer.why else {}
+        return cells | (
+            {marks[SAMPLING_WEIGHT]: answer.weight} if has_weights and answer.is_random else {}
+        )
 
     ids = row_ids([opened.text_of(row) for row in rows])
     labeller = opened.origin_columns.labelled_by
@@ -130,10 +146,16 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             changed.append((row, {}))
             continue
         is_same = before is not None and same_label(before, after)
-        if labeller is not None and opened.origin_of(row) == LabelOrigin.MODEL:
-            changed.append((row, cells(given[key]) | {labeller: ""}))  # It is now a person's.
-        else:
-            changed.append((row, {} if is_same else cells(given[key])))
+        origin = opened.origin_of(row)
+        is_taken_over = labeller is not None and origin == LabelOrigin.MODEL
+        cells = {} if is_same else dict(label_cells(after))
+        # A random row is one whether or not its label changes, and stays one when it is corrected.
+        answer = given[key].answer
+        if answer.is_random or is_taken_over or (cells and origin != LabelOrigin.RANDOM):
+            cells |= mark_cells(answer)
+        if is_taken_over and labeller is not None:
+            cells[labeller] = ""  # It is now a person's label.
+        changed.append((row, cells))
         result.confirmed += is_same
         result.labelled += before is None
         if before is not None and not is_same:
@@ -149,19 +171,24 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
                 strict=True,
             )
         )
-        | cells(one)
+        | label_cells(one.names)
+        | mark_cells(one.answer)
         for key, one in given.items()
         if key not in present
     ]
     result.added = len(additions)
-    new_columns = list(writer.new_columns)
-    is_marked = any(mark_place in x for x in (*additions, *(cells for _, cells in changed)))
-    if is_marked and mark_place >= len(table.columns):
-        new_columns.append(PICKED_FOR)
+    written_to = {
+        place for cells in (*additions, *(cells for _, cells in changed)) for place in cells
+    }
+    new_marks = [
+        name for name, at in marks.items() if at >= len(table.columns) and at in written_to
+    ]
+    if new_marks:
         result.notes.append(
-            f"The new column {PICKED_FOR} says which rows were picked. Keep it: those rows teach, "
-            "but only the random ones may measure a model."
+            f"Keep the new column(s) {' and '.join(new_marks)}, which say how rows were sampled. "
+            "All rows teach, but only the random ones may measure a model."
         )
+    new_columns = [*writer.new_columns, *new_marks]
     result.notes += write_copy(
         with_named_columns(opened, review.fields), new_columns, changed, output, additions
     )
@@ -221,22 +248,32 @@ def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
 
 
 def _live_accuracy(
-    review: Review, reviewed: list[_Reviewed]
+    answers: list[Answer], reviewed: list[_Reviewed], none: str
 ) -> tuple[LiveAccuracy | None, SetAside]:
-    """`review` drew its random rows from those that were new to the model."""
-    answers = [answer for answer, _ in reviewed]
-    origins = [
-        LabelOrigin.PICKED if x.why and not x.is_random else LabelOrigin.RANDOM for x in answers
-    ]
-    has_random = any(x.is_random for x in answers) and any(x.suggestion for x in answers)
-    groups = near_groups(exact_tokenizer().scan([x.text if has_random else "" for x in answers]))
-    none_seen = np.zeros(len(answers), np.bool_)
-    evidence = Evidence.sifted(np.array(origins), groups, none_seen, none_seen)
-    if not has_random:
-        return None, evidence.set_aside
-    suggested = [tuple(set(answer.suggestion.split(BETWEEN)) - {""}) for answer in answers]
-    given = [tuple(filterfalse(means_no_label, one.names)) for one in reviewed]
-    right = np.array([same_label(given[at], suggested[at]) for at in evidence.places])
-    unanswered = sum(answer.is_random for answer in review.answers) - len(right)
-    interval = evidence.sampling.interval(right)
-    return LiveAccuracy(float(right.mean()), interval, len(right), unanswered), evidence.set_aside
+    """Return how often the random rows' suggestions were right, and how many rows were picked."""
+    drawn = [one for one in reviewed if one.answer.is_random]
+    picked = sum(bool(one.answer.why) for one in reviewed) - len(drawn)
+    set_aside = dict.fromkeys(REASONS, 0) | {"picked": picked}
+    if not any(answer.suggestion for answer, _ in drawn):
+        return None, set_aside
+
+    def in_scope(names: Iterable[str]) -> ClassNames:
+        return tuple(name for name in names if name not in ("", none))
+
+    right = np.array(
+        [
+            same_label(in_scope(names), in_scope(own.suggestion.split(BETWEEN)))
+            for own, names in drawn
+        ]
+    )
+    is_new = np.array([not answer.is_trained_on for answer, _ in drawn])
+    sampling = Sampling.of(near_groups(exact_tokenizer().scan([own.text for own, _ in drawn])))
+    figures = LiveAccuracy(
+        sampling.share(right),
+        sampling.interval(right),
+        len(drawn),
+        sum(answer.is_random for answer in answers) - len(drawn),
+        int((~is_new).sum()),
+        float(right[is_new].mean()) if is_new.any() else None,
+    )
+    return figures, set_aside

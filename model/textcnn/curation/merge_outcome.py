@@ -25,6 +25,8 @@ class LiveAccuracy:
     interval: Interval
     rows: int
     unanswered: int
+    trained_on: int  # of those rows, by that model
+    accuracy_on_new_texts: float | None  # on the others
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Merge(Displayable):
             low, high = map(percent, live.interval)
             figures = f"{percent(live.accuracy)} ({low} to {high})"
             blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
+            if live.trained_on:
+                blocks.append(Line(_on_new_texts(live)))
             blocks += map(Line, notes_on(self.set_aside))
             if live.unanswered:
                 warning = (
@@ -68,3 +72,15 @@ class Merge(Displayable):
                 )
                 blocks.append(Line(f"{live.unanswered} {warning}"))
         return blocks
+
+
+def _on_new_texts(live: LiveAccuracy) -> str:
+    warning = (
+        f"The model had trained on {live.trained_on} of those texts, so new ones may do worse."
+    )
+    if live.accuracy_on_new_texts is None:
+        return f"{warning} To measure that, train on the merged rows."
+    others = live.rows - live.trained_on
+    return (
+        f"{warning} On the other {others}, its accuracy is {percent(live.accuracy_on_new_texts)}."
+    )

@@ -1,46 +1,25 @@
 """Choosing the rows that are most worth a person's time."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from textcnn.base.arrays import Floats1d
-from textcnn.base.sampling import Reservoir
+from textcnn.curation.candidates import Candidate, pool_of, row_ids
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import RANDOM, LabelOrigin
-from textcnn.data.planning.known_labels import KnownClasses
-from textcnn.data.reader import open_table
-from textcnn.data.source import Source
-from textcnn.data.table import is_visible
+from textcnn.data.origins import RANDOM, SPOT_CHECK
 from textcnn.errors import DataError
-from textcnn.evaluation.evidence import evidence_among
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.fingerprints import trained_on
+from textcnn.inference.fingerprints import are_near_copies, trained_on
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
-from textcnn.text.fields import with_field_count
 from textcnn.text.likeness import near_groups, text_keys
-from textcnn.text.shape_rules import ShapeRules
-from textcnn.text.tokenizer import default_tokenizer
-from textcnn.traffic.folders import is_log
-from textcnn.traffic.table import TrafficTable
 
-POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
-_DRAWN_FIRST = 20_000  # for the random rows, since looking for near-duplicates is slow
 FIRST = "first"
 _SHARES = {"suspect_label": 0.4, "new": 0.1, "uncertain": 1.0}  # the most that each may take
 _DISPUTED = 0.3
-
-
-class Candidate(NamedTuple):
-    text: str
-    label: Label | None = None
-    is_answered: bool = False  # in an earlier review, so that it is never asked about again
-    is_by_model: bool = False  # Then a person's label is still wanted.
 
 
 @dataclass(frozen=True)
@@ -53,71 +32,18 @@ class Pick:
     phrases: list[str]
     why: str
     group: int = 0  # in a first batch
-
-
-def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
-    """Ids come from the text, so they survive any reordering of the data or of the sheet."""
-    tokenizer = default_tokenizer().with_rules(rules) if rules else exact_tokenizer()
-    return [f"t{key >> 8:014x}" for key in text_keys(texts, tokenizer).tolist()]
-
-
-def sampled_texts(table: TrafficTable, condition: str, seed: int) -> list[str]:
-    """Return the texts of up to POOL_ROWS answers, drawn uniformly from those that qualify."""
-    chosen = f"SELECT answer FROM answers WHERE {condition} ORDER BY hash(answer, $1) LIMIT $2"
-    query = f"SELECT text FROM answers SEMI JOIN ({chosen}) USING (answer) ORDER BY time, number"
-    return list(table.columns(query, seed, POOL_ROWS)["text"])
-
-
-def read_candidates(
-    source: Source, classifier: Classifier | None, seed: int, notes: list[str]
-) -> Iterator[Candidate]:
-    if is_log(source.path):
-        fields = len(classifier.fields if classifier else source.asked("text")) or 1
-        table = TrafficTable(source.path)
-        labelled = "SELECT text_key FROM traffic WHERE truth IS NOT NULL"
-        texts = sampled_texts(table, f"has_text AND text_key NOT IN ({labelled})", seed)
-        notes += table.notes()
-        del table  # Choosing among the texts needs its memory.
-        yield from (Candidate(with_field_count(text, fields)) for text in texts)
-        return
-    known = (
-        KnownClasses(classifier.labels if classifier else ())
-        if classifier or source.label
-        else None
-    )
-    with open_table(source.for_model(classifier), need_label=False, known=known) as opened:
-        for row in opened.table.rows:
-            label = opened.label_of(row)
-            origin = opened.origin_of(row)
-            is_answered = label is not None and origin in (LabelOrigin.RANDOM, LabelOrigin.PICKED)
-            yield Candidate(opened.text_of(row), label, is_answered, origin == LabelOrigin.MODEL)
-        notes += opened.notes
-
-
-def marked_as_answered(candidates: Iterable[Candidate], ids: Set[str]) -> Iterator[Candidate]:
-    """`ids` are those of texts that earlier workbooks have answers for."""
-    remaining = iter(candidates)
-    while batch := list(islice(remaining, 5_000)):
-        for candidate, name in zip(batch, row_ids([x.text for x in batch]), strict=True):
-            yield candidate._replace(is_answered=True) if name in ids else candidate
-
-
-def _pool(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
-    reservoir = Reservoir[Candidate](POOL_ROWS, seed)
-    reservoir.extend(candidate for candidate in candidates if is_visible(candidate.text))
-    if all(candidate.is_answered for candidate in reservoir.items):
-        raise DataError(
-            "There is no text to review. Either all have been answered, or the log keeps no texts: "
-            "its server had --no-text, or its collector lacked --keep-text."
-        )
-    return reservoir.items
+    is_trained_on: bool = False
+    # A random text that has a label already, or is a repeat, is not asked about. It is still part
+    # of the sample, which would otherwise lack the reviewed answers and the common texts.
+    is_asked: bool = True
+    answer: Label | None = None
 
 
 def select_first(candidates: Iterable[Candidate], rows: int, seed: int) -> list[Pick]:
     """For when there is no model yet."""
     from textcnn.curation.first_batch import first_batch  # scikit-learn takes a second to import.
 
-    texts = [x.text for x in _pool(candidates, seed) if not x.is_answered]
+    texts = [x.text for x in pool_of(candidates, seed) if not x.is_answered]
     chosen = first_batch(texts, rows, seed)
     ids = row_ids([texts[pick.position] for pick in chosen])
     return [
@@ -127,28 +53,29 @@ def select_first(candidates: Iterable[Candidate], rows: int, seed: int) -> list[
 
 
 def select(
-    classifier: Classifier, candidates: Iterable[Candidate], rows: int, random_rows: int, seed: int
+    classifier: Classifier,
+    candidates: Iterable[Candidate],
+    rows: int,
+    random_rows: int,
+    seed: int,
+    *,
+    spot_checks: bool = True,
 ) -> list[Pick]:
-    """`random_rows` drawn uniformly from rows new to the model, then `rows` chosen on merit."""
-    pool = _pool(candidates, seed)
+    """Return `rows` chosen on merit and `random_rows` drawn evenly. Spot checks go before both."""
+    pool = pool_of(candidates, seed)
     texts = [candidate.text for candidate in pool]
     scores = classifier.engine.scores(texts)
     seen = trained_on(classifier.file, texts)
     groups = near_groups(classifier.sections.text.scan(texts))
-    drawn = np.sort(
-        np.random.default_rng([seed, 1]).permutation(len(texts))[
-            : max(_DRAWN_FIRST, 20 * random_rows)
-        ]
-    )
-    evidence = evidence_among([texts[at] for at in drawn], np.zeros(len(drawn)), classifier)
-    unseen = np.random.default_rng(seed).permutation(drawn[evidence.places])
     answered = np.array([candidate.is_answered for candidate in pool])
-    unseen = unseen[~answered[unseen]]
-    chosen = dict.fromkeys(unseen[: min(random_rows, len(unseen) // 2)].tolist(), RANDOM)
+    wanted = np.array([own.label is None or own.is_by_model for own in pool])
+    order = np.random.default_rng(seed).permutation(
+        np.flatnonzero(wanted if wanted.any() else ~seen)
+    )
+    chosen, unasked = _drawn(pool, order.tolist(), (rows + random_rows) * spot_checks, random_rows)
     taken = {*groups[list(chosen)].tolist(), *groups[answered].tolist()}
-    room = len(chosen) + rows
+    room = min(len(chosen), random_rows) + rows
     doubt, disputed = _disputes(classifier, pool, scores, bool(seen.any()))
-    wanted = np.array([x.label is None or x.is_by_model for x in pool])
     if not classifier.file.record.provenance.outcome.model_labelled_rows:
         wanted &= ~seen  # All that such a model has seen was labelled by a person.
     wanted = wanted if wanted.any() else ~seen
@@ -174,6 +101,10 @@ def select(
     picks = []
     answers = classifier.sections.decide(scores).labels
     confidence = classifier.sections.labels.task.confidence(scores.probabilities, answers)
+    drawn = [at for at, why in (chosen | unasked).items() if why in (RANDOM, SPOT_CHECK)]
+    seen[drawn] |= are_near_copies(
+        [texts[at] for at in drawn], classifier.sections.text.scan, classifier.file.record
+    )
     for (at, why), name in zip(chosen.items(), row_ids([texts[at] for at in chosen]), strict=True):
         (answer,) = classifier.predict([texts[at]])
         is_disputed = why == "suspect_label"
@@ -191,9 +122,44 @@ def select(
                 float((doubt if is_disputed else confidence)[at]),
                 phrases,
                 why,
+                is_trained_on=bool(seen[at]),
             )
         )
-    return sorted(picks, key=lambda pick: pick.why == RANDOM)
+    suggestions = classifier.sections.labels.name_lists(answers[list(unasked)])
+    ids = row_ids([texts[at] for at in unasked])
+    picks += [
+        Pick(
+            name, texts[at], None, suggestion, float(confidence[at]), [], why,
+            is_trained_on=bool(seen[at]), is_asked=False, answer=pool[at].answer,
+        )
+        for (at, why), name, suggestion in zip(unasked.items(), ids, suggestions, strict=True)
+    ]  # fmt: skip
+    return sorted(picks, key=lambda pick: {SPOT_CHECK: 0, RANDOM: 2}.get(pick.why, 1))
+
+
+def _drawn(
+    pool: list[Candidate], order: list[int], most_spot_checks: int, random_rows: int
+) -> tuple[dict[int, str], dict[int, str]]:
+    """Draw texts in `order`, the spot checks first. Return those to ask about, and the others."""
+    keys = text_keys([candidate.text for candidate in pool], exact_tokenizer()).tolist()
+    spot_checks = [at for at in order if pool[at].is_spot_check]
+    if all(pool[at].is_answered for at in spot_checks):
+        spot_checks = []
+    asked: dict[int, str] = {}
+    unasked: dict[int, str] = {}
+    asked_keys = set()
+    for why, places, most in (
+        (SPOT_CHECK, spot_checks, most_spot_checks),
+        (RANDOM, order, random_rows),
+    ):
+        for at in places:
+            if len(asked) >= most:
+                break
+            if at in asked or at in unasked or (pool[at].is_answered and not pool[at].is_logged):
+                continue
+            (unasked if pool[at].is_answered or keys[at] in asked_keys else asked)[at] = why
+            asked_keys.add(keys[at])
+    return asked, unasked
 
 
 def _disputes(

@@ -12,7 +12,8 @@ from python_calamine import CalamineWorkbook
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.files import check_output
-from textcnn.curation.selection import FIRST, Pick, row_ids
+from textcnn.curation.candidates import row_ids
+from textcnn.curation.selection import FIRST, Pick
 from textcnn.curation.workbook_words import (
     CHINESE,
     FIRST_HELP,
@@ -22,7 +23,7 @@ from textcnn.curation.workbook_words import (
     in_english,
     in_language,
 )
-from textcnn.data.origins import RANDOM
+from textcnn.data.origins import RANDOM, SPOT_CHECK
 from textcnn.data.output.excel_limits import CELL_CHARACTERS
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
 from textcnn.data.planning.layout import open_rows
@@ -35,6 +36,7 @@ from textcnn.text.fields import split_fields
 from textcnn.text.shape_rules import ShapeRules
 
 BETWEEN = " | "  # several labels, or phrases
+_ALSO_DRAWN = "also drawn"  # the sheet of the random rows that need no answer
 _OF_FIELD = ": "  # as in "text: title"
 _WIDTHS = {"id": 17, "answer": 16, "answers": 28, "group": 8, "phrases": 26, "confidence": 11}
 _TEXT_WIDTH = 60
@@ -64,10 +66,12 @@ class Answer:
     suggestion: str
     why: str  # the row was picked, in English; empty in a first batch
     row: int
+    weight: float = 1.0  # of a random row
+    is_trained_on: bool = False  # by the model that made the suggestion
 
     @property
     def is_random(self) -> bool:
-        return self.why == RANDOM
+        return self.why in (RANDOM, SPOT_CHECK)
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,15 @@ class Review:
     fields: tuple[str, ...]
     task: str | None  # None if the answers do not show it
     classes: list[str]  # the choices that it offered; empty if it was saved without its guide
+    also_drawn: Sequence[Answer] = ()
+
+    def completed(self) -> list[Answer]:
+        """Return the answers, and the rest of the random sample as far as that was answered."""
+        drawn = [bool(answer.label) for answer in self.answers if answer.is_random]
+        labels = {answer.id: answer.label for answer in self.answers}
+        rest = self.also_drawn[: len(self.also_drawn) * sum(drawn) // max(len(drawn), 1)]
+        rest = [replace(own, label=labels.get(own.id) or own.label) for own in rest]
+        return [*self.answers, *(answer for answer in rest if answer.label)]
 
 
 def check_review_output(path: Path, *inputs: Path) -> None:
@@ -102,6 +115,9 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         else ["group", "phrases"]
     )
     others.insert(0, "answers" if several else "answer")
+    others += ["trained on"] * any(pick.is_trained_on for pick in picks)
+    unasked = [pick for pick in picks if not pick.is_asked]
+    picks = [pick for pick in picks if pick.is_asked]
 
     def shown(label: Label | None) -> str:
         return "" if label is None else BETWEEN.join(names_of(label)) or say(NO_LABEL) * several
@@ -114,12 +130,13 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         return [
             pick.id,
             *parts,
-            "",
+            "" if pick.answer is None else shown(pick.answer) or say(NO_LABEL),
             shown(pick.suggestion),
             phrases,
             round(pick.confidence, 2),
             say(pick.why),
             shown(pick.label),
+            *[say("yes")] * pick.is_trained_on,
         ]
 
     with new_workbook(path) as book:
@@ -131,7 +148,10 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         widths = [_WIDTHS["id"], *[max(_TEXT_WIDTH // len(texts), 40)] * len(texts)]
         for at, width in enumerate(widths + [_WIDTHS.get(name, _USUAL_WIDTH) for name in others]):
             sheet.set_column(at, at, width, yellow if at == answer else plain)
-        write_sheet(book, sheet, [say("id"), *texts, *map(say, others)], map(cells, picks))
+        header = [say("id"), *texts, *map(say, others)]
+        write_sheet(book, sheet, header, map(cells, picks))
+        if unasked:
+            write_sheet(book, book.add_worksheet(_ALSO_DRAWN), header, map(cells, unasked))
         sheet.autofilter(0, 0, len(picks), len(texts) + len(others))
         if form.classes:
             source = {"validate": "list", "source": f"=guide!$A$2:$A${len(choices) + 1}"}
@@ -156,7 +176,22 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
 
 def read_review(path: Path, encoding: str | None = None) -> Review:
     """In either language."""
-    sheet = "review" if path.is_file() and kind_of(path) is FileKind.REVIEW else None
+    if not (path.is_file() and kind_of(path) is FileKind.REVIEW):
+        return _read_sheet(path, None, encoding)
+    with path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+        guide = book.get_sheet_by_name("guide", load_merged_cells=False).to_python()
+    offered = (cell_text(row[0]).strip() for row in guide[1:])
+    return replace(
+        _read_sheet(path, "review", encoding),
+        classes=[name for name in offered if name and not means_no_label(name)],
+        also_drawn=_read_sheet(path, _ALSO_DRAWN).answers
+        if _ALSO_DRAWN in book.sheet_names
+        else (),
+    )
+
+
+def _read_sheet(path: Path, sheet: str | None, encoding: str | None = None) -> Review:
     source = Source(
         path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet, encoding=encoding
     )
@@ -191,23 +226,15 @@ def read_review(path: Path, encoding: str | None = None) -> Review:
                     suggestion,
                     why,
                     row.number,
+                    is_trained_on=bool(cell.get("trained on")),
                 )
             )
     return Review(
         _with_checked_ids(answers, path),
         tuple(fields),
         "multi" if "answers" in places else "single",
-        _offered_classes(path) if sheet else [],
+        [],
     )
-
-
-def _offered_classes(path: Path) -> list[str]:
-    with path.open("rb") as file:
-        guide = CalamineWorkbook.from_filelike(file).get_sheet_by_name(
-            "guide", load_merged_cells=False
-        )
-    names = (cell_text(row[0]).strip() for row in guide.to_python()[1:])
-    return [name for name in names if name and not means_no_label(name)]
 
 
 def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:

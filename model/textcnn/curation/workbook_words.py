@@ -7,9 +7,10 @@ CHINESE = {
     "suggestion": "建议", "phrases": "关键词", "confidence": "把握", "why": "入选原因",
     "current": "现有类别", "choices": "可选类别", "how to review": "复核说明", NO_LABEL: "（无）",
     "suspect_label": "标注可疑", "new": "新词较多", "uncertain": "难以判断", "random": "随机抽样",
-    "changed": "答案改变", "description": "类别说明",
+    "changed": "答案改变", "description": "类别说明", "spot_check": "抽检",
+    "trained on": "参与过训练", "yes": "是",
 }  # fmt: skip
-_ENGLISH = {label_key(chinese): english for english, chinese in CHINESE.items()}
+_ENGLISH = {label_key(word): pair[0] for pair in CHINESE.items() for word in pair}
 
 HELP = {
     "en": (
@@ -17,12 +18,13 @@ HELP = {
         "If the suggestion is right, "
         "choose it too: a blank means not reviewed.",
         "Sort and filter as you like, but keep the id column. "
-        "Answer every row marked random: those "
+        "Answer every row marked random or spot_check: those "
         "measure the model's accuracy.",
     ),
     "zh": (
         "请在黄色的一列选择正确类别，或直接输入新类别。建议正确时也请选上，留空表示未复核。",
-        "可以随意排序、筛选，但请保留“编号”列。“随机抽样”的行用于估计模型的准确率，请全部作答。",
+        "可以随意排序、筛选，但请保留“编号”列。“随机抽样”和“抽检”的行用于估计模型的准确率，"
+        "请全部作答。",
     ),
 }
 FIRST_HELP = {

@@ -63,7 +63,7 @@ class RunningTally:
             return None
         hits = self.hits[ends]
         groups = self.groups[ends]
-        strict = risk_of_each_try(target, math.ceil(groups.max() - 1e-6))
+        strict = risk_of_each_try(target, math.ceil(groups.max()))
         passing = np.flatnonzero(lower_bound(hits, groups, strict) >= target)
         if not len(passing):
             return None

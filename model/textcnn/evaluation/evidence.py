@@ -77,25 +77,25 @@ def evidence_among(
     origins: AnyArray,
     *models: Classifier,
     weights: Floats1d | None = None,
-    out_of_fold: bool = False,
+    exempt: Sequence[Bools1d] = (),
 ) -> Evidence:
     """For measuring all of `models` on the same rows.
 
-    With `out_of_fold`, a text counts as new to a model that has stored scores for it.
+    `exempt` has, for each model, the texts that count even if it has trained on them.
     """
     seen = np.zeros(len(texts), np.bool_)
     near_copies = np.zeros(len(texts), np.bool_)
-    are_stored = [(stored_places(model, texts) >= 0) & out_of_fold for model in models]
-    for model, is_stored in zip(models, are_stored, strict=True):
-        seen |= trained_on(model.file, texts) & ~is_stored
+    exempt = exempt or [seen.copy()] * len(models)
+    for model, is_exempt in zip(models, exempt, strict=True):
+        seen |= trained_on(model.file, texts) & ~is_exempt
         near_copies |= (
-            are_near_copies(texts, model.sections.text.scan, model.file.record) & ~is_stored
+            are_near_copies(texts, model.sections.text.scan, model.file.record) & ~is_exempt
         )
     groups = near_groups(models[0].sections.text.scan(texts))
     evidence = Evidence.sifted(origins, groups, seen, near_copies, weights)
-    for model, is_stored in zip(models, are_stored, strict=True):
+    for model, is_exempt in zip(models, exempt, strict=True):
         is_part = np.zeros(len(evidence), np.bool_)
-        asked = np.flatnonzero(~is_stored[evidence.places])
+        asked = np.flatnonzero(~is_exempt[evidence.places])
         remaining = [texts[at] for at in evidence.places[asked].tolist()]
         is_part[asked] = _too_familiar(remaining, evidence.groups[asked], model)
         evidence = evidence.without(is_part, "near_copy")
@@ -123,7 +123,10 @@ def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
     """Return the rows that may measure `models` by their `fair_scores`."""
     if len(data) and (data.origins == LabelOrigin.MODEL).all():
         raise only_model_answers(data.name)
-    return evidence_among(data.texts, data.origins, *models, weights=data.weights, out_of_fold=True)
+    are_stored = [stored_places(model, data.texts) >= 0 for model in models]
+    return evidence_among(
+        data.texts, data.origins, *models, weights=data.weights, exempt=are_stored
+    )
 
 
 def reasons_for(set_aside: SetAside) -> list[Sentence]:

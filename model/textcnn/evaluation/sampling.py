@@ -39,7 +39,7 @@ class Sampling:
         """
         shared = self.parts_of_groups * self.weights
         sizes: Floats1d = np.cumsum(shared) ** 2 / np.cumsum(shared * self.weights)
-        return sizes
+        return sizes.round(6)
 
     def share(self, hits: Bools1d) -> float:
         return float(np.average(hits, weights=self.weights))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from textcnn.base.progress import Note, OnProgress, tell
-from textcnn.curation.selection import POOL_ROWS, Pick, row_ids, sampled_texts
+from textcnn.curation.candidates import POOL_ROWS, SAMPLED_ANSWERS, row_ids
+from textcnn.curation.selection import Pick
 from textcnn.curation.workbook import Sheet, write_review
 from textcnn.errors import DataError
 from textcnn.evaluation.replay import Replay
@@ -20,7 +21,8 @@ def logged_texts(log: Path, fields: Sequence[str], on_progress: OnProgress) -> l
     """A longer log is sampled evenly."""
     table = TrafficTable(log)
     notes = table.notes()
-    if not (texts := sampled_texts(table, "has_text", 0)):
+    query = f"SELECT text FROM {SAMPLED_ANSWERS} ORDER BY time, number"
+    if not (texts := list(table.columns(query, 0)["text"])):
         raise DataError(
             f"{log} holds no texts to replay. Log without --no-text, or with --keep-text."
         )

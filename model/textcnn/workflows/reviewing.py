@@ -1,13 +1,16 @@
 """Writing a review workbook from a file or a traffic log."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.progress import OnProgress, tell
-from textcnn.curation.selection import marked_as_answered, read_candidates, select, select_first
+from textcnn.curation.candidates import marked_as_answered, read_candidates
+from textcnn.curation.selection import select, select_first
 from textcnn.curation.workbook import Sheet, check_review_output, read_review, write_review
+from textcnn.data.origins import RANDOM, SPOT_CHECK
 from textcnn.data.side_tables.classes import descriptions_of, read_classes
 from textcnn.data.source import Source
 from textcnn.errors import DataError
@@ -26,6 +29,7 @@ def prepare_review(
     seed: int,
     language: str,
     class_table: Path | None = None,
+    spot_checks: bool = True,
     on_progress: OnProgress,
 ) -> Counter[str]:
     """Gives how many rows were chosen for each reason. Without a model, it is a first batch."""
@@ -36,7 +40,8 @@ def prepare_review(
     if answered := _answered_beside(output, notes):
         candidates = marked_as_answered(candidates, answered)
     if classifier:
-        picks = select(classifier, candidates, rows, random_rows, seed)
+        picks = select(classifier, candidates, rows, random_rows, seed, spot_checks=spot_checks)
+        notes += _notes_on(Counter(pick.why for pick in picks if pick.is_asked), rows, random_rows)
         classes = classifier.labels
         fields = classifier.fields
         task = classifier.task
@@ -56,16 +61,23 @@ def prepare_review(
     out_of_scope = source.for_model(classifier).out_of_scope_class
     classes = list(dict.fromkeys(filter(None, (*classes, out_of_scope))))
     write_review(output, picks, Sheet(classes, fields, task, language, descriptions, out_of_scope))
-    return Counter(pick.why for pick in picks)
+    return Counter(pick.why for pick in picks if pick.is_asked)
 
 
-def _answered_beside(output: Path, notes: list[str]) -> set[str]:
-    """The ids of the texts that have an answer in a workbook of the same folder."""
-    ids: set[str] = set()
+def _notes_on(reasons: Counter[str], rows: int, random_rows: int) -> Iterator[str]:
+    if (drawn := reasons[RANDOM] + reasons[SPOT_CHECK]) < random_rows:
+        yield f"Only {drawn:,} different text(s) are left to draw at random, not {random_rows:,}."
+    if rows and reasons[SPOT_CHECK] == rows + random_rows:
+        yield "Spot checks fill the workbook. For rows chosen on merit, add --no-spot-checks."
+
+
+def _answered_beside(output: Path, notes: list[str]) -> dict[str, str]:
+    """Return the answers in the workbooks of the same folder, by the id of their text."""
+    ids: dict[str, str] = {}
     for path in sorted(output.parent.glob("*.xlsx")):
         with suppress(DataError, OSError):
             if kind_of(path) is FileKind.REVIEW:
-                if found := {answer.id for answer in read_review(path).answers if answer.label}:
+                if found := {own.id: own.label for own in read_review(path).answers if own.label}:
                     notes.append(f"The {len(found):,} text(s) answered in {path} are left out.")
                     ids |= found
     return ids

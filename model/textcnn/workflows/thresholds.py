@@ -1,11 +1,14 @@
 """Giving a model thresholds that meet some targets, and rules that overrule it."""
 
 import dataclasses
+from pathlib import Path
 
 from textcnn.base.progress import Note, OnProgress, tell
 from textcnn.data.dataset import Dataset
-from textcnn.data.source import Source
-from textcnn.errors import SettingsError
+from textcnn.data.given import as_dataset
+from textcnn.data.side_tables.class_map import read_class_map
+from textcnn.data.source import DataOptions, Source
+from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.policy import doubts_untried_rules, fit_policy, with_precision_cut
 from textcnn.evaluation.policy_outcome import PolicyOutcome
@@ -13,6 +16,7 @@ from textcnn.evaluation.promises import lost_targets, removed_rules
 from textcnn.export.rule_checks import rules_in
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Targets
+from textcnn.traffic.folders import is_log
 
 _UNTRIED = (
     "The rules were not tried on labelled rows, so the precision cannot be promised for the labels "
@@ -36,19 +40,39 @@ def joined_targets(
     return targets, lost
 
 
+def held_out_in(
+    classifier: Classifier, data: Dataset | Path, reading: DataOptions, on_progress: OnProgress
+) -> HeldOut:
+    """Return the model's scores on the rows of a labelled file, or of a traffic log."""
+    if isinstance(data, Path) and is_log(data):
+        require_extra("traffic")
+        from textcnn.workflows.traffic_sample import held_out_in_log
+
+        return held_out_in_log(
+            classifier, data, read_class_map(reading.get("class_map")), on_progress
+        )
+    rows = as_dataset(data, None, reading, classifier)
+    tell(on_progress, [] if rows is data else rows.notes)
+    return HeldOut.among(classifier, rows)
+
+
 def set_thresholds(
-    classifier: Classifier, targets: Targets, data: Dataset | None, on_progress: OnProgress
+    classifier: Classifier, targets: Targets, given: HeldOut | None, on_progress: OnProgress
 ) -> PolicyOutcome:
-    """They replace any that it had. They come from the evidence in `data`, if that is given."""
-    held_out = HeldOut.among(classifier, data) if data else HeldOut.stored_in(classifier)
-    if not data and len(held_out.truth) < (
-        rows := classifier.file.record.provenance.validation.rows
-    ):
+    """Replace the model's thresholds. They come from the `given` rows, or else the stored ones."""
+    held_out = given or HeldOut.stored_in(classifier)
+    rows = classifier.file.record.provenance.validation.rows
+    if not given and len(held_out.truth) < rows:
         on_progress(
             Note(
                 f"The model had room for {len(held_out.truth):,} of its {rows:,} held-out rows. "
                 "For more, give --data, or train with a larger --max-size."
             )
+        )
+    earlier = classifier.sections.policy.rests_on
+    if earlier and earlier.is_traffic and not held_out.basis.is_traffic:
+        on_progress(
+            Note("The earlier thresholds rested on traffic. To keep that, give --data LOG.")
         )
     policy = fit_policy(classifier.sections.labels, held_out, targets, classifier.sections.rules)
     tell(on_progress, [_UNTRIED] * policy.doubts_rules)
@@ -56,7 +80,11 @@ def set_thresholds(
 
 
 def set_rules(
-    classifier: Classifier, table: Source, data: Dataset | None, on_progress: OnProgress
+    classifier: Classifier,
+    table: Source,
+    data: Dataset | Path | None,
+    reading: DataOptions,
+    on_progress: OnProgress,
 ) -> tuple[Classifier, list[str]]:
     """They replace any that it had. Also gives a sentence on each rule that can never apply."""
     rules, faults = rules_in(table, classifier.sections, on_progress)
@@ -73,7 +101,8 @@ def set_rules(
     if not targets:
         return ruled, faults
     if data:
-        return set_thresholds(ruled, targets, data, on_progress).classifier, faults
+        given = held_out_in(ruled, data, reading, on_progress)
+        return set_thresholds(ruled, targets, given, on_progress).classifier, faults
     labels = ruled.sections.labels
     held_out = HeldOut.stored_in(ruled)
     # The cut may have come from rows that show more than the stored ones, so it only ever rises.
