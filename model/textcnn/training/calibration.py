@@ -25,6 +25,7 @@ _USUAL_MIX = {
     "ngrams": 0.05,
 }
 _PRIOR_ROWS = 1.5
+_SHIFT_PRIOR_ROWS = 2  # for each class
 _BIAS_PULL = 5.0  # the precision of the prior on a class's own bias
 
 
@@ -41,12 +42,20 @@ class Mix:
 
 
 def fit_mix(
-    logits: Mapping[str, Floats2d], targets: Floats2d, task: Task, *, with_bias: bool = True
+    logits: Mapping[str, Floats2d],
+    targets: Floats2d,
+    task: Task,
+    *,
+    with_bias: bool = True,
+    learnt_counts: Floats1d | None = None,
 ) -> Mix:
     """Positive weights for a sum of (rows, classes) logits.
 
     Where classes are independent, a head's zero means nothing, so a bias is fitted too. It follows
     how common a class is, and strays from that only as far as the class's own rows demand.
+
+    If the rows are traffic, `learnt_counts` are the classes' rows in all the training data. The
+    bias then follows how much commoner each class is in traffic (a correction for label shift).
     """
     stacked = np.stack(list(logits.values()), axis=-1).astype(np.float64)
     (rows, classes) = targets.shape
@@ -62,6 +71,11 @@ def fit_mix(
         commonness = np.log(targets.sum(0) + 2)
         terms = np.column_stack([np.ones(classes), commonness - commonness.mean(), np.eye(classes)])
         pulls = np.array([0.01, 1, *[_BIAS_PULL] * classes])
+    elif learnt_counts is not None:
+        usual = (learnt_counts + 1) / (learnt_counts + 1).sum()
+        shift = np.log(targets.sum(0) / usual + _SHIFT_PRIOR_ROWS * classes)
+        terms = (shift - shift.mean())[:, None]
+        pulls = np.ones(1)
 
     def loss(values: Floats1d) -> tuple[float, Floats1d]:
         relative = values[:heads]

@@ -9,6 +9,7 @@ import torch
 
 from textcnn.artifact.sections import TextSection, as_floats
 from textcnn.base.arrays import AnyArray, Bytes1d, Floats2d, Ints1d
+from textcnn.data.origins import has_enough_traffic
 from textcnn.data.splits import Fold
 from textcnn.inference.fingerprints import bloom_filter
 from textcnn.settings import TrainSettings
@@ -197,5 +198,6 @@ def weigh(models: Sequence[Heads]) -> tuple[Mix, Floats2d]:
     each = [heads.held_logits() for heads in models]
     logits = {name: np.vstack([part[name] for part in each]) for name in each[0]}
     targets = np.vstack([heads.corpus.targets[heads.fold.held] for heads in models])
-    mix = fit_mix(logits, targets, corpus.labels.task)
+    learnt_counts = corpus.targets.sum(0) if has_enough_traffic(corpus.origins) else None
+    mix = fit_mix(logits, targets, corpus.labels.task, learnt_counts=learnt_counts)
     return mix, mix.of(logits)
