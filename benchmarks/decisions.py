@@ -7,7 +7,8 @@ import numpy as np
 
 from benchmarks.harness import Bench, arguments, bench_from, met, on_all_rows, sample
 from textcnn.base.progress import ignore
-from textcnn.curation.selection import Candidate, select
+from textcnn.curation.candidates import Candidate
+from textcnn.curation.selection import select
 from textcnn.curation.suspects import rank_suspects
 from textcnn.data.dataset import Dataset
 from textcnn.data.reader import open_table
