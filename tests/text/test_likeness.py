@@ -68,3 +68,13 @@ def test_sketches_find_reworded_copies_and_few_other_texts(width, least):
 
 def test_nothing_stored_matches_nothing():
     assert not have_near_copy(scan(["好", ""]), np.zeros((0, 16), np.uint8)).any()
+
+
+@pytest.mark.parametrize(("changed", "least", "most"), [(1, 0.97, 1), (3, 0.7, 0.95), (6, 0, 0.1)])
+def test_sketches_match_from_about_seventy_percent(changed, least, most):
+    """Of 40 characters, so many are changed. That leaves 93%, 80% and 63% in common."""
+    codes = np.random.default_rng(0).integers(0x4E00, 0x9FA5, (500, 40))
+    texts = ["".join(map(chr, row)) for row in codes]
+    codes[:, 2 : 5 * changed : 5] += 1
+    found = have_near_copy(scan(["".join(map(chr, row)) for row in codes]), sketches(scan(texts)))
+    assert least <= found.mean() <= most

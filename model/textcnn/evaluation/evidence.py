@@ -44,7 +44,7 @@ class Evidence:
         weights: Floats1d | None = None,
     ) -> "Evidence":
         """Each argument has an entry for each row. A row is counted under its first reason."""
-        is_seen = np.isin(groups, groups[trained_on | near_copies])
+        is_seen = near_copies | np.isin(groups, groups[trained_on])
         is_picked = np.zeros(len(origins), np.bool_)
         is_picked[~is_seen] = ~may_measure(origins[~is_seen])
         faults = origins == LabelOrigin.MODEL, trained_on, is_seen, is_picked
