@@ -128,6 +128,17 @@ def test_training_rows_alone_give_no_figures_and_say_why(cli, tmp_path, model_pa
     assert "%" not in page.partition("<body>")[2]
 
 
+def test_a_models_labels_alone_give_no_figures_and_replace_the_report(cli, tmp_path, model_path):
+    report = "--report", "r.html", "--lang", "en", "--json"
+    assert cli("evaluate", model_path, write(tmp_path / "people.csv", FRESH), *report).status == 0
+    data = write(tmp_path / "llm.csv", FRESH, labelled_by=["model:qwen"] * len(FRESH))
+    result = cli("evaluate", model_path, data, *report)
+    assert (result.status, result.json["accuracy"], result.json["macro_f1"]) == (0, None, None)
+    assert (result.json["set_aside"]["model_labelled"], "unmeasured" in result.err) == (400, True)
+    assert "Nothing was measured" in (tmp_path / "r.html").read_text("utf-8")
+    assert cli("compare", "none", model_path, data, "--json").json["verdict"] == "inconclusive"
+
+
 def test_repeating_rows_does_not_narrow_an_interval(classifier):
     once, often = (textcnn.evaluate(classifier, joined(*[FRESH] * n)).as_dict() for n in (1, 10))
     assert often["rows"] == 10 * once["rows"]

@@ -41,6 +41,7 @@ class Dataset:
     text_column: str | None = None  # if its name alone would not have made it the text
     out_of_scope: str | None = None  # the label that means none of the classes, if one was named
     marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
+    holds_model_answers: bool = False  # whether the label column is one of predictions
     weights: Floats1d | None = None  # if the file has a sampling weight for its rows
     pool: Sequence[str] = ()  # the texts that have no label, for a teacher to label
     kept_out: Sequence[str] = ()  # texts that will test the model, and so may not join a pool
@@ -190,6 +191,7 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
         data,
         times=times,
         marks=marks,
+        holds_model_answers=opened.origin_columns.holds_model_answers,
         weights=None if opened.origin_columns.weight is None else np.array(weights),
         text_column=opened.chosen_text_column,
         pool=pool,

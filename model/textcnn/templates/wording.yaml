@@ -39,7 +39,7 @@ few_groups:
   en: "There {groups:is|are} only {groups:,} different {groups:text|texts}, so the figures are rough. About 100 give the accuracy within ten points."
   zh: "不同的文本只有 {groups:,} 条，数字仅供参考。约 100 条才能把正确率的误差控制在十个百分点以内。"
 unmeasured:
-  en: "Nothing was measured. Bring about 100 ordinary rows that people labelled, and that the model has not trained on."
+  en: "Nothing was measured, so the model stays unmeasured. Bring about 100 ordinary rows that people labelled, and that the model has not trained on."
   zh: "没有可用于测量的文本。请提供约 100 条经人工标注、且未参与训练的普通文本。"
 baseline_seen:
   en: "The linear baseline was fitted on {seen:,} of these rows, so its figures are too good."
