@@ -49,3 +49,21 @@ def test_a_model_changes_nothing_against_itself(cli, classifier, model_path, tmp
     result = cli("compare", model_path, model_path, "log", "--json", "--review", "r.xlsx").json
     assert result["changed"] == {"rows": 0, "decisions": 0, "moves": [], "examples": []}
     assert not (tmp_path / "r.xlsx").exists()
+
+
+def test_texts_that_a_model_trained_on_do_not_count_as_accepted(
+    cli, classifier, model_path, tmp_path
+):
+    learnt, fresh = planted(300, 63, 0.5), planted(200, 64, 0.5)
+    (new := with_targets(fit(learnt, max_epochs=20), precision=0.8)).save(tmp_path / "new")
+    write_log(tmp_path / "log", classifier, learnt.texts + fresh.texts)
+    result = cli("compare", model_path, "new", "log", "--json").json
+    on_fresh, on_learnt = (
+        sum(answer.decision == "accept" for answer in new.predict(rows.texts)) / len(rows)
+        for rows in (fresh, learnt)
+    )
+    assert (result["rows"], result["new_texts"]) == (500, pytest.approx(200, abs=2))
+    assert result["new_accepted"] == pytest.approx(on_fresh, abs=0.01)
+    assert on_learnt > on_fresh + 0.1
+    write_log(tmp_path / "learnt", classifier, learnt.texts)
+    assert cli("compare", model_path, "new", "learnt", "--json").json["new_accepted"] is None

@@ -11,7 +11,7 @@ from textcnn.data.dataset import Dataset
 from textcnn.data.origins import RANDOM, SPOT_CHECK
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
-from textcnn.inference.fingerprints import are_near_copies, trained_on
+from textcnn.inference.fingerprints import has_learnt, trained_on
 from textcnn.labels.decision import Scores
 from textcnn.labels.names import Label
 from textcnn.text.codes import exact_tokenizer
@@ -102,9 +102,7 @@ def select(
     answers = classifier.sections.decide(scores).labels
     confidence = classifier.sections.labels.task.confidence(scores.probabilities, answers)
     drawn = [at for at, why in (chosen | unasked).items() if why in (RANDOM, SPOT_CHECK)]
-    seen[drawn] |= are_near_copies(
-        [texts[at] for at in drawn], classifier.sections.text.scan, classifier.file.record
-    )
+    seen[drawn] = has_learnt(classifier.file, [texts[at] for at in drawn])
     for (at, why), name in zip(chosen.items(), row_ids([texts[at] for at in chosen]), strict=True):
         (answer,) = classifier.predict([texts[at]])
         is_disputed = why == "suspect_label"

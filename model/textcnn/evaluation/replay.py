@@ -11,6 +11,7 @@ from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
+from textcnn.inference.fingerprints import has_learnt
 from textcnn.labels.class_map import ClassMap
 from textcnn.labels.names import NO_LABEL, label_key, same_label, written
 from textcnn.text.fields import readable
@@ -44,8 +45,9 @@ class Replay(Displayable):
     rows: int
     changed_labels: int
     changed_decisions: int
-    old_accepted: float
-    new_accepted: float
+    new_texts: int  # the rows that neither model has trained on, which the two shares are of
+    old_accepted: float | None
+    new_accepted: float | None
     moves: list[Move]  # the commonest first
     differences: list[Difference]  # one of each group of near-copies, the most telling first
     examples: list[Difference]  # the first of those, masked
@@ -55,6 +57,7 @@ class Replay(Displayable):
             "verdict": "inconclusive",
             "reasons": [_NO_VERDICT],
             "rows": self.rows,
+            "new_texts": self.new_texts,
             "old_accepted": self.old_accepted,
             "new_accepted": self.new_accepted,
             "changed": {
@@ -73,7 +76,10 @@ class Replay(Displayable):
                 "heading",
             ),
             Line(
-                f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now."
+                f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now, "
+                f"of the {self.new_texts:,} texts that neither model has trained on."
+                if self.new_texts
+                else "A model has trained on all of them, so they cannot show what would be accepted."
             ),
         ]
         if self.moves:
@@ -90,6 +96,7 @@ class _Answers(NamedTuple):
     labels: list[tuple[str, ...]]
     accepted: Bools1d
     confidence: Floats1d
+    is_learnt: Bools1d  # whether the model trained on the text, or on a near-duplicate
 
 
 def replay(
@@ -119,12 +126,14 @@ def replay(
         for at in firsts
     ]
     moves = Counter(tuple(map(_named, pairs[at])) for at in changed)
+    is_new = ~(before.is_learnt | after.is_learnt)
     return Replay(
         len(texts),
         len(changed),
         int((before.accepted != after.accepted).sum()),
-        float(before.accepted.mean()),
-        float(after.accepted.mean()),
+        int(is_new.sum()),
+        float(before.accepted[is_new].mean()) if is_new.any() else None,
+        float(after.accepted[is_new].mean()) if is_new.any() else None,
         [Move(was, now, rows) for (was, now), rows in moves.most_common()],
         differences,
         [
@@ -139,13 +148,15 @@ def _answers(model: Classifier, texts: list[str]) -> _Answers:
     labels = []
     accepted = []
     confidence = []
+    is_learnt = []
     for part in chunks(texts):
         scores = model.engine.scores(texts[part])
         decisions = model.sections.decide(scores)
         labels += space.name_lists(decisions.labels)
         accepted.append(decisions.accepted)
         confidence.append(space.task.confidence(scores.probabilities, decisions.labels))
-    return _Answers(labels, np.concatenate(accepted), np.concatenate(confidence))
+        is_learnt.append(has_learnt(model.file, texts[part]))
+    return _Answers(labels, *map(np.concatenate, (accepted, confidence, is_learnt)))
 
 
 def _named(labels: tuple[str, ...]) -> str:

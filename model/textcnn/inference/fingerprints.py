@@ -29,6 +29,11 @@ def trained_on(file: ModelFile, texts: Sequence[str]) -> Bools1d:
     return np.isin(row_hashes(file.model.text.scan(texts)), file.record.row_hashes)
 
 
+def has_learnt(file: ModelFile, texts: Sequence[str]) -> Bools1d:
+    """Return whether the model trained on each text, or on a near-duplicate of it."""
+    return trained_on(file, texts) | are_near_copies(texts, file.model.text.scan, file.record)
+
+
 def are_near_copies(
     texts: Sequence[str], scan: Callable[[Sequence[str]], Scan], record: TrainingRecord
 ) -> Bools1d:
