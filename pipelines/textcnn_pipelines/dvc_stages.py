@@ -89,9 +89,23 @@ def export(settings: Settings, on_progress: OnProgress) -> Path:
 def evaluate(settings: Settings, on_progress: OnProgress) -> Path:
     result = stages.evaluate_stage(PREPARED, MODEL, settings, TEST_REPORTS, on_progress)
     figures = f"accuracy {percent(result.accuracy)}, macro-F1 {percent(result.macro_f1)}"
-    summary = f"On {result.headline()['rows']:,} test rows: {figures}. The model is {MODEL}."
-    tell(on_progress, [*result.notes, summary, f"The report is {TEST_REPORTS / 'report.html'}"])
+    headline = result.headline()
+    summary = f"On {headline['rows']:,} test rows: {figures}. {_automated(headline)}"
+    tell(
+        on_progress,
+        [
+            *result.notes,
+            summary,
+            f"The model is {MODEL}, and the report is {TEST_REPORTS / 'report.html'}",
+        ],
+    )
     return TEST_REPORTS
+
+
+def _automated(metrics: dict[str, Any]) -> str:
+    figures = metrics.get("automation", {})
+    share, precision = (percent(figures.get(name)) for name in ("share", "precision"))
+    return f"{share} are automated, and {precision} of those are right." if figures else ""
 
 
 def drift(settings: Settings, on_progress: OnProgress) -> Path:
@@ -135,6 +149,7 @@ class LastRun:
         )
         return [
             Grid([f"on {metrics['rows']:,} test rows", "accuracy", "macro-F1"], scores, [1, 2]),
+            Line(_automated(metrics)),
             *Classifier.load(MODEL).explain(example).blocks(),
             Line("What to try next, after `source .venv/bin/activate`:", "heading"),
             *(Line(f"  {line}") for line in suggestions),
