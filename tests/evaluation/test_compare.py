@@ -78,3 +78,25 @@ def test_check_exits_3_on_anything_but_promote(cli, model_path, tmp_path):
     (tmp_path / "must.csv").write_text("text,label\n快递,退款\n", "utf-8")
     flags = "--must-pass", "must.csv", "--protect", "投诉=0.999", "--json"
     assert len(cli("compare", "none", model_path, "test.jsonl", *flags).json["reasons"]) == 3
+
+
+def test_wrong_answers_to_its_own_training_texts_reject_a_model(weak):
+    common = planted(500, 15)
+    mislabelled = Dataset.of(common.texts, ["投诉"] * len(common))
+    marked = Dataset.of([f"【旧单】{text}" for text in common.texts], mislabelled.labels)
+    spoilt = fit(planted(600, 16).followed_by(marked))
+    fresh = TEST.take(range(300))
+    assert verdict(weak, spoilt, fresh)[0] == "promote"
+    test = fresh.followed_by(Dataset.of(marked.texts, common.labels))
+    outcome, reasons = verdict(weak, spoilt, test)
+    assert (outcome, "does harm" in reasons) == ("reject", True)
+    assert verdict(None, spoilt, fresh, floor=0.6)[0] == "promote"
+    assert "below the floor" in verdict(None, spoilt, test, floor=0.6)[1]
+
+
+def test_rows_that_only_the_old_model_remembers_are_no_harm(classifier):
+    noise = planted(300, 17, 1.0)
+    remembering = fit(noise, max_epochs=20)
+    assert (
+        verdict(remembering, classifier, TEST.take(range(100)).followed_by(noise))[0] == "promote"
+    )

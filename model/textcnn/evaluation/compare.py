@@ -19,6 +19,7 @@ from textcnn.evaluation.gate_checks import (
     check_succession,
     must_pass,
 )
+from textcnn.evaluation.harm import harm_against, harm_as_first
 from textcnn.evaluation.out_of_fold import stored_places
 from textcnn.evaluation.trial import Objections, Trial, answers_of
 from textcnn.evaluation.weighing import judge, weigh, weigh_against_baseline
@@ -73,6 +74,9 @@ def compare(
         (old or new).sections.labels, new.sections.labels, class_map or ClassMap()
     )
     promised = check_succession(old, new, change, gate, result, objections) if old else Targets()
+    objections.faults += (
+        harm_against(old, new, data, change) if old else harm_as_first(new, data, gate.floor)
+    )
     if stand_in:
         result.stand_in = True
         remarks.append(Sentence("stand_in").in_language("en"))
