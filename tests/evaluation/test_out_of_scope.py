@@ -1,10 +1,12 @@
 """A text may fit none of the classes. People can say so, and the model learns it."""
 
+import dataclasses
+
 import openpyxl
 import pytest
 
 import textcnn
-from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, planted, with_targets, write_log
+from tests.support import KEYWORDS, QUICK, QUICK_FLAGS, altered, planted, with_targets, write_log
 from textcnn import Classifier
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.output.new_table import write_table
@@ -108,3 +110,13 @@ def test_as_feedback_it_is_wrong_only_for_a_model_that_gave_a_class(
     cli("merge", "rows.jsonl", "guesses", "--out-of-scope", "别的", "-o", "more.csv")
     merged = read_dataset(Source(tmp_path / "more.csv"))
     assert (merged.task, merged.counts["别的"]) == ("single", sum(ARE_OTHER))
+
+
+def test_the_gate_promotes_a_model_that_learns_it_and_rejects_one_that_forgets(scoped, classifier):
+    result = textcnn.compare(classifier, scoped, TRAFFIC)
+    assert (result.verdict, "could not tell" in result.reasons[0]) == ("promote", True)
+    forgetting = altered(
+        scoped, labels=dataclasses.replace(scoped.sections.labels, out_of_scope=None)
+    )
+    result = textcnn.compare(scoped, forgetting, TRAFFIC)
+    assert (result.verdict, "would accept it" in result.reasons[0]) == ("reject", True)

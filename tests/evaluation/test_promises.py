@@ -1,9 +1,10 @@
 """What thresholds promised outlives the model that they were made for."""
 
+import numpy as np
 import pytest
 
 import textcnn
-from tests.support import QUICK, fit, planted, with_targets
+from tests.support import QUICK, another_version, fit, planted, with_targets
 from textcnn.errors import SettingsError
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.policy import Policy, Targets
@@ -113,3 +114,27 @@ def test_a_share_that_came_from_a_broken_promise_need_not_be_kept(classifier):
     boasting = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.97))))
     result = textcnn.compare(boasting, with_targets(classifier, precision=0.97), TEST)
     assert (result.verdict, result.old_accepted - result.new_accepted > 0.05) == ("promote", True)
+    assert "allowed because the old model's precision is 9" in result.reasons[0]
+    assert "below its own target of 0.97" in result.reasons[0]
+
+
+def test_more_automation_at_the_same_target_and_a_level_score_is_promoted(classifier):
+    new = with_targets(another_version(classifier), precision=0.95)
+    timid = dict.fromkeys(
+        classifier.labels, float(np.median(classifier.predict_proba(TEST.texts).max(1)))
+    )
+    old = Classifier(classifier.file.with_policy(Policy({}, timid, targets=Targets(0.95))))
+    result = textcnn.compare(old, new, TEST)
+    assert (result.difference, result.new_accepted - result.old_accepted > 0.2) == (0, True)
+    assert (result.verdict, "share rises" in result.reasons[0]) == ("promote", True)
+    reckless = Classifier(new.file.with_policy(Policy(targets=Targets(0.95))))
+    assert textcnn.compare(old, reckless, TEST).verdict != "promote"
+    same = with_targets(classifier, precision=0.95)
+    assert textcnn.compare(same, new, TEST).verdict == "inconclusive"
+
+
+def test_a_level_model_that_meets_a_missed_target_is_promoted(classifier):
+    boasting = Classifier(classifier.file.with_policy(Policy(targets=Targets(0.97))))
+    new = with_targets(another_version(classifier), precision=0.97)
+    result = textcnn.compare(boasting, new, TEST)
+    assert (result.verdict, "that the old model misses" in result.reasons[1]) == ("promote", True)

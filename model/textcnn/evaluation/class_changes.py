@@ -14,14 +14,15 @@ from textcnn.labels.space import LabelSpace
 @dataclass(frozen=True)
 class ClassChange:
     class_map: ClassMap  # the part of the user's that applies to these two models
-    added: list[str]  # the classes that only the new model has, and that the map says nothing of
+    # The classes in scope that only the new model has, and that the map says nothing of
+    added: list[str]
     removed: list[str]  # the same, of the old model
 
     @classmethod
     def of(cls, old: LabelSpace, new: LabelSpace, class_map: ClassMap) -> "ClassChange":
         applying = class_map.between(old.names, new.names)
         explained = LabelSpace(tuple(name for pair in applying.pairs for name in pair))
-        added = old.lacking(new.names)
+        added = old.lacking(name for name in new.names if name != new.out_of_scope)
         removed = new.lacking(old.names)
         return cls(applying, explained.lacking(added), explained.lacking(removed))
 

@@ -11,9 +11,10 @@ from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
 from textcnn.evaluation.corrections import are_hard_for_both, look_picked, unmarked_corrections
 from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_in
+from textcnn.evaluation.gate_automation import check_automation
 from textcnn.evaluation.gate_checks import (
     check_added,
-    check_automation,
+    check_basis,
     check_floors,
     check_promises,
     check_succession,
@@ -133,8 +134,10 @@ def _against_old(
 ) -> None:
     is_same_model = old.file.base_version == new.file.base_version and old.version != new.version
     # Other thresholds are worth having only if they keep their own promises.
-    if promised := new.sections.policy.targets if is_same_model else promised:
-        check_promises(promised, new, trial, objections)
+    promised = new.sections.policy.targets if is_same_model else promised
+    check_promises(promised, new, trial, objections)
+    if not gate.allow_dropped_targets:
+        check_basis(old, new, trial, objections)
     if look_picked(old, trial.rows, trial.sampling.groups) and are_hard_for_both(
         old, new, trial.rows
     ):
@@ -151,12 +154,22 @@ def _against_old(
         truth=change.in_common(trial.truth, labels),
         answers=change.in_common(trial.answers, labels),
     )
-    check_automation(old, new, trial, before, gate, result, objections)
+    gain = check_automation(old, new, trial, before, gate, result, objections)
     result.changed = _changes(new, trial, before)
     weigh(result, labels.task, trial.truth, before, trial.answers, trial.sampling)
     if change.added:
         check_added(change, trial, before, gate, result, objections)
-    judge(result, objections, may_be_level=bool(change.class_map), is_same_model=is_same_model)
+    # A gain counts only if the target was tested on these rows, and met.
+    if is_gain := bool(
+        gain and promised.precision and not (objections.faults or objections.doubts)
+    ):
+        result.reasons.append(str(gain))
+    judge(
+        result,
+        objections,
+        may_be_level=bool(change.class_map) or is_gain,
+        is_same_model=is_same_model,
+    )
 
 
 def _changes(new: Classifier, trial: Trial, before: LabelArray) -> Changes:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evidence import FEWEST_GROUPS
@@ -47,6 +48,12 @@ def check_succession(
         (objections.doubts if gate.allow_label_removal else objections.faults).append(
             f"The new model lacks the class(es) {', '.join(change.removed)}, so its score cannot "
             "be compared, and callers may rely on them. Say what became of each with --class-map."
+        )
+    was_none = old.sections.labels.out_of_scope
+    if was_none and not new.sections.labels.out_of_scope and was_none not in result.labels_removed:
+        objections.faults.append(
+            f"The old model sends '{was_none}' to review, and the new one would accept it. Train "
+            "with --out-of-scope, or data.out_of_scope."
         )
     inherited = change.class_map.renamed_inheritance(old.sections.inheritance)
     rules = inherited.rules or ()
@@ -113,30 +120,15 @@ def check_promises(
         (objections.faults if miss.is_certain else objections.doubts).append(miss.sentence)
 
 
-def check_automation(
-    old: Classifier,
-    new: Classifier,
-    trial: Trial,
-    before: LabelArray,
-    gate: GateSettings,
-    result: Comparison,
-    objections: Objections,
-) -> None:
-    """The old share is no standard if it broke its promise, or misses a first one."""
-    was, now = (
-        model.sections.decide(fair_scores(model, trial.rows.texts)).accepted for model in (old, new)
-    )
-    result.old_accepted = trial.sampling.share(was)
-    result.new_accepted = trial.sampling.share(now)
-    precision = old.sections.policy.targets.precision
-    wanted = Targets(precision or new.sections.policy.targets.precision)
-    misses = missed_targets(wanted, trial.labels, trial.truth, before, was, trial.sampling)
-    loss = 100 * (result.old_accepted - result.new_accepted)
-    if loss > gate.max_automation_loss and not any(x.is_certain or not precision for x in misses):
-        objections.faults.append(
-            f"The accepted share falls from {result.old_accepted:.1%} to "
-            f"{result.new_accepted:.1%}, so more texts would need a person. If that is intended, "
-            f"raise gate.max_automation_loss, which is {gate.max_automation_loss:g} points."
+def check_basis(old: Classifier, new: Classifier, trial: Trial, objections: Objections) -> None:
+    """Thresholds from traffic give way to a first guess only if traffic has tested that."""
+    was, now = (model.sections.policy.rests_on for model in (old, new))
+    is_tested = (trial.rows.origins == LabelOrigin.RANDOM).all()
+    if was and now and was.is_traffic and not (now.is_traffic or is_tested):
+        objections.doubts.append(
+            "The old model's thresholds rest on traffic, and the new one's are a first guess. "
+            "Merge the log's labels into the data, or set them with `textcnn policy --data LOG`. "
+            "If a guess will do, set gate.allow_dropped_targets."
         )
 
 

@@ -79,7 +79,7 @@ class Replay(Displayable):
                 f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now, "
                 f"of the {self.new_texts:,} texts that neither model has trained on."
                 if self.new_texts
-                else "A model has trained on all of them, so they cannot show what would be accepted."
+                else "A model has trained on them all, so they cannot show the share accepted."
             ),
         ]
         if self.moves:
@@ -156,7 +156,7 @@ def _answers(model: Classifier, texts: list[str]) -> _Answers:
         accepted.append(decisions.accepted)
         confidence.append(space.task.confidence(scores.probabilities, decisions.labels))
         is_learnt.append(has_learnt(model.file, texts[part]))
-    return _Answers(labels, *map(np.concatenate, (accepted, confidence, is_learnt)))
+    return _Answers(labels, np.hstack(accepted), np.hstack(confidence), np.hstack(is_learnt))
 
 
 def _named(labels: tuple[str, ...]) -> str:

@@ -71,7 +71,7 @@ def is_level(weighed: Comparison) -> bool:
 def judge(
     result: Comparison, objections: Objections, *, may_be_level: bool, is_same_model: bool = False
 ) -> None:
-    """It is enough to be level for a first model, and for one that brings the classes asked for."""
+    """A model `may_be_level` if it is the first, has other classes, or automates more."""
     if result.interval is None or result.difference is None:
         objections.doubts.append(
             "The baseline has no rows to be fitted on. Give them with --train."

@@ -15,8 +15,8 @@ from textcnn.text.tokenizer import Tokenizer
 Sketches = Array2d[np.uint8]  # (texts, bytes)
 SKETCH_BYTES = 16
 # For a sketch that is cut to so many bytes: in how many bits that of a near-copy may differ. Texts
-# that share 70% differ in 19 of 128 bits on average, but a text is compared with many, and some come
-# closer by chance. At 16 it errs about as often either way. Shorter sketches must be stricter yet.
+# that share 70% differ in 19 of 128 bits on average, but a text is compared with many, and some
+# come closer by chance. At 16 it errs about as often either way. Shorter ones must be stricter.
 MATCHING_BITS = {SKETCH_BYTES: 16, 8: 7, 4: 0}
 
 
