@@ -1,4 +1,5 @@
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -135,3 +136,41 @@ def test_copies_among_the_stored_rows_count_once(has_groups):
         model = altered(model, record=dataclasses.replace(model.file.record, held_out=stored))
     held_out = HeldOut.stored_in(model)
     assert (len(held_out.truth), held_out.group_count) == (400, 40)
+
+
+def scored(confidence, right):
+    """Rows of which the model always answers the first class."""
+    rows = len(right)
+    probabilities = np.column_stack([confidence, *[(1 - confidence) / 3] * 3])
+    scores = Scores(probabilities, np.tile([1.0, 0, 0, -1], (rows, 1)))
+    return HeldOut(scores, 1 - right, np.ones(rows, bool), Sampling.of(np.arange(rows)))
+
+
+@pytest.mark.parametrize(
+    ("count", "chance_of_being_right", "cause"),
+    [
+        (150, lambda rank: 0.99 - 0.2 * rank**3, "too few"),
+        (2_500, lambda rank: 0.93 - 0.5 * rank, "too weak"),
+        (2_500, lambda rank: 0.9 - 0.1 * rank**8, "labels look wrong"),
+        (2_500, lambda rank: 0.952 - 0.1 * rank**8, "labels look wrong"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_the_highest_target_that_holds(
+    classifier, count, chance_of_being_right, cause
+):
+    rank = np.linspace(0, 1, count)
+    right = np.diff(np.floor(np.cumsum(chance_of_being_right(rank)) + 0.9), prepend=0).astype(int)
+    held_out = scored(0.99 - 0.6 * rank, right)
+
+    def policy_for(precision):
+        return fit_policy(classifier.sections.labels, held_out, Targets(precision))
+
+    with pytest.raises(SettingsError, match=cause) as refusal:
+        policy_for(0.95)
+    highest, share = re.search(
+        r"today is ([\d.]+), which automates (\d+)%", str(refusal.value)
+    ).groups()
+    accepted = held_out.decided_by(policy_for(float(highest)), classifier.sections.labels).accepted
+    assert round(100 * accepted.mean()) == int(share)
+    with pytest.raises(SettingsError):
+        policy_for(float(highest) + 0.01)

@@ -2,7 +2,6 @@
 
 import bisect
 import dataclasses
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,13 +11,13 @@ from textcnn.errors import SettingsError
 from textcnn.evaluation.bounds import RunningTally, lower_bound, rows_needed
 from textcnn.evaluation.evidence import notes_on
 from textcnn.evaluation.held_out import HeldOut
+from textcnn.evaluation.refusal import best_on_offer, cause_of_refusal
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 
 KEEP_IN_SCOPE = 0.95
 _FEWEST_FOR_SCOPE = 20
-_USUAL_RISK_OF_A_TRY = 0.01  # for saying how many rows a target would take
 
 
 def fit_policy(
@@ -154,29 +153,12 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
             f"A precision of {target:g} is out of reach: rules force a label on {len(forced):,} "
             f"held-out rows, and only {forced.sum():,} of those are right. Correct the rules."
         )
-    raise _too_little(tally, target, held_out)
-
-
-def _too_little(tally: RunningTally, target: float, held_out: HeldOut) -> SettingsError:
-    hits = tally.hits
-    groups = tally.groups
-    total = held_out.group_count
-    hopeful = np.flatnonzero(hits / groups > target)
-    if len(hopeful):
-        best = hopeful[lower_bound(hits[hopeful], groups[hopeful]).argmax()]
-        accepted = rows_needed(target, hits[best] / groups[best], _USUAL_RISK_OF_A_TRY)
-        wanted = max(math.ceil(accepted * total / groups[best]), math.ceil(1.2 * total))
-    elif total < rows_needed(target):
-        wanted = rows_needed(target)
-    else:
-        return SettingsError(
-            f"No threshold reaches a precision of {target:g} on the {len(held_out.truth):,} "
-            "held-out rows. Lower the target, or improve the model."
-        )
-    return SettingsError(
-        f"There are too few different held-out rows to promise a precision of {target:g}: "
-        f"{total:,}, where it would take about {wanted:,}. Give more labelled rows with --data, "
-        f"or lower the target.{_set_aside_in(held_out)}"
+    weights = held_out.sampling.weights
+    shares = np.cumsum(weights[order]) / weights.sum() - held_out.untried_share
+    raise SettingsError(
+        f"A precision of {target:g} cannot be promised. "
+        f"{cause_of_refusal(target, tally, order, right, held_out)} "
+        f"{best_on_offer(target, at_worst, cuttable, shares)}{_set_aside_in(held_out)}"
     )
 
 
