@@ -97,7 +97,7 @@ def test_with_many_labels_a_named_teacher_is_fine_tuned_too(teacher, monkeypatch
     data = with_pool(planted(1_500, noise=0.05))
     student = textcnn.train(data, teacher=teacher, on_progress=events.append, **QUICK)
     assert "teacher" in {getattr(event, "phase", None) for event in events}
-    assert [x.label for x in student.predict(SYNONYMS.values())] == list(SYNONYMS)
+    assert accuracy(student) > 0.95  # A fifth of the texts have words that only the pool has.
 
 
 def test_several_labels_a_tree_and_fields(teacher):
@@ -145,6 +145,19 @@ def test_from_class_names_through_a_review_to_a_measured_model(cli, teacher, tmp
     second = cli("train", "pool-2.csv", *flags, "-o", "second.textcnn", "--json").json
     assert second["rows"] == 50
     assert second["accuracy"] > 0.85
+
+
+def test_names_that_say_little_give_a_model_that_is_not_sure(teacher, tmp_path):
+    write_table(
+        path := tmp_path / "vague.csv", ["label"], [("今天",), ("昨晚",), ("我们",), ("你家",)]
+    )
+    vague, telling = (
+        textcnn.train(POOL.texts, classes=classes, teacher=teacher, on_progress=ignore, **QUICK)
+        for classes in (path, write_classes(tmp_path / "classes.csv"))
+    )
+    unsure, sure = (model.predict_proba(TEST.texts).max(1) for model in (vague, telling))
+    assert unsure.mean() < 0.75 < sure.mean()
+    assert sure.mean() == pytest.approx(accuracy(telling), abs=0.2)
 
 
 def test_examples_teach_and_do_not_measure(teacher, tmp_path):

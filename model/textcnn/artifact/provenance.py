@@ -39,6 +39,7 @@ class TrainingOutcome:
     pruning: Pruning | None = None
     teacher_macro_f1: float | None = None
     model_labelled_rows: int | None = None  # that it learnt from, if there were any
+    assumed_accuracy: float | None = None  # which it is calibrated to, for want of labels
 
 
 @dataclass(frozen=True)

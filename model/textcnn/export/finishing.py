@@ -26,7 +26,7 @@ from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
 from textcnn.settings import ExportSettings
-from textcnn.training.calibration import fit_temperature
+from textcnn.training.calibration import fit_temperature, temperature_for
 from textcnn.training.checkpoint import Checkpoint
 from textcnn.training.folds import FEWEST_TO_TUNE_ON
 
@@ -77,7 +77,10 @@ def _calibrated_folds(
     if by_people.sum() >= FEWEST_TO_TUNE_ON:
         logits = logits[by_people]
         truth = truth[by_people]
-    calibration = Calibration(fit_temperature(logits, labels.targets(truth), labels.task))
+    temperature = fit_temperature(logits, labels.targets(truth), labels.task)
+    if (accuracy := checkpoint.outcome.assumed_accuracy) and labels.task.is_exclusive:
+        temperature = temperature_for(logits, accuracy, least=temperature)
+    calibration = Calibration(temperature)
     probabilities = np.exp(labels.task.log_probabilities(logits / calibration.temperature))
     labels = dataclasses.replace(labels, cutoffs=labels.task.cutoffs(probabilities, truth))
     models = [dataclasses.replace(x, labels=labels, calibration=calibration) for x in models]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
+from scipy.special import softmax
 
 from textcnn.base.arrays import Floats1d, Floats2d
 from textcnn.labels.task import Task
@@ -98,3 +99,12 @@ def fit_mix(
 
 def fit_temperature(logits: Floats2d, targets: Floats2d, task: Task) -> float:
     return 1 / fit_mix({"all": logits}, targets, task, with_bias=False).weights["all"]
+
+
+def temperature_for(logits: Floats2d, accuracy: float, least: float) -> float:
+    """Return the temperature, from `least` up, at which the mean confidence is `accuracy`."""
+
+    def excess(temperature: float) -> float:
+        return float(softmax(logits / temperature, 1).max(1).mean() - accuracy)
+
+    return float(brentq(excess, least, 1e4 * least, xtol=1e-3)) if excess(least) > 0 else least

@@ -50,6 +50,7 @@ class Corpus:
     parent: Model | None  # whose weights every model starts from
     validated_by: Literal["time", "groups"]
     teacher_macro_f1: float | None = None
+    assumed_accuracy: float | None = None  # of the teacher, where no row can measure it
     fold_targets: Sequence[Floats2d] = ()  # if each fold has its own teacher
 
     @property

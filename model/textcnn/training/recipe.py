@@ -166,6 +166,7 @@ def _checkpoint(
             results.pruning,
             corpus.teacher_macro_f1,
             len(corpus.texts) - int((corpus.origins != LabelOrigin.MODEL).sum()) or None,
+            corpus.assumed_accuracy,
         ),
         added_rows=packed_rows(corpus.texts[added], corpus.labels.name_lists(answers)),
         validated=results.finished,

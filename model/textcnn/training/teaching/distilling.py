@@ -28,7 +28,9 @@ def taught_by(panel: Panel, corpus: Corpus, on_progress: OnProgress) -> Corpus |
     """
     labelled = np.arange(corpus.labelled_rows)
     if not len(corpus.validation):
-        return _with_pool_targets(corpus, [softmax(panel.spread_from(labelled), 1)])
+        spread = panel.spread_from(labelled)
+        corpus = _with_pool_targets(corpus, [softmax(spread, 1)])
+        return dataclasses.replace(corpus, assumed_accuracy=panel.likely_accuracy(labelled, spread))
     task = corpus.labels.task
     ngrams, teachers = zip(*(panel.opinions(fold.fit) for fold in corpus.folds), strict=True)
     truth = corpus.targets[corpus.validation]

@@ -13,7 +13,7 @@ from textcnn.training.devices import one_thread
 from textcnn.training.ngrams.head import NgramMatrix
 from textcnn.training.teaching.encoder import embed, encoders_for
 from textcnn.training.teaching.fine_tuning import FineTuned
-from textcnn.training.teaching.spreading import as_logits, fitted_scores, spread
+from textcnn.training.teaching.spreading import as_logits, fitted_scores, likely_accuracy, spread
 from textcnn.training.teaching.text_space import Embedded, TextSpace
 from textcnn.training.words.loading import AUTO
 
@@ -50,6 +50,11 @@ class Panel:
         """The light teacher alone, which needs no labelled row at all."""
         with one_thread():
             return spread(self._space, rows, self._corpus.targets[rows], self._described)
+
+    def likely_accuracy(self, rows: Ints1d, logits: Floats2d) -> float:
+        """Of the `logits` that `spread_from` gave for these rows."""
+        targets = self._corpus.targets[rows]
+        return likely_accuracy(logits, self._space, rows, targets, self._described)
 
     def opinions(self, rows: Ints1d) -> tuple[dict[str, Floats2d], dict[str, Floats2d]]:
         """After learning `rows`: the logits of the n-gram head, and those of the teachers."""

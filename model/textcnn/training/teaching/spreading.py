@@ -16,6 +16,8 @@ _SHRINKAGE = 0.2
 _WORDS_SHARE = 0.35
 _FIRST_SCORES_SHARE = 0.2  # in every round, so that the classes cannot wander off
 _USUAL_CONFIDENCE = 0.9
+_AGREEMENT_POWER = 1.3  # from validation rows of ten data sets
+_MOST_AGREEMENT = 0.95
 
 
 def fitted_scores(space: TextSpace, rows: Ints1d, targets: Floats2d) -> Floats2d:
@@ -43,6 +45,17 @@ def spread(space: TextSpace, rows: Ints1d, targets: Floats2d, described: Ints1d)
         together = standardised((1 - _WORDS_SHARE) * by_meaning + _WORDS_SHARE * by_words)
         scores = (1 - _FIRST_SCORES_SHARE) * together + _FIRST_SCORES_SHARE * first
     return as_logits(space.smoothed(scores, 0.3))
+
+
+def likely_accuracy(
+    logits: Floats2d, space: TextSpace, rows: Ints1d, targets: Floats2d, described: Ints1d
+) -> float:
+    """Guess how often `spread` is right, from how often it agrees with its first scores."""
+    first = _first_scores(space, rows, targets, described)
+    by_chance = 1 / logits.shape[1]
+    agreement = (float((first.argmax(1) == logits.argmax(1)).mean()) - by_chance) / (1 - by_chance)
+    skill = float(np.clip(agreement, 0.1, _MOST_AGREEMENT) ** _AGREEMENT_POWER)
+    return by_chance + (1 - by_chance) * skill
 
 
 def as_logits(scores: Floats2d) -> Floats2d:
