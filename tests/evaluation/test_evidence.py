@@ -183,28 +183,12 @@ def test_unmarked_corrections_give_no_gain_at_the_gate(classifier, corrections):
     assert fair.set_aside["picked"] == 0
 
 
-def test_corrections_among_ordinary_rows_get_no_verdict_until_they_are_marked(
-    classifier, corrections, tmp_path
-):
-    rival = fit(planted(3_000, 25, 0.1))
+def test_marked_corrections_among_ordinary_rows_do_not_count(classifier, corrections, tmp_path):
     order = np.random.default_rng(0).permutation(len(FRESH) + len(corrections))
-    mixed = joined(FRESH, corrections).take(order)
-    result = textcnn.compare(classifier, rival, mixed)
-    assert result.interval[0] > 0
-    assert (result.verdict, "picked_for" in result.reasons[0]) == ("inconclusive", True)
-    assert "seem to hold corrections" in " ".join(textcnn.evaluate(classifier, mixed).notes)
     marks = np.where(order < len(FRESH), "", "correction")
-    assert not textcnn.evaluate(
-        classifier, write(tmp_path / "m.csv", mixed, picked_for=marks)
-    ).looks_picked
-
-
-def test_harder_or_skewed_rows_do_not_look_picked(classifier):
-    hard = planted(2_000, 31, 0.7)
-    rare = hard.take([at for at, label in enumerate(hard.labels) if label in ("投诉", "退款")])
-    new_words = planted(500, 32, keywords={"投诉": ["曝光"], "质量": ["起球"]})
-    for rows in (FRESH, hard, rare, new_words):
-        assert not textcnn.evaluate(classifier, rows).looks_picked
+    mixed = write(tmp_path / "m.csv", joined(FRESH, corrections).take(order), picked_for=marks)
+    fair = textcnn.evaluate(classifier, FRESH).accuracy
+    assert textcnn.evaluate(classifier, mixed).accuracy == pytest.approx(fair)
 
 
 def test_a_run_that_the_new_model_has_really_learnt_still_counts(classifier, rows):

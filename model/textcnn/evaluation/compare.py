@@ -9,7 +9,7 @@ from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.errors import DataError
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import ChangedAnswer, Changes, Comparison
-from textcnn.evaluation.corrections import are_hard_for_both, look_picked, unmarked_corrections
+from textcnn.evaluation.corrections import unmarked_corrections
 from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, evidence_in
 from textcnn.evaluation.gate_automation import check_automation
 from textcnn.evaluation.gate_checks import (
@@ -138,10 +138,6 @@ def _against_old(
     check_promises(promised, new, trial, objections)
     if not gate.allow_dropped_targets:
         check_basis(old, new, trial, objections)
-    if look_picked(old, trial.rows, trial.sampling.groups) and are_hard_for_both(
-        old, new, trial.rows
-    ):
-        objections.doubts.append(Sentence("look_picked").in_language("en"))
     labels = trial.labels
     if untested := LabelSpace(tuple(trial.rows.classes)).lacking(change.new_names):
         objections.doubts.append(

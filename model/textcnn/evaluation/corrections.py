@@ -19,10 +19,6 @@ _WRONG_IF_PICKED = 0.97
 _WRONG_IN_A_BAD_SPELL = 0.5  # Even on a topic that it doesn't know, a model guesses some right.
 _ODDS = 1_000  # against a false alarm
 _STILL_WRONG = 0.3  # If the new model misses fewer of them than this, it has really learnt them.
-_MUCH_HARDER = 1.5  # times as many mistakes as on its held-out rows
-_CLOSE = 1.5  # the log of the odds, up to which a choice between two answers is a close call
-_LEAST_SHORTFALL = 0.15  # of the close calls that should have been won
-_LEAST_DEVIATIONS = 3.5
 
 
 def unmarked_corrections(
@@ -43,40 +39,6 @@ def unmarked_corrections(
         places = order[run][may_be_picked[order[run]]]
         found[places] = new_wrong[places].mean() >= _STILL_WRONG
     return found
-
-
-def look_picked(model: Classifier, rows: Dataset, groups: Ints1d) -> bool:
-    """Whether the rows hold too many of the model's mistakes, wherever those stand among them.
-
-    On harder texts, a model wins only about half of its close calls. It seldom loses most of them
-    unless someone has chosen the rows by their outcome. With several labels, this shows too little.
-    """
-    firsts = np.unique(groups, return_index=True)[1]
-    rows = rows.take(firsts[rows.origins[firsts] != LabelOrigin.RANDOM])
-    labels = model.sections.labels
-    if not (len(rows) and labels.task.is_exclusive):
-        return False
-    truth = labels.matrix(labels.numbers(rows.labels))
-    probabilities = model.engine.scores(rows.texts).probabilities.clip(1e-9)
-    likeliest = np.argsort(-probabilities, axis=1)[:, :2]
-    margins = -np.diff(np.log(np.take_along_axis(probabilities, likeliest, 1)))[:, 0]
-    are_true = np.take_along_axis(truth, likeliest, 1)
-    is_close = (margins < _CLOSE) & are_true.any(1)
-    # A class that has become commoner wins more often, and drift can make a margin mean less.
-    surge = np.log((truth.sum(0) + 3) / (probabilities[truth.any(1)].sum(0) + 3))
-    log_odds = margins / 2 + surge[likeliest[:, 0]] - surge[likeliest[:, 1]]
-    chances = 1 / (1 + np.exp(-log_odds[is_close]))
-    shortfall = chances.sum() - are_true[is_close, 0].sum()
-    deviation = math.sqrt((chances * (1 - chances)).sum())
-    return bool(shortfall > max(_LEAST_SHORTFALL * len(chances), _LEAST_DEVIATIONS * deviation))
-
-
-def are_hard_for_both(old: Classifier, new: Classifier, rows: Dataset) -> bool:
-    """Corrections are. Rows of a topic that only `new` has learnt are not."""
-    old_wrong, new_wrong = (~_right(model, rows) for model in (old, new))
-    usual = 1 - (new.file.record.provenance.validation.accuracy or 1)
-    shares_mistakes = (new_wrong & old_wrong).sum() >= _STILL_WRONG * old_wrong.sum()
-    return bool(shares_mistakes and new_wrong.mean() > _MUCH_HARDER * usual)
 
 
 def _right(model: Classifier, rows: Dataset) -> Bools1d:

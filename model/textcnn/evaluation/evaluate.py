@@ -2,7 +2,6 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -20,7 +19,6 @@ from textcnn.evaluation.automation import (
     automation_if_asked,
 )
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.corrections import look_picked
 from textcnn.evaluation.evidence import (
     FEWEST_GROUPS,
     Evidence,
@@ -168,10 +166,6 @@ class Evaluation(Displayable):
         """How many of the given rows are not in these figures, for each reason."""
         return self.evidence.set_aside
 
-    @cached_property
-    def looks_picked(self) -> bool:
-        return look_picked(self.classifier, self.data, self.evidence.groups)
-
     @property
     def accuracy_interval(self) -> Interval:
         return self.evidence.sampling.interval(self.right)
@@ -207,7 +201,6 @@ class Evaluation(Displayable):
         if self.cross_validated:
             caveats.append(Sentence("cross_validated", {"rows": self.cross_validated}))
         caveats += reasons_for(self.set_aside)
-        caveats += [Sentence("look_picked")] if self.looks_picked else []
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
             caveats.append(Sentence("few_groups", {"groups": groups}))
         if self.baseline_seen:
@@ -236,8 +229,6 @@ class Evaluation(Displayable):
             "rows_seen_in_training": self.set_aside["trained_on"],
             "set_aside": self.set_aside,
         }
-        if self.looks_picked:
-            figures["looks_picked"] = True
         if self.cross_validated:
             figures["cross_validated"] = self.cross_validated
         if self.stands_in_for:

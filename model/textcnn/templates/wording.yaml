@@ -29,9 +29,6 @@ rests_on_other_file:
 rests_on_unrecorded:
   en: "The thresholds are a first guess. They rest on rows that were not recorded as a sample of traffic."
   zh: 阈值只是初步估计：没有记录表明它依据的是线上文本的样本。
-look_picked:
-  en: "These rows seem to hold corrections: the model loses most of its close calls on them, which harder texts seldom cause. If so, they do not speak for ordinary texts. Write “correction” in a column called picked_for where a row was labelled for being wrong, or “random” where it was not."
-  zh: 这批文本中似乎混有纠错数据：模型在两个类别难分高下时大多选错，仅仅是文本变难很少如此。若是这样，它们不能代表普通文本。请增加 picked_for 列：因判错才被标注的行填“correction”，其余填“random”。
 stand_in:
   en: "The model has learnt the newest rows too. So these figures are those of a stand-in, trained in the same way without the test rows."
   zh: 该模型也学习了最新的数据。因此这里的数字来自一个替身模型：训练方法相同，但不含测试文本。
