@@ -29,18 +29,18 @@ class Case(NamedTuple):
     files: tuple[str, ...]  # that make up the traffic
     out_of_scope: str | None
     labels: int
-    target: float
+    targets: tuple[float, ...]
     retrainings: int
 
 
 CASES = {
-    "sofmattress": Case(("traffic",), "none", 198, 0.8, 10),
-    "clinc": Case(("test", "out_of_scope"), "oos", 500, 0.9, 3),
-    "ewect": Case(("shifted",), None, 500, 0.8, 3),
-    "thucnews": Case(("test",), None, 500, 0.9, 0),
-    "waimai": Case(("test",), None, 500, 0.9, 0),
+    "sofmattress": Case(("traffic",), "none", 198, (0.8,), 50),
+    "clinc": Case(("test", "out_of_scope"), "oos", 500, (0.9,), 3),
+    "ewect": Case(("shifted",), None, 500, (0.7, 0.8), 5),
+    "thucnews": Case(("test",), None, 500, (0.9,), 0),
+    "waimai": Case(("test",), None, 500, (0.9,), 0),
 }
-_SAMPLES = 20
+_SAMPLES = 50
 Outcome = dict[str, float] | None  # None if the target is refused
 
 
@@ -63,10 +63,12 @@ def _log(folder: Path, model: Classifier, rows: Dataset) -> Path:
     return folder
 
 
-def _outcome(case: Case, model: Classifier, log: Path | None, rest: Dataset) -> Outcome:
+def _outcome(
+    case: Case, target: float, model: Classifier, log: Path | None, rest: Dataset
+) -> Outcome:
     given = held_out_in(model, log, {}, ignore) if log else None
     try:
-        answers = set_thresholds(model, Targets(case.target), given, ignore).classifier.predict(
+        answers = set_thresholds(model, Targets(target), given, ignore).classifier.predict(
             rest.texts
         )
     except SettingsError:
@@ -76,7 +78,7 @@ def _outcome(case: Case, model: Classifier, log: Path | None, rest: Dataset) -> 
     confidence = np.array([own.confidence or 0 for own in answers])
     acceptable = np.array([own.label != case.out_of_scope for own in answers])
     ranked = right[acceptable][np.argsort(-confidence[acceptable], kind="stable")]
-    reaching = np.cumsum(ranked) >= case.target * np.arange(1, len(ranked) + 1)
+    reaching = np.cumsum(ranked) >= target * np.arange(1, len(ranked) + 1)
     in_scope = np.array([label != case.out_of_scope for label in rest.labels])
     return {
         "precision": float(right[accepted].mean()),
@@ -85,18 +87,20 @@ def _outcome(case: Case, model: Classifier, log: Path | None, rest: Dataset) -> 
     }
 
 
-def first_guess(bench: Bench, name: str, seed: int) -> Outcome:
-    return _outcome(CASES[name], bench.default_model(name), None, _halves(bench, name, seed)[1])
+def first_guess(bench: Bench, name: str, target: float, seed: int) -> Outcome:
+    return _outcome(
+        CASES[name], target, bench.default_model(name), None, _halves(bench, name, seed)[1]
+    )
 
 
-def on_the_log(bench: Bench, name: str, seed: int) -> Outcome:
+def on_the_log(bench: Bench, name: str, target: float, seed: int) -> Outcome:
     model = bench.default_model(name)
     labelled, rest = _halves(bench, name, seed)
     with tempfile.TemporaryDirectory() as folder:
-        return _outcome(CASES[name], model, _log(Path(folder), model, labelled), rest)
+        return _outcome(CASES[name], target, model, _log(Path(folder), model, labelled), rest)
 
 
-def retrained(bench: Bench, name: str, seed: int) -> Outcome:
+def retrained(bench: Bench, name: str, target: float, seed: int) -> Outcome:
     labelled, rest = _halves(bench, name, seed)
     rows = dataclasses.replace(bench.rows(name), out_of_scope=CASES[name].out_of_scope)
     path = bench.model_path("retrained", name, seed)
@@ -104,12 +108,13 @@ def retrained(bench: Bench, name: str, seed: int) -> Outcome:
         with tempfile.TemporaryDirectory() as folder:
             log = _log(Path(folder), bench.default_model(name), labelled)
             bench.train(with_feedback(rows, log, np.inf, ClassMap()), seed=seed).save(path)
-    return _outcome(CASES[name], Classifier.load(path), None, rest)
+    return _outcome(CASES[name], target, Classifier.load(path), None, rest)
 
 
-def _row(bench: Bench, name: str, way: Callable[..., Outcome], samples: int) -> list[Any]:
-    target = CASES[name].target
-    granted = list(filter(None, bench.each(way, [(name, seed) for seed in range(samples)])))
+def _row(
+    bench: Bench, name: str, target: float, way: Callable[..., Outcome], samples: int
+) -> list[Any]:
+    granted = list(filter(None, bench.each(way, [(name, target, seed) for seed in range(samples)])))
     held = sum(own["precision"] >= target for own in granted)
     precision = np.mean([own["precision"] for own in granted] or [np.nan])
     # A refusal automates nothing.
@@ -135,7 +140,12 @@ def main() -> None:
     for name in parsed.sets:
         bench.default_model(name)
         ways = {first_guess: _SAMPLES, on_the_log: _SAMPLES, retrained: CASES[name].retrainings}
-        rows += [_row(bench, name, way, samples) for way, samples in ways.items() if samples]
+        rows += [
+            _row(bench, name, target, way, samples)
+            for target in CASES[name].targets
+            for way, samples in ways.items()
+            if samples
+        ]
     header = ["set", "target", "thresholds", "granted", "held", "precision"]
     bench.report("real-traffic", [*header, "in-scope automated", "of hindsight", "target"], rows)
 

@@ -112,9 +112,9 @@ def test_data_that_the_model_trained_on_is_left_out(cli, model_path, rows, tmp_p
 
 
 @pytest.mark.parametrize("world", WORLDS)
-@pytest.mark.parametrize("repeats", [1, 5])
-def test_a_promise_is_rarely_missed_with_repeats_or_a_barely_reachable_target(world, repeats):
-    promised, missed = simulate(world, 1_500, repeats, draws=300)
+@pytest.mark.parametrize(("repeats", "spot_checks"), [(1, 0.2), (5, 1)])
+def test_a_promise_is_rarely_missed_with_repeats_or_weights(world, repeats, spot_checks):
+    promised, missed = simulate(world, 1_500, repeats, 300, spot_checks)
     assert missed <= 0.06  # 5%, and what so few draws can add
     assert promised > 0.8 or world != "easy"
 
