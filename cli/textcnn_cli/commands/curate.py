@@ -75,7 +75,7 @@ def label(
 @reads_data
 def feedback(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="The traffic log's folder.")],
-    data: Annotated[Path, typer.Argument(metavar="FILE", help="A table of final labels.")],
+    data: Annotated[Path, typer.Argument(metavar="FILE", help="Final labels, or a review.")],
     id_column: Annotated[
         str | None, typer.Option("--id", help="The column with the ids that the requests had.")
     ] = None,
@@ -126,6 +126,7 @@ def review(
     Example: `textcnn review tickets.textcnn traffic/ -o review.xlsx`
     """
     require_extra("train")
+    from textcnn.traffic.folders import is_log
     from textcnn.workflows.reviewing import prepare_review
 
     reasons = prepare_review(
@@ -139,6 +140,8 @@ def review(
     counts = ", ".join(f"{count} {why}" for why, count in reasons.items())
     out(f"Wrote {reasons.total()} rows to {output}: {counts}.")
     out(f"Fill in the yellow column, then: textcnn merge TRAINING_DATA {output} -o NEW_DATA.csv")
+    if is_log(data):
+        out(f"To measure the served answers too: textcnn feedback {data} {output}")
 
 
 @reads_data

@@ -29,8 +29,8 @@ def cause_of_refusal(
     if 2 * (unknown := int((~held_out.is_known[surer]).sum())) > mistakes:
         return (
             f"The model is too weak: of its {len(surer):,} surest answers, {unknown:,} are for "
-            "texts that have none of its classes. Merge such rows into the data and train again, with "
-            "--out-of-scope if no class fits them."
+            "texts that have none of its classes. Merge such rows into the data and train again, "
+            "with --out-of-scope if no class fits them."
         )
     if _look_mislabelled(right):
         return (

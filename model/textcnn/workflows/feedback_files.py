@@ -10,11 +10,14 @@ import numpy as np
 from dateutil import tz
 
 from textcnn.base import limits
+from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
+from textcnn.data.label_syntax import LabelSyntax
 from textcnn.data.origins import (
     CORRECTION,
     PICKED_FOR,
+    RANDOM,
     LabelOrigin,
     only_model_answers,
     origin_cells,
@@ -26,6 +29,7 @@ from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key, names_of
+from textcnn.labels.tree import deepest
 from textcnn.traffic.matching import TrueLabel
 
 _LONG_NUMBER = re.compile(r"\d{15}(\d+)")  # Excel turns every digit after the fifteenth into 0.
@@ -35,6 +39,8 @@ def read_true_labels(
     source: Source, id_column: str | None, notes: list[str], *, are_corrections: bool
 ) -> dict[int, TrueLabel]:
     """Return each label under its row's number, the latest last."""
+    if source.path.is_file() and kind_of(source.path) is FileKind.REVIEW:
+        return _from_review(source, are_corrections=are_corrections)
     is_textless = source.asked("text") == ("none",)
     known_names = [*source.asked("text")[is_textless:], id_column or "id"]  # These mark the header.
     with open_rows(dataclasses.replace(source, text=known_names)) as (layout, table):
@@ -87,6 +93,22 @@ def read_true_labels(
         for number, stated in given.items():
             given[number] = stated._replace(is_id_cut=bool(_LONG_NUMBER.match(stated.id or "")))
     return _by_time(given, dates, source.name) if source.time else given
+
+
+def _from_review(source: Source, *, are_corrections: bool) -> dict[int, TrueLabel]:
+    from textcnn.curation.workbook import read_review
+
+    review = read_review(source.path)
+    split = LabelSyntax.knowing(review.classes).split
+    given = {}
+    for answer in (answer for answer in review.answers if answer.label):
+        names = split(answer.label) if review.task == "multi" else [answer.label]
+        picked_for = CORRECTION if are_corrections else RANDOM if answer.is_random else answer.why
+        labels = deepest(name for name in names if name != source.out_of_scope)
+        given[answer.row] = TrueLabel(labels, None, answer.text, picked_for or None)
+    if not given:
+        raise DataError(f"The answer column of {source.name} is empty. Fill it in, and save it.")
+    return given
 
 
 def _unstated_id(table: Table, source: Source, has_text: bool, notes: list[str]) -> str | None:
