@@ -28,6 +28,8 @@ def test_labels_are_taken_one_or_many_at_a_time(model_path, tmp_path):
             {"id": "T-3", "label": "质量"},
         )
         assert post("feedback", *many).json() == counts(3, 1, 2)
+        assert post("feedback", {"id": "T-2", "label": "(none)"}).json() == counts(1, 0, 1)
+        assert post("feedback", {"id": "T-2", "label": "质量"}).json() == counts(1, 0, 1)
         for wrong in (
             "快递",
             {"id": "T-1"},

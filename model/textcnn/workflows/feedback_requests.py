@@ -18,6 +18,7 @@ from textcnn.http.keys import KEY_VARIABLE, api_key, key_header
 from textcnn.http.protocol import Request, RequestError, parse_request
 from textcnn.http.sockets import is_loopback
 from textcnn.inference.classifier import Classifier
+from textcnn.labels.names import means_no_label
 from textcnn.labels.tree import deepest
 from textcnn.traffic.folders import class_map_of, feedback_files
 
@@ -67,7 +68,9 @@ class FeedbackReceiver:
         from textcnn.traffic.feedback import add_labels
 
         given = _given(parse_request(body), model)
-        names = dict.fromkeys(name for label in given for name in label.labels)
+        names = dict.fromkeys(
+            name for label in given for name in label.labels if not means_no_label(name)
+        )
         try:
             with self._lock:
                 table = self._current_table(self._log)
@@ -114,7 +117,7 @@ def _given(request: Request, model: Classifier) -> "list[TrueLabel]":
     for at, (instance, name) in enumerate(zip(request.instances, request.ids(fields), strict=True)):
         rest = dict(instance) if isinstance(instance, dict) else {}
         labels = _labels(rest.pop("labels", rest.pop("label", None)), at)
-        if model.task == "single" and len(labels) > 1:
+        if model.task == "single" and len(labels) != 1:
             raise RequestError(f"Instance {at} must have one label, as this model's answers do.")
         is_correction = rest.pop("correction", False)
         if type(is_correction) is not bool or rest.keys() - {"id", *(fields or ["text"])}:
