@@ -144,7 +144,7 @@ def test_its_labels_teach_and_measure_nothing_until_people_answer(cli, label, tm
     label(blank(planted(200).texts))
     trained = cli("train", "out.csv", "-o", "m.textcnn", "--json", *QUICK_FLAGS).json
     assert (trained["rows"], trained["accuracy"]) == (0, None)
-    assert cli("evaluate", "m.textcnn", "out.csv").refused("a model's own answers")
+    assert cli("evaluate", "m.textcnn", "out.csv", "--json").json["accuracy"] is None
 
     cli("review", "m.textcnn", "out.csv", "--rows", "10", "-o", "review.xlsx")
     book = load_workbook(tmp_path / "review.xlsx")

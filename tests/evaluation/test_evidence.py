@@ -136,7 +136,7 @@ def test_a_models_labels_alone_give_no_figures_and_replace_the_report(cli, tmp_p
     assert (result.status, result.json["accuracy"], result.json["macro_f1"]) == (0, None, None)
     assert (result.json["set_aside"]["model_labelled"], "unmeasured" in result.err) == (400, True)
     assert "Nothing was measured" in (tmp_path / "r.html").read_text("utf-8")
-    assert cli("compare", "none", model_path, data, "--json").json["verdict"] == "inconclusive"
+    assert cli("compare", "none", model_path, data).refused("own answers")
 
 
 def test_repeating_rows_does_not_narrow_an_interval(classifier):

@@ -11,6 +11,7 @@ from textcnn.base.arrays import Bools1d, Floats1d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset, check_labels_fit
+from textcnn.data.origins import LabelOrigin
 from textcnn.errors import has_extra
 from textcnn.evaluation.automation import (
     USEFUL_PRECISION,
@@ -21,6 +22,7 @@ from textcnn.evaluation.automation import (
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evidence import (
     FEWEST_GROUPS,
+    REASONS,
     Evidence,
     SetAside,
     evidence_in,
@@ -346,6 +348,10 @@ def evaluate(
 ) -> Evaluation | Unmeasured:
     """With `training`, the baseline is fitted on it and measured on the same rows."""
     check_labels_fit(data, classifier.sections.labels)
+    if not data.holds_model_answers and (data.origins == LabelOrigin.MODEL).all():
+        return Unmeasured(
+            classifier, data, dict.fromkeys(REASONS, 0) | {"model_labelled": len(data)}
+        )
     if not len(evidence := evidence_in(data, classifier)):
         return Unmeasured(classifier, data, evidence.set_aside)
     return measure(classifier, data.take(evidence.places), evidence, training)

@@ -121,7 +121,7 @@ def _too_familiar(texts: Sequence[str], groups: Ints1d, model: Classifier) -> Bo
 
 def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
     """Return the rows that may measure `models` by their `fair_scores`."""
-    if data.holds_model_answers:
+    if len(data) and (data.origins == LabelOrigin.MODEL).all():
         raise only_model_answers(data.name)
     are_stored = [stored_places(model, data.texts) >= 0 for model in models]
     return evidence_among(
