@@ -9,6 +9,7 @@ from tests.support import QUICK, give_labels, planted, with_targets
 from textcnn.curation.workbook import read_review
 from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import LabelOrigin
+from textcnn.data.output.new_table import write_table
 from textcnn.data.source import Source
 from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import load_settings
@@ -118,6 +119,10 @@ def test_review_asks_about_spot_checks_first_and_keeps_the_sample_whole(cli, ser
     live = cli("merge", "log", "r.xlsx", "-o", "merged.csv", "--json").json["live_accuracy"]
     assert live["rows"] == served.rows("SELECT count(*) FROM answers WHERE spot_check")[0][0]
     assert live["accuracy"] == pytest.approx(textcnn.evaluate("guessing", LATER).accuracy, abs=0.07)
+    header, *rows = openpyxl.load_workbook("r.xlsx")["review"].values
+    write_table(tmp_path / "r.csv", header, rows)
+    assert "lost its hidden sheet" in cli("merge", "log", "r.csv", "-o", "skewed.csv").err
+    assert set(read_dataset(Source(tmp_path / "skewed.csv")).origins) == {LabelOrigin.PICKED}
     assert cli("feedback", "log", "r.xlsx", "--json").json["matched"] == 250
     assert cli("policy", "guessing", "--precision", 0.9, "--data", "log", "-o", "m").status == 0
 

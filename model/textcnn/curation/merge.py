@@ -116,6 +116,11 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     if renamed & {*labels[len(known) :]}:
         result.notes.append("The data still has classes under old names. Train with --class-map.")
     result.live_accuracy, result.set_aside = _live_accuracy(answers, reviewed, none)
+    if review.also_drawn is None:
+        result.notes.append(
+            f"{workbook} has lost its hidden sheet, with the random texts that had a label already. "
+            "So its random rows stand only for the unlabelled texts, and will teach but not measure."
+        )
     writer = LabelWriter(opened, rows, labels)
     origin_columns = opened.origin_columns
     free_places = itertools.count(len(table.columns) + len(writer.new_columns))
@@ -132,7 +137,8 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     label_cells = cache(writer.cells)
 
     def mark_cells(answer: Answer) -> dict[int, Any]:
-        cells: dict[int, Any] = {marks[PICKED_FOR]: answer.why} if answer.why else {}
+        why = "unlabelled" if answer.is_random and review.also_drawn is None else answer.why
+        cells: dict[int, Any] = {marks[PICKED_FOR]: why} if why else {}
         return cells | (
             {marks[SAMPLING_WEIGHT]: answer.weight} if has_weights and answer.is_random else {}
         )

@@ -36,7 +36,7 @@ from textcnn.text.fields import split_fields
 from textcnn.text.shape_rules import ShapeRules
 
 BETWEEN = " | "  # several labels, or phrases
-_ALSO_DRAWN = "also drawn"  # the sheet of the random rows that need no answer
+_ALSO_DRAWN = "also drawn"  # the hidden sheet of the random rows that need no answer
 _OF_FIELD = ": "  # as in "text: title"
 _WIDTHS = {"id": 17, "answer": 16, "answers": 28, "group": 8, "phrases": 26, "confidence": 11}
 _TEXT_WIDTH = 60
@@ -80,10 +80,12 @@ class Review:
     fields: tuple[str, ...]
     task: str | None  # None if the answers do not show it
     classes: list[str]  # the choices that it offered; empty if it was saved without its guide
-    also_drawn: Sequence[Answer] = ()
+    also_drawn: Sequence[Answer] | None = ()  # None if their sheet has been lost
 
     def completed(self) -> list[Answer]:
         """Return the answers, and the rest of the random sample as far as that was answered."""
+        if self.also_drawn is None:
+            return self.answers
         drawn = [bool(answer.label) for answer in self.answers if answer.is_random]
         labels = {answer.id: answer.label for answer in self.answers}
         rest = self.also_drawn[: len(self.also_drawn) * sum(drawn) // max(len(drawn), 1)]
@@ -115,8 +117,11 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         else ["group", "phrases"]
     )
     others.insert(0, "answers" if several else "answer")
-    others += ["trained on"] * any(pick.is_trained_on for pick in picks)
     unasked = [pick for pick in picks if not pick.is_asked]
+    has_trained_on = any(pick.is_trained_on for pick in picks)
+    # This empty column shows, in a copy of the one sheet, that part of the sample is missing.
+    needs_other_sheet = any(pick.answer is not None for pick in unasked)
+    others[-1:-1] = ["trained on"] * has_trained_on + [_ALSO_DRAWN] * needs_other_sheet
     picks = [pick for pick in picks if pick.is_asked]
 
     def shown(label: Label | None) -> str:
@@ -135,8 +140,9 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
             phrases,
             round(pick.confidence, 2),
             say(pick.why),
+            *[say("yes") * pick.is_trained_on] * has_trained_on,
+            *[""] * needs_other_sheet,
             shown(pick.label),
-            *[say("yes")] * pick.is_trained_on,
         ]
 
     with new_workbook(path) as book:
@@ -145,13 +151,19 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
         plain = book.add_format({"text_wrap": True, "valign": "top"})
         # Typed as text, so that Excel leaves a label such as 01 or 1-2 alone.
         yellow = book.add_format({"bg_color": "#FFF6CC", "valign": "top", "num_format": "@"})
+        header = [say("id"), *texts, *map(say, others)]
         widths = [_WIDTHS["id"], *[max(_TEXT_WIDTH // len(texts), 40)] * len(texts)]
         for at, width in enumerate(widths + [_WIDTHS.get(name, _USUAL_WIDTH) for name in others]):
-            sheet.set_column(at, at, width, yellow if at == answer else plain)
-        header = [say("id"), *texts, *map(say, others)]
+            is_hidden = header[at] == say(_ALSO_DRAWN)
+            sheet.set_column(
+                at, at, width, yellow if at == answer else plain, {"hidden": is_hidden}
+            )
         write_sheet(book, sheet, header, map(cells, picks))
         if unasked:
-            write_sheet(book, book.add_worksheet(_ALSO_DRAWN), header, map(cells, unasked))
+            write_sheet(
+                book, hidden := book.add_worksheet(_ALSO_DRAWN), header, map(cells, unasked)
+            )
+            hidden.hide()
         sheet.autofilter(0, 0, len(picks), len(texts) + len(others))
         if form.classes:
             source = {"validate": "list", "source": f"=guide!$A$2:$A${len(choices) + 1}"}
@@ -182,13 +194,11 @@ def read_review(path: Path, encoding: str | None = None) -> Review:
         book = CalamineWorkbook.from_filelike(file)
         guide = book.get_sheet_by_name("guide", load_merged_cells=False).to_python()
     offered = (cell_text(row[0]).strip() for row in guide[1:])
-    return replace(
-        _read_sheet(path, "review", encoding),
-        classes=[name for name in offered if name and not means_no_label(name)],
-        also_drawn=_read_sheet(path, _ALSO_DRAWN).answers
-        if _ALSO_DRAWN in book.sheet_names
-        else (),
-    )
+    classes = [name for name in offered if name and not means_no_label(name)]
+    review = replace(_read_sheet(path, "review", encoding), classes=classes)
+    if _ALSO_DRAWN in book.sheet_names:
+        return replace(review, also_drawn=_read_sheet(path, _ALSO_DRAWN).answers)
+    return review
 
 
 def _read_sheet(path: Path, sheet: str | None, encoding: str | None = None) -> Review:
@@ -234,6 +244,7 @@ def _read_sheet(path: Path, sheet: str | None, encoding: str | None = None) -> R
         tuple(fields),
         "multi" if "answers" in places else "single",
         [],
+        None if _ALSO_DRAWN in places else (),
     )
 
 

@@ -8,7 +8,7 @@ CHINESE = {
     "current": "现有类别", "choices": "可选类别", "how to review": "复核说明", NO_LABEL: "（无）",
     "suspect_label": "标注可疑", "new": "新词较多", "uncertain": "难以判断", "random": "随机抽样",
     "changed": "答案改变", "description": "类别说明", "spot_check": "抽检",
-    "trained on": "参与过训练", "yes": "是",
+    "trained on": "参与过训练", "yes": "是", "also drawn": "另有抽样",
 }  # fmt: skip
 _ENGLISH = {label_key(word): pair[0] for pair in CHINESE.items() for word in pair}
 
