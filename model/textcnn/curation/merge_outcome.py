@@ -57,7 +57,7 @@ class Merge(Displayable):
         if self.changed:
             blocks.append(Grid(_CORRECTION_KEYS, self.changed[:20]))
         if self.new_labels:
-            names = ", ".join(self.new_labels)
+            names = ", ".join(map(repr, self.new_labels))
             blocks.append(Line(f"New classes: {names}. Check that none is a typing mistake."))
         if live := self.live_accuracy:
             low, high = map(percent, live.interval)

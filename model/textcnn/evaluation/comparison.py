@@ -80,7 +80,7 @@ class Comparison(Displayable):
             phrases = ", ".join(removed[:_CHANGES_SHOWN])
             blocks.append(Line(f"{len(removed):,} rule(s) are gone or changed: {phrases}.", "bad"))
         if self.labels_added:
-            blocks.append(Line(f"New classes: {', '.join(self.labels_added)}."))
+            blocks.append(Line(f"New classes: {', '.join(map(repr, self.labels_added))}."))
         if changed := self.changed:
             counts = f"{changed.fixed:,} fixed, {changed.broken:,} broken"
             blocks.append(Line(f"{changed.rows:,} answers changed: {counts}."))

@@ -18,19 +18,20 @@ def cause_of_refusal(
     target: float, tally: RunningTally, order: Ints1d, right: Bools1d, held_out: HeldOut
 ) -> str:
     """`order` has the rows that could be accepted, the surest first. `right` is in that order."""
+    surer = order[: len(order) // 2]
+    mistakes = int((~right[: len(surer)]).sum())
+    unknown = int((~held_out.is_known[surer]).sum())
+    if unknown > max(mistakes / 2, (1 - target) * len(surer) / 2):
+        return (
+            f"The model is too weak: of its {len(surer):,} surest answers, {unknown:,} are for "
+            "texts that have none of its classes. Merge such rows into the data and train again, "
+            "with --out-of-scope if no class fits them."
+        )
     rows = held_out.group_count
     if wanted := _rows_that_would_do(target, tally, rows):
         return (
             f"There are too few different rows to show it: {rows:,}, where it would take about "
             f"{wanted:,}. Give more labelled rows with --data."
-        )
-    surer = order[: len(order) // 2]
-    mistakes = int((~right[: len(surer)]).sum())
-    if 2 * (unknown := int((~held_out.is_known[surer]).sum())) > mistakes:
-        return (
-            f"The model is too weak: of its {len(surer):,} surest answers, {unknown:,} are for "
-            "texts that have none of its classes. Merge such rows into the data and train again, "
-            "with --out-of-scope if no class fits them."
         )
     if _look_mislabelled(right):
         return (
