@@ -118,8 +118,8 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     result.live_accuracy, result.set_aside = _live_accuracy(answers, reviewed, none)
     if review.also_drawn is None:
         result.notes.append(
-            f"{workbook} has lost its hidden sheet, with the random texts that had a label already. "
-            "So its random rows stand only for the unlabelled texts, and will teach but not measure."
+            f"{workbook} has lost its hidden sheet, with the random texts that had labels. "
+            "So its random rows stand only for unlabelled texts, and teach but do not measure."
         )
     writer = LabelWriter(opened, rows, labels)
     origin_columns = opened.origin_columns

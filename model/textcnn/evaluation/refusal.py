@@ -48,10 +48,8 @@ def cause_of_refusal(
 def _rows_that_would_do(target: float, tally: RunningTally, rows: int) -> int | None:
     """Return how many rows would show the target, if answers stay as good as they have been."""
     sizes = tally.groups
-    if rows < rows_needed(target) and (not len(sizes) or tally.hits[-1] >= 0.5 * sizes[-1]):
-        least = rows_needed(target, risk=_USUAL_RISK_OF_A_TRY)
-    else:
-        least = None
+    if_all_right = rows_needed(target, risk=_USUAL_RISK_OF_A_TRY)
+    least = if_all_right if rows < rows_needed(target) else None
     is_hopeful = (tally.hits > target * sizes) & (
         sizes >= _LEAST_USEFUL_SHARE * sizes.max(initial=0)
     )
@@ -67,16 +65,15 @@ def _look_mislabelled(right: Bools1d) -> bool:
     """A model's own mistakes gather where it is unsure. Wrong labels are spread evenly."""
     if len(right) < 100:
         return False
-    first, second, third, _ = (1 - part.mean() for part in np.array_split(right, 4))
-    return bool(0.5 * (second + third) / 2 <= first <= 0.25 and first > 0)
+    first, second, third, _ = (1 - part.mean() for part in np.array_split(right, 4))  # error rates
+    return bool(0 < first <= 0.25 and first >= (second + third) / 4)
 
 
 def best_on_offer(target: float, tally: RunningTally, may_stop: Bools1d, shares: Floats1d) -> str:
     """Name the highest lower target that holds. `shares` are those accepted up to each row."""
     reached = lower_bound(tally.hits, tally.groups).max(initial=0)
-    for percent in range(
-        min(math.ceil(100 * target) - 1, int(100 * reached)), _LOWEST_TARGET - 1, -1
-    ):
+    highest = min(math.ceil(100 * target) - 1, int(100 * reached))
+    for percent in range(highest, _LOWEST_TARGET - 1, -1):
         if (last := tally.longest_promise(percent / 100, may_stop)) is not None:
             return (
                 f"The highest target that can be met today is {percent / 100:g}, which automates "
