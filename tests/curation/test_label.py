@@ -153,7 +153,7 @@ def test_its_labels_teach_and_measure_nothing_until_people_answer(cli, label, tm
     book.save(tmp_path / "review.xlsx")
     assert cli("merge", "out.csv", "review.xlsx", "-o", "2.csv", "--json").json["confirmed"] == 60
     by_people = [row for row in written(tmp_path / "2.csv") if not row["labelled_by"]]
-    assert [bool(row["picked_for"]) for row in by_people] == [True] * 10
+    assert [bool(row["picked_for"]) for row in by_people] == [True] * 60
 
 
 @pytest.mark.parametrize(

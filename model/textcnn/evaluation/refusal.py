@@ -55,7 +55,8 @@ def _rows_that_would_do(target: float, tally: RunningTally, rows: int) -> int | 
     )
     if not len(hopeful := np.flatnonzero(is_hopeful)):
         return least
-    best = hopeful[lower_bound(tally.hits[hopeful], sizes[hopeful]).argmax()]
+    lead = (tally.hits - target * sizes)[hopeful] / np.sqrt(sizes[hopeful])
+    best = hopeful[lead.argmax()]
     accepted = rows_needed(target, tally.hits[best] / sizes[best], _USUAL_RISK_OF_A_TRY)
     wanted = max(math.ceil(accepted * rows / sizes[best]), math.ceil(1.2 * rows))
     return int(float(f"{wanted:.2g}")) if wanted <= max(_MOST_ROWS_ADVISED, 2 * rows) else least
