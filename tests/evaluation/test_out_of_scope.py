@@ -120,3 +120,10 @@ def test_the_gate_promotes_a_model_that_learns_it_and_rejects_one_that_forgets(s
     )
     result = textcnn.compare(scoped, forgetting, TRAFFIC)
     assert (result.verdict, "would accept it" in result.reasons[0]) == ("reject", True)
+
+
+def test_the_english_and_the_chinese_word_for_it_are_one_class(tmp_path):
+    (path := tmp_path / "rows.csv").write_text(
+        "text,label\n甲,(none)\n乙,（无）\n丙,物流\n", "utf-8"
+    )
+    assert read_dataset(Source(path)).labels == ["(none)", "(none)", "物流"]

@@ -48,8 +48,7 @@ def plan_labels(
     task = _task(names, first_rows, source) or ("multi" if has_none else "single")
     if source.class_map:
         names = _mapped(names, counts, source, table.notes)
-    if source.out_of_scope_class:
-        names = _with_one_out_of_scope_name(names, source.out_of_scope_class, source.out_of_scope)
+    names = _with_one_out_of_scope_name(names, source)
     known = filter(None, (source.out_of_scope_class, *source.classes))
     spelling, merged = _spellings(names, counts, list(known))
 
@@ -95,11 +94,14 @@ def _mapped(
     return mapped
 
 
-def _with_one_out_of_scope_name(names: NamesInCells, kept: str, stated: str | None) -> NamesInCells:
+def _with_one_out_of_scope_name(names: NamesInCells, source: Source) -> NamesInCells:
+    written = [*source.classes, *(name for own in names.values() for name in own or ())]
+    if not (kept := source.out_of_scope_class or next(filter(means_no_label, written), None)):
+        return names
+    stated = class_key(source.out_of_scope or kept)
+
     def renamed(name: str) -> str:
-        return (
-            kept if means_no_label(name) or class_key(name) == class_key(stated or kept) else name
-        )
+        return kept if means_no_label(name) or class_key(name) == stated else name
 
     return {cells: own and tuple(map(renamed, own)) for cells, own in names.items()}
 
