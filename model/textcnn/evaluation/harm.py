@@ -23,6 +23,8 @@ def harm_against(old: Classifier, new: Classifier, data: Dataset, change: ClassC
 
     Rows that only `old` has learnt are left out, since it merely remembers those.
     """
+    if change.removed:  # The gate objects to that itself, and those rows would all look wrong.
+        return []
     is_fair = has_learnt(new.file, data.texts) | ~has_learnt(old.file, data.texts)
     rows = data.take(np.flatnonzero(is_fair & (data.origins != LabelOrigin.MODEL)))
     if not len(rows):
