@@ -6,11 +6,13 @@ import pytest
 
 import textcnn
 from tests.support import QUICK, give_labels, planted, with_targets
+from textcnn.curation.logged_rows import labelled_answers, with_weights
 from textcnn.curation.workbook import read_review
 from textcnn.data.dataset import read_dataset
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.output.new_table import write_table
 from textcnn.data.source import Source
+from textcnn.evaluation.sampling import Sampling
 from textcnn.labels.inheritance import Inheritance
 from textcnn.settings import load_settings
 from textcnn.traffic.matching import TrueLabel
@@ -185,3 +187,18 @@ def test_merged_traffic_alone_sets_thresholds_and_decides_the_gate(cli, served, 
     serve(tmp_path / "next", new, LATER.texts)
     health = cli("drift", "new", "next", "--json").json
     assert (health["drift"], health["rests_on"]["source"]) == (False, "traffic")
+
+
+def test_a_second_version_with_few_spot_checks_adds_to_the_sample(cli, guessing, tmp_path):
+    def worth():
+        table = TrafficTable(tmp_path / "log")
+        answers = [own for own in with_weights(labelled_answers(table, []), table) if own.is_random]
+        weights = np.array([own.weight for own in answers])
+        return Sampling.of(np.arange(len(weights)), weights).effective_sizes()[-1]
+
+    label(serve(tmp_path / "log", guessing, TRAFFIC.texts[:200]), "true")
+    strict = with_targets(guessing, precision=0.99)
+    table = serve(tmp_path / "log", strict, TRAFFIC.texts[200:1_200], share=0.02)
+    assert worth() == 200
+    label(table, f"version = '{strict.version}' AND (spot_check OR decision = 'review')")
+    assert worth() > 220

@@ -67,7 +67,8 @@ def labelled_answers(table: TrafficTable, notes: list[str]) -> list[LabelledAnsw
 def with_weights(answers: Sequence[LabelledAnswer], table: TrafficTable) -> list[LabelledAnswer]:
     """Weigh the random answers, so that within a version and a decision they stand for all.
 
-    Each version's weights average 1. If it has labels for only one decision, those are no sample.
+    Each version is a sample of its own, whose largest weight is 1. So a few heavy rows never drown
+    out an earlier sample. If a version has labels for only one decision, those are no sample.
     """
     labels = Counter((own.version, own.decision) for own in answers if own.is_random)
     strata = [
@@ -77,9 +78,8 @@ def with_weights(answers: Sequence[LabelledAnswer], table: TrafficTable) -> list
     measured = [stratum for _, own in weighted(strata) for stratum in own if stratum.labelled]
     weights = {}
     for stratum in measured:
-        of_version = [own for own in measured if own.version == stratum.version]
-        mean = sum(own.answers for own in of_version) / sum(own.labelled for own in of_version)
-        weight = stratum.answers / stratum.labelled / mean
+        most = max(own.answers / own.labelled for own in measured if own.version == stratum.version)
+        weight = stratum.answers / stratum.labelled / most
         weights[stratum.version, stratum.is_accepted] = float(f"{weight:.3g}")
 
     def weighed(answer: LabelledAnswer) -> LabelledAnswer:
