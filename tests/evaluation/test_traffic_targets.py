@@ -119,13 +119,16 @@ def test_review_asks_about_spot_checks_first_and_keeps_the_sample_whole(cli, ser
     )
     answer("r.xlsx")
     live = cli("merge", "log", "r.xlsx", "-o", "merged.csv", "--json").json["live_accuracy"]
-    assert live["rows"] == served.rows("SELECT count(*) FROM answers WHERE spot_check")[0][0]
+    assert (
+        live["rows"] + live["also_drawn"]
+        == served.rows("SELECT count(*) FROM answers WHERE spot_check")[0][0]
+    )
     assert live["accuracy"] == pytest.approx(textcnn.evaluate("guessing", LATER).accuracy, abs=0.07)
     header, *rows = openpyxl.load_workbook("r.xlsx")["review"].values
     write_table(tmp_path / "r.csv", header, rows)
     assert "lost its hidden sheet" in cli("merge", "log", "r.csv", "-o", "skewed.csv").err
     assert set(read_dataset(Source(tmp_path / "skewed.csv")).origins) == {LabelOrigin.PICKED}
-    assert cli("feedback", "log", "r.xlsx", "--json").json["matched"] == 250
+    assert cli("feedback", "log", "r.xlsx", "--json").json["matched"] == 250 + live["also_drawn"]
     assert cli("policy", "guessing", "--precision", 0.9, "--data", "log", "-o", "m").status == 0
 
 
@@ -143,7 +146,7 @@ def test_random_rows_may_be_any_unlabelled_text(cli, model_path, rows, tmp_path)
     assert "new ones may do worse" in cli("merge", "texts.txt", "r.xlsx", "-o", "out.csv").out
 
 
-@pytest.mark.parametrize("cell", ["-1", "0", "many", "nan"])
+@pytest.mark.parametrize("cell", ["-1", "0", "many", "nan", '"1,000"'])
 def test_a_weight_that_is_no_positive_number_is_refused(cli, model_path, tmp_path, cell):
     (tmp_path / "d.csv").write_text(
         f"text,label,sampling_weight\n快递,物流,\n退钱,退款,{cell}\n", "utf-8"
@@ -202,3 +205,50 @@ def test_a_second_version_with_few_spot_checks_adds_to_the_sample(cli, guessing,
     assert worth() == 200
     label(table, f"version = '{strict.version}' AND (spot_check OR decision = 'review')")
     assert worth() > 220
+
+
+@pytest.mark.parametrize("way", ["log", "merged log", "workbook", "merged workbook"])
+def test_a_common_text_counts_as_often_as_it_comes(cli, guessing, tmp_path, monkeypatch, way):
+    """The model is sure of it and wrong, and it is a quarter of the traffic."""
+    guessing.save(tmp_path / "m")
+    monkeypatch.setitem(TRUTH, "快递快递", "退款")
+    table = serve(
+        tmp_path / "log", guessing, [*TRAFFIC.texts[:600], *["快递快递"] * 200], share=0.4
+    )
+    if "workbook" in way:
+        cli("review", "m", "log", "-o", "r.xlsx", "--rows", 400, "--random", 0, "--json")
+        answer("r.xlsx")
+        assert cli("feedback", "log", "r.xlsx").status == 0
+    else:
+        label(table, "true")
+    cli("merge", "log", "r.xlsx" if "workbook" in way else "log", "-o", "merged.csv")
+    data = "merged.csv" if "merged" in way else "log"
+    assert cli("policy", "m", "--precision", 0.8, "--data", data, "-o", "p").refused("0.8")
+    outcome = cli(
+        "policy",
+        "m",
+        "--threshold",
+        "物流=0.5",
+        "--replace",
+        "--keep-in-scope",
+        1,
+        "--data",
+        data,
+        "-o",
+        "p",
+        "--json",
+    ).json
+    truth = [
+        own.label == TRUTH[text]
+        for text in TRAFFIC.texts[:600]
+        for own in Classifier.load("p").predict([text])
+        if own.decision == "accept"
+    ]
+    assert outcome["precision"] == pytest.approx(sum(truth) / (len(truth) + 200), abs=0.06)
+
+
+def test_one_draw_marks_one_row(cli, tmp_path):
+    (tmp_path / "d.csv").write_text("text,label\n" + "谢谢,其他\n" * 120 + "快递,物流\n", "utf-8")
+    (tmp_path / "a.csv").write_text("text,label,picked_for\n谢谢,其他,random\n", "utf-8")
+    assert cli("merge", "d.csv", "a.csv", "-o", "out.csv").status == 0
+    assert read_dataset(Source(tmp_path / "out.csv")).origins.tolist() == [1] + [0] * 120

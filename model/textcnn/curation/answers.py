@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.curation.candidates import row_ids
@@ -20,7 +21,14 @@ from textcnn.traffic.folders import is_log
 from textcnn.traffic.table import TrafficTable
 
 _REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
-_Labelled = tuple[str, tuple[str, ...], str, float]  # text, labels, why it was picked, weight
+
+
+class _Labelled(NamedTuple):
+    text: str
+    labels: tuple[str, ...]
+    picked_for: str
+    weight: float
+    copies: float
 
 
 def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
@@ -46,9 +54,10 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
         raise only_model_answers(source.name)
     if left_out := len(rows) - len(by_people):
         notes.append(f"{left_out:,} row(s) of {path} were labelled by a model, and are left out.")
-    weights = rows.sampling_weights.tolist()
+    weights, copies = rows.sampling_weights.tolist(), rows.times_sampled.tolist()
+    reasons = [_REASONS.get(origin, "") for origin in rows.origins]
     labelled = (
-        (rows.texts[at], names_of(rows.labels[at]), _REASONS.get(rows.origins[at], ""), weights[at])
+        _Labelled(rows.texts[at], names_of(rows.labels[at]), reasons[at], weights[at], copies[at])
         for at in by_people
     )
     return _as_review(labelled, fields, data.task)
@@ -60,19 +69,20 @@ def _from_log(log: Path, notes: list[str]) -> list[_Labelled]:
             f"No text of {log} has a true label. Load some with `textcnn feedback`. The log must "
             "also keep texts."
         )
-    return [(row.text, row.labels, row.picked_for, row.weight) for row in rows]
+    return [_Labelled(row.text, row.labels, row.picked_for, row.weight, row.copies) for row in rows]
 
 
 def _as_review(labelled: Iterable[_Labelled], fields: tuple[str, ...], task: str | None) -> Review:
     """Of a text's labels, the last counts."""
     rows = list(labelled)
-    last = dict(zip(row_ids([text for text, *_ in rows]), rows, strict=True))
-    task = task or ("multi" if any(len(names) > 1 for _, names, *_ in rows) else None)
-    answers = [
-        Answer(key, text, _cell(names), "", why, number, weight)
-        for number, (key, (text, names, why, weight)) in enumerate(last.items(), 1)
-    ]
-    return Review(answers, fields, task, [])
+    ids = row_ids([row.text for row in rows])
+    last = {key: row.labels for key, row in zip(ids, rows, strict=True)}
+    task = task or ("multi" if any(len(row.labels) > 1 for row in rows) else None)
+    answers: dict[str, Answer] = {}
+    for number, (key, row) in enumerate(zip(ids, rows, strict=True), 1):
+        answer = Answer(key, row.text, _cell(last[key]), "", row.picked_for, number, *row[3:])
+        answers[key] = answers[key].joined(answer) if key in answers else answer
+    return Review(list(answers.values()), fields, task, [])
 
 
 def _cell(names: tuple[str, ...]) -> str:

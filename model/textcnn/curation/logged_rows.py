@@ -46,6 +46,7 @@ class LabelledAnswer(NamedTuple):
     decision: str
     picked_for: str
     weight: float = 1.0
+    copies: int = 1  # how many random answers had this text
 
     @property
     def is_random(self) -> bool:
@@ -96,6 +97,10 @@ def labelled_texts(table: TrafficTable, notes: list[str]) -> list[LabelledAnswer
     for answer in with_weights(labelled_answers(table, notes), table):
         if earlier := texts.pop(answer.text_key, None):
             drawn = earlier if earlier.is_random and not answer.is_random else answer
+            if earlier.is_random and answer.is_random:
+                copies = earlier.copies + 1
+                weight = (earlier.weight * earlier.copies + answer.weight) / copies
+                drawn = drawn._replace(weight=weight, copies=copies)
             answer = drawn._replace(labels=answer.labels, time=min(answer.time, earlier.time))
         texts[answer.text_key] = answer
     return list(texts.values())
@@ -125,13 +130,18 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
     labels = list(data.labels)
     marks = data.origins.copy()
     weights = data.sampling_weights.copy()
+    copies = data.times_sampled.copy()
+    marked = set()  # One row stands for a text in the sample, however often the data has it.
     for row, at in ((row, place[name]) for row, name in enumerate(own_ids) if name in place):
         is_changed = not same_label(labels[row], logged.labels[at])
         labels[row] = logged.labels[at] if is_changed else labels[row]
-        if logged.origins[at] == LabelOrigin.RANDOM or (
-            is_changed and marks[row] != LabelOrigin.RANDOM
-        ):
-            marks[row], weights[row] = logged.origins[at], logged.sampling_weights[at]
+        is_random = logged.origins[at] == LabelOrigin.RANDOM
+        if is_random and at not in marked:
+            marked.add(at)
+            marks[row] = LabelOrigin.RANDOM
+            weights[row], copies[row] = logged.sampling_weights[at], logged.times_sampled[at]
+        elif is_changed and marks[row] != LabelOrigin.RANDOM:
+            marks[row] = LabelOrigin.PICKED if is_random else logged.origins[at]
     added = logged.take(np.array([place[x] for x in sorted(place.keys() - set(own_ids))], int))
     changed = sum(old != new for old, new in zip(data.labels, labels, strict=True))
     notes.append(f"Feedback in {log} adds {len(added):,} row(s), and changes {changed:,}.")
@@ -139,7 +149,9 @@ def with_feedback(data: Dataset, log: Path, until: float, class_map: ClassMap) -
         notes.append(
             f"{textless:,} labelled text(s) were not stored. The collector needs --keep-text."
         )
-    updated = dataclasses.replace(data, labels=labels, marks=marks, weights=weights, notes=notes)
+    updated = dataclasses.replace(
+        data, labels=labels, marks=marks, weights=weights, copies=copies, notes=notes
+    )
     return updated.followed_by(added)
 
 
@@ -171,4 +183,5 @@ def as_rows(
         task=classes.task_name,
         marks=np.array([origins.get(own.picked_for, LabelOrigin.PICKED) for own in kept], np.int8),
         weights=np.array([answer.weight for answer in kept]),
+        copies=np.array([answer.copies for answer in kept], float),
     )

@@ -1,11 +1,10 @@
 """Bringing reviewed labels back into a data file, written the way that the file writes them."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +14,11 @@ from textcnn.curation.answers import read_answers
 from textcnn.curation.candidates import row_ids
 from textcnn.curation.label_writer import LabelWriter, with_named_columns
 from textcnn.curation.merge_outcome import Correction, LiveAccuracy, Merge
+from textcnn.curation.sampling_columns import SamplingColumns
 from textcnn.curation.workbook import BETWEEN, Answer, Review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_syntax import USUAL, LabelSyntax
-from textcnn.data.origins import PICKED_FOR, SAMPLING_WEIGHT, LabelOrigin
+from textcnn.data.origins import PICKED_FOR, LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.plan import LabelPlan, Layout, ReadPlan
 from textcnn.data.planning.known_labels import KnownClasses
@@ -103,16 +103,12 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     labels = distinct_labels([*known, *(x for one in reviewed for x in one.names)])
     renamed = {new for old, new in class_map.pairs if old in known}
     result = Merge(
-        len(reviewed),
-        len(answers) - len(reviewed),
+        asked := sum(one.answer.was_asked for one in reviewed),
+        len(review.answers) - asked,
         new_labels=[name for name in labels[len(known) :] if name not in renamed],
     )
     if lost := sum(bool(answer.label) for answer in answers) - len(reviewed):
         result.notes.append(f"{lost:,} answer(s) are left out: their class was split or dropped.")
-    if more := len(answers) - len(review.answers):
-        result.notes.append(
-            f"{more:,} more random row(s) needed no answer, as repeats or because they had one."
-        )
     if renamed & {*labels[len(known) :]}:
         result.notes.append("The data still has classes under old names. Train with --class-map.")
     result.live_accuracy, result.set_aside = _live_accuracy(answers, reviewed, none)
@@ -121,28 +117,13 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             f"{workbook} has lost its hidden sheet, with the random texts that had labels. "
             "So its random rows stand only for unlabelled texts, and teach but do not measure."
         )
+        given = {key: _no_sample(one, "unlabelled") for key, one in given.items()}
     writer = LabelWriter(opened, rows, labels)
-    origin_columns = opened.origin_columns
-    free_places = itertools.count(len(table.columns) + len(writer.new_columns))
-    marks = {
-        name: next(free_places) if place is None else place
-        for name, place in (
-            (PICKED_FOR, origin_columns.picked_for),
-            (SAMPLING_WEIGHT, origin_columns.weight),
-        )
-    }
-    has_weights = origin_columns.weight is not None or any(
-        one.answer.weight != 1 for one in reviewed
-    )
     label_cells = cache(writer.cells)
-
-    def mark_cells(answer: Answer) -> dict[int, Any]:
-        why = "unlabelled" if answer.is_random and review.also_drawn is None else answer.why
-        cells: dict[int, Any] = {marks[PICKED_FOR]: why} if why else {}
-        return cells | (
-            {marks[SAMPLING_WEIGHT]: answer.weight} if has_weights and answer.is_random else {}
-        )
-
+    first_free = len(table.columns) + len(writer.new_columns)
+    marks = SamplingColumns(
+        opened.origin_columns, [one.answer for one in given.values()], first_free
+    )
     ids = row_ids([opened.text_of(row) for row in rows])
     labeller = opened.origin_columns.labelled_by
     changed = list[ChangedRow]()
@@ -157,8 +138,9 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         cells = {} if is_same else dict(label_cells(after))
         # A random row is one whether or not its label changes, and stays one when it is corrected.
         answer = given[key].answer
+        given[key] = _no_sample(given[key], "repeat")  # One row stands for the text in the sample.
         if answer.is_random or is_taken_over or (cells and origin != LabelOrigin.RANDOM):
-            cells |= mark_cells(answer)
+            cells |= marks.cells(answer)
         if is_taken_over and labeller is not None:
             cells[labeller] = ""  # It is now a person's label.
         changed.append((row, cells))
@@ -178,17 +160,17 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
             )
         )
         | label_cells(one.names)
-        | mark_cells(one.answer)
+        | marks.cells(one.answer)
         for key, one in given.items()
         if key not in present
     ]
     result.added = len(additions)
-    written_to = {
-        place for cells in (*additions, *(cells for _, cells in changed)) for place in cells
-    }
-    new_marks = [
-        name for name, at in marks.items() if at >= len(table.columns) and at in written_to
-    ]
+    all_cells = (*additions, *(cells for _, cells in changed))
+    new_marks = (
+        marks.added
+        if any(first_free in cells for cells in all_cells) or marks.added[:1] != [PICKED_FOR]
+        else []
+    )
     if new_marks:
         result.notes.append(
             f"Keep the new column(s) {' and '.join(new_marks)}, which say how rows were sampled. "
@@ -199,6 +181,14 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         with_named_columns(opened, review.fields), new_columns, changed, output, additions
     )
     return result
+
+
+def _no_sample(one: _Reviewed, why: str) -> _Reviewed:
+    return (
+        one._replace(answer=dataclasses.replace(one.answer, why=why))
+        if one.answer.is_random
+        else one
+    )
 
 
 def _understood(
@@ -244,8 +234,10 @@ def _by_id(reviewed: list[_Reviewed], workbook: Path) -> dict[str, _Reviewed]:
     given: dict[str, _Reviewed] = {}
     texts = ["" if answer.id else answer.text for answer, _ in reviewed]
     for one, of_text in zip(reviewed, row_ids(texts), strict=True):
-        first = given.setdefault(one.answer.id or of_text, one)
-        if first is not one and not same_label(first.names, one.names):
+        first = given.setdefault(key := one.answer.id or of_text, one)
+        if first is not one:
+            given[key] = first._replace(answer=first.answer.joined(one.answer))
+        if not same_label(first.names, one.names):
             raise DataError(
                 f"Rows {first.answer.row} and {one.answer.row} of {workbook} are the same text, "
                 f"answered '{first.answer.label}' and '{one.answer.label}'. Make them agree."
@@ -274,11 +266,13 @@ def _live_accuracy(
     )
     is_new = np.array([not answer.is_trained_on for answer, _ in drawn])
     sampling = Sampling.of(near_groups(exact_tokenizer().scan([own.text for own, _ in drawn])))
+    asked = sum(answer.was_asked for answer, _ in drawn)
     figures = LiveAccuracy(
         sampling.share(right),
         sampling.interval(right),
-        len(drawn),
-        sum(answer.is_random for answer in answers) - len(drawn),
+        asked,
+        sum(answer.is_random and not answer.label for answer in answers),
+        len(drawn) - asked,
         int((~is_new).sum()),
         float(right[is_new].mean()) if is_new.any() else None,
     )

@@ -25,7 +25,8 @@ class LiveAccuracy:
     interval: Interval
     rows: int
     unanswered: int
-    trained_on: int  # of those rows, by that model
+    also_drawn: int  # further rows in the figure: repeats, and texts that had a label already
+    trained_on: int  # of all those rows, by that model
     accuracy_on_new_texts: float | None  # on the others
 
 
@@ -62,7 +63,8 @@ class Merge(Displayable):
         if live := self.live_accuracy:
             low, high = map(percent, live.interval)
             figures = f"{percent(live.accuracy)} ({low} to {high})"
-            blocks.append(Line(f"Live accuracy, from {live.rows} random rows: {figures}."))
+            more = f" and {live.also_drawn} that needed no answer" if live.also_drawn else ""
+            blocks.append(Line(f"Live accuracy, from {live.rows} random rows{more}: {figures}."))
             if live.trained_on:
                 blocks.append(Line(_on_new_texts(live)))
             blocks += map(Line, notes_on(self.set_aside))
@@ -80,7 +82,7 @@ def _on_new_texts(live: LiveAccuracy) -> str:
     )
     if live.accuracy_on_new_texts is None:
         return f"{warning} To measure that, train on the merged rows."
-    others = live.rows - live.trained_on
+    others = live.rows + live.also_drawn - live.trained_on
     return (
         f"{warning} On the other {others}, its accuracy is {percent(live.accuracy_on_new_texts)}."
     )

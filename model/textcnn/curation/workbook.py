@@ -66,12 +66,22 @@ class Answer:
     suggestion: str
     why: str  # the row was picked, in English; empty in a first batch
     row: int
-    weight: float = 1.0  # of a random row
+    weight: float = 1.0  # of each draw of a random row
+    copies: float = 1  # how often it was drawn
     is_trained_on: bool = False  # by the model that made the suggestion
+    was_asked: bool = True
 
     @property
     def is_random(self) -> bool:
         return self.why in (RANDOM, SPOT_CHECK)
+
+    def joined(self, later: "Answer") -> "Answer":
+        """Return one answer for two that are about the same text, with the draws of both."""
+        if not (self.is_random and later.is_random):
+            return self if self.is_random else later
+        copies = self.copies + later.copies
+        weight = (self.weight * self.copies + later.weight * later.copies) / copies
+        return replace(self, weight=weight, copies=copies)
 
 
 @dataclass(frozen=True)
@@ -89,7 +99,9 @@ class Review:
         drawn = [bool(answer.label) for answer in self.answers if answer.is_random]
         labels = {answer.id: answer.label for answer in self.answers}
         rest = self.also_drawn[: len(self.also_drawn) * sum(drawn) // max(len(drawn), 1)]
-        rest = [replace(own, label=labels.get(own.id) or own.label) for own in rest]
+        rest = [
+            replace(own, label=labels.get(own.id) or own.label, was_asked=False) for own in rest
+        ]
         return [*self.answers, *(answer for answer in rest if answer.label)]
 
 

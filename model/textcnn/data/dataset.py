@@ -14,7 +14,7 @@ from textcnn.base import limits
 from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
-from textcnn.data.origins import LABELLED_BY, PICKED_FOR, SAMPLING_WEIGHT
+from textcnn.data.origins import LABELLED_BY, PICKED_FOR, SAMPLING_WEIGHT, TIMES_SAMPLED
 from textcnn.data.plan import ReadPlan
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
@@ -42,7 +42,8 @@ class Dataset:
     out_of_scope: str | None = None  # the label that means none of the classes, if one was named
     marks: Ints1d | None = None  # each row's `LabelOrigin`, if the file says anything of them
     holds_model_answers: bool = False  # whether the label column is one of predictions
-    weights: Floats1d | None = None  # if the file has a sampling weight for its rows
+    weights: Floats1d | None = None  # how much of the traffic each draw of a row stands for
+    copies: Floats1d | None = None  # how often each row was drawn
     pool: Sequence[str] = ()  # the texts that have no label, for a teacher to label
     kept_out: Sequence[str] = ()  # texts that will test the model, and so may not join a pool
 
@@ -71,6 +72,10 @@ class Dataset:
     @property
     def sampling_weights(self) -> Floats1d:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def times_sampled(self) -> Floats1d:
+        return np.ones(len(self)) if self.copies is None else self.copies
 
     @property
     def classes(self) -> list[str]:
@@ -103,6 +108,7 @@ class Dataset:
             times=None if self.times is None else self.times[chosen],
             marks=None if self.marks is None else self.marks[chosen],
             weights=None if self.weights is None else self.weights[chosen],
+            copies=None if self.copies is None else self.copies[chosen],
         )
 
     def followed_by(self, other: "Dataset") -> "Dataset":
@@ -118,6 +124,7 @@ class Dataset:
             times=None if self.times is None and other.times is None else np.concatenate(times),
             marks=marks if marks.any() else None,
             weights=np.append(self.sampling_weights, other.sampling_weights),
+            copies=np.append(self.times_sampled, other.times_sampled),
         )
 
     def records(self) -> Iterator[dict[str, Label]]:
@@ -153,12 +160,14 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
     """
     plan = opened.plan
     name = opened.source.name
-    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY, SAMPLING_WEIGHT} & set(opened.fields):
+    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY, SAMPLING_WEIGHT, TIMES_SAMPLED} & set(
+        opened.fields
+    ):
         raise DataError(f"A text column of {name} is called '{reserved.pop()}'. Rename it.")
     data = Dataset([], [], [], name=name, plan=plan, task=plan.labels.task, fields=opened.fields)
     dates = []
     origins = []
-    weights = []
+    sampling = []
     pool = []
     is_labelled = bool(plan.labels.columns.places)
     no_label = None if as_pool else ""
@@ -173,7 +182,7 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
             data.labels.append(label)
             data.rows.append(row.number)
             origins.append(opened.origin_of(row))
-            weights.append(opened.origin_columns.read_weight(row, name))
+            sampling.append(opened.origin_columns.read_sampling(row, name))
             dates.append(None if plan.time is None else row.cells[plan.time])
         if len(data) + len(data.without_label) > limits.LABELLED_ROWS:
             raise DataError(f"{name} is past the limit of {limits.LABELLED_ROWS:,} rows.")
@@ -186,13 +195,15 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
     if times is not None and _has_too_few_times(times):
         notes.append("Too few rows have a time, so the rows are not split by time.")
         times = None
+    weights, copies = np.reshape(sampling, (-1, 2)).T
     marks = np.array(origins, np.int8) if any(origins) else None
     data = dataclasses.replace(
         data,
         times=times,
         marks=marks,
         holds_model_answers=opened.origin_columns.holds_model_answers,
-        weights=None if opened.origin_columns.weight is None else np.array(weights),
+        weights=weights,
+        copies=copies,
         text_column=opened.chosen_text_column,
         pool=pool,
         out_of_scope=opened.source.out_of_scope_class,

@@ -1,5 +1,6 @@
 """How each row came by its label, as far as its file says. That decides whether it may measure."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -14,13 +15,15 @@ from textcnn.labels.names import label_key
 PICKED_FOR = "picked_for"  # why the row was chosen for labelling
 LABELLED_BY = "labelled_by"
 SAMPLING_WEIGHT = "sampling_weight"  # how much of the traffic a random row stands for
+TIMES_SAMPLED = "times_sampled"  # if a text was drawn more than once
 RANDOM = "random"
 SPOT_CHECK = "spot_check"
 CORRECTION = "correction"
 MODEL = "model"
 PREDICTED_LABEL = "predicted_label"
 ENOUGH_TRAFFIC = 100  # random rows
-_COLUMNS = ("pickedfor", "labelledby", "labeledby", "samplingweight")
+_COLUMNS = ("pickedfor", "labelledby", "labeledby", "samplingweight", "timessampled")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}$")  # or a decimal comma
 _MODELS = (MODEL, "llm", "teacher", "模型", "大模型")
 _NOT_PICKED = ("", "0", "no", "false", "否")
 _AT_RANDOM = (RANDOM, "随机", "随机抽样", SPOT_CHECK, "spotcheck", "抽检")
@@ -55,6 +58,7 @@ class OriginColumns:
     labelled_by: int | None
     holds_model_answers: bool  # whether the label column itself is a model's output
     weight: int | None = None
+    copies: int | None = None
 
     @classmethod
     def of(cls, table: Table, label_places: tuple[int, ...]) -> "OriginColumns":
@@ -69,7 +73,8 @@ class OriginColumns:
                 picked_for = places[why]
         labelled_by = places.get("labelledby", places.get("labeledby"))
         holds_model_answers = not set(answers).isdisjoint(label_places)
-        return cls(picked_for, labelled_by, holds_model_answers, places.get("samplingweight"))
+        sampling = places.get("samplingweight"), places.get("timessampled")
+        return cls(picked_for, labelled_by, holds_model_answers, *sampling)
 
     def read(self, row: Row) -> LabelOrigin:
         labeller = _word(row, self.labelled_by).partition(":")[0]
@@ -80,16 +85,23 @@ class OriginColumns:
             return LabelOrigin.UNMARKED
         return LabelOrigin.RANDOM if reason in _AT_RANDOM else LabelOrigin.PICKED
 
-    def read_weight(self, row: Row, name: str) -> float:
-        """`name` is that of the file. A blank is 1."""
-        cell = _word(row, self.weight) or "1"
-        with suppress(ValueError):
-            if 1e-6 <= (weight := float(cell.replace(",", "."))) <= 1e6:
-                return weight
-        raise DataError(
-            f"Row {row.number} of {name} has the {SAMPLING_WEIGHT} '{cell[:40]}'. Write a number "
-            "between 0.000001 and 1000000, or leave it blank for 1."
+    def read_sampling(self, row: Row, name: str) -> tuple[float, float]:
+        """Return the row's weight, and how often it was sampled. `name` is that of the file."""
+        return (
+            _positive_number(row, self.weight, f"{SAMPLING_WEIGHT} of {name}"),
+            _positive_number(row, self.copies, f"{TIMES_SAMPLED} of {name}"),
         )
+
+
+def _positive_number(row: Row, place: int | None, column: str) -> float:
+    cell = _word(row, place) or "1"
+    with suppress(ValueError):
+        if 1e-7 <= (number := float(cell.replace(",", "."))) <= 1e7 and not _THOUSANDS.match(cell):
+            return number
+    raise DataError(
+        f"Row {row.number} has '{cell[:40]}' in the column {column}. Write a positive number up to "
+        "10000000, such as 0.25 or 1500, or leave it blank for 1."
+    )
 
 
 def only_model_answers(name: str) -> DataError:

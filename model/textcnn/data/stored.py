@@ -13,6 +13,7 @@ from textcnn.data.origins import (
     LABELLED_BY,
     PICKED_FOR,
     SAMPLING_WEIGHT,
+    TIMES_SAMPLED,
     OriginColumns,
     origin_cells,
 )
@@ -25,8 +26,12 @@ _MARKS = (PICKED_FOR, LABELLED_BY)
 def save_rows(data: Dataset, path: Path) -> None:
     marked = zip(data.records(), data.origins.tolist(), strict=True)
     records: list[dict[str, object]] = [{**x, **origin_cells(origin)} for x, origin in marked]
-    for at in np.flatnonzero(data.sampling_weights != 1):
-        records[at][SAMPLING_WEIGHT] = float(data.sampling_weights[at])
+    for name, values in (
+        (SAMPLING_WEIGHT, data.sampling_weights),
+        (TIMES_SAMPLED, data.times_sampled),
+    ):
+        for at in np.flatnonzero(values != 1):
+            records[at][name] = float(values[at])
     for record, time in zip(
         records, [] if data.times is None else data.times.tolist(), strict=False
     ):
@@ -42,7 +47,11 @@ def load_rows(path: Path) -> Dataset:
         for record in records
         if "time" in record
     ]
-    names = [name for name in records[0] if name not in ("label", "time", SAMPLING_WEIGHT, *_MARKS)]
+    names = [
+        name
+        for name in records[0]
+        if name not in ("label", "time", SAMPLING_WEIGHT, TIMES_SAMPLED, *_MARKS)
+    ]
     fields = names if len(names) > 1 else ()
     data = Dataset.of(
         (join_fields(map(record.get, fields)) if fields else record["text"] for record in records),
@@ -57,6 +66,7 @@ def load_rows(path: Path) -> Dataset:
         name=str(path),
         marks=np.array(marks, np.int8) if any(marks) else None,
         weights=np.array([record.get(SAMPLING_WEIGHT, 1.0) for record in records]),
+        copies=np.array([record.get(TIMES_SAMPLED, 1.0) for record in records]),
     )
 
 

@@ -42,7 +42,7 @@ class RunningTally:
         """A group's rows share one count. A repeated mistake still costs all of its rows."""
         of_rows, of_groups = (
             np.cumsum(weights * right) / np.cumsum(weights)
-            for weights in (sampling.weights, sampling.weights * sampling.parts_of_groups)
+            for weights in (sampling.weights, sampling.shared_weights)
         )
         sizes = sampling.effective_sizes()
         return cls(np.minimum(of_rows, of_groups) * sizes, sizes)

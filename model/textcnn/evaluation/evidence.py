@@ -41,7 +41,6 @@ class Evidence:
         groups: AnyArray,
         trained_on: Bools1d,
         near_copies: Bools1d,
-        weights: Floats1d | None = None,
     ) -> "Evidence":
         """Each argument has an entry for each row. A row is counted under its first reason."""
         is_seen = near_copies | np.isin(groups, groups[trained_on])
@@ -52,9 +51,7 @@ class Evidence:
         places = np.flatnonzero(reasons == "")
         set_aside = {reason: int((reasons == reason).sum()) for reason in REASONS}
         numbers = np.unique(groups[places], return_inverse=True)[1]
-        return cls(
-            places, Sampling.of(numbers, None if weights is None else weights[places]), set_aside
-        )
+        return cls(places, Sampling.of(numbers), set_aside)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -67,6 +64,9 @@ class Evidence:
     def group_count(self) -> int:
         return self.sampling.group_count
 
+    def weighted(self, weights: Floats1d, copies: Floats1d | None = None) -> "Evidence":
+        return Evidence(self.places, Sampling.of(self.groups, weights, copies), self.set_aside)
+
     def without(self, unfit: Bools1d, reason: str) -> "Evidence":
         set_aside = {**self.set_aside, reason: self.set_aside[reason] + int(unfit.sum())}
         return Evidence(self.places[~unfit], self.sampling[~unfit], set_aside)
@@ -76,7 +76,6 @@ def evidence_among(
     texts: Sequence[str],
     origins: AnyArray,
     *models: Classifier,
-    weights: Floats1d | None = None,
     exempt: Sequence[Bools1d] = (),
 ) -> Evidence:
     """For measuring all of `models` on the same rows.
@@ -92,7 +91,7 @@ def evidence_among(
             are_near_copies(texts, model.sections.text.scan, model.file.record) & ~is_exempt
         )
     groups = near_groups(models[0].sections.text.scan(texts))
-    evidence = Evidence.sifted(origins, groups, seen, near_copies, weights)
+    evidence = Evidence.sifted(origins, groups, seen, near_copies)
     for model, is_exempt in zip(models, exempt, strict=True):
         is_part = np.zeros(len(evidence), np.bool_)
         asked = np.flatnonzero(~is_exempt[evidence.places])
@@ -124,9 +123,10 @@ def evidence_in(data: Dataset, *models: Classifier) -> Evidence:
     if len(data) and (data.origins == LabelOrigin.MODEL).all():
         raise only_model_answers(data.name)
     are_stored = [stored_places(model, data.texts) >= 0 for model in models]
-    return evidence_among(
-        data.texts, data.origins, *models, weights=data.weights, exempt=are_stored
-    )
+    evidence = evidence_among(data.texts, data.origins, *models, exempt=are_stored)
+    # Repeats of a text that a model has learnt are no new texts, so such a text counts once.
+    copies = np.where(np.any(are_stored, axis=0), 1, data.times_sampled)
+    return evidence.weighted(data.sampling_weights[evidence.places], copies[evidence.places])
 
 
 def reasons_for(set_aside: SetAside) -> list[Sentence]:

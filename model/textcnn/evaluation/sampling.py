@@ -13,32 +13,37 @@ from textcnn.labels.metrics import Interval, wilson_interval
 class Sampling:
     groups: AnyArray  # for each row, a number that its near-duplicates share
     weights: Floats1d  # for each row, how much of the traffic it stands for
+    copies: Floats1d  # how many draws that weight is the sum of
 
     @classmethod
-    def of(cls, groups: AnyArray, weights: Floats1d | None = None) -> "Sampling":
-        return cls(groups, np.ones(len(groups)) if weights is None else weights.astype(np.float64))
+    def of(
+        cls, groups: AnyArray, weights: Floats1d | None = None, copies: Floats1d | None = None
+    ) -> "Sampling":
+        """Here `weights` are those of one draw."""
+        copies = np.ones(len(groups)) if copies is None else copies
+        return cls(groups, copies if weights is None else weights * copies, copies)
 
     def __getitem__(self, rows: AnyArray) -> "Sampling":
-        return Sampling(self.groups[rows], self.weights[rows])
+        return Sampling(self.groups[rows], self.weights[rows], self.copies[rows])
 
     @property
     def group_count(self) -> int:
         return len(np.unique(self.groups))
 
     @property
-    def parts_of_groups(self) -> Floats1d:
-        """For each row, one over the size of its group."""
-        _, _, group_of, sizes = np.unique_all(self.groups)
-        parts: Floats1d = 1 / sizes[group_of]
-        return parts
+    def shared_weights(self) -> Floats1d:
+        """The weights, if each group had only that of one draw."""
+        group_of = np.unique(self.groups, return_inverse=True)[1]
+        shared: Floats1d = self.weights / np.bincount(group_of, self.copies)[group_of]
+        return shared
 
     def effective_sizes(self) -> Floats1d:
         """Return how many independent rows of equal weight the first 1, 2, ... rows are worth.
 
         A group counts once, and unequal weights count for less (Kish's effective sample size).
         """
-        shared = self.parts_of_groups * self.weights
-        sizes: Floats1d = np.cumsum(shared) ** 2 / np.cumsum(shared * self.weights)
+        shared = self.shared_weights
+        sizes: Floats1d = np.cumsum(shared) ** 2 / np.cumsum(shared * self.weights / self.copies)
         return sizes.round(6)
 
     def share(self, hits: Bools1d) -> float:

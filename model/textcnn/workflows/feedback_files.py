@@ -101,11 +101,14 @@ def _from_review(source: Source, *, are_corrections: bool) -> dict[int, TrueLabe
     review = read_review(source.path)
     split = LabelSyntax.knowing(review.classes).split
     given = {}
-    for answer in (answer for answer in review.answers if answer.label):
+    last_row = max((answer.row for answer in review.answers), default=0)
+    for answer in (answer for answer in review.completed() if answer.label):
         names = split(answer.label) if review.task == "multi" else [answer.label]
         picked_for = CORRECTION if are_corrections else RANDOM if answer.is_random else answer.why
         labels = deepest(name for name in names if name != source.out_of_scope)
-        given[answer.row] = TrueLabel(labels, None, answer.text, picked_for or None)
+        given[answer.row + last_row * (not answer.was_asked)] = TrueLabel(
+            labels, None, answer.text, picked_for or None
+        )
     if not given:
         raise DataError(f"The answer column of {source.name} is empty. Fill it in, and save it.")
     return given

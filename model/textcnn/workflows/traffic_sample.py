@@ -1,6 +1,5 @@
 """A model's scores on the labelled answers of a traffic log, weighted to stand for all of it."""
 
-import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from textcnn.errors import DataError
 from textcnn.evaluation.evidence import evidence_among, notes_on
 from textcnn.evaluation.held_out import HeldOut
 from textcnn.evaluation.out_of_fold import stored_places
-from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.trial import answers_of
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.class_map import ClassMap
@@ -45,9 +43,9 @@ def held_out_in_log(
     evidence = evidence_among(rows.texts, origins, classifier, exempt=[counts_anyway])
 
     weighed = with_weights([answers[at] for at in evidence.places], table)
-    sampling = Sampling.of(evidence.groups, np.array([answer.weight for answer in weighed]))
+    weights = np.array([answer.weight for answer in weighed])
     is_picked = np.array([not answer.is_random for answer in weighed], np.bool_)
-    evidence = dataclasses.replace(evidence, sampling=sampling).without(is_picked, "picked")
+    evidence = evidence.weighted(weights).without(is_picked, "picked")
     if not len(evidence):
         raise DataError(
             f"The labels of {log} are no sample of its traffic. That takes labels for random "
