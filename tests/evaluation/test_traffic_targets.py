@@ -252,3 +252,23 @@ def test_one_draw_marks_one_row(cli, tmp_path):
     (tmp_path / "a.csv").write_text("text,label,picked_for\n谢谢,其他,random\n", "utf-8")
     assert cli("merge", "d.csv", "a.csv", "-o", "out.csv").status == 0
     assert read_dataset(Source(tmp_path / "out.csv")).origins.tolist() == [1] + [0] * 120
+
+
+@pytest.mark.parametrize("second", ["texts.csv", "merged.csv"])
+def test_a_second_review_draws_from_the_hard_texts_too(
+    cli, model_path, classifier, tmp_path, second
+):
+    texts = TRAFFIC.texts[:900]
+    write_table(tmp_path / "texts.csv", ["text"], ([text] for text in texts))
+    cli("review", model_path, "texts.csv", "--rows", 300, "--random", 30, "-o", "first.xlsx")
+    answer("first.xlsx")
+    cli("merge", "texts.csv", "first.xlsx", "-o", "merged.csv")
+    if second == "merged.csv":
+        (tmp_path / "first.xlsx").unlink()
+    cli("review", model_path, second, "--rows", 0, "--random", 400, "-o", "second.xlsx")
+    answer("second.xlsx")
+    live = cli("merge", "merged.csv", "second.xlsx", "-o", "out.csv", "--json").json[
+        "live_accuracy"
+    ]
+    truth = textcnn.evaluate(classifier, TRAFFIC.take(range(900))).accuracy
+    assert (live["rows"], live["accuracy"]) == (400, pytest.approx(truth, abs=0.03))

@@ -22,6 +22,7 @@ from textcnn.traffic.folders import is_log
 from textcnn.traffic.table import TrafficTable
 
 POOL_ROWS = 200_000  # A larger source is sampled uniformly down to this.
+HARD = ("new", "uncertain")  # the reasons for which a review picks unlabelled texts
 # Spot checks are drawn by chance, so taking them first leaves the sample uniform.
 SAMPLED_ANSWERS = f"""answers SEMI JOIN (
     SELECT answer FROM answers WHERE has_text ORDER BY NOT spot_check, hash(answer, $1)
@@ -39,9 +40,10 @@ class Candidate(NamedTuple):
     label: Label | None = None  # that its file has
     is_answered: bool = False  # by feedback or in a review, so that it is never asked about again
     is_by_model: bool = False  # Then a person's label is still wanted.
-    is_logged: bool = False
     is_spot_check: bool = False
-    answer: Label | None = None  # of a logged text that is answered
+    # Its label, if a random sample would be skewed without it: feedback favours reviewed texts,
+    # and a review takes the hardest ones.
+    answer: Label | None = None
 
 
 def row_ids(texts: list[str], rules: ShapeRules | None = None) -> list[str]:
@@ -63,7 +65,6 @@ def read_candidates(
             yield Candidate(
                 with_field_count(text, fields),
                 is_answered=truth is not None,
-                is_logged=True,
                 is_spot_check=is_spot_check,
                 answer=None if truth is None else tuple(truth),
             )
@@ -78,21 +79,24 @@ def read_candidates(
             label = opened.label_of(row)
             origin = opened.origin_of(row)
             is_answered = label is not None and origin in (LabelOrigin.RANDOM, LabelOrigin.PICKED)
-            yield Candidate(opened.text_of(row), label, is_answered, origin == LabelOrigin.MODEL)
+            was_hard = is_answered and opened.origin_columns.reason(row) in HARD
+            is_by_model = origin == LabelOrigin.MODEL
+            text = opened.text_of(row)
+            yield Candidate(
+                text, label, is_answered, is_by_model, answer=label if was_hard else None
+            )
         notes += opened.notes
 
 
 def marked_as_answered(
-    candidates: Iterable[Candidate], answers: Mapping[str, str]
+    candidates: Iterable[Candidate], answers: Mapping[str, str | None]
 ) -> Iterator[Candidate]:
-    """`answers` are those of earlier workbooks, by the id of their text."""
+    """`answers` has the `Candidate.answer` of each text that earlier workbooks answer, by its id."""
     remaining = iter(candidates)
     while batch := list(islice(remaining, 5_000)):
         for one, name in zip(batch, row_ids([own.text for own in batch]), strict=True):
             if name in answers and not one.is_answered:
-                one = one._replace(
-                    is_answered=True, answer=answers[name] if one.is_logged else None
-                )
+                one = one._replace(is_answered=True, answer=answers[name])
             yield one
 
 

@@ -69,9 +69,9 @@ def select(
     groups = near_groups(classifier.sections.text.scan(texts))
     answered = np.array([candidate.is_answered for candidate in pool])
     wanted = np.array([own.label is None or own.is_by_model for own in pool])
-    order = np.random.default_rng(seed).permutation(
-        np.flatnonzero(wanted if wanted.any() else ~seen)
-    )
+    has_answer = np.array([own.answer is not None for own in pool])
+    drawable = np.flatnonzero((wanted if wanted.any() else ~seen) | has_answer)
+    order = np.random.default_rng(seed).permutation(drawable)
     chosen, unasked = _drawn(pool, order.tolist(), (rows + random_rows) * spot_checks, random_rows)
     taken = {*groups[list(chosen)].tolist(), *groups[answered].tolist()}
     room = min(len(chosen), random_rows) + rows
@@ -153,7 +153,7 @@ def _drawn(
         for at in places:
             if len(asked) >= most:
                 break
-            if at in asked or at in unasked or (pool[at].is_answered and not pool[at].is_logged):
+            if at in asked or at in unasked or (pool[at].is_answered and pool[at].answer is None):
                 continue
             (unasked if pool[at].is_answered or keys[at] in asked_keys else asked)[at] = why
             asked_keys.add(keys[at])

@@ -76,11 +76,14 @@ class OriginColumns:
         sampling = places.get("samplingweight"), places.get("timessampled")
         return cls(picked_for, labelled_by, holds_model_answers, *sampling)
 
+    def reason(self, row: Row) -> str:
+        return _word(row, self.picked_for)
+
     def read(self, row: Row) -> LabelOrigin:
         labeller = _word(row, self.labelled_by).partition(":")[0]
         if self.holds_model_answers or labeller in _MODELS:
             return LabelOrigin.MODEL
-        reason = _word(row, self.picked_for)
+        reason = self.reason(row)
         if reason in _NOT_PICKED:
             return LabelOrigin.UNMARKED
         return LabelOrigin.RANDOM if reason in _AT_RANDOM else LabelOrigin.PICKED

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textcnn.base.file_kinds import FileKind, kind_of
 from textcnn.base.progress import OnProgress, tell
-from textcnn.curation.candidates import marked_as_answered, read_candidates
+from textcnn.curation.candidates import HARD, marked_as_answered, read_candidates
 from textcnn.curation.selection import select, select_first
 from textcnn.curation.workbook import Sheet, check_review_output, read_review, write_review
 from textcnn.data.origins import RANDOM, SPOT_CHECK
@@ -71,13 +71,14 @@ def _notes_on(reasons: Counter[str], rows: int, random_rows: int) -> Iterator[st
         yield "Spot checks fill the workbook. For rows chosen on merit, add --no-spot-checks."
 
 
-def _answered_beside(output: Path, notes: list[str]) -> dict[str, str]:
-    """Return the answers in the workbooks of the same folder, by the id of their text."""
-    ids: dict[str, str] = {}
+def _answered_beside(output: Path, notes: list[str]) -> dict[str, str | None]:
+    """Return the ids that workbooks in the same folder answer, with the labels of the hard ones."""
+    ids: dict[str, str | None] = {}
     for path in sorted(output.parent.glob("*.xlsx")):
         with suppress(DataError, OSError):
             if kind_of(path) is FileKind.REVIEW:
-                if found := {own.id: own.label for own in read_review(path).answers if own.label}:
+                answered = [own for own in read_review(path).answers if own.label]
+                if found := {own.id: own.label if own.why in HARD else None for own in answered}:
                     notes.append(f"The {len(found):,} text(s) answered in {path} are left out.")
                     ids |= found
     return ids
