@@ -1,10 +1,15 @@
 """`compare` on texts without labels."""
 
+import dataclasses
+
+import numpy as np
 import pytest
 
-from tests.support import fit, planted, with_targets, write_log
+from tests.support import altered, fit, planted, with_targets, write_log
 from textcnn.curation.workbook import read_review
 from textcnn.data.dataset import Dataset
+from textcnn.evaluation.replay import replay
+from textcnn.inference.fingerprints import row_hashes
 
 TEXTS = [*planted(120, 61).texts, "退钱 13912345678"]
 
@@ -67,3 +72,18 @@ def test_texts_that_a_model_trained_on_do_not_count_as_accepted(
     assert on_learnt > on_fresh + 0.1
     write_log(tmp_path / "learnt", classifier, learnt.texts)
     assert cli("compare", model_path, "new", "learnt", "--json").json["new_accepted"] is None
+
+
+def test_learning_the_review_queue_does_not_skew_the_accepted_shares(classifier):
+    old = with_targets(classifier, precision=0.99)
+    traffic = planted(600, 65, 0.4)
+    reviewed = [at for at, own in enumerate(old.predict(traffic.texts)) if own.decision == "review"]
+    accepted = 1 - len(reviewed) / len(traffic)
+
+    def having_learnt(places):
+        hashes = np.sort(row_hashes(old.sections.text.scan(traffic.take(places).texts)))
+        return altered(old, record=dataclasses.replace(old.file.record, row_hashes=hashes))
+
+    most = replay(old, having_learnt(reviewed[20:]), traffic.texts)
+    assert (most.old_accepted, most.new_accepted) == pytest.approx((accepted, accepted), abs=0.01)
+    assert replay(old, having_learnt(reviewed), traffic.texts).new_accepted is None

@@ -19,6 +19,7 @@ from textcnn.text.likeness import near_groups
 from textcnn.text.text_lists import chunks
 
 _SHOWN = 10
+_LEAST_COVERED = 0.95
 _NO_VERDICT = (
     "A replay uses no true labels, so neither model is shown to be better. A person can judge the "
     "texts that change, in the workbook of --review."
@@ -45,7 +46,7 @@ class Replay(Displayable):
     rows: int
     changed_labels: int
     changed_decisions: int
-    new_texts: int  # the rows that neither model has trained on, which the two shares are of
+    new_texts: int  # the rows that neither model has trained on
     old_accepted: float | None
     new_accepted: float | None
     moves: list[Move]  # the commonest first
@@ -77,9 +78,9 @@ class Replay(Displayable):
             ),
             Line(
                 f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now, "
-                f"of the {self.new_texts:,} texts that neither model has trained on."
-                if self.new_texts
-                else "A model has trained on them all, so they cannot show the share accepted."
+                f"judged by the {self.new_texts:,} texts that neither model has trained on."
+                if self.new_accepted is not None
+                else "A model has trained on too many of them to show the share that it accepts."
             ),
         ]
         if self.moves:
@@ -126,20 +127,36 @@ def replay(
         for at in firsts
     ]
     moves = Counter(tuple(map(_named, pairs[at])) for at in changed)
-    is_new = ~(before.is_learnt | after.is_learnt)
     return Replay(
         len(texts),
         len(changed),
         int((before.accepted != after.accepted).sum()),
-        int(is_new.sum()),
-        float(before.accepted[is_new].mean()) if is_new.any() else None,
-        float(after.accepted[is_new].mean()) if is_new.any() else None,
+        int((~(before.is_learnt | after.is_learnt)).sum()),
+        *_accepted_shares(before, after),
         [Move(was, now, rows) for (was, now), rows in moves.most_common()],
         differences,
         [
             dataclasses.replace(x, text=readable(new.sections.text.mask(x.text, 200)))
             for x in differences[:_SHOWN]
         ],
+    )
+
+
+def _accepted_shares(before: _Answers, after: _Answers) -> tuple[float | None, float | None]:
+    """Return the shares of new texts that the two models accept.
+
+    The new model has mostly learnt texts that the old one sent to review. So within each of the old
+    decisions, the texts that it has not learnt stand for all.
+    """
+    was, now, is_new = (
+        own[~before.is_learnt] for own in (before.accepted, after.accepted, ~after.is_learnt)
+    )
+    strata = [own for own in (was, ~was) if (own & is_new).any()]
+    sizes = [int(own.sum()) for own in strata]
+    if not strata or sum(sizes) < _LEAST_COVERED * len(was):
+        return float(was.mean()) if len(was) else None, None
+    return float(was.mean()), float(
+        np.average([now[own & is_new].mean() for own in strata], weights=sizes)
     )
 
 
