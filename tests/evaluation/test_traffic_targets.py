@@ -177,6 +177,7 @@ def test_merged_traffic_alone_sets_thresholds_and_decides_the_gate(cli, served, 
 
     tested = stages.evaluate_stage(prepared, path, settings, tmp_path / "report")
     assert (tested.cross_validated, tested.baseline_seen) == (traffic, 0)
+    assert "is weighted" in " ".join(tested.notes)
     assert tested.accuracy == pytest.approx(later.accuracy, abs=0.04)
     assert tested.baseline.accuracy < later.accuracy + 0.04
     gate = stages.compare_stage(prepared, guessing, path, settings)

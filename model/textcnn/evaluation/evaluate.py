@@ -202,6 +202,7 @@ class Evaluation(Displayable):
         caveats += [Sentence("stand_in")] if self.stands_in_for else []
         if self.cross_validated:
             caveats.append(Sentence("cross_validated", {"rows": self.cross_validated}))
+        caveats += [Sentence("weighted")] if np.ptp(self.evidence.sampling.weights) else []
         caveats += reasons_for(self.set_aside)
         if (groups := self.evidence.group_count) < FEWEST_GROUPS:
             caveats.append(Sentence("few_groups", {"groups": groups}))

@@ -17,6 +17,9 @@ set_aside_picked:
 cross_validated:
   en: "{rows:,} of these rows are traffic that the model has learnt, so they are scored by cross-validation. If they also set its thresholds, the precision on them is somewhat too high."
   zh: "其中 {rows:,} 条是模型已学习过的线上文本，因此按交叉验证计分。如果阈值也是用它们设定的，这里的精确率会略微偏高。"
+weighted:
+  en: Each share is weighted, so that these rows stand for the traffic. Counts of rows are not.
+  zh: 各项比例已按抽样权重计算，以代表线上流量；条数未加权。
 rests_on_traffic:
   en: "The thresholds rest on {rows:,} random texts from traffic."
   zh: "阈值依据 {rows:,} 条随机抽取的线上文本设定。"
