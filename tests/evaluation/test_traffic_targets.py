@@ -239,12 +239,10 @@ def test_a_common_text_counts_as_often_as_it_comes(cli, guessing, tmp_path, monk
         "p",
         "--json",
     ).json
-    truth = [
-        own.label == TRUTH[text]
-        for text in TRAFFIC.texts[:600]
-        for own in Classifier.load("p").predict([text])
-        if own.decision == "accept"
-    ]
+    pairs = zip(
+        textcnn.Classifier.load("p").predict(TRAFFIC.texts[:600]), TRAFFIC.labels, strict=False
+    )
+    truth = [own.label == name for own, name in pairs if own.decision == "accept"]
     assert outcome["precision"] == pytest.approx(sum(truth) / (len(truth) + 200), abs=0.06)
 
 

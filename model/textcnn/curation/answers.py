@@ -20,7 +20,7 @@ from textcnn.labels.names import NO_LABEL, names_of
 from textcnn.traffic.folders import is_log
 from textcnn.traffic.table import TrafficTable
 
-_REASONS = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
+_REASONS: dict[int, str] = {LabelOrigin.RANDOM: RANDOM, LabelOrigin.PICKED: CORRECTION}
 
 
 class _Labelled(NamedTuple):
@@ -55,7 +55,7 @@ def read_answers(source: Source, data: Source, notes: list[str]) -> Review:
     if left_out := len(rows) - len(by_people):
         notes.append(f"{left_out:,} row(s) of {path} were labelled by a model, and are left out.")
     weights, copies = rows.sampling_weights.tolist(), rows.times_sampled.tolist()
-    reasons = [_REASONS.get(origin, "") for origin in rows.origins]
+    reasons = [_REASONS.get(int(origin), "") for origin in rows.origins]
     labelled = (
         _Labelled(rows.texts[at], names_of(rows.labels[at]), reasons[at], weights[at], copies[at])
         for at in by_people

@@ -91,7 +91,7 @@ def read_candidates(
 def marked_as_answered(
     candidates: Iterable[Candidate], answers: Mapping[str, str | None]
 ) -> Iterator[Candidate]:
-    """`answers` has the `Candidate.answer` of each text that earlier workbooks answer, by its id."""
+    """`answers` has a `Candidate.answer` for each id that an earlier workbook answers."""
     remaining = iter(candidates)
     while batch := list(islice(remaining, 5_000)):
         for one, name in zip(batch, row_ids([own.text for own in batch]), strict=True):

@@ -18,7 +18,7 @@ from textcnn.curation.sampling_columns import SamplingColumns
 from textcnn.curation.workbook import BETWEEN, Answer, Review
 from textcnn.curation.workbook_words import in_english
 from textcnn.data.label_syntax import USUAL, LabelSyntax
-from textcnn.data.origins import PICKED_FOR, LabelOrigin
+from textcnn.data.origins import LabelOrigin
 from textcnn.data.output.copies import ChangedRow, write_copy
 from textcnn.data.plan import LabelPlan, Layout, ReadPlan
 from textcnn.data.planning.known_labels import KnownClasses
@@ -166,11 +166,8 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     ]
     result.added = len(additions)
     all_cells = (*additions, *(cells for _, cells in changed))
-    new_marks = (
-        marks.added
-        if any(first_free in cells for cells in all_cells) or marks.added[:1] != [PICKED_FOR]
-        else []
-    )
+    is_marked = any(place >= first_free for cells in all_cells for place in cells)
+    new_marks = marks.added if is_marked else []
     if new_marks:
         result.notes.append(
             f"Keep the new column(s) {' and '.join(new_marks)}, which say how rows were sampled. "

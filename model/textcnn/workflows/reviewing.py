@@ -17,6 +17,7 @@ from textcnn.errors import DataError
 from textcnn.inference.classifier import Classifier
 from textcnn.text.scripts import chosen_language
 from textcnn.text.tokenizer import default_tokenizer
+from textcnn.traffic.folders import is_log
 
 
 def prepare_review(
@@ -37,7 +38,7 @@ def prepare_review(
     classifier = Classifier.load(model) if model else None
     notes = list[str]()
     candidates = read_candidates(source, classifier, seed, notes)
-    if answered := _answered_beside(output, notes):
+    if answered := _answered_beside(output, notes, of_log=is_log(source.path)):
         candidates = marked_as_answered(candidates, answered)
     if classifier:
         picks = select(classifier, candidates, rows, random_rows, seed, spot_checks=spot_checks)
@@ -71,14 +72,16 @@ def _notes_on(reasons: Counter[str], rows: int, random_rows: int) -> Iterator[st
         yield "Spot checks fill the workbook. For rows chosen on merit, add --no-spot-checks."
 
 
-def _answered_beside(output: Path, notes: list[str]) -> dict[str, str | None]:
-    """Return the ids that workbooks in the same folder answer, with the labels of the hard ones."""
+def _answered_beside(output: Path, notes: list[str], *, of_log: bool) -> dict[str, str | None]:
+    """Return the ids that workbooks in the same folder answer, each with its `Candidate.answer`."""
     ids: dict[str, str | None] = {}
     for path in sorted(output.parent.glob("*.xlsx")):
         with suppress(DataError, OSError):
             if kind_of(path) is FileKind.REVIEW:
                 answered = [own for own in read_review(path).answers if own.label]
-                if found := {own.id: own.label if own.why in HARD else None for own in answered}:
+                if found := {
+                    own.id: own.label if of_log or own.why in HARD else None for own in answered
+                }:
                     notes.append(f"The {len(found):,} text(s) answered in {path} are left out.")
                     ids |= found
     return ids
