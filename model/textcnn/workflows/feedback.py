@@ -69,7 +69,7 @@ class FeedbackOutcome(Displayable):
             blocks.append(Line(f"{count:,} answer(s) have only a correction, or a dropped class."))
         overall, by_version, by_day = self._figures()
         if overall.accuracy is None:
-            advice = "Label some accepted answers and some reviewed ones, each drawn at random."
+            advice = "Label the spot checks, or other random answers of both decisions."
             blocks.append(Line(f"The accuracy is unmeasured. {advice}"))
         if not overall.labelled:
             return blocks

@@ -2,8 +2,8 @@ drift: {en: "Drift.", zh: 发现漂移。}
 no_drift: {en: "No drift in the texts.", zh: 文本没有漂移。}
 nothing_to_do: {en: "No drift: nothing to do.", zh: 没有漂移，无需处理。}
 not_measured:
-  en: "{title} has not been measured, so the target of {target:.1%} may not hold. Label a random sample, and load it with textcnn feedback."
-  zh: "{title}尚未测量，不知道是否达到 {target:.1%} 的目标。请随机抽样标注，再用 textcnn feedback 导入。"
+  en: "{title} has not been measured, so the target of {target:.1%} may not hold. Label the spot checks, and load them with textcnn feedback."
+  zh: "{title}尚未测量，不知道是否达到 {target:.1%} 的目标。请标注抽检文本，再用 textcnn feedback 导入。"
 perhaps_missed:
   en: "{title} is {share.value:.1%} against a target of {share.usual:.1%}, which may be chance. More labels will tell."
   zh: "{title}为 {share.value:.1%}，目标是 {share.usual:.1%}，差距可能出于偶然。标签更多时才能判断。"
