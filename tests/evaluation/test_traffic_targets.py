@@ -90,6 +90,9 @@ def test_a_log_sets_thresholds_once_both_decisions_have_labels(cli, served):
     assert "random texts from traffic" in cli("info", "m").out
     assert "95% confidence" in cli(*line).out
     assert "rested on traffic" in cli("policy", "m", "--precision", 0.9, "-o", "back").err
+    gate = textcnn.compare("guessing", "m", planted(500, 52, 0.1))  # These are no traffic.
+    assert (gate.verdict, gate.old_accepted - gate.new_accepted > 0.05) == ("promote", True)
+    assert "do not rest on traffic" in gate.reasons[0]
     gate = textcnn.compare("m", "back", planted(500, 52, 0.05))
     assert (gate.verdict, "first guess" in gate.reasons[0]) == ("inconclusive", True)
 

@@ -200,6 +200,7 @@ def test_precision_stands_beside_its_target_and_every_window_can_be_reached(
         page.goto(server.url)
         assert "Healthy" not in page.inner_text(".status")
         assert page.inner_text(".precision dd").split("\n") == ["not measured", "target 95.0%"]
+        assert "first guess. They rest on 2,500 rows" in page.inner_text(".rests-on")
         figures = cli("feedback", "log", "final.csv", "--json").json
         page.reload()
         assert "Run textcnn drift to count them" in page.inner_text(".status")

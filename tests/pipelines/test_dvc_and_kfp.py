@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 
 import numpy as np
@@ -51,12 +52,14 @@ def test_metrics_plots_and_the_summary(project):
     assert json.loads((project / "reports/drift/verdict.json").read_bytes())["drift"] is False
     summary = shell(project, "textcnn stage summary")
     assert [word in summary for word in ("linear baseline", "= logit", "try next")] == [True] * 3
+    assert "100.0% are automated" in summary
     assert shell(project, "git status --short") == ""
 
 
 def test_a_parameter_reruns_only_what_it_affects(project):
     printed = shell(project, "dvc exp run --temp -S export.precision=0.9 evaluate")
     assert stages_run(printed) == ["inputs", "export", "evaluate"]
+    assert re.search(r"accuracy [\d.]+%, macro-F1 [\d.]+%\.\s+9[\d.]+% are automated", printed)
 
 
 def test_kfp_gives_dvcs_weights_and_metrics_from_the_pushed_data(cli, project, tmp_path):

@@ -43,6 +43,10 @@ def check_automation(
         allowed = f"The accepted share falls {shares}. That is allowed because the old model"
         if shortfall:
             result.reasons.append(f"{allowed}'s {shortfall}.")
+        elif new.sections.policy.rests_on_traffic and not (
+            old.sections.policy.rests_on_traffic or trial.is_traffic
+        ):
+            result.reasons.append(f"{allowed}'s thresholds, unlike these, do not rest on traffic.")
         elif new.sections.labels.out_of_scope and not old.sections.labels.out_of_scope:
             result.reasons.append(f"{allowed} could not tell that a text fits no class.")
         else:

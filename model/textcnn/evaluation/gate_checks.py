@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.class_changes import ClassChange
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evidence import FEWEST_GROUPS
@@ -122,9 +121,8 @@ def check_promises(
 
 def check_basis(old: Classifier, new: Classifier, trial: Trial, objections: Objections) -> None:
     """Thresholds from traffic give way to a first guess only if traffic has tested that."""
-    was, now = (model.sections.policy.rests_on for model in (old, new))
-    is_tested = (trial.rows.origins == LabelOrigin.RANDOM).all()
-    if was and now and was.is_traffic and not (now.is_traffic or is_tested):
+    was, now = old.sections.policy, new.sections.policy
+    if was.rests_on_traffic and now.targets and not (now.rests_on_traffic or trial.is_traffic):
         objections.doubts.append(
             "The old model's thresholds rest on traffic, and the new one's are a first guess. "
             "Merge the log's labels into the data, or set them with `textcnn policy --data LOG`. "

@@ -91,6 +91,10 @@ class Policy:
         """None if there are no targets. Versions up to 0.3 recorded no basis."""
         return (self.basis or Basis()) if self.targets else None
 
+    @property
+    def rests_on_traffic(self) -> bool:
+        return bool(self.basis and self.basis.is_traffic)
+
     def decide(self, labels: LabelSpace, scores: Scores, rules: Sequence[Rule] = ()) -> Decisions:
         """What a model with this policy would decide. core/src/decide.c has the logic."""
         classes = len(labels)

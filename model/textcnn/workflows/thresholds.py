@@ -69,8 +69,7 @@ def set_thresholds(
                 "For more, give --data, or train with a larger --max-size."
             )
         )
-    earlier = classifier.sections.policy.rests_on
-    if earlier and earlier.is_traffic and not held_out.basis.is_traffic:
+    if classifier.sections.policy.rests_on_traffic and not held_out.basis.is_traffic:
         on_progress(
             Note("The earlier thresholds rested on traffic. To keep that, give --data LOG.")
         )
