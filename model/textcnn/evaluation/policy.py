@@ -11,7 +11,7 @@ from textcnn.errors import SettingsError
 from textcnn.evaluation.bounds import RunningTally, lower_bound, rows_needed
 from textcnn.evaluation.evidence import notes_on
 from textcnn.evaluation.held_out import HeldOut
-from textcnn.evaluation.refusal import best_on_offer, cause_of_refusal
+from textcnn.evaluation.refusal import RefusedTargetError, best_on_offer, cause_of_refusal
 from textcnn.labels.policy import Policy, Targets
 from textcnn.labels.rules import Rule
 from textcnn.labels.space import LabelSpace
@@ -155,10 +155,12 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
         )
     weights = held_out.sampling.weights
     shares = np.cumsum(weights[order]) / weights.sum() - held_out.untried_share
-    raise SettingsError(
-        f"A precision of {target:g} cannot be promised. "
-        f"{cause_of_refusal(target, tally, order, right, held_out)} "
-        f"{best_on_offer(target, at_worst, cuttable, shares)}{_set_aside_in(held_out)}"
+    raise RefusedTargetError(
+        lambda: (
+            f"A precision of {target:g} cannot be promised. "
+            f"{cause_of_refusal(target, tally, order, right, held_out)} "
+            f"{best_on_offer(target, at_worst, cuttable, shares)}{_set_aside_in(held_out)}"
+        )
     )
 
 

@@ -1,10 +1,12 @@
 """Why a precision target is refused, and which one can be met instead."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from textcnn.base.arrays import Bools1d, Floats1d, Ints1d
+from textcnn.errors import SettingsError
 from textcnn.evaluation.bounds import RunningTally, lower_bound, rows_needed
 from textcnn.evaluation.held_out import HeldOut
 
@@ -12,6 +14,21 @@ _USUAL_RISK_OF_A_TRY = 0.01
 _LEAST_USEFUL_SHARE = 0.1  # of the rows. A handful of right answers at the top shows nothing.
 _MOST_ROWS_ADVISED = 5_000  # or twice those at hand. Beyond that, labels are no remedy.
 _LOWEST_TARGET = 50  # percent
+
+
+class RefusedTargetError(SettingsError):
+    """The advice takes a search, so it is worked out only for a caller who reads it."""
+
+    def __init__(self, message: Callable[[], str]) -> None:
+        super().__init__()
+        self._message = message
+
+    def __str__(self) -> str:
+        return self._message()
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """For a worker process, which cannot send a function back."""
+        return SettingsError, (str(self),)
 
 
 def cause_of_refusal(
