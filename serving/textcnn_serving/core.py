@@ -3,13 +3,13 @@
 import copy
 import functools
 import logging
+import random
 import time
 import traceback
 import uuid
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import orjson
 
 from textcnn.base import limits
@@ -50,7 +50,7 @@ class Core:
     ) -> None:
         self.name = name
         self._spot_check_share = spot_check_share
-        self._random = np.random.default_rng()
+        self._random = random.Random()
         self._keep_text = bool(log and log.keep_text)
         self.log_folder = log.folder if log else None
         self._writer = LogWriter(log) if log else None
@@ -123,15 +123,16 @@ class Core:
         engine = self.classifier.engine
         if not is_traffic:
             return engine.predict(texts)
-        spot_checks = self._random.random(len(texts)) < self._spot_check_share
+        draw, share = self._random.random, self._spot_check_share
+        spot_checks: list[bool | None] = [draw() < share or None for _ in texts]
         if self._writer:
             answers, measured = self._logbook.meter.answer_and_measure(texts)
-            answers.spot_checks = spot_checks
+            answers.spot_check = spot_checks
             lines = functools.partial(self._logbook.lines, texts, answers, measured, time.time())
             self._writer.append_lines(lines, ids or [None] * len(texts))
         else:
             answers = engine.predict(texts)
-            answers.spot_checks = spot_checks
+            answers.spot_check = spot_checks
         self.metrics.count_predictions(answers)
         return answers
 

@@ -33,7 +33,7 @@ def guessing(classifier):
 
 def serve(log, model, texts=TRAFFIC.texts, share=0.1):
     core = Core(model, "m", LogSettings(str(log)), share)
-    core._random = np.random.default_rng(0)
+    core._random.seed(0)
     core.predict(texts, list(map(str, range(len(texts)))))
     return TrafficTable(log)
 
@@ -193,7 +193,11 @@ def test_merged_traffic_alone_sets_thresholds_and_decides_the_gate(cli, served, 
     assert textcnn.compare(new, new, prepared / "test.jsonl").rows == traffic
     serve(tmp_path / "next", new, LATER.texts)
     health = cli("drift", "new", "next", "--json").json
-    assert (health["drift"], health["rests_on"]["source"]) == (False, "traffic")
+    assert health["rests_on"]["source"] == "traffic"
+    # Each model guesses differently at the texts that cannot be told, so the mix may move.
+    assert {cause["kind"] for cause in health["causes"]} <= {"class_mix"}
+    confidence = health["signals"]["confidence"]  # Most held-out rows were reviewed ones.
+    assert confidence["usual"] == pytest.approx(confidence["value"], abs=0.04)
 
 
 def test_a_second_version_with_few_spot_checks_adds_to_the_sample(cli, guessing, tmp_path):

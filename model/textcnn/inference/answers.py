@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d, Floats2d
+from textcnn.base.arrays import Floats1d, Floats2d
 
 # The columns that core/python/answers.c writes. Further labels and the probabilities follow.
 REASON, RULE_NUMBER, SURE_PARENT, LABEL_COUNT, OOV_RATE, FIRST_LABEL = range(6)
@@ -32,8 +32,6 @@ class AnswerNames(NamedTuple):
 class Answers:
     """Each column has the name that its entries have in a `Prediction`."""
 
-    spot_checks: Bools1d | None = None  # the answers that a server chose for a person to check
-
     def __init__(self, names: AnswerNames, rows: Floats2d) -> None:
         self.names = names
         self.rows = rows
@@ -43,15 +41,13 @@ class Answers:
 
     def __getitem__(self, part: slice) -> "Answers":
         answers = Answers(self.names, self.rows[part])
-        answers.spot_checks = None if self.spot_checks is None else self.spot_checks[part]
+        answers.spot_check = self.spot_check[part]
         return answers
 
     @cached_property
     def spot_check(self) -> list[bool | None]:
-        """True or None, since JSON mentions only the chosen answers."""
-        if self.spot_checks is None:
-            return [None] * len(self)
-        return [is_chosen or None for is_chosen in self.spot_checks.tolist()]
+        """A server sets this. It has None for False, since JSON mentions only the chosen ones."""
+        return [None] * len(self)
 
     @cached_property
     def label(self) -> list[str | None]:
