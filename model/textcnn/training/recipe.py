@@ -97,7 +97,7 @@ def fit_final(
     rows = corpus.everything
     final = replace(first, corpus=corpus, fold=Fold(rows, rows[:0]))
     share = _REFIT_SHARE
-    if len(corpus.folds) == 1:
+    if len(corpus.folds) <= 2:
         final = final.with_all_tokens(budget)
     else:  # A fold's model has missed too much of such small data.
         fresh = Heads.start(corpus, final.fold, settings, device)
