@@ -116,7 +116,7 @@ def _row(
 ) -> list[Any]:
     granted = list(filter(None, bench.each(way, [(name, target, seed) for seed in range(samples)])))
     held = sum(own["precision"] >= target for own in granted)
-    precision = np.mean([own["precision"] for own in granted] or [np.nan])
+    precision = f"{np.mean([own['precision'] for own in granted]):.1%}" if granted else ""
     # A refusal automates nothing.
     automated, of_hindsight = (
         sum(own[key] for own in granted) / samples for key in ("in_scope_automated", "of_hindsight")
@@ -127,7 +127,7 @@ def _row(
     elif CASES[name].labels == 500 and way is not first_guess:
         verdict = f"80% of hindsight: {met(of_hindsight >= 0.8)}"
     counts = f"{len(granted)} of {samples}", held
-    shares = f"{precision:.1%}", f"{automated:.0%}", f"{of_hindsight:.0%}"
+    shares = precision, f"{automated:.0%}", f"{of_hindsight:.0%}"
     return [name, target, way.__name__.replace("_", " "), *counts, *shares, verdict]
 
 
