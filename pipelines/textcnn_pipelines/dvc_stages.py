@@ -91,14 +91,8 @@ def evaluate(settings: Settings, on_progress: OnProgress) -> Path:
     figures = f"accuracy {percent(result.accuracy)}, macro-F1 {percent(result.macro_f1)}"
     headline = result.headline()
     summary = f"On {headline['rows']:,} test rows: {figures}. {_automated(headline)}"
-    tell(
-        on_progress,
-        [
-            *result.notes,
-            summary,
-            f"The model is {MODEL}, and the report is {TEST_REPORTS / 'report.html'}",
-        ],
-    )
+    places = f"The model is {MODEL}, and the report is {TEST_REPORTS / 'report.html'}"
+    tell(on_progress, [*result.notes, summary, places])
     return TEST_REPORTS
 
 

@@ -83,9 +83,7 @@ def test_a_log_sets_thresholds_once_both_decisions_have_labels(cli, served):
     outcome = cli(*line, "--json").json
     later = textcnn.evaluate("m", LATER).automation
     assert later.precision >= 0.9
-    assert outcome["share_accepted"] == pytest.approx(
-        later.share, abs=0.03
-    )  # It takes the weights.
+    assert outcome["share_accepted"] == pytest.approx(later.share, abs=0.03)  # by the weights
     assert outcome["rests_on"] == {"source": "traffic", "rows": outcome["rows"]}
     assert "random texts from traffic" in cli("info", "m").out
     assert "95% confidence" in cli(*line).out
@@ -232,20 +230,8 @@ def test_a_common_text_counts_as_often_as_it_comes(cli, guessing, tmp_path, monk
     cli("merge", "log", "r.xlsx" if "workbook" in way else "log", "-o", "merged.csv")
     data = "merged.csv" if "merged" in way else "log"
     assert cli("policy", "m", "--precision", 0.8, "--data", data, "-o", "p").refused("0.8")
-    outcome = cli(
-        "policy",
-        "m",
-        "--threshold",
-        "物流=0.5",
-        "--replace",
-        "--keep-in-scope",
-        1,
-        "--data",
-        data,
-        "-o",
-        "p",
-        "--json",
-    ).json
+    by_hand = "--threshold", "物流=0.5", "--replace", "--keep-in-scope", 1
+    outcome = cli("policy", "m", *by_hand, "--data", data, "-o", "p", "--json").json
     pairs = zip(
         textcnn.Classifier.load("p").predict(TRAFFIC.texts[:600]), TRAFFIC.labels, strict=False
     )

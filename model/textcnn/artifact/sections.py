@@ -225,10 +225,8 @@ class TrainingRecord:
         if self.row_sketches is not None and self.row_sketches.shape[1] not in MATCHING_BITS:
             raise ValueError("its sketches of rows have an unknown size")
         if traffic := self.held_out.traffic:
-            rows = len(self.held_out.familiarity)
-            if {len(traffic.row_hashes), len(traffic.weights)} != {rows} or (
-                traffic.weights <= 0
-            ).any():
+            columns = traffic.row_hashes, traffic.weights, self.held_out.familiarity
+            if len(set(map(len, columns))) > 1 or (traffic.weights <= 0).any():
                 raise ValueError("its sample of traffic does not fit its held-out rows")
 
 

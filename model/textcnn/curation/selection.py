@@ -71,9 +71,8 @@ def select(
     wanted = np.array([own.label is None or own.is_by_model for own in pool])
     has_answer = np.array([own.answer is not None for own in pool])
     drawable = np.flatnonzero((wanted if wanted.any() else ~seen) | has_answer)
-    order = np.random.default_rng([seed, answered.sum()]).permutation(
-        drawable
-    )  # new for each round
+    # The number of answers is in the seed, so that each round of a review draws anew.
+    order = np.random.default_rng([seed, answered.sum()]).permutation(drawable)
     chosen, unasked = _drawn(pool, order.tolist(), (rows + random_rows) * spot_checks, random_rows)
     taken = {*groups[list(chosen)].tolist(), *groups[answered].tolist()}
     room = min(len(chosen), random_rows) + rows

@@ -172,9 +172,8 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
             )
         write_sheet(book, sheet, header, map(cells, picks))
         if unasked:
-            write_sheet(
-                book, hidden := book.add_worksheet(_ALSO_DRAWN), header, map(cells, unasked)
-            )
+            hidden = book.add_worksheet(_ALSO_DRAWN)
+            write_sheet(book, hidden, header, map(cells, unasked))
             hidden.hide()
         sheet.autofilter(0, 0, len(picks), len(texts) + len(others))
         if form.classes:

@@ -160,9 +160,8 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
     """
     plan = opened.plan
     name = opened.source.name
-    if reserved := {"label", "time", PICKED_FOR, LABELLED_BY, SAMPLING_WEIGHT, TIMES_SAMPLED} & set(
-        opened.fields
-    ):
+    own_columns = {"label", "time", PICKED_FOR, LABELLED_BY, SAMPLING_WEIGHT, TIMES_SAMPLED}
+    if reserved := own_columns & set(opened.fields):
         raise DataError(f"A text column of {name} is called '{reserved.pop()}'. Rename it.")
     data = Dataset([], [], [], name=name, plan=plan, task=plan.labels.task, fields=opened.fields)
     dates = []

@@ -156,16 +156,11 @@ def _against_old(
     if change.added:
         check_added(change, trial, before, gate, result, objections)
     # A gain counts only if the target was tested on these rows, and met.
-    if is_gain := bool(
-        gain and promised.precision and not (objections.faults or objections.doubts)
-    ):
-        result.reasons.append(str(gain))
-    judge(
-        result,
-        objections,
-        may_be_level=bool(change.class_map) or is_gain,
-        is_same_model=is_same_model,
-    )
+    may_be_level = bool(change.class_map)
+    if gain and promised.precision and not (objections.faults or objections.doubts):
+        result.reasons.append(gain)
+        may_be_level = True
+    judge(result, objections, may_be_level=may_be_level, is_same_model=is_same_model)
 
 
 def _changes(new: Classifier, trial: Trial, before: LabelArray) -> Changes:

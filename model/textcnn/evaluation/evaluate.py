@@ -369,11 +369,13 @@ def measure(
     is_stored = stored_places(classifier, data.texts) >= 0
     decisions = classifier.sections.decide(scores)
     baseline = None
+    baseline_seen = 0
     if training:
         from textcnn.evaluation.baseline import rival_answers  # It needs scikit-learn.
 
         answers = rival_answers(classifier, training, labels, data.texts)
         baseline = task.measure(truth, answers, labels.names, evidence.sampling.weights)
+        baseline_seen = sum(map(set(training.texts).__contains__, compress(data.texts, ~is_stored)))
     predicted = labels.translated(decisions.labels, classifier.sections.labels)
     by_parent = None
     if classifier.sections.policy.accept_parent is not None:
@@ -393,9 +395,7 @@ def measure(
         decisions.accepted,
         _with_intervals(labels, truth, predicted, evidence.sampling),
         baseline,
-        sum(map(set(training.texts).__contains__, compress(data.texts, ~is_stored)))
-        if training
-        else 0,
+        baseline_seen,
         by_parent,
         scores,
         int(is_stored.sum()),

@@ -36,11 +36,7 @@ class Evidence:
 
     @classmethod
     def sifted(
-        cls,
-        origins: AnyArray,
-        groups: AnyArray,
-        trained_on: Bools1d,
-        near_copies: Bools1d,
+        cls, origins: AnyArray, groups: AnyArray, trained_on: Bools1d, near_copies: Bools1d
     ) -> "Evidence":
         """Each argument has an entry for each row. A row is counted under its first reason."""
         is_seen = near_copies | np.isin(groups, groups[trained_on])

@@ -46,7 +46,7 @@ class PolicyOutcome(Displayable):
         untried = held_out.untried_share
         right = held_out.right(labels, decisions.labels)[accepted]
         sampling = held_out.sampling
-        taken, hits = (sampling.weights[accepted] @ part for part in (right | True, right))
+        taken, hits = sampling.weights[accepted].sum(), sampling.weights[accepted] @ right
         lost = min(untried * sampling.weights.sum(), hits)
         tally = RunningTally.of(right, sampling[accepted])
         tally = tally.without_hits(untried * held_out.group_count)

@@ -155,9 +155,8 @@ def _accepted_shares(before: _Answers, after: _Answers) -> tuple[float | None, f
     sizes = [int(own.sum()) for own in strata]
     if not strata or sum(sizes) < _LEAST_COVERED * len(was):
         return float(was.mean()) if len(was) else None, None
-    return float(was.mean()), float(
-        np.average([now[own & is_new].mean() for own in strata], weights=sizes)
-    )
+    shares = [now[own & is_new].mean() for own in strata]
+    return float(was.mean()), float(np.average(shares, weights=sizes))
 
 
 def _answers(model: Classifier, texts: list[str]) -> _Answers:

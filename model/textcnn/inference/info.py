@@ -81,7 +81,8 @@ class ModelInfo(Displayable):
             (name.replace("_", " "), _plain(value))
             for name, value in (self.as_dict() | {"rules": len(self.rules)}).items()
         ]
-        return [Grid(["", ""], rows), *(Line(str(own)) for own in [self.policy.rests_on] if own)]
+        basis = self.policy.rests_on
+        return [Grid(["", ""], rows), *([Line(str(basis))] if basis else [])]
 
     def summary(self) -> list[Block]:
         """The short form, for a model that was just trained."""

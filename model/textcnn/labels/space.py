@@ -32,9 +32,7 @@ class LabelSpace:
     may_be_empty: bool = False  # whether "no label applies" is an answer
     cutoffs: tuple[float, ...] = ()  # from `Task.cutoffs`
     is_flat: bool = False  # whether ## in a name is mere text, as it is in model format 1
-    out_of_scope: str | None = (
-        None  # the class that means none of the others. It is never accepted.
-    )
+    out_of_scope: str | None = None  # the class that means none of the others, never accepted
 
     def __post_init__(self) -> None:
         if self.task_name not in TASKS:

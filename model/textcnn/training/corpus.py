@@ -13,9 +13,7 @@ from textcnn.artifact.sections import Model, TrainingRecord
 from textcnn.base.arrays import Floats1d, Floats2d, Ints1d, Keys1d
 from textcnn.base.progress import Note, OnProgress, ignore
 from textcnn.data.dataset import Dataset
-from textcnn.data.splits import (
-    Fold,
-)
+from textcnn.data.splits import Fold
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import Evidence, evidence_among
 from textcnn.inference.classifier import Classifier

@@ -79,9 +79,8 @@ def _answered_beside(output: Path, notes: list[str], *, of_log: bool) -> dict[st
         with suppress(DataError, OSError):
             if kind_of(path) is FileKind.REVIEW:
                 answered = [own for own in read_review(path).answers if own.label]
-                if found := {
-                    own.id: own.label if of_log or own.why in HARD else None for own in answered
-                }:
-                    notes.append(f"The {len(found):,} text(s) answered in {path} are left out.")
-                    ids |= found
+                if count := len({own.id for own in answered}):
+                    notes.append(f"The {count:,} text(s) answered in {path} are left out.")
+                for answer in answered:
+                    ids[answer.id] = answer.label if of_log or answer.why in HARD else None
     return ids
