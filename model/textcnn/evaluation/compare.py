@@ -155,8 +155,8 @@ def _against_old(
     weigh(result, labels.task, trial.truth, before, trial.answers, trial.sampling)
     if change.added:
         check_added(change, trial, before, gate, result, objections)
-    # A gain counts only if the target was tested on these rows, and met.
     may_be_level = bool(change.class_map)
+    # A gain counts only if the target was tested on these rows, and met.
     if gain and promised.precision and not (objections.faults or objections.doubts):
         result.reasons.append(gain)
         may_be_level = True

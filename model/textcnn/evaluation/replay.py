@@ -20,6 +20,7 @@ from textcnn.text.text_lists import chunks
 
 _SHOWN = 10
 _LEAST_COVERED = 0.95
+_ROWS_FOR_SHARES = 20_000  # Looking for near-duplicates of training texts is slow.
 _NO_VERDICT = (
     "A replay uses no true labels, so neither model is shown to be better. A person can judge the "
     "texts that change, in the workbook of --review."
@@ -46,7 +47,7 @@ class Replay(Displayable):
     rows: int
     changed_labels: int
     changed_decisions: int
-    new_texts: int  # the rows that neither model has trained on
+    new_texts: int  # that the two shares rest on: neither model has trained on them
     old_accepted: float | None
     new_accepted: float | None
     moves: list[Move]  # the commonest first
@@ -78,7 +79,7 @@ class Replay(Displayable):
             ),
             Line(
                 f"Accepted: {percent(self.old_accepted)} before, {percent(self.new_accepted)} now, "
-                f"judged by the {self.new_texts:,} texts that neither model has trained on."
+                f"judged by {self.new_texts:,} texts that neither model has trained on."
                 if self.new_accepted is not None
                 else "A model has trained on too many of them to show the share that it accepts."
             ),
@@ -97,7 +98,6 @@ class _Answers(NamedTuple):
     labels: list[tuple[str, ...]]
     accepted: Bools1d
     confidence: Floats1d
-    is_learnt: Bools1d  # whether the model trained on the text, or on a near-duplicate
 
 
 def replay(
@@ -127,12 +127,15 @@ def replay(
         for at in firsts
     ]
     moves = Counter(tuple(map(_named, pairs[at])) for at in changed)
+    drawn = np.random.default_rng(0).permutation(len(texts))[:_ROWS_FOR_SHARES]
+    sample = [texts[at] for at in drawn]
+    new_to_old, new_to_new = (~has_learnt(model.file, sample) for model in (old, new))
     return Replay(
         len(texts),
         len(changed),
         int((before.accepted != after.accepted).sum()),
-        int((~(before.is_learnt | after.is_learnt)).sum()),
-        *_accepted_shares(before, after),
+        int((new_to_old & new_to_new).sum()),
+        *_accepted_shares(before.accepted[drawn], after.accepted[drawn], new_to_old, new_to_new),
         [Move(was, now, rows) for (was, now), rows in moves.most_common()],
         differences,
         [
@@ -142,15 +145,15 @@ def replay(
     )
 
 
-def _accepted_shares(before: _Answers, after: _Answers) -> tuple[float | None, float | None]:
+def _accepted_shares(
+    before: Bools1d, after: Bools1d, new_to_old: Bools1d, new_to_new: Bools1d
+) -> tuple[float | None, float | None]:
     """Return the shares of new texts that the two models accept.
 
     The new model has mostly learnt texts that the old one sent to review. So within each of the old
     decisions, the texts that it has not learnt stand for all.
     """
-    was, now, is_new = (
-        own[~before.is_learnt] for own in (before.accepted, after.accepted, ~after.is_learnt)
-    )
+    was, now, is_new = before[new_to_old], after[new_to_old], new_to_new[new_to_old]
     strata = [own for own in (was, ~was) if (own & is_new).any()]
     sizes = [int(own.sum()) for own in strata]
     if not strata or sum(sizes) < _LEAST_COVERED * len(was):
@@ -164,15 +167,13 @@ def _answers(model: Classifier, texts: list[str]) -> _Answers:
     labels = []
     accepted = []
     confidence = []
-    is_learnt = []
     for part in chunks(texts):
         scores = model.engine.scores(texts[part])
         decisions = model.sections.decide(scores)
         labels += space.name_lists(decisions.labels)
         accepted.append(decisions.accepted)
         confidence.append(space.task.confidence(scores.probabilities, decisions.labels))
-        is_learnt.append(has_learnt(model.file, texts[part]))
-    return _Answers(labels, np.hstack(accepted), np.hstack(confidence), np.hstack(is_learnt))
+    return _Answers(labels, np.hstack(accepted), np.hstack(confidence))
 
 
 def _named(labels: tuple[str, ...]) -> str:
