@@ -133,6 +133,22 @@ def test_review_asks_about_spot_checks_first_and_keeps_the_sample_whole(cli, ser
     assert cli("policy", "guessing", "--precision", 0.9, "--data", "log", "-o", "m").status == 0
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_feedback_takes_a_review_that_was_saved_as_csv(cli, guessing, tmp_path, language, is_whole):
+    guessing.save(tmp_path / "m")
+    table = serve(tmp_path / "log", with_targets(guessing, precision=0.99), TRAFFIC.texts[:600])
+    earlier = 0 if is_whole else label(table, "decision = 'review'")
+    cli("review", "m", "log", "-o", "r.xlsx", "--rows", 0, "--random", 80, "--language", language)
+    answer("r.xlsx")
+    header, *rows = openpyxl.load_workbook("r.xlsx")["review"].values
+    write_table(tmp_path / "r.csv", header, rows)
+    said = cli("feedback", "log", "r.csv", "--json")
+    assert (said.json["matched"], "lost its hidden sheet" in said.err) == (80, not is_whole)
+    answers = labelled_answers(TrafficTable(tmp_path / "log"), [])
+    assert sum(own.is_random for own in answers) == (80 if is_whole else earlier)
+
+
 def test_random_rows_may_be_any_unlabelled_text(cli, model_path, rows, tmp_path):
     texts = [*rows.texts[:900], *TRAFFIC.texts[:100]]
     (tmp_path / "texts.txt").write_text("\n".join(texts), "utf-8")

@@ -112,12 +112,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     if renamed & {*labels[len(known) :]}:
         result.notes.append("The data still has classes under old names. Train with --class-map.")
     result.live_accuracy, result.set_aside = _live_accuracy(answers, reviewed, none)
-    if review.also_drawn is None:
-        result.notes.append(
-            f"{workbook} has lost its hidden sheet, with the random texts that had labels. "
-            "So its random rows stand only for unlabelled texts, and teach but do not measure."
-        )
-        given = {key: _no_sample(one, "unlabelled") for key, one in given.items()}
+    result.notes += review.notes
     writer = LabelWriter(opened, rows, labels)
     label_cells = cache(writer.cells)
     first_free = len(table.columns) + len(writer.new_columns)
@@ -136,9 +131,10 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         origin = opened.origin_of(row)
         is_taken_over = labeller is not None and origin == LabelOrigin.MODEL
         cells = {} if is_same else dict(label_cells(after))
-        # A random row is one whether or not its label changes, and stays one when it is corrected.
         answer = given[key].answer
-        given[key] = _no_sample(given[key], "repeat")  # One row stands for the text in the sample.
+        # One row stands for the text in the sample, so the next one with this text is a repeat.
+        given[key] = given[key]._replace(answer=answer.outside_sample("repeat"))
+        # A random row is one whether or not its label changes, and stays one when it is corrected.
         if answer.is_random or is_taken_over or (cells and origin != LabelOrigin.RANDOM):
             cells |= marks.cells(answer)
         if is_taken_over and labeller is not None:
@@ -170,7 +166,7 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
     new_marks = marks.added if is_marked else []
     if new_marks:
         result.notes.append(
-            f"Keep the new column(s) {' and '.join(new_marks)}, which say how rows were sampled. "
+            f"Keep the new column(s) {', '.join(new_marks)}, which say how rows were sampled. "
             "All rows teach, but only the random ones may measure a model."
         )
     new_columns = [*writer.new_columns, *new_marks]
@@ -178,14 +174,6 @@ def _merged(opened: OpenTable, review: Review, workbook: Path, output: Path) -> 
         with_named_columns(opened, review.fields), new_columns, changed, output, additions
     )
     return result
-
-
-def _no_sample(one: _Reviewed, why: str) -> _Reviewed:
-    return (
-        one._replace(answer=dataclasses.replace(one.answer, why=why))
-        if one.answer.is_random
-        else one
-    )
 
 
 def _understood(

@@ -75,6 +75,10 @@ class Answer:
     def is_random(self) -> bool:
         return self.why in (RANDOM, SPOT_CHECK)
 
+    def outside_sample(self, why: str) -> "Answer":
+        """Return this answer, with `why` as its reason if it was a random one."""
+        return replace(self, why=why) if self.is_random else self
+
     def joined(self, later: "Answer") -> "Answer":
         """Return one answer for two that are about the same text, with the draws of both."""
         if not (self.is_random and later.is_random):
@@ -90,12 +94,11 @@ class Review:
     fields: tuple[str, ...]
     task: str | None  # None if the answers do not show it
     classes: list[str]  # the choices that it offered; empty if it was saved without its guide
-    also_drawn: Sequence[Answer] | None = ()  # None if their sheet has been lost
+    also_drawn: Sequence[Answer] = ()
+    notes: Sequence[str] = ()
 
     def completed(self) -> list[Answer]:
         """Return the answers, and the rest of the random sample as far as that was answered."""
-        if self.also_drawn is None:
-            return self.answers
         drawn = [bool(answer.label) for answer in self.answers if answer.is_random]
         labels = {answer.id: answer.label for answer in self.answers}
         rest = self.also_drawn[: len(self.also_drawn) * sum(drawn) // max(len(drawn), 1)]
@@ -200,19 +203,21 @@ def write_review(path: Path, picks: Sequence[Pick], form: Sheet) -> None:
 def read_review(path: Path, encoding: str | None = None) -> Review:
     """In either language."""
     if not (path.is_file() and kind_of(path) is FileKind.REVIEW):
-        return _read_sheet(path, None, encoding)
+        return _read_sheet(path, None, encoding, has_hidden_sheet=False)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         guide = book.get_sheet_by_name("guide", load_merged_cells=False).to_python()
     offered = (cell_text(row[0]).strip() for row in guide[1:])
     classes = [name for name in offered if name and not means_no_label(name)]
-    review = replace(_read_sheet(path, "review", encoding), classes=classes)
-    if _ALSO_DRAWN in book.sheet_names:
-        return replace(review, also_drawn=_read_sheet(path, _ALSO_DRAWN).answers)
-    return review
+    has_hidden_sheet = _ALSO_DRAWN in book.sheet_names
+    read = functools.partial(_read_sheet, path, encoding=None, has_hidden_sheet=has_hidden_sheet)
+    also_drawn = read(_ALSO_DRAWN).answers if has_hidden_sheet else ()
+    return replace(read("review"), classes=classes, also_drawn=also_drawn)
 
 
-def _read_sheet(path: Path, sheet: str | None, encoding: str | None = None) -> Review:
+def _read_sheet(
+    path: Path, sheet: str | None, encoding: str | None, *, has_hidden_sheet: bool
+) -> Review:
     source = Source(
         path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet, encoding=encoding
     )
@@ -250,13 +255,15 @@ def _read_sheet(path: Path, sheet: str | None, encoding: str | None = None) -> R
                     is_trained_on=bool(cell.get("trained on")),
                 )
             )
-    return Review(
-        _with_checked_ids(answers, path),
-        tuple(fields),
-        "multi" if "answers" in places else "single",
-        [],
-        None if _ALSO_DRAWN in places else (),
-    )
+    notes = []
+    if _ALSO_DRAWN in places and not has_hidden_sheet:
+        answers = [answer.outside_sample("unlabelled") for answer in answers]
+        notes.append(
+            f"{path} has lost its hidden sheet, with the random texts that had labels. "
+            "So its random rows stand only for unlabelled texts, and teach but do not measure."
+        )
+    task = "multi" if "answers" in places else "single"
+    return Review(_with_checked_ids(answers, path), tuple(fields), task, [], notes=notes)
 
 
 def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:

@@ -11,6 +11,7 @@ from dateutil import tz
 
 from textcnn.base import limits
 from textcnn.base.file_kinds import FileKind, kind_of
+from textcnn.curation.workbook_words import in_english
 from textcnn.data.dataset import list_rows
 from textcnn.data.dates import read_times
 from textcnn.data.label_syntax import LabelSyntax
@@ -40,10 +41,13 @@ def read_true_labels(
 ) -> dict[int, TrueLabel]:
     """Return each label under its row's number, the latest last."""
     if source.path.is_file() and kind_of(source.path) is FileKind.REVIEW:
-        return _from_review(source, are_corrections=are_corrections)
+        return _from_review(source, notes, are_corrections=are_corrections)
     is_textless = source.asked("text") == ("none",)
     known_names = [*source.asked("text")[is_textless:], id_column or "id"]  # These mark the header.
     with open_rows(dataclasses.replace(source, text=known_names)) as (layout, table):
+        is_saved_review = {"id", "suggestion", "why"} <= set(map(in_english, table.columns))
+        if is_saved_review and not (source.label or id_column):
+            return _from_review(source, notes, are_corrections=are_corrections)
         has_text = not is_textless and bool(source.text or len(best_named(table, "text")) == 1)
         id_column = id_column or _unstated_id(table, source, has_text, notes)
         id_place = None if id_column is None else place_of(id_column, table, source, "id")
@@ -95,10 +99,13 @@ def read_true_labels(
     return _by_time(given, dates, source.name) if source.time else given
 
 
-def _from_review(source: Source, *, are_corrections: bool) -> dict[int, TrueLabel]:
+def _from_review(
+    source: Source, notes: list[str], *, are_corrections: bool
+) -> dict[int, TrueLabel]:
     from textcnn.curation.workbook import read_review
 
-    review = read_review(source.path)
+    review = read_review(source.path, source.encoding)
+    notes += review.notes
     split = LabelSyntax.knowing(review.classes).split
     given = {}
     last_row = max((answer.row for answer in review.answers), default=0)
