@@ -15,7 +15,7 @@ from textcnn_monitoring.causes import CLASS_SIGNAL, Cause
 from textcnn_monitoring.examples import fault_examples, phrase_examples
 from textcnn_monitoring.faults import fault_tests
 from textcnn_monitoring.phrases import Phrase, emerging_phrases
-from textcnn_monitoring.samples import Sample
+from textcnn_monitoring.samples import Sample, thinned
 from textcnn_monitoring.signals import ALPHA, Reading, Reference, signal
 from textcnn_monitoring.wording import joined, say
 
@@ -47,12 +47,10 @@ def diagnose(classifier: Classifier, sample: Sample) -> Finding:
 
 
 def _reference_of(classifier: Classifier) -> DriftReference:
-    """Where held-out rows have weights, keep each by that chance, so that they are like traffic."""
     record = classifier.file.record
     if not (traffic := record.held_out.traffic):
         return record.drift_reference
-    chances = np.random.default_rng(0).random(len(traffic.weights)) * traffic.weights.max()
-    kept = record.drift_reference.held_out[chances < traffic.weights]
+    kept = record.drift_reference.held_out[thinned(traffic.weights)]
     return dataclasses.replace(record.drift_reference, held_out=kept)
 
 

@@ -11,7 +11,7 @@ from textcnn.base.sampling import Reservoir
 from textcnn.data.dates import read_times
 from textcnn.data.origins import LabelOrigin
 from textcnn.data.planning.known_labels import KnownClasses
-from textcnn.data.reader import open_table
+from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.source import Source
 from textcnn.errors import DataError
@@ -21,7 +21,7 @@ from textcnn.inference.classifier import Classifier
 from textcnn.labels.names import Label, names_of
 from textcnn_monitoring.drift import diagnose
 from textcnn_monitoring.periods import Calendar, note_on_future
-from textcnn_monitoring.samples import SAMPLE_ROWS, Sample
+from textcnn_monitoring.samples import SAMPLE_ROWS, Sample, thinned
 from textcnn_monitoring.windows import Window, stable_id
 
 
@@ -111,10 +111,24 @@ def _rows(
             times = read_times(dates, [n for _, n in cells], source.name, calendar.zone)
             if undated := int(np.isinf(times).sum()):
                 notes.append(f"{undated} row(s) have no time, so they are in no day or week.")
+        left_out = _left_out_by_weight(opened, notes)
         for at, row in enumerate(opened.table.rows):
+            if at in left_out:
+                continue
             moment = -np.inf if times is None else float(times[at])
-            yield (
-                moment,
-                _FileRow(opened.text_of(row), opened.label_of(row), opened.origin_of(row)),
-            )
+            yield moment, _FileRow(opened.text_of(row), opened.label_of(row), opened.origin_of(row))
         notes += opened.notes
+
+
+def _left_out_by_weight(opened: OpenTable, notes: list[str]) -> set[int]:
+    """Return the places of the rows to skip, since the tests of drift take no weights."""
+    columns = opened.origin_columns
+    if columns.weight is None:
+        return set()
+    weights = [columns.read_sampling(row, opened.source.name)[0] for row in opened.table.rows]
+    if places := np.flatnonzero(~thinned(np.array(weights))).tolist():
+        notes.append(
+            f"{len(places):,} row(s) of low weight are left out, so that the rest are like "
+            "the traffic. `textcnn evaluate` uses them all."
+        )
+    return set(places)

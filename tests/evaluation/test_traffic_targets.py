@@ -214,6 +214,15 @@ def test_merged_traffic_alone_sets_thresholds_and_decides_the_gate(cli, served, 
     assert confidence["usual"] == pytest.approx(confidence["value"], abs=0.04)
 
 
+def test_drift_on_a_merged_file_follows_its_weights(cli, served, guessing):
+    label(served, "spot_check AND decision = 'accept'")
+    cli("merge", "log", "log", "-o", "merged.csv")
+    figures = cli("drift", "guessing", "merged.csv", "--json").json["served"]
+    assert figures["accuracy"] == pytest.approx(
+        textcnn.evaluate(guessing, LATER).accuracy, abs=0.07
+    )
+
+
 def test_a_second_version_with_few_spot_checks_adds_to_the_sample(cli, guessing, tmp_path):
     def worth():
         table = TrafficTable(tmp_path / "log")
