@@ -36,7 +36,7 @@ class Case(NamedTuple):
 CASES = {
     "sofmattress": Case(("traffic",), "none", 198, (0.8,), 50),
     "clinc": Case(("test", "out_of_scope"), "oos", 500, (0.9,), 3),
-    "ewect": Case(("shifted",), None, 500, (0.7, 0.8), 5),
+    "ewect": Case(("shifted",), None, 500, (0.7, 0.8), 50),
     "thucnews": Case(("test",), None, 500, (0.9,), 0),
     "waimai": Case(("test",), None, 500, (0.9,), 0),
 }
