@@ -14,7 +14,13 @@ from textcnn.base import limits
 from textcnn.base.arrays import Bools2d, Floats1d, Ints1d
 from textcnn.base.files import write_text
 from textcnn.data.dates import read_times
-from textcnn.data.origins import LABELLED_BY, PICKED_FOR, SAMPLING_WEIGHT, TIMES_SAMPLED
+from textcnn.data.origins import (
+    LABELLED_BY,
+    PICKED_FOR,
+    SAMPLING_WEIGHT,
+    TIMES_SAMPLED,
+    LabelOrigin,
+)
 from textcnn.data.plan import ReadPlan
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
@@ -68,6 +74,11 @@ class Dataset:
     def origins(self) -> Ints1d:
         """Each row's `LabelOrigin`."""
         return np.zeros(len(self), np.int8) if self.marks is None else self.marks
+
+    @property
+    def is_traffic(self) -> bool:
+        """Whether every row was drawn from the traffic at random."""
+        return bool((self.origins == LabelOrigin.RANDOM).all())
 
     @property
     def sampling_weights(self) -> Floats1d:

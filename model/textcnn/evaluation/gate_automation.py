@@ -44,7 +44,7 @@ def check_automation(
         if shortfall:
             result.reasons.append(f"{allowed}'s {shortfall}.")
         elif new.sections.policy.rests_on_traffic and not (
-            old.sections.policy.rests_on_traffic or trial.is_traffic
+            old.sections.policy.rests_on_traffic or trial.rows.is_traffic
         ):
             result.reasons.append(f"{allowed}'s thresholds, unlike these, do not rest on traffic.")
         elif new.sections.labels.out_of_scope and not old.sections.labels.out_of_scope:

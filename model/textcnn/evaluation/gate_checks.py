@@ -122,7 +122,7 @@ def check_promises(
 def check_basis(old: Classifier, new: Classifier, trial: Trial, objections: Objections) -> None:
     """Thresholds from traffic give way to a first guess only if traffic has tested that."""
     was, now = old.sections.policy, new.sections.policy
-    if was.rests_on_traffic and now.targets and not (now.rests_on_traffic or trial.is_traffic):
+    if was.rests_on_traffic and now.targets and not (now.rests_on_traffic or trial.rows.is_traffic):
         objections.doubts.append(
             "The old model's thresholds rest on traffic, and the new one's are a first guess. "
             "Merge the log's labels into the data, or set them with `textcnn policy --data LOG`. "

@@ -9,7 +9,6 @@ import numpy as np
 from textcnn.artifact.sections import HeldOutScores
 from textcnn.base.arrays import Bools1d, Ints1d
 from textcnn.data.dataset import Dataset, check_labels_fit
-from textcnn.data.origins import LabelOrigin
 from textcnn.errors import DataError
 from textcnn.evaluation.evidence import REASONS, Evidence, SetAside, evidence_in, notes_on
 from textcnn.evaluation.out_of_fold import fair_scores, stored_scores
@@ -72,13 +71,12 @@ class HeldOut:
         """`rows` are those of `evidence`."""
         labels = classifier.sections.labels
         is_known = {label: not labels.lacking([label]) for label in set(rows.labels)}
-        is_traffic = (rows.origins == LabelOrigin.RANDOM).all()
         return cls(
             fair_scores(classifier, rows.texts),
             labels.numbers(rows.labels),
             np.array([is_known[label] for label in rows.labels]),
             evidence.sampling,
-            Basis("traffic" if is_traffic else "other_file", len(rows)),
+            Basis("traffic" if rows.is_traffic else "other_file", len(rows)),
             evidence.set_aside,
             classifier.sections.rules,
         )

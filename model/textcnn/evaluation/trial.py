@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.out_of_fold import fair_scores
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier
@@ -26,10 +25,6 @@ class Trial:
     truth: LabelArray
     answers: LabelArray
     sampling: Sampling
-
-    @property
-    def is_traffic(self) -> bool:
-        return bool((self.rows.origins == LabelOrigin.RANDOM).all())
 
 
 def answers_of(classifier: Classifier, rows: Dataset, labels: LabelSpace) -> LabelArray:

@@ -16,7 +16,6 @@ from textcnn.artifact.sections import (
 )
 from textcnn.base.arrays import Bytes1d, Floats1d, Floats2d, Ints1d, Records1d
 from textcnn.data.dataset import Dataset
-from textcnn.data.origins import LabelOrigin
 from textcnn.evaluation.baseline import baseline_answers
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.engine import Engine
@@ -130,7 +129,7 @@ def _validation(
         macro_f1=macro_f1,
         baseline_macro_f1=task.macro_f1(truth, held.baseline[counts], sampling.weights),
         macro_f1_interval=(min(low, least[0]), max(high, least[1])),
-        is_traffic=bool((rows.origins[counts] == LabelOrigin.RANDOM).all()),
+        is_traffic=rows.take(np.flatnonzero(counts)).is_traffic,
     )
 
 
