@@ -73,9 +73,6 @@ class LabelSpace:
         """What a model should learn to give for these rows."""
         return self.matrix(answers).astype(np.float32)
 
-    def from_matrix(self, chosen: Bools2d) -> LabelArray:
-        return self.task.encode([np.flatnonzero(row).tolist() for row in chosen], len(self))
-
     def name_lists(self, answers: LabelArray) -> list[tuple[str, ...]]:
         return [tuple(self.names[at] for at in np.flatnonzero(row)) for row in self.matrix(answers)]
 
