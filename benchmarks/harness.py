@@ -16,7 +16,8 @@ from textcnn.base.arrays import Ints1d
 from textcnn.base.files import write_json, write_text
 from textcnn.data.dataset import Dataset, read_dataset
 from textcnn.data.source import Source
-from textcnn.evaluation.evaluate import Evaluation, measure
+from textcnn.evaluation.evaluate import measure
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.evaluation.evidence import REASONS, Evidence
 from textcnn.evaluation.sampling import Sampling
 from textcnn.inference.classifier import Classifier

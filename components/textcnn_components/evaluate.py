@@ -19,7 +19,7 @@ def evaluate(
     from pathlib import Path
 
     from textcnn.base.files import write_bytes
-    from textcnn.evaluation.evaluate import Evaluation
+    from textcnn.evaluation.evaluate_outcome import Evaluation
     from textcnn.settings import settings_from_json
     from textcnn.workflows.stages import evaluate_stage
     from textcnn_components.events import note, step

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from textcnn.curation.audit import Audit
     from textcnn.errors import TextCNNError
     from textcnn.evaluation.comparison import Comparison
-    from textcnn.evaluation.evaluate import Evaluation
+    from textcnn.evaluation.evaluate_outcome import Evaluation
     from textcnn.inference.classifier import Classifier
     from textcnn.inference.explanation import Explanation, Span
     from textcnn.inference.prediction import Prediction
@@ -24,7 +24,7 @@ _HOMES = {
     "Audit": "curation.audit",
     "Classifier": "inference.classifier",
     "Comparison": "evaluation.comparison",
-    "Evaluation": "evaluation.evaluate",
+    "Evaluation": "evaluation.evaluate_outcome",
     "Explanation": "inference.explanation",
     "Prediction": "inference.prediction",
     "Span": "inference.explanation",

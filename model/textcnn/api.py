@@ -23,7 +23,7 @@ from textcnn.data.source import DataOptions, Source
 from textcnn.errors import SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating
 from textcnn.evaluation.comparison import Comparison
-from textcnn.evaluation.evaluate import Evaluation
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.evaluation.report import write_report
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier

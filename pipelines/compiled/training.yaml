@@ -530,7 +530,7 @@ deploymentSpec:
           \    model: Input[Model],\n    settings: str,\n    metrics: Output[Metrics],\n\
           \    confusion: Output[ClassificationMetrics],\n    report: Output[HTML],\n\
           ) -> None:\n    import tempfile\n    from pathlib import Path\n\n    from\
-          \ textcnn.base.files import write_bytes\n    from textcnn.evaluation.evaluate\
+          \ textcnn.base.files import write_bytes\n    from textcnn.evaluation.evaluate_outcome\
           \ import Evaluation\n    from textcnn.settings import settings_from_json\n\
           \    from textcnn.workflows.stages import evaluate_stage\n    from textcnn_components.events\
           \ import note, step\n    from textcnn_components.run_inputs import with_gathered_files\n\

@@ -6,7 +6,8 @@ from textcnn.base.progress import OnProgress
 from textcnn.data.dataset import Dataset
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.evaluate import Evaluation, measure
+from textcnn.evaluation.evaluate import measure
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.export.fitting import fit
 from textcnn.settings import ExportSettings, Settings, train_settings
 from textcnn.training.provenance import PATH_SETTINGS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textcnn.base.arrays import Ints1d
-from textcnn.evaluation.evaluate import Evaluation
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import split_fields
 

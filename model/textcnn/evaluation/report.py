@@ -10,7 +10,7 @@ from textcnn.base.files import write_text
 from textcnn.base.wording import Sentence
 from textcnn.evaluation import charts
 from textcnn.evaluation.charts import Point, line_chart
-from textcnn.evaluation.evaluate import Evaluation
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.evaluation.findings import FEWEST_OF_A_CLASS, driving_phrases, hardest_class, mix_ups
 from textcnn.evaluation.reliability import calibration_error, reliability
 from textcnn.evaluation.unmeasured import Unmeasured

@@ -20,7 +20,8 @@ from textcnn.data.stored import load_rows, save_pool, save_rows, with_saved_pool
 from textcnn.errors import DataError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.comparison import Comparison
-from textcnn.evaluation.evaluate import Evaluation, evaluate
+from textcnn.evaluation.evaluate import evaluate
+from textcnn.evaluation.evaluate_outcome import Evaluation
 from textcnn.evaluation.report import write_report
 from textcnn.evaluation.unmeasured import Unmeasured
 from textcnn.inference.classifier import Classifier
