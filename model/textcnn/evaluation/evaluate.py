@@ -7,15 +7,9 @@ import numpy as np
 
 from textcnn.data.dataset import Dataset, check_labels_fit
 from textcnn.data.origins import LabelOrigin
-from textcnn.evaluation.automation import (
-    Automation,
-)
+from textcnn.evaluation.automation import Automation
 from textcnn.evaluation.evaluate_outcome import Evaluation
-from textcnn.evaluation.evidence import (
-    REASONS,
-    Evidence,
-    evidence_in,
-)
+from textcnn.evaluation.evidence import REASONS, Evidence, evidence_in
 from textcnn.evaluation.out_of_fold import fair_scores, stored_places
 from textcnn.evaluation.sampling import Sampling
 from textcnn.evaluation.unmeasured import Unmeasured

@@ -18,12 +18,7 @@ from textcnn.evaluation.automation import (
     automation_if_asked,
 )
 from textcnn.evaluation.charts import Point
-from textcnn.evaluation.evidence import (
-    FEWEST_GROUPS,
-    Evidence,
-    SetAside,
-    reasons_for,
-)
+from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, SetAside, reasons_for
 from textcnn.evaluation.promises import MissedTarget, missed_targets
 from textcnn.evaluation.reliability import calibration_error
 from textcnn.inference.classifier import Classifier
