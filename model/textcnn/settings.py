@@ -198,14 +198,6 @@ CLASSIC: Mapping[str, Any] = {
     "refit": False,
     "max_size": "20MB",
 }
-_DEFAULTS_UP_TO_0_2 = {  # where they differ from today's
-    "batch_size": 64,
-    "learning_rate": 0.003,
-    "warmup_steps": 100,
-    "patience": 3,
-    "min_delta": 0.002,
-    "average_epochs": 1.0,
-}
 
 
 def load_settings(
@@ -215,14 +207,7 @@ def load_settings(
 
     An override is written as `train.seed=1`, and a section as `train={"seed": 1}`.
     """
-    in_file = _validate(_read(path) if path else {}, str(path))
-    # Up to version 0.2.0, params.yaml spelled out every default. Nobody chose those values.
-    known_then = TrainSettings.model_fields.keys() - {"codes", "classes"}
-    is_spelled_out = in_file.train.model_fields_set == known_then
-    stated = in_file.model_dump(exclude_unset=True, exclude_defaults=is_spelled_out)
-    for name, earlier in _DEFAULTS_UP_TO_0_2.items():
-        if is_spelled_out and getattr(in_file.train, name) == earlier:
-            del stated["train"][name]
+    stated = _validate(_read(path) if path else {}, str(path)).model_dump(exclude_unset=True)
     for override in overrides:
         key, equals, value = override.partition("=")
         section, dot, name = key.strip().partition(".")

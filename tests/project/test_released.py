@@ -15,7 +15,7 @@ from tests.support import ROOT, agrees, holds, need, running
 from textcnn import Classifier
 from textcnn.artifact import container
 from textcnn.labels.rules import Rule
-from textcnn.settings import Settings, load_settings
+from textcnn.settings import load_settings
 from textcnn.traffic.table import TrafficTable
 from textcnn_monitoring.history import History
 from textcnn_serving.registry import Registry
@@ -127,9 +127,9 @@ def test_the_review_workbook_merges(cli, tmp_path):
     assert [labels[text] for text in texts] == ["物流", "故障", "退款"]
 
 
-def test_the_params_file_loads():
-    assert load_settings(RELEASED / "params.yaml") == Settings()
-    assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
+def test_the_params_file_loads_with_the_values_that_it_states():
+    train = load_settings(RELEASED / "params.yaml").train
+    assert (train.batch_size, train.learning_rate, train.patience) == (64, 0.003, 3)
 
 
 def test_format_2_files_keep_their_versions_and_answers(cli):

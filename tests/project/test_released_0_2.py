@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.support import ROOT, holds
-from textcnn.settings import DataSettings, Settings, load_settings
+from textcnn.settings import load_settings
 from textcnn_monitoring.history import History
 
 RELEASED = ROOT / "tests/fixtures/released-0.2.0"
@@ -51,10 +51,11 @@ def test_the_review_workbook_merges(cli, project):
     assert (merged["answered"], merged["added"]) == (7, 7)
 
 
-def test_the_params_file_loads():
+def test_the_params_file_loads_with_the_values_that_it_states():
     settings = load_settings(RELEASED / "params.yaml")
-    assert settings == Settings(data=DataSettings(path="data/rows.csv"))
-    assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 256
+    assert settings.data.path == "data/rows.csv"
+    assert (settings.train.batch_size, settings.train.learning_rate) == (64, 0.003)
+    assert load_settings(RELEASED / "params.yaml", ["train.preset=classic"]).train.filters == 128
 
 
 def test_a_clone_of_the_project_stops_until_what_it_inherits_is_in_git(cli, project):
