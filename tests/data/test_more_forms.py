@@ -206,9 +206,10 @@ def test_a_file_for_each_class(tmp_path, pattern):
 def test_a_folders_files_are_decoded_together(tmp_path):
     odd = ["【★】→①②③ ≥≤ ※▲◆ (╯▽╰) ㊣", "去", "好"]
     rows = [*ROWS, *((text, "物流") for text in odd)]
-    write_files(tmp_path, {f"{x}/{at}.txt": t for at, (t, x) in enumerate(rows)}, "gb18030")
-    source = write_files(tmp_path, {"质量/new.txt": "后来加的一条"})
-    assert sorted(pairs(read_dataset(source))) == sorted([*rows, ("后来加的一条", "质量")])
+    files = {f"{label}/{at}.txt": text for at, (text, label) in enumerate(rows)}
+    assert sorted(pairs(read_dataset(write_files(tmp_path, files, "gb18030")))) == sorted(rows)
+    with pytest.raises(DataError, match="encoding"):
+        read_dataset(write_files(tmp_path, {"质量/new.txt": "后来加的一"}))
 
 
 @pytest.mark.parametrize(

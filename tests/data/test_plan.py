@@ -86,6 +86,10 @@ def test_the_plan_names_each_part(tmp_path):
             ],
         ),
         ("gbk", ["外卖太慢了"]),
+        ("cp950", ["這個訂單的物流很慢～", "請問退款大概幾天會到帳"]),
+        ("cp1251", ["Посылка всё ещё не пришла"]),
+        ("utf-16-be", ["外卖太慢了"]),
+        ("utf-8", ["~{abcd~} is ASCII", "and \x1b[31mso is this"]),
         ("utf-8", ["Why was I charged £1 more?", "There is an extra €1 on my statement"]),
     ],
 )
@@ -110,11 +114,15 @@ def test_english_texts_do_not_hide_the_encoding_of_their_labels(read, encoding, 
     assert pairs(read(delimited([("text", "label"), *rows]).encode(encoding))) == rows
 
 
-def test_any_other_encoding_is_asked_for(read):
-    content = "text;label\nПосылка всё ещё не пришла;доставка\n".encode("cp1251")
-    with pytest.raises(DataError, match="--encoding"):
-        read(content)
-    assert read(content, encoding="windows-1251").labels == ["доставка"]
+@pytest.mark.parametrize("stray", ["到".encode()[:2], "快递没到".encode("gbk")])
+def test_utf8_with_a_broken_row_is_refused_and_never_garbled(read, stray):
+    with pytest.raises(DataError, match="mixed or damaged"):
+        read(delimited([("text", "label"), *ROWS]).encode() + stray + b",a\n")
+
+
+def test_a_stated_encoding_is_obeyed(read):
+    content = "text;label\nПосылка всё ещё не пришла;доставка\n".encode("cp866")
+    assert read(content, encoding="IBM866").labels == ["доставка"]
     with pytest.raises(DataError, match="no encoding 'hex'"):
         read(content, encoding="hex")
     with pytest.raises(DataError, match="not in utf-16"):

@@ -1,25 +1,20 @@
 """A file as an adapter gets it: its first bytes, and its lines of text."""
 
 import codecs
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from textcnn.base import limits
 from textcnn.data.source import Source
 from textcnn.errors import DataError
 
 SAMPLE_BYTES = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252", "cp932", "cp949"]
-# Garbled text that was saved as UTF-8 stays that. A few lines of anything fit as Korean.
-_HEAD_START = {"utf_8": math.inf, "gb18030": 0.04, "cp949": -0.06}
-_MOST_CHAOS = 0.5
-_WIDE_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_LEAST_CONFIDENCE = 0.01  # Two words score 0.03, and UTF-8 with a broken byte about 0.
 _CELLS = re.compile(rb'[\n,;\t"]')  # None of these bytes is a part of a longer character.
 REMEDY = "Name its encoding, as in --encoding cp1251, or save it as UTF-8 (in Excel: CSV UTF-8)."
 
@@ -33,16 +28,16 @@ def encoding_of(sample: bytes, source: Source) -> str:
                 f"There is no encoding '{source.encoding}'. Check --encoding."
             ) from error
         return codecs.lookup(source.encoding).name
-    if not sample.startswith(_WIDE_STARTS):  # Plain cells and repeats would outvote the others.
-        sample = b"\n".join(x for x in dict.fromkeys(_CELLS.split(sample)) if not x.isascii())
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    if 0 not in sample:  # Every line of UTF-16 has a zero byte.
+        cells = dict.fromkeys(_CELLS.split(sample))  # ASCII cells and repeats would outvote others.
+        sample = b"\n".join(cell for cell in cells if not cell.isascii())
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
-    likely = [x for x in matches if x.chaos <= _MOST_CHAOS or x.encoding == "utf_8"]
-    if not likely:
-        raise DataError(f"The encoding of {source.name} is not one that can be told. {REMEDY}")
-    best = min(likely, key=lambda x: x.chaos - x.coherence / 2 - _HEAD_START.get(x.encoding, 0))
-    return codecs.lookup(best.encoding).name
+    if not found["encoding"] or found["confidence"] < _LEAST_CONFIDENCE:
+        raise DataError(f"The encoding of {source.name} is unknown, mixed or damaged. {REMEDY}")
+    name = codecs.lookup(found["encoding"]).name
+    return "cp950" if name.startswith("big5") else name  # Windows' Big5 has other punctuation.
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ class DataFile:
             while block := file.read(SAMPLE_BYTES) + file.readline(4 * limits.LINE_CHARACTERS):
                 if not block.isascii():
                     break
-            return encoding_of(block + file.read(len(block) % 2 * (0 in block[:200])), self.source)
+            return encoding_of(block, self.source)
 
     @cached_property
     def start(self) -> str:

@@ -19,8 +19,6 @@ from textcnn.errors import DataError
 _TABLE_ENDINGS = {
     ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".yml", ".yaml", ".gz", ".zip",
 }  # fmt: skip
-# No byte is out of place, and a character takes three bytes, as GBK does not by accident.
-_SURELY_UTF8 = re.compile(r"(?=[^\udc80-\udcff]*\Z)[\x01-\u07ff]*+[^\0]", re.DOTALL)
 _NO_CLASS = re.compile(r"class(es)?|labels?|vocab|stop_?words|data", re.IGNORECASE)
 
 
@@ -89,22 +87,20 @@ def _file_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list
 
 
 def _contents(files: Sequence[Path], source: Source) -> Iterator[str]:
-    """A short file cannot show its encoding, so all are judged as one, except any in UTF-8."""
+    """Decode all the files with one encoding, since a short file cannot show its own."""
     sample = bytearray()
     for path in files:
-        if len(sample) < SAMPLE_BYTES and not _is_utf8(content := path.read_bytes()):
+        if len(sample) < SAMPLE_BYTES and not (content := path.read_bytes()).isascii():
             sample += content
     encoding = encoding_of(bytes(sample), source)
     for path in files:
-        content = path.read_bytes()
         try:
-            yield content.decode("utf-8" if _is_utf8(content) else encoding).lstrip("\ufeff")
+            yield path.read_bytes().decode(encoding).lstrip("\ufeff")
         except UnicodeError as error:
-            raise DataError(f"{path} is not in {encoding}, as the others are. {REMEDY}") from error
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.isascii() or bool(_SURELY_UTF8.match(content.decode(errors="surrogateescape")))
+            raise DataError(
+                f"{path} is not in {encoding}. The files of a folder must share one encoding. "
+                + REMEDY
+            ) from error
 
 
 def _texts(path: Path, content: str, source: Source) -> list[str]:
