@@ -116,7 +116,7 @@ def test_english_texts_do_not_hide_the_encoding_of_their_labels(read, encoding, 
 
 @pytest.mark.parametrize("stray", ["到".encode()[:2], "快递没到".encode("gbk")])
 def test_utf8_with_a_broken_row_is_refused_and_never_garbled(read, stray):
-    with pytest.raises(DataError, match="mixed or damaged"):
+    with pytest.raises(DataError, match="--encoding"):
         read(delimited([("text", "label"), *ROWS]).encode() + stray + b",a\n")
 
 
