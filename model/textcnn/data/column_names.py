@@ -49,10 +49,14 @@ def name_rank(name: str, role: str, *, whole: bool) -> int | None:
     return None
 
 
-def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
-    """Whether a cell reads as a header: a usual name, or one that the user asked for."""
+def is_asked_for(cell: str, source: Source) -> bool:
+    """Whether the user named this column, or the model was trained on it."""
     asked = [name for role in ("text", "label", "time") for name in source.asked(role)]
     asked += filter(None, [source.model.text_column if source.model else None])
-    if label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]:
-        return True
-    return any(name_rank(cell, role, whole=whole) is not None for role in _NAMES)
+    return label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]
+
+
+def names_a_column(cell: str, source: Source, *, whole: bool = False) -> bool:
+    """Whether a cell reads as a header: a usual name, or one that the user asked for."""
+    ranks = (name_rank(cell, role, whole=whole) for role in _NAMES)
+    return is_asked_for(cell, source) or any(rank is not None for rank in ranks)

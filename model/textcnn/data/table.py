@@ -45,6 +45,7 @@ class Table:
     columns: list[str]  # An adapter leaves this empty if the header is among the rows.
     read: Callable[[], Iterable[Row]]
     has_header: bool = True
+    unnamed: frozenset[int] = frozenset()  # columns whose header is blank. They go by number.
     notes: list[str] = field(default_factory=list)  # grows while rows are read
     # The number of the first row under the header. None where numbers count records.
     body_start: int | None = None
@@ -55,6 +56,11 @@ class Table:
     def of(cls, columns: list[str], records: Iterable[Iterable[Any]], first: int = 1) -> "Table":
         rows = [Row(number, list(cells)) for number, cells in enumerate(records, first)]
         return cls(columns, lambda: rows)
+
+    @property
+    def header(self) -> list[str]:
+        """The columns' names as the file has them."""
+        return ["" if at in self.unnamed else name for at, name in enumerate(self.columns)]
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -1,8 +1,10 @@
 """The containers that are read. A new one gets an adapter, and a line in `ADAPTERS`."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from textcnn.data.column_names import names_a_column
 from textcnn.data.formats import documents, lines, markup, rasa
 from textcnn.data.formats.file import DataFile
 from textcnn.data.formats.folders import read_folder
@@ -30,7 +32,7 @@ ADAPTERS = {  # The first that fits is taken.
     "rasa-markdown": Adapter(lambda x: rasa.is_markdown(x.start), rasa.read_markdown),
     "yaml": Adapter(lambda x: documents.is_yaml(x.start, x.path.suffix), documents.read_yaml),
     "json": Adapter(lambda x: documents.is_json(x.start, x.path.suffix), documents.read_json),
-    "fasttext": Adapter(lambda x: lines.is_fasttext(x.start, x.source), lines.read_fasttext),
+    "fasttext": Adapter(lambda x: lines.is_fasttext(x.start), lines.read_fasttext),
     "csv": Adapter(lambda _: True, lines.read_plain),  # With a separator, see `read_delimited`.
     "lines": Adapter(lambda _: True, lines.read_plain),
 }
@@ -45,6 +47,16 @@ def container_of(file: DataFile) -> str:
     if file.path.is_file():
         refuse_foreign_bytes(file.first_bytes, file.name)
     container = next(name for name, adapter in ADAPTERS.items() if adapter.fits(file))
+    if ADAPTERS[container].is_text and _starts_with_a_header(file):
+        return "csv"  # whatever its texts look like
     if container in ("json", "csv"):  # Their tests are loose.
         refuse_foreign_text(file.start, file.name)
     return container
+
+
+def _starts_with_a_header(file: DataFile) -> bool:
+    line = file.start.partition("\n")[0]
+    if re.search(r"^[\[{<#-]|__label__|:\s*$|^\w+: ", line):  # as the other containers begin
+        return False
+    names = [name.strip('"') for name in re.split("[,;\t]", line)]
+    return any(names_a_column(name, file.source, whole=len(names) == 1) for name in names)

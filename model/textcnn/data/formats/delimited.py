@@ -63,7 +63,7 @@ def _parsed(file: DataFile, dialect: Dialect) -> Iterator[Row]:
     """
     written = dialect.separator or _STAND_IN
     separator = written if len(written) == 1 else _STAND_IN
-    lines = (line.replace(written, separator) for line in file.lines())
+    lines = (line.replace(written, separator) for line in file.lines(newline=""))
     again = deque[str]()
     taken: list[str] = []
 
@@ -77,6 +77,7 @@ def _parsed(file: DataFile, dialect: Dialect) -> Iterator[Row]:
     spaced = 0 < first.count(separator) == first.count(f"{separator} ")
     reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
     rarely_quoted = written == "\t" or written not in USUAL + _STAND_IN
+    has_stray_quotes = functools.cache(lambda: _has_stray_quotes(file, written))
     width = None
     for number in itertools.count(1):
         taken.clear()
@@ -86,10 +87,11 @@ def _parsed(file: DataFile, dialect: Dialect) -> Iterator[Row]:
             return
         except csv.Error:
             cells = None
-        if rarely_quoted and len(taken) > 1 and _are_whole_rows(taken, separator, width):
-            cells = None
+        if rarely_quoted and len(taken) > 1 and (rows := _whole_rows(taken, separator, width)):
+            if rows > 2 or has_stray_quotes():
+                cells = None
         if cells is None:
-            cells = taken[0].rstrip("\n").split(separator)
+            cells = taken[0].rstrip("\r\n").split(separator)
             if width not in (None, len(cells)):
                 raise QuoteError(
                     f"Row {number} of {file.name} has a double quote that is not closed. "
@@ -101,6 +103,15 @@ def _parsed(file: DataFile, dialect: Dialect) -> Iterator[Row]:
         yield Row(number, [without_guard(cell).replace(separator, written) for cell in cells])
 
 
-def _are_whole_rows(lines: list[str], separator: str, width: int | None) -> bool:
-    widths = [line.count(separator) + 1 for line in lines if line.strip()]
-    return len(widths) > 1 and set(widths) == {width or max(widths[0], 2)}
+def _whole_rows(lines: list[str], separator: str, width: int | None) -> int:
+    """Return how many rows the lines would be without quoting, or 0 if any would be no row."""
+    rows = [line.split(separator) for line in lines if line.strip()]
+    are_even = set(map(len, rows)) == {width or max(len(rows[0]), 2)}
+    return len(rows) * (len(rows) > 1 and are_even and all(cells[0] for cells in rows))
+
+
+def _has_stray_quotes(file: DataFile, separator: str) -> bool:
+    """Whether a quote stands inside a field and is not doubled, which no CSV writer leaves."""
+    mark = re.escape(separator)
+    stray = re.compile(rf'(?<!^)(?<!{mark})"(?!{mark}|$)')
+    return any(stray.search(line.replace('""', "")) for line in file.lines() if '"' in line)

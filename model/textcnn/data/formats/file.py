@@ -83,10 +83,12 @@ class DataFile:
         self.check_size(form, most_bytes)
         return "".join(self.lines(limits.WHOLE_FILE_BYTES))
 
-    def lines(self, limit: int = limits.LINE_CHARACTERS) -> Iterator[str]:
-        """Each line with its ending, which is always a line feed."""
+    def lines(
+        self, limit: int = limits.LINE_CHARACTERS, newline: str | None = None
+    ) -> Iterator[str]:
+        """Each line with its ending: a line feed or, with `newline=""`, whatever the file has."""
         number = 0
-        with self.path.open(encoding=self.encoding) as file:
+        with self.path.open(encoding=self.encoding, newline=newline) as file:
             try:
                 while line := file.readline(limit + 1):
                     number += 1

@@ -107,7 +107,7 @@ def _texts(path: Path, content: str, source: Source) -> list[str]:
     start = content[:10_000].strip()
     lines = [line.strip() for line in io.StringIO(content, newline=None) if line.strip()]
     has_columns = sum("\t" in line or "_!_" in line for line in lines) > 0.9 * len(lines)
-    if has_columns or is_json(start) or is_fasttext(start, source) or is_html(start):
+    if has_columns or is_json(start) or is_fasttext(start) or is_html(start):
         raise _not_plain_text(path)
     has_header = (
         len(lines) > 1 and lines[0].isascii() and names_a_column(lines[0], source, whole=True)

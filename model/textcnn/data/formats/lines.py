@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from textcnn.data.column_names import names_a_column
 from textcnn.data.formats.file import DataFile
-from textcnn.data.source import Source
 from textcnn.data.table import Row, Table
 
 _FASTTEXT_LABEL = re.compile(
@@ -13,12 +11,8 @@ _FASTTEXT_LABEL = re.compile(
 )
 
 
-def is_fasttext(start: str, source: Source) -> bool:
-    """Not if it is a table, with a header, whose label column has the marks."""
+def is_fasttext(start: str) -> bool:
     lines = [line for line in start.split("\n") if line.strip()]
-    header = re.split("[,;\t]", lines[0]) if lines and "__label__" not in lines[0] else []
-    if len(header) > 1 and any(names_a_column(name.strip('"'), source) for name in header):
-        return False
     return sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2
 
 

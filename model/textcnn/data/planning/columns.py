@@ -68,10 +68,19 @@ def text_column_among(names: Sequence[str], source: Source) -> int | None:
 
 
 def _users_own(table: Table) -> list[int]:
-    """Not the columns that `predict --file` or `merge` added."""
+    """Not the columns that `predict --file` or `merge` added, nor stray ones without a name."""
     names = table.columns
     end = names.index(PREDICTED_LABEL, 1) if PREDICTED_LABEL in names[1:] else len(names)
-    return [at for at in range(end) if not is_origin_column(names[at])]
+    return [at for at in range(end) if not (is_origin_column(names[at]) or _is_stray(table, at))]
+
+
+def _is_stray(table: Table, place: int) -> bool:
+    """Whether a column has no name, and is pandas' index or is mostly empty."""
+    if place not in table.unnamed and not table.columns[place].startswith("Unnamed: "):
+        return False
+    values = [cell for row in table.sample if (cell := cell_text(row.cells[place]))]
+    is_index = all(map(str.isdecimal, values)) and len(set(values)) == len(values)
+    return is_index or len(values) < len(table.sample) / 2
 
 
 def _label_by_name(table: Table, source: Source, taken: set[int], flags: list[int]) -> list[int]:
@@ -125,7 +134,7 @@ def _asked(table: Table, source: Source, role: Role) -> list[int]:
 
 
 def place_of(name: str, table: Table, source: Source, role: Role) -> int:
-    matches = [i for i, column in enumerate(table.columns) if column == name] or [
+    matches = [i for i, column in enumerate(table.header) if column == name] or [
         i for i, column in enumerate(table.columns) if label_key(column) == label_key(name)
     ]
     if len(matches) > 1:

@@ -1,24 +1,25 @@
 """Finding the header, if there is one, among the rows of a sheet or a delimited file."""
 
-import dataclasses
-import functools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from textcnn.base import limits
-from textcnn.data.column_names import names_a_column
+from textcnn.data.column_names import is_asked_for, name_rank, names_a_column
 from textcnn.data.source import Source
 from textcnn.data.table import Row, Table, cell_text, filled, is_blank
 from textcnn.errors import DataError
-from textcnn.labels.names import label_key
 
 _TITLE_ROWS = 30
-_NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
+_SHAPES = {  # The first that fits counts. Anything else is a text.
+    "number": re.compile(r"[-+]?[\d.,:/ -]*\d"),
+    "code": re.compile(r"(?=.*\d)[!-~]+"),
+    "word": re.compile(r"[A-Za-z_]+"),
+    "short": re.compile(r"\w{1,4}"),
+}
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
+_PROMPT = re.compile(r"[?？:：]\s*$|^\d+[、.]|^请|您|^(what|why|how|please)\b|\byour?\b", re.I)
 _SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
-# A few words. Han has no spaces between them, so there it is a few characters.
-_NAME_LIKE = re.compile(r"[\w()（）]{1,8}|(?!\d|.*[\u3400-\u9fff])\w{1,31}( \w{1,20}){0,2}")
 
 
 class Header(NamedTuple):
@@ -36,13 +37,23 @@ def find_header(grid: Table, source: Source) -> Header:
                 f"{source.name} has no names in row {source.header_row}. Check --header-row."
             )
         return Header(stated[0], True)
-    if not source.lacks_header:
-        if (named := named_header(sample, source)) is not None:
-            return Header(sample[named], True)
-        start = next(at for at, row in enumerate(sample) if filled(row) >= min(_usual(sample), 2))
-        if _stands_out(sample[start], sample[start + 1 :]):
-            return Header(sample[start], True)
-    return Header(sample[0], False)
+    at = None if source.lacks_header else header_in(sample, source)
+    return Header(sample[at or 0], at is not None)
+
+
+def header_in(sample: Sequence[Row], source: Source) -> int | None:
+    """Return the header's position: the first row under any titles, unless that looks like data."""
+    if (named := named_header(sample, source)) is not None:
+        return named
+    usual = _usual(sample)
+    for at, row in enumerate(sample):
+        # pandas gives its index no name, and numbers the columns that have none.
+        names = [cell_text(cell) for cell in row.cells[is_blank(row.cells[0]) :]]
+        if at == 0 and names == list(map(str, range(len(names)))):
+            return 0
+        if filled(row) + is_blank(row.cells[0]) * (len(names) == 1) >= min(usual, 2):
+            return None if _looks_like_data(row, sample[at + 1 :]) else at
+    return None
 
 
 def _usual(sample: Sequence[Row]) -> int:
@@ -55,110 +66,80 @@ def named_header(sample: Sequence[Row], source: Source, *, whole: bool = False) 
     usual = _usual(sample)
     scores = {}
     for at, row in enumerate(sample[:_TITLE_ROWS]):
-        names = _known_names(row, source, whole=whole, is_lone=filled(row) == 1 < usual)
-        below = sample[at + 1 :]
-        full_rows_above = [above for above in sample[:at] if filled(above) >= usual]
-        if not names or (full_rows_above and names < 2):
+        cells = [cell_text(cell)[:200].strip() for cell in row.cells[:200]]
+        exact = sum(names_a_column(cell, source, whole=True) for cell in cells)
+        names = exact if whole or filled(row) == 1 < usual else max(exact, _endings_in(cells))
+        titles = [above for above in sample[:at] if filled(above) >= usual]
+        # A title as wide as the table takes two names to show, or the only name that there is.
+        if not names or (titles and names < 2 and not (len(cells) == exact and at < 4)):
             continue
-        # Neither a header nor a title above it shares values with the data.
-        if _recurrences(row, below) > len(below) / 50 * (names > 1):
-            continue
-        if not any(_recurrences(above, below) > len(below) / 50 for above in full_rows_above):
+        # Neither a header nor a title above it shares labels with the data.
+        is_sure = exact > 1 or any(cell == "text" or is_asked_for(cell, source) for cell in cells)
+        if not any(_has_a_label(own, sample) for own in (titles if is_sure else [*titles, row])):
             scores[at] = min(names, 2), filled(row) >= usual
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _known_names(row: Row, source: Source, *, whole: bool, is_lone: bool) -> int:
-    """A text, too, can end in a word like 问题. So one such ending counts only in a short cell."""
-    cells = [cell_text(cell)[:200] for cell in row.cells[:200]]
-    names = [cell for cell in cells if names_a_column(cell, source, whole=whole)]
-    if len(names) != 1 or names_a_column(names[0], source, whole=True):
-        return len(names)
-    return int(not is_lone and bool(_SHORT_NAME.fullmatch(names[0].strip())))
+def _endings_in(cells: Sequence[str]) -> int:
+    """Return 2 if names such as 反馈内容 mark both a text and a label, and 1 for one short name.
+
+    A long cell alone does not count, since texts too end in words like 问题.
+    """
+    texts, labels = (
+        [cell for cell in cells if name_rank(cell, role, whole=False) is not None]
+        for role in ("text", "label")
+    )
+    return 2 if texts and labels else any(map(_SHORT_NAME.fullmatch, texts + labels))
 
 
-def _recurrences(row: Row, below: Sequence[Row]) -> int:
-    """How many other rows have a value of `row` in its column, as they have a label."""
-    return sum(
-        any(a == b and not is_blank(a) for a, b in zip(row.cells, other.cells, strict=False))
-        for other in below
-        if other.cells != row.cells
+def _columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, Counter[str]]]:
+    """Each filled cell of `row`, with the values under it."""
+    others = [other.cells for other in below if other.cells != row.cells]  # A header may repeat.
+    for at, cell in enumerate(row.cells[:200]):
+        values = (cell_text(cells[at]).strip() for cells in others if at < len(cells))
+        if not is_blank(cell) and (counts := Counter(filter(None, values))):
+            yield cell_text(cell).strip(), counts
+
+
+def _repeated_share(values: Counter[str]) -> float:
+    return sum(count for count in values.values() if count > 1) / values.total()
+
+
+def _has_a_label(row: Row, others: Sequence[Row]) -> bool:
+    """Whether a cell recurs in a column whose values mostly do."""
+    return len(row.cells) > 1 and any(
+        cell in values and _repeated_share(values + Counter([cell])) > 0.5
+        for cell, values in _columns(row, others)
     )
 
 
-def _stands_out(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row has a word above numbers, or names alone and one above repeating labels."""
-    cells = [cell_text(cell).strip() for cell in row.cells]
-    if _recurrences(row, below) or any(_NUMBER.fullmatch(cell) for cell in cells):
-        return False
-    for at, cell in enumerate(cells):
-        values = [cell_text(other.cells[at]).strip() for other in below if at < len(other.cells)]
-        if cell and values and all(_NUMBER.fullmatch(value) for value in values if value):
+def _shape(cell: str) -> str:
+    return next((name for name, shape in _SHAPES.items() if shape.fullmatch(cell[:200])), "text")
+
+
+def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether `row` has a label or a number as the rows below do, or nothing sets it apart."""
+    if _has_a_label(row, below):
+        return True
+    stands_out = has_statement = False
+    new_labels = 0
+    for cell, values in _columns(row, below):
+        shapes = Counter(map(_shape, values.elements()))
+        shape, rows = _shape(cell), values.total()
+        is_rare = shapes[shape] <= rows / 20 and cell not in values
+        if shape == "number" and shapes[shape] > rows / 2:
             return True
-        repeats = sum(count for count in Counter(values).values() if count > 2)
-        if cell and repeats > 0.95 * len(values):
-            return all(_NAME_LIKE.fullmatch(name) for name in cells if name)
-    return False
+        if is_rare and shapes["number"] + shapes["code"] > 0.9 * rows:
+            stands_out = True
+        elif _is_statement(cell):
+            has_statement = True
+        elif len(row.cells) > 1 and _repeated_share(values) > 0.8:
+            new_labels += 1
+        elif is_rare and shape not in ("text", "number") and rows >= 5:
+            stands_out = True
+    # Beside a statement, one label that no other row has is taken for a rare class.
+    return not stands_out and new_labels <= has_statement
 
 
-def under_header(grid: Table, header: Header, source: Source) -> Table:
-    """The rows of data, each with one cell for each column."""
-    number = header.row.number
-    names = [cell_text(cell).strip() for cell in header.row.cells]
-    if not header.names_columns:
-        widths = Counter(len(row.cells) for row in grid.sample if filled(row))
-        names = [""] * widths.most_common(1)[0][0]
-    elif not source.header_row and not any(names_a_column(x, source, whole=True) for x in names):
-        grid.notes.append(
-            f"Row {number} is taken as the header: {', '.join(names)[:80]}. If it is data, give "
-            "--no-header."
-        )
-    if len(names) > limits.COLUMNS:
-        raise DataError(
-            f"{source.name} has {len(names):,} columns; the limit is {limits.COLUMNS:,}."
-        )
-    if titles := sum(bool(filled(row)) for row in grid.sample if row.number < number):
-        grid.notes.append(f"{titles} title row(s) above row {number} are not data.")
-    start = number + header.names_columns
-    return dataclasses.replace(
-        grid,
-        columns=[name or str(place) for place, name in enumerate(names, 1)],
-        read=functools.partial(_even_rows, grid, start, names, source),
-        has_header=header.names_columns,
-        body_start=start if grid.body_start and header.names_columns else grid.body_start,
-    )
-
-
-def _even_rows(grid: Table, start: int, names: list[str], source: Source) -> Iterator[Row]:
-    width = len(names)
-    keys = list(map(label_key, names))
-    previous = blanks = repeats = first_broken = 0
-    for number, cells in grid.rows:
-        # A line of just "" is how a file of one column writes an empty text, so that is a row.
-        if number < start or (cells != [""] and all(map(is_blank, cells))):
-            continue
-        if not all(map(is_blank, cells[width:])):
-            raise DataError(
-                f"Row {number} of {source.name} has {len(cells)} cells where the table has "
-                f"{width}. Put double quotes around a text that contains the separator or, if "
-                "the fields are parted by something else, name that with --separator."
-            )
-        blanks += number - previous - 1 if previous else 0
-        previous = number
-        if not first_broken and any(isinstance(x, str) and "\n" in x.strip() for x in cells):
-            first_broken = number
-        cells = cells[:width] + [""] * (width - len(cells))
-        is_short = isinstance(cells[0], str) and len(cells[0]) <= len(names[0]) + 2
-        if width > 1 and is_short and [label_key(cell_text(cell)) for cell in cells] == keys:
-            repeats += 1
-        else:
-            yield Row(number, cells)
-    remarks = (
-        (blanks, f"{blanks} blank row(s) are not data."),
-        (
-            first_broken,
-            f"Cells with a line break, first in row {first_broken}, are read as one text.",
-        ),
-        (repeats, f"{repeats} row(s) repeat the header and are not data."),
-    )
-    grid.notes.extend(remark for applies, remark in remarks if applies)
+def _is_statement(cell: str) -> bool:
+    return len(_WORD.findall(cell[:200])) > 8 - 5 * cell.isascii() and not _PROMPT.search(cell)

@@ -10,7 +10,8 @@ from textcnn.data.formats.containers import ADAPTERS, container_of
 from textcnn.data.formats.delimited import read_delimited
 from textcnn.data.formats.file import DataFile
 from textcnn.data.plan import Layout
-from textcnn.data.planning.header import find_header, under_header
+from textcnn.data.planning.body import under_header
+from textcnn.data.planning.header import find_header
 from textcnn.data.planning.separator import choose_dialect
 from textcnn.data.planning.sheets import choose_part
 from textcnn.data.source import Source

@@ -10,7 +10,7 @@ from textcnn.data.column_names import names_a_column
 from textcnn.data.formats.delimited import USUAL, Dialect, QuoteError, read_delimited
 from textcnn.data.formats.file import DataFile
 from textcnn.data.planning.columns import text_column_among
-from textcnn.data.planning.header import named_header
+from textcnn.data.planning.header import header_in, named_header
 from textcnn.data.source import Source
 from textcnn.data.table import Row, filled
 from textcnn.errors import DataError
@@ -18,6 +18,7 @@ from textcnn.errors import DataError
 _SAMPLE_ROWS = 300
 # These turn up in published data sets, and never in prose.
 _WELL_KNOWN = ("_!_", "|,|", "\x01")
+_IN_PROSE = ("，", "；")  # Without a header, these count only where a label must be found.
 _SPELLED_OUT = {"\\t": "\t", "tab": "\t", "space": " ", "\\x01": "\x01", "\\001": "\x01"}
 _RUN_OF_MARKS = re.compile(r"[!#$%&*+,\-:;=@^_`|~]{2,8}|(?i:<sep>|\[sep\]|<tab>)")
 
@@ -30,22 +31,48 @@ def choose_dialect(file: DataFile, *, need_label: bool) -> Dialect | None:
     is_table = need_label or source.text or source.container or source.header_row
     maybe_plain = not is_table and file.path.suffix.lower() not in (".csv", ".tsv")
     lines = [x[:5_000] for x in itertools.islice(filter(str.strip, file.lines()), _SAMPLE_ROWS)]
+    if not maybe_plain and (standard := _standard_dialect(file, lines)):
+        return standard
+    separators = _possible_separators(lines)
+    if _is_one_named_column(file):  # Only a header under a title can show that it is not.
+        separators = list("\t;|")
     scores: dict[Dialect, tuple[int, float]] = {}
-    for separator in _possible_separators(lines):
+    for separator in separators:
         sample = _sample(file, Dialect(separator))
         header = named_header(sample, source, whole=maybe_plain)
-        width, count = max(
-            Counter(len(x.cells) for x in sample).items(), key=lambda x: x[1], default=(0, 0)
-        )
+        widths = Counter(len(row.cells) for row in sample)
+        width, count = max(widths.items(), key=lambda pair: pair[1], default=(0, 0))
         agreeing = count / len(sample) if width > 1 else 0.0
-        is_never_prose = separator in ("\t", *_WELL_KNOWN) and agreeing > 0.8
-        if header is not None and len(sample[header].cells) > 1:
-            scores[Dialect(separator)] = 2, agreeing
-        elif header is not None:
+        if header is not None and len(sample[header].cells) == 1:
             scores[Dialect(None)] = 1, 0.0  # one named column
-        elif agreeing >= 0.6 and (is_never_prose or not maybe_plain):
+        elif header is not None and (header == 0 or agreeing > 0.3 or separator in ",\t"):
+            scores[Dialect(separator)] = 2, agreeing
+        elif separator in ("\t", *_WELL_KNOWN) and agreeing >= (0.8 if maybe_plain else 0.6):
             scores[Dialect(separator)] = 0, agreeing + 0.1 * (separator == "\t")
+        elif separator in _IN_PROSE:
+            if need_label and agreeing == 1:
+                scores[Dialect(separator)] = 0, 0.5
+        elif agreeing >= 0.6 and not maybe_plain:
+            # A first line without the separator is a title only if a header follows it.
+            if len(sample[0].cells) > 1 or separator == "," or header_in(sample, source):
+                scores[Dialect(separator)] = 0, agreeing
     return max(scores, key=scores.__getitem__, default=None if maybe_plain else Dialect(None))
+
+
+def _standard_dialect(file: DataFile, lines: Sequence[str]) -> Dialect | None:
+    """Return TSV or CSV if the file is valid as that: every row is as wide as the first."""
+    if any(all(mark in line for line in lines) for mark in _WELL_KNOWN):
+        return None
+    for separator in "\t,":
+        sample = _sample(file, Dialect(separator))
+        if len(widths := {len(row.cells) for row in sample}) == 1 and widths != {1}:
+            return Dialect(separator)
+    return None
+
+
+def _is_one_named_column(file: DataFile) -> bool:
+    sample = _sample(file, Dialect(","))
+    return all(len(row.cells) == 1 for row in sample) and named_header(sample, file.source) == 0
 
 
 def _sample(file: DataFile, dialect: Dialect) -> list[Row]:
