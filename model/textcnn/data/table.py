@@ -44,10 +44,10 @@ class Table:
 
     columns: list[str]  # An adapter leaves this empty if the header is among the rows.
     read: Callable[[], Iterable[Row]]
-    has_header: bool = True
+    header_row: int | None = None  # 0 if there could be one, and is none
     unnamed: frozenset[int] = frozenset()  # columns whose header is blank. They go by number.
     notes: list[str] = field(default_factory=list)  # grows while rows are read
-    # The number of the first row under the header. None where numbers count records.
+    # The number of the first row of data. None where numbers count records.
     body_start: int | None = None
     origin: SheetOrigin | None = None
     file: Path | None = None  # if it is one that Arrow can read too
@@ -56,6 +56,10 @@ class Table:
     def of(cls, columns: list[str], records: Iterable[Iterable[Any]], first: int = 1) -> "Table":
         rows = [Row(number, list(cells)) for number, cells in enumerate(records, first)]
         return cls(columns, lambda: rows)
+
+    @property
+    def has_header(self) -> bool:
+        return self.header_row != 0
 
     @property
     def header(self) -> list[str]:

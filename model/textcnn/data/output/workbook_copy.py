@@ -54,18 +54,15 @@ class _Copy:
         self, parts: WorkbookParts, table: Table, new_columns: Sequence[str], new_row_count: int
     ) -> None:
         assert table.origin
-        assert table.body_start
         self.parts = parts
         self.new_columns = new_columns
         self.table_width = len(table.columns)
         self.sheet = parts.sheet_part(table.origin.sheet)
         with parts.archive.open(self.sheet) as content:
             self.survey = Survey.of(content)
-        header_row = table.body_start - 1 if table.has_header else None
+        header_row = table.header_row or None
         # A formula that has no stored result is not among the table's columns, but is in the way.
-        merged = (
-            area.right + 1 for area in self.survey.merged if area.bottom >= table.body_start - 1
-        )
+        merged = (area.right + 1 for area in self.survey.merged if area.bottom >= (header_row or 0))
         self.width = max(self.table_width, self.survey.columns, *merged)
         rows = self.survey.rows + new_row_count
         columns = self.width + len(new_columns)

@@ -9,6 +9,7 @@ from textcnn.base import limits
 from textcnn.data.column_names import names_a_column
 from textcnn.data.planning.header import Header
 from textcnn.data.source import Source
+from textcnn.data.surveys import further_header_rows
 from textcnn.data.table import Row, Table, cell_text, filled, is_blank
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
@@ -32,11 +33,15 @@ def under_header(grid: Table, header: Header, source: Source) -> Table:
     if titles := sum(bool(filled(row)) for row in grid.sample if row.number < number):
         grid.notes.append(f"{titles} title row(s) above row {number} are not data.")
     start = number + header.names_columns
+    below = [row for row in grid.sample if row.number >= start and filled(row)]
+    if further := further_header_rows(names, below):
+        grid.notes.append(f"{further} more row(s) under row {number} are part of the header.")
+        start = below[further - 1].number + 1
     return dataclasses.replace(
         grid,
         columns=[name or str(place) for place, name in enumerate(names, 1)],
         read=functools.partial(_even_rows, grid, start, names, source),
-        has_header=header.names_columns,
+        header_row=number if header.names_columns else 0,
         unnamed=frozenset(at for at, name in enumerate(names) if header.names_columns and not name),
         body_start=start if grid.body_start and header.names_columns else grid.body_start,
     )

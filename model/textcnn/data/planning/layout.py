@@ -1,6 +1,5 @@
 """The first half of a plan: the container, encoding, separator, sheet and header."""
 
-import dataclasses
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -45,9 +44,6 @@ def _plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layou
     if not isinstance(found, Table):
         sheet, found = choose_part(found, source, need_label=need_label)
     encoding = file.encoding if ADAPTERS[container].is_text else None
-    layout = Layout(container, encoding, dialect.separator if dialect else None, sheet)
-    if found.columns:
-        return layout, found
-    header = find_header(found, source)
-    header_row = header.row.number if header.names_columns else 0
-    return dataclasses.replace(layout, header_row=header_row), under_header(found, header, source)
+    table = found if found.columns else under_header(found, find_header(found, source), source)
+    separator = dialect.separator if dialect else None
+    return Layout(container, encoding, separator, sheet, table.header_row), table
