@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from textcnn.base import limits
+from textcnn.data.surveys import answer_in
 from textcnn.data.table import cell_text
 from textcnn.errors import DataError
 from textcnn.labels.tree import LEVEL
@@ -52,7 +53,7 @@ def label_cells_in(value: Any, row: int, name: str) -> LabelCells:
     if isinstance(value, str) and len(value) <= _CELL_CHARACTERS:
         if value.isalnum():  # Most are, and have nothing to look for.
             return LabelCells((value,), False)
-        value = _structure_in(value)
+        value = _structure_in(answer_in(value))
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
     if isinstance(value, dict):

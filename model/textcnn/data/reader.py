@@ -14,7 +14,8 @@ from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.labels import plan_labels
 from textcnn.data.planning.layout import open_rows
 from textcnn.data.source import SIDE_FILES, Source
-from textcnn.data.table import Row, Table, cell_text
+from textcnn.data.surveys import answer_in
+from textcnn.data.table import Row, Table
 from textcnn.errors import DataError
 from textcnn.labels.names import Label
 from textcnn.text.fields import join_fields
@@ -74,7 +75,7 @@ class OpenTable:
                 "text, and join a list of words into one string. If the text is in another column, "
                 "choose that with --text."
             )
-        text = cell_text(value)
+        text = answer_in(value)
         if len(text) > limits.TEXT_CHARACTERS:
             raise DataError(
                 f"The text in row {row.number} of {self.source.name} has {len(text):,} characters; "

@@ -8,6 +8,11 @@ from textcnn.data.table import Row, cell_text
 NO_ANSWER = frozenset({"(空)", "（空）", "(跳过)", "（跳过）"})
 
 
+def answer_in(cell: object) -> str:
+    """Return the cell as a text, which is empty if it only says that there was no answer."""
+    return "" if (text := cell_text(cell)) in NO_ANSWER else text
+
+
 def further_header_rows(names: Sequence[str], below: Sequence[Row]) -> int:
     """Count the rows under the header in which Qualtrics or SurveyMonkey describe the columns."""
     count = 0

@@ -26,6 +26,11 @@ class Row(NamedTuple):
     number: int  # as a spreadsheet shows it; for JSON and folders, the record's number
     cells: list[Any]
 
+    @property
+    def is_gap(self) -> bool:
+        """In a list of texts, a blank is an empty text. In a wider table it is only a gap."""
+        return len(self.cells) > 1 and all(map(is_blank, self.cells))
+
 
 class SheetOrigin(NamedTuple):
     """The workbook and the sheet that a table was read from."""

@@ -7,10 +7,11 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from textcnn.data.output.new_table import unique_names
+from textcnn.data.output.new_table import added_names
 from textcnn.data.planning.columns import choose_columns
 from textcnn.data.source import Source
-from textcnn.data.table import SAMPLE_ROWS, Table, cell_text
+from textcnn.data.surveys import NO_ANSWER, answer_in
+from textcnn.data.table import SAMPLE_ROWS, Table
 from textcnn.errors import DataError
 from textcnn.inference.answer_columns import answer_columns
 from textcnn.inference.classifier import Classifier
@@ -39,7 +40,7 @@ def with_answers(
     parts = [_texts_in(frame[:, at]) for at in _text_places(classifier, frame, text)]
     texts = list(map(join_fields, zip(*parts, strict=True))) if classifier.fields else parts[0]
     columns = answer_columns(classifier.engine.predict(texts), top)
-    names = unique_names([*map(str, frame.columns), *columns])[len(frame.columns) :]
+    names = added_names(list(map(str, frame.columns)), columns)
     added = (_series(name, x, frame) for name, x in zip(names, columns.values(), strict=True))
     return frame.with_columns(*added).to_native()
 
@@ -65,9 +66,9 @@ def _texts_in(column: nw.Series[Any]) -> list[str]:
     if column.dtype.is_nested():
         raise DataError(f"Column '{column.name}' holds lists or objects, where texts should be.")
     cells = column.to_list()
-    if set(map(type, cells)) <= {str}:
+    if set(map(type, cells)) <= {str} and NO_ANSWER.isdisjoint(cells):
         return cells
-    return ["" if is_null(cell) else cell_text(cell) for cell in cells]
+    return ["" if is_null(cell) else answer_in(cell) for cell in cells]
 
 
 def _series(name: str, values: Any, like: nw.DataFrame[Any]) -> nw.Series[Any]:

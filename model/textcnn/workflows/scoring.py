@@ -12,20 +12,19 @@ import numpy as np
 
 from textcnn.base import limits
 from textcnn.base.threads import usable_cores
-from textcnn.data.output.copies import ChangedRow, write_copy
+from textcnn.data.output.copies import ChangedRow, losses, write_copy
 from textcnn.data.output.new_table import check_ending
 from textcnn.data.reader import OpenTable, open_table
 from textcnn.data.source import Source
-from textcnn.data.table import Row, Table, in_chunks, is_blank
-from textcnn.errors import DataError, has_extra, require_extra
+from textcnn.data.table import Row, Table, in_chunks
+from textcnn.errors import DataError, require_extra
 from textcnn.inference.answer_columns import answer_columns
 from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import plain_texts
+from textcnn.workflows.batch_scoring import write_in_batches
 
 Answering = Callable[[list[str]], Answers]
-_ARROW_ENDINGS = (".csv", ".tsv", ".parquet")
-_WORTH_ARROW_BYTES = 1_000_000  # A smaller file is done before Arrow has been imported.
 
 
 @dataclass
@@ -85,14 +84,10 @@ def write_predictions(
     ending = output.suffix.lower()
     if ending == ".parquet":
         require_extra("parquet")
-    is_large = table.file and table.file.stat().st_size > _WORTH_ARROW_BYTES
-    if ending == ".parquet" or (is_large and ending in _ARROW_ENDINGS and has_extra("parquet")):
-        from textcnn.workflows.arrow_scoring import write_with_arrow
-
-        rows, accepted = write_with_arrow(
-            output, opened, answer, top, 1 if in_order else usable_cores()
-        )
-        return ScoredFile(rows, accepted, rows - accepted)
+    if ending in (".csv", ".tsv", ".parquet"):
+        threads = 1 if in_order else usable_cores()
+        rows, accepted = write_in_batches(output, opened, answer, top, threads)
+        return ScoredFile(rows, accepted, rows - accepted, losses(table, output))
 
     scored = ScoredFile()
     nested = "json" in ending
@@ -101,8 +96,7 @@ def write_predictions(
         for rows, answers in predict_rows(answer, opened):
             columns = map(_as_cells, answer_columns(answers, top, nested=nested).values())
             for row, reason, *cells in zip(rows, answers.reason, *columns, strict=True):
-                # In a list of texts a blank is an empty text. In a wider table it is only a gap.
-                if reason == "empty" and len(row.cells) > 1 and all(map(is_blank, row.cells)):
+                if reason == "empty" and row.is_gap:
                     yield row, {}
                     continue
                 scored.rows += 1

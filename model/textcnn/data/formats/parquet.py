@@ -20,6 +20,17 @@ def parquet_errors(name: str) -> Iterator[None]:
         raise DataError(f"{name} is a damaged Parquet file ({error}). Export it again.") from error
 
 
+def python_values(column: Any) -> list[Any]:
+    """Return an Arrow column's cells. A date that Python cannot hold comes as Arrow writes it."""
+    try:
+        return list(column.to_pylist())
+    except OverflowError:
+        if len(column) == 1:
+            return [column.to_string(top_level_indent=0, skip_new_lines=True)[1:-1]]
+        half = len(column) // 2
+        return python_values(column[:half]) + python_values(column[half:])
+
+
 def read_parquet(data: DataFile) -> Table:
     require_extra("parquet")
     import pyarrow
@@ -41,7 +52,7 @@ def read_parquet(data: DataFile) -> Table:
     def cells() -> Iterator[tuple[object, ...]]:
         with parquet_errors(data.name):
             for batch in file.iter_batches(1024):
-                values = (column.to_pylist() for column in batch.columns)
+                values = (python_values(column) for column in batch.columns)
                 yield from zip(*map(_named, values, classes), strict=True)
 
     return Table(

@@ -1,17 +1,17 @@
 """Writing rows as CSV, TSV, xlsx or JSON Lines, so that a spreadsheet shows them and runs none."""
 
-import csv
 import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
 from textcnn.base.files import atomic_path
-from textcnn.data.formulas import with_guard
+from textcnn.data.output.csv_rows import csv_lines, write_csv
 from textcnn.data.output.new_workbook import new_workbook, write_sheet
-from textcnn.data.table import cell_text
+from textcnn.data.table import Row, cell_text, in_chunks
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -35,6 +35,11 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return result
 
 
+def added_names(theirs: Sequence[str], ours: Iterable[str]) -> list[str]:
+    """`ours`, with a number added to any that is in use."""
+    return unique_names([*theirs, *ours])[len(theirs) :]
+
+
 def check_ending(path: Path, *others: str) -> None:
     """`others` are further endings that the caller can write."""
     if path.suffix.lower() not in (endings := (*ENDINGS, *others)):
@@ -52,20 +57,16 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows, sheet: str | Non
             name = sheet if _SHEET_NAME.fullmatch(sheet or "") else None
             write_sheet(book, book.add_worksheet(name), columns, rows)
         return
-    with atomic_path(path) as temporary:
-        # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-        encoding = "utf-8" if "json" in ending else "utf-8-sig"
-        with temporary.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-            if "json" in ending:
-                _write_json(file, unique_names(columns), rows, as_array=ending == ".json")
-            else:
-                writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
-                writer.writerow(map(_inert, columns))
-                writer.writerows(map(_inert, row) for row in rows)
-
-
-def _inert(value: Any) -> str:
-    return with_guard(cell_text(value))
+    if "json" in ending:
+        with (
+            atomic_path(path) as temporary,
+            temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        ):
+            _write_json(file, unique_names(columns), rows, as_array=ending == ".json")
+        return
+    chunks = in_chunks(Row(0, list(cells)) for cells in rows)
+    by_column = (list(zip_longest(*(row.cells for row in chunk))) for chunk in chunks)
+    write_csv(path, columns, (csv_lines(own, path) for own in by_column))
 
 
 def _write_json(file: TextIO, columns: Sequence[str], rows: Rows, *, as_array: bool) -> None:

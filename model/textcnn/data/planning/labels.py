@@ -13,7 +13,8 @@ from textcnn.data.planning.label_syntax import syntax_of
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.side_tables.label_names import as_code, read_label_names
 from textcnn.data.source import Source
-from textcnn.data.table import Table, cell_text, is_visible
+from textcnn.data.surveys import answer_in
+from textcnn.data.table import Table, is_visible
 from textcnn.errors import DataError, SettingsError
 from textcnn.labels.names import Label, class_key, label_key, means_no_label
 from textcnn.labels.space import TASKS
@@ -31,7 +32,7 @@ def plan_labels(
     first_rows: dict[LabelCells, int] = {}
     counts = Counter[LabelCells]()
     for row in table.rows if places else ():
-        if not texts or any(is_visible(cell_text(row.cells[at])) for at in texts):
+        if not texts or any(is_visible(answer_in(row.cells[at])) for at in texts):
             first_rows.setdefault(written := columns.read(row, source.name), row.number)
             counts[written] += 1
     syntax = syntax_of(first_rows, source)
