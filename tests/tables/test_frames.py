@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import textcnn
 from tests.support import planted
 from textcnn import Prediction
 from textcnn.errors import DataError
@@ -93,3 +94,26 @@ def test_a_prediction_is_a_plain_value_though_it_is_read_late(classifier):
     assert dataclasses.asdict(answers[3]) == plain.as_dict()
     assert len(pickle.dumps(answers[3])) < 1_000
     assert pd.DataFrame(answers)["label"].tolist() == [x.label for x in answers]
+
+
+@pytest.mark.parametrize(
+    ("text", "label"), [(0, "物流"), (1, "质量"), ([1], "质量"), (np.int64(0), "物流")]
+)
+def test_a_number_names_a_column_whose_name_it_is(classifier, text, label):
+    scored = classifier.predict_table(pd.DataFrame([["快递还没到", "杯子开裂"]]), text=text)
+    assert list(scored.columns[:3]) == [0, 1, "predicted_label"]
+    assert scored["predicted_label"].tolist() == [label]
+
+
+def test_any_other_number_counts_from_one(classifier):
+    frame = pl.DataFrame({"text": ["快递还没到"], "b": ["杯子开裂"]})
+    assert classifier.predict_table(frame, text=2)["predicted_label"].to_list() == ["质量"]
+    with pytest.raises(DataError, match="no column '0'"):
+        classifier.predict_table(frame, text=0)
+
+
+@pytest.mark.parametrize("kind", [pa.table, pl.DataFrame])
+def test_a_date_that_python_cannot_hold_stops_nothing(classifier, kind):
+    frame = kind({"text": ["快递"], "label": ["a"], "until": pa.array([3_000_000], pa.date32())})
+    assert pa.table(classifier.predict_table(frame))["predicted_label"].to_pylist() == ["物流"]
+    assert textcnn.audit(frame).labels == {"a": 1}

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from textcnn.data.dataset import Dataset, dataset_of
+from textcnn.data.formats.parquet import python_values
 from textcnn.data.plan import Layout
 from textcnn.data.planning.columns import may_hold_labels
 from textcnn.data.planning.known_labels import KnownClasses
@@ -164,7 +165,11 @@ def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
         positions = range(len(data.columns))
         return list(map(str, data.columns)), [_cells(data.iloc[:, at]) for at in positions]
     if hasattr(data, "get_columns"):  # Polars
-        return list(data.columns), [_cells(column) for column in data.get_columns()]  # type: ignore[union-attr]
+        columns = [  # Python cannot hold every date.
+            column.dt.to_string() if column.dtype.is_temporal() else column
+            for column in data.get_columns()
+        ]
+        return list(data.columns), list(map(_cells, columns))  # type: ignore[union-attr]
     if hasattr(data, "column_names"):  # Arrow, and Hugging Face's datasets
         return list(data.column_names), [_cells(data[x]) for x in data.column_names]  # type: ignore[index]
     if isinstance(data, Mapping):
@@ -178,7 +183,8 @@ def _columns(data: Data) -> tuple[list[str], list[list[Any]]]:
 
 def _cells(column: Any) -> list[Any]:
     """Plain Python values, with None for every kind of missing value."""
-    return list(map(_plain, as_text_list(column)))
+    is_arrow = hasattr(column, "to_pylist") and hasattr(column, "type")
+    return list(map(_plain, python_values(column) if is_arrow else as_text_list(column)))
 
 
 def _plain(cell: Any) -> Any:

@@ -127,13 +127,18 @@ class Classifier(Displayable):
         return predictions_in(self.engine.predict(plain_texts(texts, self._fields)))
 
     def predict_table(
-        self, frame: Any, text: str | Sequence[str] | None = None, *, top: int | None = None
+        self,
+        frame: Any,
+        text: str | int | Sequence[str | int] | None = None,
+        *,
+        top: int | None = None,
     ) -> Any:
         """Add the columns of `textcnn predict --file` to a table. It needs the `tables` extra.
 
         Args:
             frame: A pandas or Polars DataFrame, or an Arrow table or batch.
-            text: The text column, or one for each of `fields`. By default, as for a file.
+            text: The name of the text column, or one for each of `fields`. A number that is no
+                column's name counts from 1. By default, the column is found as in a file.
             top: Give this many likeliest classes, in place of a column for every class.
 
         Returns:

@@ -1,6 +1,7 @@
 """Scoring a table that is in memory. Narwhals makes pandas, Polars and Arrow look alike."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,10 @@ from textcnn.inference.classifier import Classifier
 from textcnn.text.fields import join_fields
 from textcnn.text.text_lists import is_null
 
+TextColumns = str | int | Sequence[str | int] | None
 
-def with_answers(
-    classifier: Classifier, native: Any, text: str | Sequence[str] | None, top: int | None
-) -> Any:
+
+def with_answers(classifier: Classifier, native: Any, text: TextColumns, top: int | None) -> Any:
     if top is not None and top < 0:
         raise ValueError(f"top is a number of classes, not {top}.")
     if type(native).__name__ == "RecordBatch":  # as Spark hands them out
@@ -45,21 +46,26 @@ def with_answers(
     return frame.with_columns(*added).to_native()
 
 
-def _text_places(
-    classifier: Classifier, frame: nw.DataFrame[Any], text: str | Sequence[str] | None
-) -> list[int]:
-    named = [text] if isinstance(text, str) else list(text or classifier.fields)
+def _text_places(classifier: Classifier, frame: nw.DataFrame[Any], text: TextColumns) -> list[int]:
+    stated = [text] if isinstance(text, str | int | Integral) else text
+    named = list(classifier.fields if stated is None else stated)
     if named and set(named) <= set(frame.columns):
         places = list(map(frame.columns.index, named))
     else:
-        rows = frame.head(SAMPLE_ROWS).iter_rows()
-        cells = ([None if is_null(cell) else cell for cell in row] for row in rows)
-        source = Source(Path(), text, title="the table").for_model(classifier)
-        sample = Table.of(list(map(str, frame.columns)), cells, first=0)
+        head = frame.head(SAMPLE_ROWS)
+        columns = (_sample_of(head[:, at]) for at in range(len(frame.columns)))
+        source = Source(Path(), list(map(str, named)), title="the table").for_model(classifier)
+        sample = Table.of(list(map(str, frame.columns)), zip(*columns, strict=True), first=0)
         places = list(choose_columns(sample, source, need_label=False)[0])
     if len(places) != (wanted := len(classifier.fields) or 1):
         raise DataError(f"The model takes {wanted} text column(s), not {len(places)}.")
     return places
+
+
+def _sample_of(column: nw.Series[Any]) -> list[Any]:
+    if column.dtype.is_temporal():  # It is no text, and may hold dates that Python cannot.
+        return [""] * len(column)
+    return [None if is_null(cell) else cell for cell in column.to_list()]
 
 
 def _texts_in(column: nw.Series[Any]) -> list[str]:
