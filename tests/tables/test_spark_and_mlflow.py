@@ -86,6 +86,25 @@ def test_mlflow_loads_it_and_it_holds_no_pickle(exported, classifier):
     assert "textcnn" not in (exported / "requirements.txt").read_text()
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [None, None],
+        [float("nan")] * 2,
+        [404, 500],
+        pd.array([404, None], "Int64"),
+        pd.Categorical(["快递", None]),
+        pd.array(["快递", None], "string"),
+    ],
+)
+def test_mlflow_takes_any_column_that_predict_table_takes(exported, classifier, cells):
+    frame = pd.DataFrame({"text": cells})
+    scored = imported_mlflow().pyfunc.load_model(str(exported)).predict(frame)
+    assert (
+        scored["reason"].tolist() == classifier.predict_table(frame)["reason"].fillna("").tolist()
+    )
+
+
 def test_mlflows_server(exported, classifier):
     with started("mlflow", "models", "serve", "-m", exported, "--env-manager", "local") as url:
         body = {"dataframe_records": [{"text": text} for text in TEXTS]}

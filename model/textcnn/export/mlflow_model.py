@@ -72,7 +72,8 @@ def _signature(classifier: Classifier, mlflow: Any) -> Any:
     outputs = answer_columns(classifier.engine.predict([]))
     kinds = {name: "string" if isinstance(x, list) else "double" for name, x in outputs.items()}
     return mlflow.models.ModelSignature(
-        schema([column("string", name) for name in _input_names(classifier)]),
+        # As a string, a field would be refused if it were all null, an integer or a category.
+        schema([column(mlflow.types.schema.AnyType(), name) for name in _input_names(classifier)]),
         schema([column(kind, name) for name, kind in kinds.items()]),
     )
 
