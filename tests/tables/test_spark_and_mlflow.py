@@ -2,6 +2,7 @@ import contextlib
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ import textcnn
 from tests.support import QUICK_FLAGS, ROOT, eventually, need, planted
 from textcnn.export.mlflow_model import export_mlflow, imported_mlflow
 from textcnn.http.sockets import free_ports
+from textcnn.workflows.tracking import track
 
 TEXTS = [*planted(400, 5).texts, None]
 
@@ -142,3 +144,25 @@ def test_training_is_tracked_and_outlives_the_tracking_server(cli, tmp_path, mon
         assert [x.path for x in client.list_artifacts(run.info.run_id)] == ["report.html"]
     assert "is not logged" in cli(*line, "second.textcnn").err
     assert textcnn.Classifier.load(tmp_path / "second.textcnn").version == trained["version"]
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("./mlruns", "sqlite:///"),
+        ("http://me:s3cr%40t@127.0.0.1:{port}", "Connection refused"),
+        ("http://127.0.0.1:{port}/?token=s3cr", "Connection refused"),
+        ("other://me:s3cr@127.0.0.1:{port}", "unsupported URI"),
+    ],
+)
+def test_a_refused_tracking_address_gets_its_cause_and_shows_no_password(
+    classifier, tmp_path, monkeypatch, address, cause
+):
+    monkeypatch.chdir(tmp_path)
+    notes = []
+    with socket.socket() as unused:  # It does not listen.
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address.format(port=unused.getsockname()[1]))
+        track(classifier, notes.append)
+    assert cause in str(notes[0])
+    assert "s3cr" not in str(notes[0])

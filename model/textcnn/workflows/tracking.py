@@ -1,14 +1,15 @@
 """Recording a training run in MLflow, if MLFLOW_TRACKING_URI is set. It can never fail the run."""
 
 import os
+import re
 import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from textcnn.base.display import as_page
 from textcnn.base.progress import Note, OnProgress
-from textcnn.errors import TextCNNError
 from textcnn.export.mlflow_model import imported_mlflow
 from textcnn.inference.classifier import Classifier
 
@@ -35,14 +36,28 @@ def track(
         nonlocal outcome
         try:
             outcome = f"Logged to MLflow as run {_logged(model, test_figures or {}, report)}."
-        except Exception as error:  # Only our own message is shown: an address can hold a password.
-            cause = error if isinstance(error, TextCNNError) else type(error).__name__
+        except Exception as error:
+            cause = _without_secrets(str(error) or type(error).__name__)[:700]
             outcome = f"The model is fine, but is not logged at MLFLOW_TRACKING_URI: {cause}"
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join(_MOST_SECONDS)
     on_progress(Note(outcome))
+
+
+def _without_secrets(message: str) -> str:
+    """MLflow's errors quote the address, which can hold a password or a token."""
+    address = os.environ["MLFLOW_TRACKING_URI"]
+    secrets = [
+        *re.findall(r"://(.+)@", address),
+        *re.findall(r"://[^:@]*:(.+)@", address),
+        *re.findall(r"[?&][^=&]*=([^&]+)", address),
+        *(os.environ.get(f"MLFLOW_TRACKING_{name}", "") for name in ("PASSWORD", "TOKEN")),
+    ]
+    for secret in filter(None, secrets):
+        message = message.replace(secret, "***").replace(unquote(secret), "***")
+    return message
 
 
 def _logged(model: Classifier, test_figures: Mapping[str, Any], report: Path | None) -> str:
