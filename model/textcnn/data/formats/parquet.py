@@ -26,7 +26,8 @@ def python_values(column: Any) -> list[Any]:
         return list(column.to_pylist())
     except OverflowError:
         if len(column) == 1:
-            return [column.to_string(top_level_indent=0, skip_new_lines=True)[1:-1]]
+            array = column.combine_chunks() if hasattr(column, "chunks") else column
+            return [array.to_string(top_level_indent=0, skip_new_lines=True)[1:-1]]
         half = len(column) // 2
         return python_values(column[:half]) + python_values(column[half:])
 
