@@ -9,6 +9,7 @@ from textcnn.data.table import in_chunks
 from textcnn.errors import has_extra
 
 _WORTH_ARROW_BYTES = 1_000_000  # A smaller file is read before Arrow has been imported.
+_ROWS_AT_ONCE = 500  # Each thread holds a batch.
 
 
 class Batch(NamedTuple):
@@ -49,7 +50,7 @@ def _batches(opened: OpenTable, *, typed: bool) -> Iterator[Batch]:
 
         types = types_in(opened)
     rows = itertools.islice(opened.table.rows_in_step(), done, None)
-    for chunk in itertools.chain([[]], in_chunks(rows)):
+    for chunk in itertools.chain([[]], in_chunks(rows, _ROWS_AT_ONCE)):
         columns = [[row.cells[at] for row in chunk] for at in range(len(opened.table.columns))]
         texts = list(map(opened.text_of, chunk))
         gaps = [at for at, row in enumerate(chunk) if row.is_gap]

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 SAMPLE_ROWS = 2_000
-_CHUNK_ROWS = 2_000
 _CHUNK_CHARACTERS = 1_000_000
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _SPLIT = re.compile(
@@ -99,14 +98,14 @@ class Part(NamedTuple):
     visible: bool = True
 
 
-def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def in_chunks(rows: Iterable[Row], most_rows: int = 2_000) -> Iterator[list[Row]]:
     """Of bounded size, however long or wide the rows are."""
     chunk: list[Row] = []
     size = 0
     for row in rows:
         chunk.append(row)
         size += sum(len(cell) if type(cell) is str else 8 for cell in row.cells)
-        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_CHARACTERS:
+        if len(chunk) == most_rows or size > _CHUNK_CHARACTERS:
             yield chunk
             chunk = []
             size = 0
