@@ -219,12 +219,6 @@ def test_from_no_labels_to_a_first_model(cli, tmp_path):
     assert cli("train", "labelled.csv", "-o", "m", *QUICK_FLAGS, "--json").json["macro_f1"] > 0.6
 
 
-def test_audit_asks_before_it_ignores_a_column_that_may_hold_labels(cli, tmp_path):
-    (tmp_path / "rows.csv").write_text("text,who,where\n" + "快递没到,a,b\n" * 3, "utf-8")
-    assert cli("audit", "rows.csv").refused("--label")
-    assert cli("audit", "rows.csv", "--label", "none", "--json").json["rows"] == 3
-
-
 def test_planted_rows_are_named_as_the_teachers_of_a_wrong_answer(cli, tmp_path):
     rows = planted(600, 28)
     texts = [*rows.texts[:200], "那个冰箱的快递", "冰箱快递来了", "请问冰箱快递", *rows.texts[200:]]

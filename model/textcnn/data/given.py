@@ -14,7 +14,7 @@ from typing import Any
 from textcnn.data.dataset import Dataset, dataset_of
 from textcnn.data.formats.parquet import python_values
 from textcnn.data.plan import Layout
-from textcnn.data.planning.columns import may_hold_labels
+from textcnn.data.planning.columns import has_labels
 from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.labels import plan_labels
 from textcnn.data.reader import OpenTable, open_table, with_plan
@@ -51,18 +51,20 @@ def as_dataset_or_texts(
     if isinstance(data, str | PathLike) and str(data) == "-":  # It may have to be read twice.
         with ExitStack() as stack:
             return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading, model)
-    is_told = reading.get("label") == "none"
-    opener = _opener(data, None, reading | DataOptions(label=None) if is_told else reading, model)
+    opener = _opener(data, None, reading, model)
+    source = _source(Path(), reading)
     try:
-        with opener(need_label=not is_told) as opened:
+        with opener(need_label=not source.lacks_labels) as opened:
             return dataset_of(opened)
     except DataError:
-        if not (reading.get("label") or reading.get("label_names")):
-            with suppress(DataError), opener(need_label=False) as opened:
-                plan = opened.plan
-                others = set(range(len(plan.columns))) - {*plan.texts, plan.time}
-                if not any(may_hold_labels(opened.table, at) for at in others):
-                    return dataset_of(opened)
+        if source.label or source.label_names:
+            raise
+        with suppress(DataError), opener(need_label=False) as opened:
+            if not has_labels(opened.table):
+                rows = dataset_of(opened)
+                if len(opened.table.columns) > len(opened.plan.texts):
+                    rows.notes.append("No column is taken as the label. To name one, give --label.")
+                return rows
         raise
 
 
@@ -72,10 +74,8 @@ def as_labelled_and_pool(
     """For rows of which few or none have a label. Only a column that holds `classes` is taken."""
     if labels is not None or isinstance(data, Dataset):
         return as_dataset(data, labels, reading)
-    has_none = reading.get("label") == "none"
-    reading = reading | DataOptions(label=None) if has_none else reading
     opener = _opener(_named_if_column(data), None, reading, None)
-    with opener(need_label=False, known=None if has_none else KnownClasses(classes)) as opened:
+    with opener(need_label=False, known=KnownClasses(classes)) as opened:
         return dataset_of(opened, checked=True, as_pool=True)
 
 

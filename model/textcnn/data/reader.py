@@ -122,8 +122,10 @@ def with_plan(
     need_text: bool = True,
 ) -> OpenTable:
     """Unless `need_text`, a row with a blank text has its label too."""
+    if need_label and source.lacks_labels:
+        raise DataError(f"This needs the labels of {source.name}, so --label cannot be none.")
     texts, places, time = choose_columns(table, source, need_label=need_label)
-    if known and not places:
+    if known and not places and not source.lacks_labels:
         places = known.columns_in(table, texts)
         source = known.settling(source)
     labels = plan_labels(table, texts * need_text, places if need_label or known else [], source)

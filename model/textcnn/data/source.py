@@ -68,8 +68,14 @@ class Source:
 
     def asked(self, role: str) -> tuple[str, ...]:
         """The columns that the user named for the text, the label or the time."""
-        stated = getattr(self, role)
+        stated = None if role == "label" and self.lacks_labels else getattr(self, role)
         return (stated,) if isinstance(stated, str) else tuple(stated or ())
+
+    @property
+    def lacks_labels(self) -> bool:
+        """Whether the user gave `--label none`."""
+        stated = [self.label] if isinstance(self.label, str) else self.label or ()
+        return [name.lower() for name in stated] == ["none"]
 
     @property
     def lacks_header(self) -> bool:

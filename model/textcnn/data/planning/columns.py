@@ -8,7 +8,7 @@ from textcnn.data.column_names import name_rank
 from textcnn.data.origins import PREDICTED_LABEL, is_origin_column
 from textcnn.data.planning.label_search import class_columns, flag_columns, level_columns
 from textcnn.data.source import Source
-from textcnn.data.table import Table, cell_text
+from textcnn.data.table import Table, cell_text, is_blank
 from textcnn.errors import DataError
 from textcnn.labels.names import label_key
 
@@ -113,12 +113,13 @@ def _as_the_model_has_them(table: Table, texts: list[int], source: Source) -> li
     return [next(rest) if at is None else at for at in named]
 
 
-def may_hold_labels(table: Table, place: int) -> bool:
-    """Whether a column has values, and either a label's name or values that repeat."""
-    name = table.columns[place]
-    values = [value for row in table.sample if (value := cell_text(row.cells[place]).strip())]
-    repeats = len(set(values)) < max(0.8 * len(values), 10) and not _BOOKKEEPING.search(name)
-    return bool(values) and (repeats or name_rank(name, "label", whole=False) is not None)
+def has_labels(table: Table) -> bool:
+    """Whether a column has values under a usual name for labels, or there are 0/1 columns."""
+    return len(flag_columns(table)) > 1 or any(
+        name_rank(table.columns[at], "label", whole=False) in (0, 1)
+        and any(not is_blank(row.cells[at]) for row in table.sample)
+        for at in _users_own(table)
+    )
 
 
 def _asked(table: Table, source: Source, role: Role) -> list[int]:
