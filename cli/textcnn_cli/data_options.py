@@ -2,11 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+
+from textcnn.data.source import FILE_OPTIONS, LABEL_OPTIONS, DataOptions, Source
 
 
 def _option(name: str, help_text: str, metavar: str | None = None) -> Any:
@@ -21,7 +23,8 @@ _OPTIONS = {
     "label": Annotated[
         list[str] | None,
         _option(
-            "--label", "The label column. Repeat it for the levels of a tree, or for 0/1 columns."
+            "--label",
+            "The label column, or none. Repeat it for the levels of a tree, or for 0/1 columns.",
         ),
     ],
     "time": Annotated[str | None, _option("--time", "The date column.")],
@@ -64,7 +67,21 @@ _OPTIONS = {
 }
 
 
-def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+def _hidden(option: Any) -> Any:
+    return Annotated[get_args(option)[0], typer.Option(hidden=True)]
+
+
+def refuse_without_data(data: Path | None, reading: DataOptions) -> None:
+    if not data:
+        Source(Path(), **reading).refuse_options(_OPTIONS, "it is for reading --data")
+
+
+def reads_texts(command: Callable[..., None]) -> Callable[..., None]:
+    """As `reads_data`, but the help leaves out the options that `open_texts` refuses."""
+    return reads_data(command, hidden=(*LABEL_OPTIONS, "time"))
+
+
+def reads_data(command: Callable[..., None], hidden: Collection[str] = ()) -> Callable[..., None]:
     """Give `command` those options. It gets their values in its parameter `reading`."""
 
     @functools.wraps(command)
@@ -74,13 +91,23 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
             columns = reading[role] or [None]
             reading[role] = columns if len(columns) > 1 else columns[0]
         reading["no_header"] = reading["no_header"] or None  # Its absence overrides nothing.
+        if (data := arguments.get("data")) and data.is_dir():
+            from textcnn.traffic.folders import is_log
+
+            unused = (*FILE_OPTIONS, "label", "time") if is_log(data) else ()
+            Source(data, **reading).refuse_options(unused, f"{data} is a traffic log")
         command(reading=reading, **arguments)
 
     signature = inspect.signature(command)
     parameters = [
         parameter for parameter in signature.parameters.values() if parameter.name != "reading"
     ] + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=_hidden(option) if name in hidden else option,
+        )
         for name, option in _OPTIONS.items()
     ]
     with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]

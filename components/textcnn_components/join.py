@@ -36,7 +36,10 @@ def join(
             **more_settings,
         )
         with (
-            borrowed(uri, Origin(repository, revision), reading) as (source, _),
+            borrowed(uri, Origin(repository, revision), reading, shares_options=True) as (
+                source,
+                _,
+            ),
             storage.output_path(output_uri, FileKind.TABLE, uri) as output,
         ):
             folders = [Path(part.path) for part in scored]

@@ -32,5 +32,8 @@ def shard(
             separator=separator or None,
             **more_settings,
         )
-        with borrowed(uri, Origin(repository, revision), reading) as (source, _):
+        with borrowed(uri, Origin(repository, revision), reading, shares_options=True) as (
+            source,
+            _,
+        ):
             return write_shards(Path(model.path), source, shard_rows, Path(shards.path))

@@ -67,11 +67,15 @@ class Origin:
 
 
 @contextmanager
-def borrowed(uri: str, origin: Origin, settings: DataSettings) -> Iterator[tuple[Source, str]]:
+def borrowed(
+    uri: str, origin: Origin, settings: DataSettings, *, shares_options: bool = False
+) -> Iterator[tuple[Source, str]]:
     """The data in a temporary folder, and a name for this exact content."""
     with tempfile.TemporaryDirectory(prefix="textcnn-") as folder:
         path, content = origin.copy(uri, Path(folder, "data"))
-        source = dataclasses.replace(settings.source(path), title=path.name)
+        source = dataclasses.replace(
+            settings.source(path), title=path.name, shares_options=shares_options
+        )
         for option, side_file in settings.side_files().items():
             copy: Any = {option: origin.copy(side_file, Path(folder, option))[0]}
             source = dataclasses.replace(source, **copy)

@@ -285,4 +285,6 @@ def _read_training(
     if data is None:
         return None
     reading = reading | DataOptions(time=None, sheet=sheet or reading.get("sheet"))
-    return _read(data, None, reading, model, on_progress)
+    rows = as_dataset(data, None, reading, model, shares_options=not sheet)
+    tell(on_progress, rows.notes)
+    return rows

@@ -1,10 +1,13 @@
 """What the user states is obeyed, or refused. It is never ignored."""
 
+import json
+
 import pytest
 
 import textcnn
-from tests.data.samples import ROWS, delimited
+from tests.data.samples import RECORDS, ROWS, delimited, json_lines, pairs, saved, workbook
 from tests.support import planted
+from textcnn.errors import DataError
 
 TABLE = [("text", "label"), *ROWS]
 
@@ -55,3 +58,64 @@ def test_audit_still_asks_which_of_two_label_columns_to_take(cli, tmp_path):
     table = [("text", "category", "sentiment"), *((*row, "差") for row in ROWS)]
     (tmp_path / "a.csv").write_text(delimited(table), "utf-8")
     assert cli("audit", "a.csv").refused("category and sentiment", "--label")
+
+
+FILES = {
+    "csv": delimited(TABLE),
+    "workbook": saved(workbook(one=TABLE)),
+    "json": json_lines(RECORDS),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "option", "value"),
+    [
+        ("csv", "sheet", "one"),
+        ("json", "sheet", "train"),
+        ("json", "no_header", True),
+        ("json", "header_row", 1),
+        ("json", "separator", ","),
+        ("workbook", "separator", ","),
+        ("workbook", "encoding", "gbk"),
+    ],
+)
+def test_an_option_that_does_not_apply_to_the_file_is_refused(read, kind, option, value):
+    with pytest.raises(DataError, match=f"Leave out --{option.replace('_', '-')}.*as {kind}"):
+        read(FILES[kind], **{option: value})
+
+
+def test_the_only_key_of_a_json_file_may_be_named_but_no_other(read):
+    content = json.dumps({"code": 0, "data": {"list": RECORDS}})
+    assert pairs(read(content, sheet="data")) == pairs(read(content, sheet="list")) == ROWS
+    with pytest.raises(DataError, match="no sheet or key 'test'"):
+        read(content, sheet="test")
+
+
+@pytest.mark.parametrize(
+    "option", ["--label", "--class-map", "--label-names", "--time", "--task", "--out-of-scope"]
+)
+def test_predict_neither_offers_nor_takes_options_for_labels(cli, model_path, tmp_path, option):
+    (tmp_path / "a.csv").write_text(FILES["csv"], "utf-8")
+    line = "predict", model_path, "--file", "a.csv", "-o", "out.csv", option, "label"
+    assert cli(*line).refused(f"Leave out {option}")
+    assert option not in cli("predict", "--help").out
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_options_for_a_file_are_refused_where_there_is_none(cli, model_path, tmp_path):
+    (tmp_path / "log").mkdir()
+    (tmp_path / "log/traffic-20270101T000000-0123456789ab.jsonl").touch()
+    for line in [
+        ("predict", model_path, "快递"),
+        ("explain", model_path, "快递"),
+        ("policy", model_path, "--precision", 0.8, "-o", "m.textcnn"),
+        ("review", model_path, "log", "-o", "r.xlsx"),
+    ]:
+        assert cli(*line, "--sheet", "one").refused("Leave out --sheet")
+
+
+def test_the_test_rows_sheet_does_not_stop_a_csv_of_training_rows(cli, model_path, tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(FILES["workbook"])
+    (tmp_path / "a.csv").write_text(delimited([("text", "label"), ("请退款", "退款")]), "utf-8")
+    line = "evaluate", model_path, "a.xlsx", "--sheet", "one", "--train", "a.csv"
+    assert cli(*line).status == 0

@@ -14,7 +14,7 @@ from textcnn.data.source import DataOptions, Source
 from textcnn.errors import require_extra
 from textcnn.inference.classifier import Classifier
 from textcnn_cli import options
-from textcnn_cli.data_options import reads_data
+from textcnn_cli.data_options import reads_data, refuse_without_data
 from textcnn_cli.output import answer, notes, out, print_json, show, show_notes
 from textcnn_cli.progress import progress_bars
 
@@ -109,6 +109,7 @@ def policy(
         "keep_in_scope": keep_in_scope,
     }
     stated = load_settings(export=asked).export.targets
+    refuse_without_data(data, reading)
     check_output(output, FileKind.MODEL, model, data)
     classifier = textcnn.Classifier.load(model)
     targets, dropped = joined_targets(classifier, stated, replace=replace, on_progress=show_notes)
@@ -151,6 +152,7 @@ def rules(
     from textcnn.traffic.folders import is_log
     from textcnn.workflows.thresholds import set_rules
 
+    refuse_without_data(data, reading | DataOptions(sheet=None))  # It is then that of RULES.
     check_output(output, FileKind.MODEL, model, table, data)
     classifier = textcnn.Classifier.load(model)
     rows = as_dataset(data, None, reading, classifier) if data and not is_log(data) else None

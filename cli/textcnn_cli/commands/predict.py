@@ -17,7 +17,7 @@ from textcnn.data.source import DataOptions, Source
 from textcnn.errors import TextCNNError, require_extra
 from textcnn.text.fields import readable
 from textcnn_cli import options
-from textcnn_cli.data_options import reads_data
+from textcnn_cli.data_options import reads_data, reads_texts, refuse_without_data
 from textcnn_cli.output import answer, err, notes, out, print_json, printable, show_notes
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ExportFormat(StrEnum):
     mlflow = "mlflow"
 
 
-@reads_data
+@reads_texts
 def predict(
     model: options.Model,
     texts: Annotated[
@@ -73,7 +73,7 @@ def predict(
     if not texts and not file and sys.stdin.isatty():
         raise TextCNNError("Give a text to classify, or --file DATA, or pipe lines in.")
     if output:
-        check_output(output, FileKind.TABLE, model, file, reading["label_names"])
+        check_output(output, FileKind.TABLE, model, file)
     classifier = textcnn.Classifier.load(model)
     with open_texts(classifier, texts or [], Source(file or Path("-"), **reading)) as opened:
         if output:
@@ -144,6 +144,7 @@ def explain(
     from textcnn.workflows.scoring import typed_texts
 
     classifier = textcnn.Classifier.load(model)
+    refuse_without_data(data, reading)
     (text,) = typed_texts(classifier, [typed])
     explanation = classifier.explain(text, method=method.value, label=for_label)
     if not data:

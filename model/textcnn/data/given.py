@@ -32,12 +32,19 @@ _OPTION_TYPES = {"label_names": Path, "class_map": Path, "header_row": int, "no_
 
 
 def as_dataset(
-    data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None = None
+    data: Data,
+    labels: Iterable[Any] | None,
+    reading: DataOptions,
+    model: ModelShape | None = None,
+    *,
+    shares_options: bool = False,
 ) -> Dataset:
     """With `labels`, `data` is the texts. Without, it has both, and `reading` names the columns."""
     if isinstance(data, Dataset):
         return data
-    with _opener(data, labels, reading, model)(need_label=True) as opened:
+    with _opener(data, labels, reading, model, shares_options=shares_options)(
+        need_label=True
+    ) as opened:
         return dataset_of(opened)
 
 
@@ -52,7 +59,7 @@ def as_dataset_or_texts(
         with ExitStack() as stack:
             return as_dataset_or_texts(on_disk(Source(Path("-")), stack), None, reading, model)
     opener = _opener(data, None, reading, model)
-    source = _source(Path(), reading)
+    source = _source(reading)
     try:
         with opener(need_label=not source.lacks_labels) as opened:
             return dataset_of(opened)
@@ -94,21 +101,26 @@ def read_labels(labels: Iterable[Any], task: str | None) -> tuple[str, list[Labe
 
 
 def _opener(
-    data: Data, labels: Iterable[Any] | None, reading: DataOptions, model: ModelShape | None
+    data: Data,
+    labels: Iterable[Any] | None,
+    reading: DataOptions,
+    model: ModelShape | None,
+    *,
+    shares_options: bool = False,
 ) -> Callable[..., AbstractContextManager[OpenTable]]:
     """What it gives takes `need_label` and `known`, and may be called twice."""
     if unknown := reading.keys() - DataOptions.__annotations__.keys():
         options = ", ".join(DataOptions.__annotations__)
         raise TypeError(f"'{unknown.pop()}' is not an option. For reading rows: {options}.")
+    source = dataclasses.replace(_source(reading), shares_options=shares_options)
     if isinstance(data, str | PathLike):
         if labels is not None:
             raise TypeError("A file has its own labels: name their column, as in label='分类'.")
-        return functools.partial(
-            open_table, _source(Path(data).expanduser(), reading).for_model(model)
-        )
+        source = dataclasses.replace(source, path=Path(data).expanduser())
+        return functools.partial(open_table, source.for_model(model))
     if isinstance(labels, str):
         raise TypeError(f"`labels` is a list. To name a column, write label={labels!r}.")
-    source = dataclasses.replace(_source(Path(), reading), title="the data")
+    source = dataclasses.replace(source, title="the data")
     # Unless they are named, the columns of a frame are not all taken: one might be the label.
     is_named = _has_several_columns(data) and bool(
         source.text or (model and model.sections.text.fields)
@@ -133,13 +145,13 @@ def _opener(
     return lambda **wanted: nullcontext(with_plan(source, Layout(), table, **wanted))
 
 
-def _source(path: Path, reading: DataOptions) -> Source:
+def _source(reading: DataOptions) -> Source:
     def typed(name: str, value: Any) -> Any:
         if isinstance(value, Iterable) and not isinstance(value, str):
             return list(map(str, value))
         return _OPTION_TYPES.get(name, str)(value)
 
-    return Source(path, **{name: typed(name, x) for name, x in reading.items() if x is not None})
+    return Source(Path(), **{name: typed(name, x) for name, x in reading.items() if x is not None})
 
 
 def _table(names: list[str], columns: list[list[Any]]) -> Table:

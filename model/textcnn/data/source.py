@@ -1,15 +1,18 @@
 """A file, and what its user has said about it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypedDict
 
 from textcnn.artifact.sections import Model
+from textcnn.errors import DataError
 
 Columns = str | Sequence[str] | None
 SIDE_FILES = ("label_names", "class_map")  # the options that name a file
+FILE_OPTIONS = ("container", "encoding", "separator", "sheet", "header_row", "no_header")
+LABEL_OPTIONS = ("label", *SIDE_FILES, "out_of_scope", "task", "label_separator")
 
 
 class ModelShape(Protocol):
@@ -59,6 +62,7 @@ class Source:
     out_of_scope: str | None = None  # the label that means none of the classes
     title: str | None = None  # what messages call it, if the path means nothing to the user
     model: Model | None = None
+    shares_options: bool = False  # They were given for another file, so some may not apply.
 
     def for_model(self, classifier: ModelShape | None) -> "Source":
         """To be read for a model, whose fields and classes settle what would be in doubt."""
@@ -70,6 +74,13 @@ class Source:
         """The columns that the user named for the text, the label or the time."""
         stated = None if role == "label" and self.lacks_labels else getattr(self, role)
         return (stated,) if isinstance(stated, str) else tuple(stated or ())
+
+    def refuse_options(self, names: Iterable[str], reason: str) -> None:
+        """Raise DataError if the user gave any of these options, which would be ignored."""
+        for name in () if self.shares_options else names:
+            value = self.asked(name) if name == "label" else getattr(self, name)
+            if value is not None and value is not False and value != ():
+                raise DataError(f"Leave out --{name.replace('_', '-')}: {reason}.")
 
     @property
     def lacks_labels(self) -> bool:

@@ -1,6 +1,5 @@
 """Predicting for every row of a file, a chunk at a time."""
 
-import dataclasses
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from textcnn.base.threads import usable_cores
 from textcnn.data.output.copies import ChangedRow, losses, write_copy
 from textcnn.data.output.new_table import check_ending
 from textcnn.data.reader import OpenTable, open_table
-from textcnn.data.source import Source
+from textcnn.data.source import FILE_OPTIONS, LABEL_OPTIONS, Source
 from textcnn.data.table import Row, Table, in_chunks
 from textcnn.errors import DataError, require_extra
 from textcnn.inference.answer_columns import answer_columns
@@ -40,14 +39,13 @@ class ScoredFile:
 @contextmanager
 def open_texts(classifier: Classifier, texts: Sequence[str], source: Source) -> Iterator[OpenTable]:
     """`texts`, as they were typed on a command line, or if there are none, the file."""
+    source.refuse_options((*LABEL_OPTIONS, "time"), "predicting reads only the texts")
     if texts:
+        source.refuse_options(("text", *FILE_OPTIONS), "it is for reading a file")
         table = Table.of(["text"], zip(typed_texts(classifier, texts)))
         yield OpenTable.of_texts(Source(Path("the arguments")), table, [0])
     else:
-        source = dataclasses.replace(
-            source, label=None, label_names=None, class_map=None
-        ).for_model(classifier)
-        with open_table(source, need_label=False) as opened:
+        with open_table(source.for_model(classifier), need_label=False) as opened:
             yield opened
 
 

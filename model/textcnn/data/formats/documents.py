@@ -75,8 +75,11 @@ def _read_document(document: Any, file: DataFile) -> Table | list[Part]:
 
     if table := rasa_table(document, file.name):
         return table
-    if len(parts := parts_of(document, file.source)) == 1:
+    parts = parts_of(document, file.source)
+    if len(parts) == 1 and (file.source.sheet is None or "" in parts):
         return read(document)
+    if file.source.sheet is not None:  # The rows may be further down than the key that was named.
+        parts |= {key: x for key, x in document.items() if isinstance(x, list | dict)}
     return [Part(name, partial(read, part)) for name, part in parts.items()]
 
 

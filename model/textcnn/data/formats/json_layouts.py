@@ -13,7 +13,9 @@ def parts_of(document: Any, source: Source) -> dict[str, Any]:
     is_one = not isinstance(document, dict) or _plain_records(document, source) is not None
     if is_one or not (keys := _parts(document)):
         return {"": document}
-    return parts_of(document[keys[0]], source) if len(keys) == 1 else {x: document[x] for x in keys}
+    if len(keys) > 1:
+        return {key: document[key] for key in keys}
+    return {key or keys[0]: part for key, part in parts_of(document[keys[0]], source).items()}
 
 
 def records_in(part: Any, source: Source) -> tuple[list[Any], list[str]]:

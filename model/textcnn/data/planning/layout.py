@@ -41,9 +41,22 @@ def _plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layou
         container = "lines"
     found = read_delimited(file, dialect) if dialect else ADAPTERS[container].read(file)
     sheet = None
+    has_parts = not isinstance(found, Table)
     if not isinstance(found, Table):
         sheet, found = choose_part(found, source, need_label=need_label)
     encoding = file.encoding if ADAPTERS[container].is_text else None
+    is_lines = container in ("lines", "fasttext", "folder")
+    applies = {
+        "encoding": encoding or container == "folder",
+        "separator": dialect,
+        "sheet": has_parts,
+        "header_row": not found.columns or (is_lines and source.lacks_header),
+        "no_header": not found.columns or is_lines,
+    }
+    unused = [name for name, does in applies.items() if not does]
+    source.refuse_options(
+        unused, f"it does not apply to {source.name}, which is read as {container}"
+    )
     table = found if found.columns else under_header(found, find_header(found, source), source)
     separator = dialect.separator if dialect else None
     return Layout(container, encoding, separator, sheet, table.header_row), table
