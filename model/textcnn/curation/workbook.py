@@ -219,7 +219,10 @@ def _read_sheet(
     path: Path, sheet: str | None, encoding: str | None, *, has_hidden_sheet: bool
 ) -> Review:
     source = Source(
-        path, text=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)], sheet=sheet, encoding=encoding
+        path,
+        header_names=[*_WIDTHS, *map(CHINESE.__getitem__, _WIDTHS)],
+        sheet=sheet,
+        encoding=encoding,
     )
     with open_rows(source) as (_, table):
         places = {in_english(name): at for at, name in enumerate(table.columns)}

@@ -62,6 +62,7 @@ class Source:
     out_of_scope: str | None = None  # the label that means none of the classes
     title: str | None = None  # what messages call it, if the path means nothing to the user
     model: Model | None = None
+    header_names: Sequence[str] = ()  # further names by which to find the header
     shares_options: bool = False  # They were given for another file, so some may not apply.
 
     def for_model(self, classifier: ModelShape | None) -> "Source":

@@ -43,8 +43,10 @@ def read_true_labels(
     if source.path.is_file() and kind_of(source.path) is FileKind.REVIEW:
         return _from_review(source, notes, are_corrections=are_corrections)
     is_textless = source.asked("text") == ("none",)
-    known_names = [*source.asked("text")[is_textless:], id_column or "id"]  # These mark the header.
-    with open_rows(dataclasses.replace(source, text=known_names)) as (layout, table):
+    with open_rows(dataclasses.replace(source, header_names=[id_column or "id"])) as (
+        layout,
+        table,
+    ):
         is_saved_review = {"id", "suggestion", "why"} <= set(map(in_english, table.columns))
         if is_saved_review and not (source.label or id_column):
             return _from_review(source, notes, are_corrections=are_corrections)

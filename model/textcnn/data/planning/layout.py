@@ -21,7 +21,7 @@ from textcnn.errors import DataError
 
 @contextmanager
 def open_rows(source: Source, *, need_label: bool = True) -> Iterator[tuple[Layout, Table]]:
-    """A table whose columns the caller chooses. `source.text` has names that mark its header."""
+    """A table whose columns the caller chooses."""
     with ExitStack() as stack:
         try:
             laid_out = _plan_layout(on_disk(source, stack), source, need_label=need_label)

@@ -19,7 +19,7 @@ def open_headed(
 ) -> Iterator[tuple[Table, Places]]:
     """Of the headings of a role, an earlier one counts before a later one."""
     names = [name for spellings in headings.values() for name in spellings]
-    with open_rows(dataclasses.replace(source, text=names)) as (_, table):
+    with open_rows(dataclasses.replace(source, header_names=names)) as (_, table):
         keys = list(map(label_key, table.columns))
         places = {
             role: keys.index(name)
