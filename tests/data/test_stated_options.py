@@ -119,3 +119,31 @@ def test_the_test_rows_sheet_does_not_stop_a_csv_of_training_rows(cli, model_pat
     (tmp_path / "a.csv").write_text(delimited([("text", "label"), ("请退款", "退款")]), "utf-8")
     line = "evaluate", model_path, "a.xlsx", "--sheet", "one", "--train", "a.csv"
     assert cli(*line).status == 0
+
+
+WITH_COMMAS = [("early bird,早起", "1"), ("没过,", "0"), ("还行", "1"), ('"wow" he said, ok', "0")]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    ("header", "line", "options"),
+    [
+        ("", "7,{label},{text}", {"no_header": True, "text": "3", "label": "2"}),
+        ("", "7,{label},{text}", {"text": "3", "label": "2"}),
+        ("", "7,{text},{label}", {"text": "2", "label": "3"}),
+        ("", "{text},{label}", {"label": "2"}),
+        ("三月\nid,text,label\n", "7,{text},{label}", {}),
+    ],
+)
+def test_with_a_stated_separator_surplus_fields_stay_in_the_text(
+    read, separator, header, line, options
+):
+    content = header + "".join(line.format(text=t, label=x) + "\n" for t, x in WITH_COMMAS)
+    data = read(content.replace(",", separator), "a.txt", separator=separator, **options)
+    assert pairs(data) == [(text.replace(",", separator), x) for text, x in WITH_COMMAS]
+
+
+def test_a_stated_separator_leaves_a_valid_file_as_it_is(read):
+    rows = [(*row, "a", "b") for row in ROWS * 3]
+    content = delimited([*rows, ROWS[0]])
+    assert pairs(read(content, separator=",", text="1", label="2")) == [*ROWS * 3, ROWS[0]]

@@ -21,7 +21,7 @@ _STAND_IN = "\x1f"  # for a longer separator, or none, since the csv module take
 class Dialect(NamedTuple):
     separator: str | None  # None for a single column
     has_quotes: bool = True
-    # Without quotes: how many fields a line has, and which of them takes any surplus
+    # With a stated separator: how many fields a line has, and which of them takes any surplus
     width: int = 0
     text: int | None = None
 
@@ -92,13 +92,16 @@ def _parsed(file: DataFile, dialect: Dialect) -> Iterator[Row]:
                 cells = None
         if cells is None:
             cells = taken[0].rstrip("\r\n").split(separator)
-            if width not in (None, len(cells)):
+            if width not in (None, len(cells)) and dialect.text is None:
                 raise QuoteError(
                     f"Row {number} of {file.name} has a double quote that is not closed. "
                     'Close it, and write a quote inside a quoted text as "".'
                 )
             again.extendleft(reversed(taken[1:]))
             reader = csv.reader(feed(), reader.dialect)
+        if (text := dialect.text) is not None and (surplus := len(cells) - dialect.width) > 0:
+            if text == dialect.width - 1 or any(cells[dialect.width :]):
+                cells[text : text + surplus + 1] = [written.join(cells[text : text + surplus + 1])]
         width = len(cells) if len(cells) > 1 else width
         yield Row(number, [without_guard(cell).replace(separator, written) for cell in cells])
 

@@ -58,8 +58,9 @@ def _even_rows(grid: Table, start: int, names: list[str], source: Source) -> Ite
         if not all(map(is_blank, cells[width:])):
             raise DataError(
                 f"Row {number} of {source.name} has {len(cells)} cells where the table has "
-                f"{width}. Put double quotes around a text that contains the separator or, if "
-                "the fields are parted by something else, name that with --separator."
+                f"{width}. Put double quotes around a text that contains the separator. If "
+                "it is always the text that has it, name the separator and the text's column with "
+                "--separator and --text."
             )
         blanks += number - previous - 1 if previous else 0
         previous = number

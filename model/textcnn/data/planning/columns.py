@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from textcnn.data.column_names import name_rank
@@ -64,7 +65,9 @@ def choose_columns(table: Table, source: Source, *, need_label: bool) -> ChosenC
 def text_column_among(names: Sequence[str], source: Source) -> int | None:
     """Which of a header's names was asked for as the text, or is a usual name for it."""
     table = Table(list(names), list)
-    return next(reversed(_asked(table, source, "text") or _by_name(table, source, "text")), None)
+    with suppress(DataError):  # Choosing the columns will name the cause.
+        return max(_asked(table, source, "text") or _by_name(table, source, "text"), default=None)
+    return None
 
 
 def _users_own(table: Table) -> list[int]:

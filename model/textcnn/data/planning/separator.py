@@ -10,9 +10,9 @@ from textcnn.data.column_names import names_a_column
 from textcnn.data.formats.delimited import USUAL, Dialect, QuoteError, read_delimited
 from textcnn.data.formats.file import DataFile
 from textcnn.data.planning.columns import text_column_among
-from textcnn.data.planning.header import header_in, named_header
+from textcnn.data.planning.header import find_header, header_in, named_header
 from textcnn.data.source import Source
-from textcnn.data.table import Row, filled
+from textcnn.data.table import Row, Table, filled
 from textcnn.errors import DataError
 
 _SAMPLE_ROWS = 300
@@ -85,30 +85,40 @@ def _sample(file: DataFile, dialect: Dialect) -> list[Row]:
 
 
 def _stated(file: DataFile, typed: str) -> Dialect:
-    """An unusual separator, such as a space, may be in the text too, which takes the surplus."""
+    """The separator may be in the text too, which then takes a line's surplus fields."""
     source = file.source
     separator = _SPELLED_OUT.get(typed.lower(), typed)
     if not separator or set(separator) & set('"\r\n'):
         raise DataError(f'--separator cannot be {typed!r}. Write it as in --separator "_!_".')
-    if len(separator) == 1 and separator in USUAL:
-        return Dialect(separator)
-    sample = _sample(file, Dialect(separator, has_quotes=False))
-    if not (widths := [len(row.cells) for row in sample if len(row.cells) > 1]):
+    has_quotes = len(separator) == 1 and separator in USUAL
+    sample = _sample(file, Dialect(separator, has_quotes))
+    if not (widths := sorted(len(row.cells) for row in sample if len(row.cells) > 1)):
+        if has_quotes:
+            return Dialect(separator)
         raise DataError(
             f"No line of {file.name} has the separator {separator!r}. Check --separator."
         )
-    names = sample[0].cells
-    is_named = not source.lacks_header and named_header(sample[:1], source, whole=True) is not None
-    if is_named and all(names_a_column(name, source) for name in names[-2:]):
-        return Dialect(separator, False, len(names), text_column_among(names, source))
+    if names := _header_names(sample, source, has_quotes=has_quotes):
+        return Dialect(separator, has_quotes, len(names), text_column_among(names, source))
     text, label, time = (
         max((int(name) for name in source.asked(role) if name.isdecimal()), default=0)
         for role in ("text", "label", "time")
     )
-    width = max(text, label, time, 2 if separator == " " else min(widths))
-    if not text and width == 2 < max(widths):
+    # A few lines may lack their last fields.
+    width = max(text, label, time, 2 if separator == " " else widths[len(widths) // 10])
+    if not text and width == 2 < max(widths) and (label or not has_quotes):
         text = 3 - label if label else _text_end(sample, source)
-    return Dialect(separator, False, width, text - 1 if text else None)
+    return Dialect(separator, has_quotes, width, text - 1 if text else None)
+
+
+def _header_names(sample: list[Row], source: Source, *, has_quotes: bool) -> list[str] | None:
+    if has_quotes or source.header_row:
+        header = find_header(Table([], lambda: sample), source)
+        return header.row.cells if header.names_columns else None
+    # A text that was cut at its spaces is easily taken for a header.
+    names = sample[0].cells
+    is_named = not source.lacks_header and named_header(sample[:1], source, whole=True) is not None
+    return names if is_named and all(names_a_column(name, source) for name in names[-2:]) else None
 
 
 def _text_end(sample: Sequence[Row], source: Source) -> int:
@@ -131,7 +141,7 @@ def _text_end(sample: Sequence[Row], source: Source) -> int:
     if not is_clear or (fewer > 3 and are_apart[1 - labels] > are_apart[labels]):
         raise DataError(
             f"In {source.name}, it is not clear whether the label is the first word of a line or "
-            "the last. Say which with --label 1 or --label 2."
+            "the last. Say which with --label 1 or --label 2, or name the text with --text."
         )
     return 2 - labels
 
