@@ -30,6 +30,7 @@ static Shape longer(Shape first, Shape second) { return second.end > first.end ?
 static Shape number_at(Line line, int32_t at, const ShapeRules *rules, Refused *refused) {
     Shape latest = {at, 0};
     if (at < refused->date_until) return latest;
+    if (rules->version >= 4 && (refused->date_until = clock_end(line, at)) > at) return latest;
     if (rules->version >= 3)
         latest = longer(scientific_shape(line, at), grouped_digits_shape(line, at));
     if ((refused->date_until = date_end(line, at)) > at) return latest;

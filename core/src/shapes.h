@@ -7,7 +7,7 @@
 
 #include "characters.h"
 
-enum { LONGEST_MAILBOX = 64, LONGEST_DOMAIN = 255, EVERY_CODE = -1, LATEST_SHAPE_RULES = 3 };
+enum { LONGEST_MAILBOX = 64, LONGEST_DOMAIN = 255, EVERY_CODE = -1, LATEST_SHAPE_RULES = 4 };
 
 typedef struct {
     const uint32_t *chars;
@@ -30,7 +30,7 @@ typedef struct {
 } Refused;
 
 typedef struct {
-    int32_t version; /* 1 is shapes.c alone, 2 adds disguises.c, and 3 adds digit_groups.c */
+    int32_t version; /* 1 is shapes.c alone. 2 adds disguises.c, 3 digit_groups.c, 4 clocks.c. */
     int32_t code_count;
     /* Numbers that stay tokens: sorted, and each after a 1 to keep its zeros. Or EVERY_CODE. */
     const int32_t *codes;
@@ -72,3 +72,5 @@ Shape revised_number_shape(Line line, int32_t at, const ShapeRules *rules, Refus
 
 Shape grouped_digits_shape(Line line, int32_t at);
 Shape scientific_shape(Line line, int32_t at);
+
+int32_t clock_end(Line line, int32_t at);

@@ -47,7 +47,7 @@ def test_such_a_text_goes_to_review_and_is_never_counted_as_automated(scoped):
 
 
 def test_only_such_a_model_needs_the_newer_format(scoped, classifier):
-    assert (scoped.file.format_version, classifier.file.format_version) == (4, 3)
+    assert scoped.file.format_version == 4
 
 
 @pytest.mark.parametrize(("name", "flags"), [("（无）", []), ("oos", ["--out-of-scope", "OOS"])])

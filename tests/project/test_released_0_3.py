@@ -74,3 +74,13 @@ def test_a_label_of_a_repeated_text_says_that_its_file_should_be_loaded_again(cl
     assert "Load their files again" in TrafficTable(log).notes()[0]
     give_labels(log, [TrueLabel(tuple(label), text=text)] * 10)
     assert (TrafficTable(log).notes(), true_labels_in(log)[:9]) == ([], label * 9)
+
+
+def test_a_log_line_that_its_model_masked_still_finds_its_label(tmp_path):
+    line = "05-02 09:41:07.215  2210  2388 D 快递"
+    write_log(log := tmp_path / "new", Registry("registry").load(), [line])
+    assert TrafficTable(log).rows("SELECT text FROM traffic") == [
+        ("05-02 09:41:07.<phone> D 快递",)
+    ]
+    give_labels(log, [TrueLabel(("物流",), text=line)])
+    assert true_labels_in(log) == ["物流"]

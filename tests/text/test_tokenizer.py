@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textcnn.text.hashing import find_rows, hash_tokens
+from textcnn.text.shape_rules import ShapeRules
 from textcnn.text.tokenizer import Tokenizer, default_tokenizer
 
 tokenizer = Tokenizer()
@@ -203,3 +204,32 @@ def test_masking_only_the_start_never_leaves_part_of_a_secret(padding, secret):
     masked = tokenizer.mask(f"{'9' * padding} 好 {secret} {'好' * 900}", 100)
     assert not {"138", "zha"} & {masked[at : at + 3] for at in range(len(masked))}
     assert len(masked) <= 100
+
+
+LOG_LINES = [
+    "05-02 09:41:07.215  2210  2388 D Battery: level changed",
+    "03-17 16:13:38.011 17020 12395 W Network: link lost",
+    "2026-05-02 09:41:07,215 2210 2388 INFO started",
+    "09:41:07 2210 2388 E failed",
+    "[09:41:07.215123] 2210 requests",
+    "9:41:07.215 - 4040 ms",
+]
+
+
+@pytest.mark.parametrize("line", LOG_LINES)
+def test_a_log_lines_time_and_process_numbers_are_no_phone_number(line):
+    assert Tokenizer().mask(line) == line
+    assert Tokenizer().mask(f"{line} 138 0000 1111") == f"{line} <phone>"
+
+
+@pytest.mark.parametrize("time", ["09:41:07.215 ", "09:41:07 ", "09:41:07,", "09:41:07,215 "])
+@pytest.mark.parametrize("number", ["138 0000 1111 I", "13800001111 D", "6123 4567 I_called"])
+def test_a_phone_number_after_a_time_is_masked_whole(time, number):
+    masked = Tokenizer().mask(time + number)
+    assert masked.startswith("09:41:07")
+    assert masked.endswith("<phone> " + number.rpartition(" ")[2])
+    assert number[:3] not in masked
+
+
+def test_the_rules_of_a_released_model_still_mask_as_they_did():
+    assert Tokenizer(rules=ShapeRules(3)).mask(LOG_LINES[0]).startswith("05-02 09:41:07.<phone> D")

@@ -1,7 +1,7 @@
 """Reading and writing model formats 2 to 4, which share a layout. Sections are stored as they are.
 
-Format 2 lacks some parts that may be None. Format 4 is for a model with an out-of-scope class,
-which an older reader must refuse, since it would accept those answers.
+Format 2 lacks some parts that may be None. Format 4 adds the out-of-scope class and version 4 of
+the shape rules. A model with neither stays in format 3, and so keeps its version.
 """
 
 import dataclasses
@@ -21,7 +21,7 @@ def write(model: Model, base_version: str | None = None) -> bytes:
     if base_version is None and (model.policy != Policy() or model.rules):
         plain = write(dataclasses.replace(model, policy=Policy(), rules=()))
         base_version = container.read_header(KEY, plain)["checksum"][:16]
-    number = LATEST if model.labels.out_of_scope else 3
+    number = LATEST if model.labels.out_of_scope or model.text.rules.version > 3 else 3
     arrays: Arrays = {}
     sections = encode(model, arrays)
     return container.pack(

@@ -274,7 +274,7 @@ def _with_checked_ids(answers: list[Answer], path: Path) -> list[Answer]:
     actual_ids = row_ids(texts)
     renamed = {  # An earlier textcnn made its ids by earlier shape rules.
         old: actual
-        for rules in (ShapeRules(version=1), ShapeRules(version=2, codes=None))
+        for rules in (ShapeRules(1), ShapeRules(2, codes=None), ShapeRules(3, codes=None))
         for old, actual in zip(row_ids(texts, rules), actual_ids, strict=True)
     }
     answers = [

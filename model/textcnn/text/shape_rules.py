@@ -7,7 +7,7 @@ import numpy as np
 
 from textcnn.base.arrays import Ints1d
 
-LATEST_VERSION = 3
+LATEST_VERSION = 4
 # Longer numbers may be mobile numbers or ID numbers somewhere, so they are never codes.
 FEWEST_CODE_DIGITS = 7
 MOST_CODE_DIGITS = 8
@@ -32,6 +32,11 @@ class ShapeRules:
     def allowed_codes(self) -> tuple[str, ...]:
         """Those that a user listed. Before version 3, they were guessed."""
         return self.codes if self.codes and self.version >= 3 else ()
+
+    @property
+    def hides_all_known_shapes(self) -> bool:
+        """Version 4 only spares more than 3 does."""
+        return self.version >= 3
 
     def packed(self) -> Ints1d:
         """For the scanner: the version, then the sorted codes, each after a 1 to keep its zeros."""

@@ -59,14 +59,14 @@ class Tokenizer:
     def mask(self, text: str, most: int | None = None) -> str:
         """Replace phone numbers, ID numbers and e-mail addresses with the names of their shapes.
 
-        It gives at most `most` characters, and then reads only the start of a long text. An older
-        model's texts, too, are masked by the latest rules.
+        It gives at most `most` characters, and then reads only the start of a long text. Where an
+        older model's rules hide less, the latest rules are used.
         """
         if most is not None and len(text) > 4 * most + _LONGEST_SHAPE:
             # The cut may fall inside a shape, so the end of what was read is left out.
             return self.mask(text[: 4 * most + _LONGEST_SHAPE])[:-_LONGEST_SHAPE][:most]
-        is_latest = self.rules.version == _LATEST_RULES.version
-        scan = (self if is_latest else self.with_rules(_LATEST_RULES)).scan([text])
+        is_enough = self.rules.hides_all_known_shapes
+        scan = (self if is_enough else self.with_rules(_LATEST_RULES)).scan([text])
         parts = []
         done = 0
         for token in np.flatnonzero(scan.kinds >= PHONE).tolist():

@@ -8,7 +8,6 @@ from textcnn.base.json_rows import RowForm, slot
 from textcnn.inference.answers import Answers
 from textcnn.inference.classifier import Classifier
 from textcnn.labels.decision import Scores
-from textcnn.text.shape_rules import ShapeRules
 from textcnn.traffic.features import COUNTS, SHARES, Measured, meter_for
 from textcnn.traffic.ids import Ids
 from textcnn.traffic.record import STORED_CHARACTERS, Record, format_for, parsed_record
@@ -21,7 +20,7 @@ class Logbook:
         self.meter = meter_for(classifier)
         self._keep_text = keep_text
         # With fields or older rules, the meter cannot tell which texts have nothing to mask.
-        self._masks_all = self._text.fields or self._text.rules.version != ShapeRules().version
+        self._masks_all = self._text.fields or not self._text.rules.hides_all_known_shapes
         example = Record(
             time=slot("time"),
             event=None,

@@ -1,7 +1,9 @@
 """Finding the one served answer that each true label belongs to."""
 
+import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from textcnn.traffic.parquet_cache import outline_keys
 from textcnn.traffic.record import STORED_CHARACTERS
 from textcnn.traffic.table import TrafficTable
 
+_TIME_OF_DAY = re.compile(r"\d[:：]\d\d[:：]\d\d")
 _CLOCK_SKEW = 60  # seconds by which a server may be ahead of this machine
 # A text has the first of its `keys` that the log knows. That is only asked if they differ.
 _GIVEN = """
@@ -149,7 +152,11 @@ def match(
 
 def _keys(table: TrafficTable, texts: list[str]) -> Array2d[np.uint64]:
     """Return (choices, texts): an error code may have been masked, and a text may not be kept."""
-    tokenizers = exact_tokenizer(), default_tokenizer()
+    tokenizers = [exact_tokenizer(), default_tokenizer()]
+    if any(
+        map(_TIME_OF_DAY.search, texts)
+    ):  # An older model takes the end of a time for a phone number.
+        tokenizers += [own.with_rules(replace(own.rules, version=3)) for own in tokenizers]
     mask = tokenizers[1].mask
     stored = [mask(x, STORED_CHARACTERS) if len(x) > STORED_CHARACTERS else x for x in texts]
     keys = [text_keys(stored, tokenizer) for tokenizer in tokenizers]

@@ -187,7 +187,7 @@ def _obstacle_to_continuing(
         return "has trained on most of these rows, so they could not measure what starts from it"
     text = parent.sections.text
     numbers = [*(text.rules.codes or ()), *filter(_LONG_NUMBER.search, text.vocabulary)]
-    is_older = text.rules.version < tokenizer.rules.version
+    is_older = not text.rules.hides_all_known_shapes
     if is_older and not set(numbers) <= set(tokenizer.rules.codes or ()):
         return "holds long numbers that may be personal"
     return None
