@@ -32,6 +32,10 @@ static void answer(const Model *model, Text text, bool is_trained) {
     textcnn_answer given;
     textcnn_explanation why;
     textcnn_predict(model, text.units, text.unit_size, &text.length, 1, &given, labels, shown);
+    textcnn_remark remark;
+    if (!textcnn_remark_on(model, text.units, text.unit_size, text.length, &remark))
+        assert(remark.kind == TEXTCNN_NO_REMARK ||
+               (remark.label >= 0 && remark.label < model->classes));
     textcnn_method method = text.length % 4 ? TEXTCNN_EXACT : TEXTCNN_GRADCAM;
     int32_t count = textcnn_explain(model, text.units, text.unit_size, text.length, labels[0],
                                     method, &why, spans);

@@ -73,6 +73,22 @@ TEXTCNN_API int32_t textcnn_predict(const textcnn_model *model, const void *unit
                                     textcnn_answer *answers, int32_t *labels,
                                     double *probabilities);
 
+typedef enum {
+    TEXTCNN_NO_REMARK,
+    TEXTCNN_IN_DOUBT,      /* The answer is not sure enough, mostly because of `label`. */
+    TEXTCNN_CLOSEST,       /* No class reached its threshold, and `label` came closest. */
+    TEXTCNN_OWN_THRESHOLD, /* `label` reached its threshold, though `other` is more probable. */
+} textcnn_remark_kind;
+
+typedef struct {
+    double probability, threshold; /* of `label`. TEXTCNN_IN_DOUBT has no threshold. */
+    int32_t kind, label, other, unused;
+} textcnn_remark;
+
+/* Says how the thresholds shaped a text's answer. There is no remark if a rule applied. */
+TEXTCNN_API int32_t textcnn_remark_on(const textcnn_model *model, const void *units,
+                                      int32_t unit_size, int32_t length, textcnn_remark *remark);
+
 typedef enum { TEXTCNN_EXACT, TEXTCNN_GRADCAM } textcnn_method;
 
 typedef struct {

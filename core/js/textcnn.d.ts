@@ -37,6 +37,15 @@ export interface Explanation {
   others?: Explanation[];
 }
 
+/** How the thresholds shaped an answer. docs/serving.md describes each kind. */
+export interface Remark {
+  kind: "in_doubt" | "closest" | "own_threshold";
+  label: string;
+  probability: number;
+  threshold: number | null;
+  other: string | null;
+}
+
 export class Classifier {
   private constructor();
   /** Opens a `.textcnn` file and replays its probes. `wasm` stands in for the bundled textcnn.wasm. */
@@ -55,6 +64,7 @@ export class Classifier {
     text: Text,
     options?: { label?: string | null; method?: "exact" | "gradcam" },
   ): Explanation;
+  remark(text: Text): Remark | null;
   /** Tokens that the model cannot tell apart have the same `key`. */
   tokenize(text: Text): { start: number; end: number; key: number }[];
 }

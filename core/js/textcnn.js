@@ -6,6 +6,7 @@
 
 const SEPARATOR = "\x1f";
 const TEXTS_AT_ONCE = 512;
+const REMARK_KINDS = [null, "in_doubt", "closest", "own_threshold"];
 const [LABELS, PARENTS, FIELDS, RULES, REASONS, ABOUT] = [0, 1, 2, 3, 4, 5];
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
@@ -136,6 +137,25 @@ export class Classifier {
     const names = label != null ? [label] : labels.length ? labels : [null];
     const [first, ...others] = names.map((name) => this.#explained(text, name, method));
     return others.length ? { ...first, rule, others } : { ...first, rule };
+  }
+
+  /** @param {Text} text */
+  remark(text) {
+    return this.#inChunks([text], [32], (units, lengths, _count, found) => {
+      const length = this.#ints(lengths, 1)[0];
+      this.#check(this.#core.textcnn_remark_on(this.#model, units, 2, length, found));
+      const [probability, threshold] = this.#doubles(found, 2);
+      const [number, label, other] = this.#ints(found + 16, 3);
+      const kind = REMARK_KINDS[number];
+      const remark = {
+        kind,
+        label: this.labels[label],
+        probability,
+        threshold: kind === "in_doubt" ? null : threshold,
+        other: this.labels[other] ?? null,
+      };
+      return [kind ? remark : null];
+    })[0];
   }
 
   /** @param {Text} text */

@@ -64,6 +64,23 @@ int32_t textcnn_predict(const Model *model, const void *units, int32_t unit_size
     return finish(&arena, TEXTCNN_OK);
 }
 
+int32_t textcnn_remark_on(const Model *model, const void *units, int32_t unit_size, int32_t length,
+                          textcnn_remark *remark) {
+    if (!are_texts(unit_size, &length, 1)) return TEXTCNN_BAD_ARGUMENT;
+    STACK_ARENA(arena);
+    Signals signals;
+    textcnn_answer answer;
+    int32_t *labels = TAKE(&arena, int32_t, model->classes);
+    double *values = TAKE(&arena, double, model->classes);
+    double *shown = TAKE(&arena, double, model->classes + model->lists[TEXTCNN_PARENTS].count);
+    compute_logits(model, (Text){units, unit_size, length}, &arena, values, &signals);
+    if (arena.failed) return finish(&arena, 0);
+    apply_link(model, values, &signals);
+    decide(model, values, &signals, &answer, labels, shown);
+    *remark = remark_on(model, &answer, labels, values, shown);
+    return finish(&arena, TEXTCNN_OK);
+}
+
 int32_t textcnn_explain(const Model *model, const void *units, int32_t unit_size, int32_t length,
                         int32_t label, textcnn_method method, textcnn_explanation *explanation,
                         textcnn_span *spans) {

@@ -78,7 +78,7 @@ static int32_t choose_several(const Model *model, const double *probabilities, b
     return all_right < floor ? LOW_CONFIDENCE : ACCEPTED;
 }
 
-static bool is_under(const Tree *tree, int32_t label, int32_t parent) {
+bool is_under(const Tree *tree, int32_t label, int32_t parent) {
     for (int32_t at = tree->starts[label]; at < tree->starts[label + 1]; at++)
         if (tree->parents[at] == parent) return true;
     return false;

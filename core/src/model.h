@@ -96,6 +96,9 @@ void apply_link(const Model *model, double *values, Signals *signals);
 void show_probabilities(const Model *model, const double *probabilities, double *shown);
 void decide(const Model *model, const double *probabilities, const Signals *signals,
             textcnn_answer *answer, int32_t *labels, double *shown);
+bool is_under(const Tree *tree, int32_t label, int32_t parent);
+textcnn_remark remark_on(const Model *model, const textcnn_answer *answer, const int32_t *labels,
+                         const double *own, const double *shown);
 int32_t most_probable(const double *probabilities, int32_t classes);
 
 /* Ids for a network, with its margin of PAD on both sides. */

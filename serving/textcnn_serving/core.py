@@ -186,7 +186,10 @@ class Core:
             )
         pairs = zip(self.explain(texts), ids, strict=True)
         explanations = [one | {"id": name} if name else one for one, name in pairs]
-        return orjson.dumps({"explanations": explanations, "model_version": self.version})
+        remarks = list(map(self.classifier.engine.remark, texts))
+        return orjson.dumps(
+            {"explanations": explanations, "remarks": remarks, "model_version": self.version}
+        )
 
     def _texts_and_ids(self, request: Request) -> tuple[list[str], Ids]:
         return request.texts(self.classifier.fields), request.ids(self.classifier.fields)

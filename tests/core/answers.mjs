@@ -10,5 +10,5 @@ const [predictions, rows] = [model.predict(texts), model.predictProba(texts)];
 for (const [at, text] of texts.entries()) {
   const tokens = model.tokenize(text).map(({ start, end, key }) => [start, end, key]);
   const answer = { tokens, row: [...rows[at]], prediction: predictions[at], why: model.explain(text) };
-  console.log(JSON.stringify(answer));
+  console.log(JSON.stringify({ ...answer, remark: model.remark(text) }));
 }

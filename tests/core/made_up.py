@@ -196,3 +196,8 @@ def model_files():
             4, LabelSpace(_TREE, "multi"), Policy(doubts_rules=True), ("标题", "body"), "network"
         ),
     }
+
+
+def model_with_high_cutoffs():
+    """Every text needs a label, and few labels reach their cutoff."""
+    return _model(6, LabelSpace(_TREE, "multi", False, (0.9,) * 8), Policy())

@@ -80,10 +80,12 @@ def test_the_committed_wasm_is_small_and_made_from_these_sources():
 
 
 def test_javascript(case, tmp_path):
-    _, path, texts, expected = case
+    model, path, texts, expected = case
     (tmp_path / "texts.json").write_text(json.dumps(texts))
+    remarks = map(model.engine.remark, plain_texts(texts, model.fields))
     assert_same(
-        printed(need("node"), HERE / "answers.mjs", path, tmp_path / "texts.json"), expected
+        printed(need("node"), HERE / "answers.mjs", path, tmp_path / "texts.json"),
+        [answer | {"remark": remark} for answer, remark in zip(expected, remarks, strict=True)],
     )
 
 

@@ -25,7 +25,7 @@ globalThis.offlineSource = {
   describe: async () => ({ name: "", fields: (await opening).fields }),
   async explain(text) {
     const model = await opening, answer = { ...model.explain(text), ...model.predict([text])[0] };
-    return { answer, version: model.version };
+    return { answer, remark: model.remark(text), version: model.version };
   },
 };
 """

@@ -14,6 +14,8 @@ from textcnn.labels.decision import Scores
 from textcnn.text.text_lists import as_text_list, chunks, with_nulls_empty
 
 _SPAN = Struct("=diii4x")
+_REMARK = Struct("=ddiii4x")
+_REMARK_KINDS = (None, "in_doubt", "closest", "own_threshold")
 _LENGTH = Struct("=i").pack
 _probabilities = core.textcnn_probabilities
 _answer = core.tools_answer
@@ -109,6 +111,21 @@ class Engine:
         given = (np.ascontiguousarray(x, np.float64) for x in (probabilities, signals))
         call(core.tools_answer_scores, self.model, *given, count, rows)
         return Answers(self.names, rows)
+
+    def remark(self, text: str) -> dict[str, str | float | None] | None:
+        """Say how the thresholds shaped the text's answer, if they did."""
+        found = bytearray(_REMARK.size)
+        check(core.textcnn_remark_on(self.model, utf32(text), 4, len(text), pointer(found)))
+        probability, threshold, kind, label, other = _REMARK.unpack(found)
+        if not (name := _REMARK_KINDS[kind]):
+            return None
+        return {
+            "kind": name,
+            "label": self.labels[label],
+            "probability": probability,
+            "threshold": None if name == "in_doubt" else threshold,
+            "other": self.labels[other] if other >= 0 else None,
+        }
 
     def explain(
         self, text: str, label: int, *, gradcam: bool
