@@ -6,6 +6,7 @@ from typing import Any
 Scope = MutableMapping[str, Any]
 App = Callable[[Scope, Any, Any], Awaitable[None]]
 PROBE = "/healthz"  # the path that answers without a key
+HTML = "text/html; charset=utf-8"
 JSON = "application/json"
 PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -17,6 +17,12 @@ NOTIFY_VARIABLE = "TEXTCNN_NOTIFY"  # the URL that `drift` tells, which is a sec
 REFUSAL = "This needs the API key, in the header 'Authorization: Bearer KEY'."
 # This makes a browser ask for the key, as a password with any user name.
 CHALLENGE = 'Basic realm="textcnn", charset="UTF-8"'
+_REFUSAL_PAGE = """<!doctype html><meta charset="utf-8"><title>textcnn</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<body style="max-width: 40em; margin: 3em auto; padding: 0 1em; font: 16px/1.6 system-ui">
+<p lang="en">This page needs the API key. <a href="">Sign in</a>, and give the key as the password,
+with any user name.
+<p lang="zh">此页面需要 API 密钥。请<a href="">登录</a>，把密钥填在密码一栏，用户名任意。"""
 
 
 def api_key() -> str | None:
@@ -61,7 +67,9 @@ def requiring_key(
         ):
             await app(scope, receive, send)
         else:
-            body = json.dumps({"error": REFUSAL}).encode()
-            await asgi.reply(send, 401, asgi.JSON, body, {"www-authenticate": CHALLENGE})
+            kind, body = asgi.JSON, json.dumps({"error": REFUSAL})
+            if "text/html" in asgi.headers_of(scope).get("accept", ""):
+                kind, body = asgi.HTML, _REFUSAL_PAGE
+            await asgi.reply(send, 401, kind, body.encode(), {"www-authenticate": CHALLENGE})
 
     return guarded if key else app

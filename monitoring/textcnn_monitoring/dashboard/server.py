@@ -18,7 +18,6 @@ from textcnn_monitoring.dashboard.pages import not_found, page_for
 from textcnn_monitoring.report import load_evidently
 from textcnn_monitoring.workspace import histories_in
 
-_HTML = "text/html; charset=utf-8"
 _TEXT = "text/plain; charset=utf-8"
 _HEADERS = {"content-security-policy": "default-src 'unsafe-inline' 'unsafe-eval' data: blob:"}
 
@@ -49,7 +48,11 @@ class Dashboard:
         wanted = query.get("lang") or asgi.headers_of(scope).get("accept-language", "")
         language = "zh" if wanted.lower().startswith("zh") else "en"
         page = scope["path"] == "/" and page_for(histories_in(self._workspace), query, language)
-        return 200 if page else 404, _HTML, (page or not_found(language)).encode("utf-8", "replace")
+        return (
+            200 if page else 404,
+            asgi.HTML,
+            (page or not_found(language)).encode("utf-8", "replace"),
+        )
 
 
 def run(dashboard: Dashboard, listener: socket.socket, on_ready: Callable[[], None]) -> None:
