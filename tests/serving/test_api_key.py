@@ -7,8 +7,9 @@ import httpx
 import pytest
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as messages
 from kserve.protocol.grpc.grpc_predict_v2_pb2_grpc import GRPCInferenceServiceStub
+from playwright.sync_api import expect
 
-from tests.support import need, read_log, running
+from tests.support import eventually, need, read_log, running
 from textcnn.http.sockets import free_ports
 from textcnn.traffic.ids import IdHasher
 from textcnn_monitoring.events import REQUEST, RESPONSE
@@ -98,3 +99,55 @@ def test_the_collector_takes_it_from_the_loggers_metadata_and_logs_ids(model_pat
                 assert httpx.post(server.url, json=body, headers=sent).status_code == status
     logged = [(x.event, x.id) for x in read_log(tmp_path / "log")]
     assert logged == [("b", IdHasher(tmp_path / "log")("T-1"))]
+
+
+def sign_in_boxes(page):
+    """Leave each of the browser's sign-in boxes open. Return a function that answers the next."""
+    page.unroute("**/*")
+    session = page.context.new_cdp_session(page)
+    waiting = []
+    session.on("Fetch.authRequired", lambda event: waiting.append(event["requestId"]))
+    session.on(
+        "Fetch.requestPaused",
+        lambda event: session.send("Fetch.continueRequest", {"requestId": event["requestId"]}),
+    )
+    session.send("Fetch.enable", {"handleAuthRequests": True})
+
+    def answer(password=None):
+        assert eventually(lambda: page.wait_for_timeout(20) or waiting)
+        response = {"response": "CancelAuth"}
+        if password:
+            response = {"response": "ProvideCredentials", "username": "", "password": password}
+        asked = {"requestId": waiting.pop(0), "authChallengeResponse": response}
+        session.send("Fetch.continueWithAuth", asked)
+
+    return answer
+
+
+def test_the_page_waits_for_a_key_that_is_typed_slowly(page, model_path, tmp_path):
+    answer = sign_in_boxes(page)
+    with running(tmp_path, "serve", model_path) as server:
+        page.goto(server.url)
+        answer(None)
+        expect(page.locator("#error")).to_contain_text("needs its API key. Press Classify")
+        page.keyboard.type("s3cret")
+        page.click("#go")
+        page.wait_for_timeout(9_000)
+        expect(page.locator("#status")).to_contain_text("needs its API key")
+        expect(page.locator("#text")).to_be_disabled()
+        page.screenshot(path=tmp_path / "waiting.png")
+        answer(KEY)
+        expect(page.locator("#text")).to_be_focused()
+        expect(page.locator("#text")).to_be_empty()
+        page.keyboard.type("快递")
+        expect(page.locator("#label")).to_have_text("物流")
+
+
+def test_the_dashboard_tells_a_browser_in_words_and_a_program_in_json(tmp_path):
+    (tmp_path / "workspace").mkdir()
+    with running(tmp_path, "dashboard", "--workspace", "workspace") as server:
+        shown = httpx.get(server.url, headers={"accept": "text/html,*/*"})
+        assert "API key" in httpx.get(server.url).json()["error"]
+    assert (shown.status_code, shown.headers["content-type"]) == (401, "text/html; charset=utf-8")
+    assert shown.headers["www-authenticate"].startswith("Basic")
+    assert ("needs the API key" in shown.text, "需要 API 密钥" in shown.text) == (True, True)

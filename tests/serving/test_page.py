@@ -5,6 +5,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from tests.core import made_up
 from tests.support import fit, planted, running, with_targets
 from textcnn.data.dataset import Dataset
 
@@ -91,3 +92,33 @@ def test_an_unsure_answer_names_the_label_that_is_most_in_doubt(page, classifier
         page.goto(server.url)
         page.fill("#text", "快递今天到")
         expect(page.locator("#remark")).to_contain_text(f"Most of it is about “物流”, at {shown}.")
+
+
+def test_switching_model_keeps_the_language_and_the_text(page, model_path, tmp_path):
+    (tmp_path / "fields.textcnn").write_bytes(made_up.model_files()["fields"])
+    with running(tmp_path, "serve", f"topic={model_path}", "fields.textcnn") as server:
+        page.goto(server.url)
+        page.click("#language")
+        page.fill("#text", "快递")
+        page.click("#names >> text=fields")
+        expect(page.get_by_label("标题")).to_have_value("快递")
+        expect(page.locator("#version")).to_contain_text("模型 fields")
+        page.get_by_label("body").fill("没到")
+        page.click("#names >> text=topic")
+        expect(page.locator("#label")).to_have_text("物流")
+        page.click("#names >> text=fields")
+        expect(page.get_by_label("body")).to_have_value("没到")
+        page.reload()
+        expect(page.locator("#names b")).to_have_text("fields")
+        expect(page.locator("#go")).to_have_text("分类")
+
+
+def test_an_unknown_name_opens_no_other_model(page, model_path, tmp_path):
+    with running(tmp_path, "serve", model_path) as server:
+        page.goto(f"{server.url}/?name=<b>urgency")
+        expect(page.locator("#error")).to_contain_text("no model called “<b>urgency”")
+        expect(page.locator("#text")).to_be_disabled()
+        page.screenshot(path=tmp_path / "unknown.png")
+        page.click("#names >> text=textcnn")
+        page.fill("#text", "快递")
+        expect(page.locator("#label")).to_have_text("物流")
