@@ -52,7 +52,8 @@ def name_rank(name: str, role: str, *, whole: bool) -> int | None:
 def is_asked_for(cell: str, source: Source) -> bool:
     """Whether the user named this column, or the model was trained on it."""
     asked = [name for role in ("text", "label", "time") for name in source.asked(role)]
-    asked += filter(None, [*source.header_names, source.model and source.model.text_column])
+    asked += source.header_names
+    asked += filter(None, [source.model.text_column if source.model else None])
     return label_key(cell) in [label_key(name) for name in asked if not name.isdecimal()]
 
 

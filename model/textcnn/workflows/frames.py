@@ -48,7 +48,7 @@ def with_answers(classifier: Classifier, native: Any, text: TextColumns, top: in
 
 def _text_places(classifier: Classifier, frame: nw.DataFrame[Any], text: TextColumns) -> list[int]:
     stated = [text] if isinstance(text, str | int | Integral) else text
-    named = list(classifier.fields if stated is None else stated)
+    named: list[Any] = list(classifier.fields if stated is None else stated)
     if named and set(named) <= set(frame.columns):
         places = list(map(frame.columns.index, named))
     else:
