@@ -156,11 +156,9 @@ def _precision_cut(labels: LabelSpace, held_out: HeldOut, policy: Policy, target
     weights = held_out.sampling.weights
     shares = np.cumsum(weights[order]) / weights.sum() - held_out.untried_share
     raise RefusedTargetError(
-        lambda: (
-            f"A precision of {target:g} cannot be promised. "
-            f"{cause_of_refusal(target, tally, order, right, held_out)} "
-            f"{best_on_offer(target, at_worst, cuttable, shares)}{_set_aside_in(held_out)}"
-        )
+        target,
+        lambda: cause_of_refusal(target, tally, order, right, held_out),
+        lambda: best_on_offer(target, at_worst, cuttable, shares) + _set_aside_in(held_out),
     )
 
 

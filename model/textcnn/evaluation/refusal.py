@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,19 +13,28 @@ from textcnn.evaluation.held_out import HeldOut
 
 _USUAL_RISK_OF_A_TRY = 0.01
 _LEAST_USEFUL_SHARE = 0.1  # of the rows. A handful of right answers at the top shows nothing.
+_FEWEST_USEFUL_ROWS = 30
 _MOST_ROWS_ADVISED = 5_000  # or twice those at hand. Beyond that, labels are no remedy.
 _LOWEST_TARGET = 50  # percent
+
+
+class Cause(NamedTuple):
+    kind: Literal["weak", "few_rows", "wrong_labels"]
+    advice: str
 
 
 class RefusedTargetError(SettingsError):
     """The advice takes a search, so it is worked out only for a caller who reads it."""
 
-    def __init__(self, message: Callable[[], str]) -> None:
+    def __init__(self, target: float, cause: Callable[[], Cause], offer: Callable[[], str]) -> None:
         super().__init__()
-        self._message = message
+        self.cause = cause
+        self._target = target
+        self._offer = offer
 
     def __str__(self) -> str:
-        return self._message()
+        advice = f"{self.cause().advice} {self._offer()}"
+        return f"A precision of {self._target:g} cannot be promised. {advice}"
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         """For a worker process, which cannot send a function back."""
@@ -33,32 +43,36 @@ class RefusedTargetError(SettingsError):
 
 def cause_of_refusal(
     target: float, tally: RunningTally, order: Ints1d, right: Bools1d, held_out: HeldOut
-) -> str:
+) -> Cause:
     """`order` has the rows that could be accepted, the surest first. `right` is in that order."""
     surer = order[: len(order) // 2]
     mistakes = int((~right[: len(surer)]).sum())
     unknown = int((~held_out.is_known[surer]).sum())
     if unknown > max(mistakes / 2, (1 - target) * len(surer) / 2):
-        return (
+        return Cause(
+            "weak",
             f"The model is too weak: of its {len(surer):,} surest answers, {unknown:,} are for "
             "texts that have none of its classes. Merge such rows into the data and train again, "
-            "with --out-of-scope if no class fits them."
+            "with --out-of-scope if no class fits them.",
         )
     rows = held_out.group_count
     if wanted := _rows_that_would_do(target, tally, rows):
-        return (
+        return Cause(
+            "few_rows",
             f"There are too few different rows to show it: {rows:,}, where it would take about "
-            f"{wanted:,}. Give more labelled rows with --data."
+            f"{wanted:,}. Give more labelled rows with --data.",
         )
     if _look_mislabelled(right):
-        return (
+        return Cause(
+            "wrong_labels",
             f"Some labels look wrong: {mistakes:,} of the model's {len(surer):,} surest answers "
             "disagree with them, and being surer makes no difference. Check them with `textcnn "
-            "audit --suspects`."
+            "audit --suspects`.",
         )
-    return (
+    return Cause(
+        "weak",
         f"The model is too weak: {mistakes:,} of its {len(surer):,} surest answers are wrong. "
-        "Train on more rows, or with --pretrained auto."
+        "Train on more rows, or with --pretrained auto.",
     )
 
 
@@ -66,10 +80,12 @@ def _rows_that_would_do(target: float, tally: RunningTally, rows: int) -> int | 
     """Return how many rows would show the target, if answers stay as good as they have been."""
     sizes = tally.groups
     if_all_right = rows_needed(target, risk=_USUAL_RISK_OF_A_TRY)
-    least = if_all_right if rows < rows_needed(target) else None
-    is_hopeful = (tally.hits > target * sizes) & (
-        sizes >= _LEAST_USEFUL_SHARE * sizes.max(initial=0)
-    )
+    # However few the rows are, their surer half may have too many mistakes for the target.
+    half = slice(len(sizes) // 2, len(sizes) // 2 + 1)
+    is_weak = (lower_bound((sizes - tally.hits)[half], sizes[half]) > 1 - target).any()
+    least = if_all_right if rows < rows_needed(target) and not is_weak else None
+    fewest = max(_LEAST_USEFUL_SHARE * sizes.max(initial=0), _FEWEST_USEFUL_ROWS * is_weak)
+    is_hopeful = (tally.hits > target * sizes) & (sizes >= fewest)
     if not len(hopeful := np.flatnonzero(is_hopeful)):
         return least
     lead = (tally.hits - target * sizes)[hopeful] / np.sqrt(sizes[hopeful])
