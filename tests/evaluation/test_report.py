@@ -177,3 +177,67 @@ def test_the_chart_of_automation_is_drawn_against_the_models_own_target(classifi
     assert 0.6 < result.accuracy < 0.95
     assert result.hindsight_share == 1
     assert "line is 60.0%. With hindsight, 100%" in (tmp_path / "r.html").read_text()
+
+
+def shown(page, tmp_path, model, *rows):
+    result = textcnn.evaluate(model, *rows, report=tmp_path / "r.html", language="en")
+    page.goto((tmp_path / "r.html").as_uri())
+    return result
+
+
+def test_the_upper_limit_is_exact_when_it_is_small(page, classifier, tmp_path):
+    rows = planted(1_000, 77, 0.3)
+    answers = classifier.predict(rows.texts)
+    surest = sorted(range(1_000), key=lambda at: -answers[at].confidence)[:30]
+    labels = [
+        answer.label if at in surest else "物流" if answer.label == "退款" else "退款"
+        for at, answer in enumerate(answers)
+    ]
+    result = shown(page, tmp_path, classifier, rows.texts, labels)
+    assert result.metrics.rows == 1_000
+    assert [at.with_hindsight for at in result.by_precision.values()] == [0.033, 0.031, 0.03]
+    assert "With hindsight, 3.1% of" in page.inner_text("#charts")
+
+
+@pytest.mark.parametrize("target", [None, 0.8])
+def test_the_share_automated_is_given_at_three_precisions(page, classifier, tmp_path, target):
+    model = with_targets(classifier, precision=target) if target else classifier
+    test = planted(600, 71, 0.1)
+    result = shown(page, tmp_path, model, test)
+    lines = page.locator("#precisions tbody tr").all_inner_texts()
+    assert [line.split()[0] for line in lines] == ["80%"] * bool(target) + ["90%", "95%", "99%"]
+    delivered = evaluate(with_targets(classifier, precision=0.9), test).automation
+    assert f"{delivered.share:.0%}, of which {delivered.precision:.1%} are right" in lines[-3]
+    assert result.as_dict()["automation_by_precision"][-3]["if_asked"] == vars(delivered)
+    assert result.by_precision[0.9].with_hindsight >= delivered.share
+
+
+@pytest.mark.parametrize(
+    ("rows", "noise", "cause"),
+    [(60, 0, "too few validation rows"), (60, 0.9, "not accurate"), (1_500, 0.97, "not accurate")],
+)
+def test_a_weak_model_is_not_called_a_shortage_of_rows(page, tmp_path, rows, noise, cause):
+    shown(page, tmp_path, fit(planted(rows, 78, noise)), planted(200, 79, noise))
+    assert cause in page.inner_text("#summary")
+    assert cause in page.locator("#precisions tbody tr").last.inner_text()
+
+
+def test_no_large_figure_rests_on_two_rows(page, classifier, tmp_path):
+    shown(page, tmp_path, classifier, ["快递今天到", "杯子开裂了"], ["物流", "质量"])
+    assert page.locator(".tile, #precisions, svg").count() == 0
+    assert "right on 2 of 2 texts" in page.inner_text("#summary")
+    assert "100.0%" not in page.inner_text("#summary")
+    unsure = planted(200, 80, 1)
+    strict = with_targets(classifier, threshold=dict.fromkeys(KEYWORDS, 0.98))
+    result = shown(page, tmp_path, strict, unsure.followed_by(planted(2, 81)))
+    assert 0 < result.accepted.sum() < 30
+    assert "too few to say how often they are right" in page.inner_text("#automation")
+
+
+def test_only_the_rules_that_applied_are_listed(cli, page, model_path, tmp_path):
+    unused = "".join(f"phrase{number},物流\n" for number in range(1_500))
+    (tmp_path / "rules.csv").write_text(f"contains,label\n{unused}快递,物流\n", "utf-8")
+    cli("rules", model_path, "rules.csv", "-o", "ruled")
+    shown(page, tmp_path, "ruled", planted(300, 82))
+    assert page.locator("#rules td:first-child").all_inner_texts() == ["快递"]
+    assert "1,500 rules applied to none" in page.inner_text("#rules")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d
 from textcnn.errors import SettingsError
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.held_out import HeldOut
@@ -14,6 +14,7 @@ from textcnn.labels.decision import Scores
 from textcnn.labels.policy import Targets
 
 USEFUL_PRECISION = 0.95
+USUAL_PRECISIONS = (0.9, USEFUL_PRECISION, 0.99)
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,48 @@ class Automation:
         return cls(sampling.share(accepted), precision)
 
 
-def automation_if_asked(
-    classifier: Classifier, scores: Scores, right: Bools1d, sampling: Sampling
-) -> Automation | None:
-    """What `textcnn policy` would deliver on these rows; None if it would refuse."""
-    from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
+@dataclass(frozen=True)
+class AtPrecision:
+    """What can be automated at one precision."""
 
-    labels = classifier.sections.labels
-    rules = classifier.sections.rules
-    try:
-        policy = fit_policy(labels, HeldOut.stored_in(classifier), Targets(USEFUL_PRECISION), rules)
-    except SettingsError:
-        return None
-    return Automation.of(policy.decide(labels, scores, rules).accepted, right, sampling)
+    precision: float
+    with_hindsight: float  # the share that the best threshold for these very rows accepts
+    if_asked: Automation | None  # what `textcnn policy` would deliver on them
+    accepted_rows: int = 0  # by that policy
+    refusal: str | None = None  # why it would refuse: weak, few_rows, wrong_labels or other
+
+
+def accepted_if_asked(classifier: Classifier, scores: Scores, precision: float) -> Bools1d | str:
+    """Return what the model would accept after `textcnn policy`, or why that would refuse."""
+    from textcnn.evaluation.policy import fit_policy  # It needs SciPy.
+    from textcnn.evaluation.refusal import RefusedTargetError
+
+    model = classifier.sections
+    policy = model.policy
+    if policy.targets.precision != precision:
+        targets = Targets(precision).on_top_of(policy.targets)
+        try:
+            policy = fit_policy(model.labels, HeldOut.stored_in(classifier), targets, model.rules)
+        except RefusedTargetError as error:
+            return error.cause().kind
+        except SettingsError:
+            return "other"
+    return policy.decide(model.labels, scores, model.rules).accepted
 
 
 def automation_curve(
     confidence: Floats1d, right: Bools1d, acceptable: Bools1d, weights: Floats1d
-) -> list[Point]:
-    """Return the share accepted and its precision, for thresholds from high to low."""
+) -> Floats2d:
+    """Return the share accepted and its precision, for every threshold from high to low."""
     order = np.flatnonzero(acceptable)[np.argsort(-confidence[acceptable], kind="stable")]
     taken = np.cumsum(weights[order])
     points = np.column_stack([taken / weights.sum(), np.cumsum((right * weights)[order]) / taken])
-    counts = np.unique(np.ceil(np.linspace(0.05, 1, 96) * len(order)).astype(int))
-    return [(share, precision) for share, precision in points[counts[counts > 0] - 1].tolist()]
+    ranked = confidence[order]
+    curve: Floats2d = points[ranked > np.append(ranked[1:], -1)]  # Equal scores stay together.
+    return curve
+
+
+def thinned(curve: Floats2d) -> list[Point]:
+    """Return up to 100 points of a curve, for drawing."""
+    counts = np.unique(np.ceil(np.linspace(0.01, 1, 100) * len(curve)).astype(int))
+    return [(share, precision) for share, precision in curve[counts[counts > 0] - 1].tolist()]

@@ -2,20 +2,24 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from textcnn.base.arrays import Bools1d, Floats1d
+from textcnn.base.arrays import Bools1d, Floats1d, Floats2d
 from textcnn.base.display import Block, Displayable, Grid, Line, percent
 from textcnn.base.wording import Sentence
 from textcnn.data.dataset import Dataset
 from textcnn.errors import has_extra
 from textcnn.evaluation.automation import (
     USEFUL_PRECISION,
+    USUAL_PRECISIONS,
+    AtPrecision,
     Automation,
+    accepted_if_asked,
     automation_curve,
-    automation_if_asked,
+    thinned,
 )
 from textcnn.evaluation.charts import Point
 from textcnn.evaluation.evidence import FEWEST_GROUPS, Evidence, SetAside, reasons_for
@@ -118,31 +122,52 @@ class Evaluation(Displayable):
         """What the model's own thresholds deliver. Without any, it accepts all that it can read."""
         return Automation.of(self.accepted, self.right, self.evidence.sampling)
 
-    @property
-    def can_forecast(self) -> bool:
-        return not self.classifier.sections.policy.targets and has_extra("train")
-
-    @property
-    def forecast(self) -> Automation | None:
-        """For a model without thresholds: what a target of USEFUL_PRECISION would deliver."""
-        if not self.can_forecast:
-            return None
-        return automation_if_asked(self.classifier, self.scores, self.right, self.evidence.sampling)
-
-    @property
-    def curve(self) -> list[Point]:
+    @cached_property
+    def _whole_curve(self) -> Floats2d:
         acceptable = ~self.labels.are_out_of_scope(self.predicted)
         weights = self.evidence.sampling.weights
         return automation_curve(self.confidence, self.right, acceptable, weights)
 
     @property
+    def curve(self) -> list[Point]:
+        return thinned(self._whole_curve)
+
+    @property
     def wanted_precision(self) -> float:
         return self.classifier.sections.policy.targets.precision or USEFUL_PRECISION
+
+    @cached_property
+    def by_precision(self) -> dict[float, AtPrecision]:
+        """What can be automated at the usual precisions, and at the model's own."""
+        precisions = sorted({*USUAL_PRECISIONS, self.wanted_precision})
+        return {precision: self._at_precision(precision) for precision in precisions}
+
+    def _at_precision(self, precision: float) -> AtPrecision:
+        if_asked = refusal = None
+        rows = 0
+        if has_extra("train"):
+            outcome = accepted_if_asked(self.classifier, self.scores, precision)
+            if isinstance(outcome, str):
+                refusal = outcome
+            else:
+                if_asked = Automation.of(outcome, self.right, self.evidence.sampling)
+                rows = int(outcome.sum())
+        # A policy also leaves out unfamiliar texts, so it can do better than any one threshold.
+        policies = [(own.share, own.precision or 0) for own in (self.automation, if_asked) if own]
+        shares, reached = np.vstack([self._whole_curve, policies]).T
+        at_most = float(shares[reached >= precision - 1e-12].max(initial=0))
+        return AtPrecision(precision, at_most, if_asked, rows, refusal)
+
+    @property
+    def forecast(self) -> AtPrecision | None:
+        """For a model without thresholds: what a target of USEFUL_PRECISION would deliver."""
+        has_targets = self.classifier.sections.policy.targets
+        return None if has_targets else self.by_precision[USEFUL_PRECISION]
 
     @property
     def hindsight_share(self) -> float:
         """The most that any threshold could accept at `wanted_precision`."""
-        return max((x for x, right in self.curve if right >= self.wanted_precision), default=0.0)
+        return self.by_precision[self.wanted_precision].with_hindsight
 
     @property
     def missed_targets(self) -> list[MissedTarget]:
@@ -238,6 +263,7 @@ class Evaluation(Displayable):
 
     def as_dict(self) -> dict[str, Any]:
         version = {"model_version": self.classifier.version, "unknown_labels": self.unknown_labels}
+        if_asked = self.forecast and self.forecast.if_asked
         tree = {"levels": list(map(vars, self.levels))} if self.labels.tree else {}
         return (
             dataclasses.asdict(self.metrics)
@@ -247,7 +273,10 @@ class Evaluation(Displayable):
                 "accuracy_interval": self.accuracy_interval,
                 "targets": self.classifier.sections.policy.targets.as_dict(),
                 "missed_targets": [miss._asdict() for miss in self.missed_targets],
-                "automation_if_asked": (forecast := self.forecast) and vars(forecast),
+                "automation_if_asked": if_asked and vars(if_asked),
+                "automation_by_precision": [
+                    dataclasses.asdict(one) for one in self.by_precision.values()
+                ],
                 "automation_with_hindsight": self.hindsight_share,
                 "automation_curve": self.curve,
             }

@@ -11,6 +11,7 @@ from textcnn.base.wording import Sentence
 from textcnn.evaluation import charts
 from textcnn.evaluation.charts import Point, line_chart
 from textcnn.evaluation.evaluate_outcome import Evaluation
+from textcnn.evaluation.evidence import FEWEST_GROUPS
 from textcnn.evaluation.findings import FEWEST_OF_A_CLASS, driving_phrases, hardest_class, mix_ups
 from textcnn.evaluation.reliability import calibration_error, reliability
 from textcnn.evaluation.unmeasured import Unmeasured
@@ -19,6 +20,7 @@ from textcnn.text.scripts import chosen_language
 
 _MATRIX_CLASSES = 12
 _CONFUSIONS = 25
+_RULES = 50
 
 
 def write_report(
@@ -39,6 +41,7 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["rough_percent"] = lambda share: f"{share:.{int(0 < share < 0.095)}%}"
     environment.filters["named"] = shown_name
     environment.globals.update(
         say=lambda key, **values: Sentence(key, values).in_language(language),
@@ -59,6 +62,9 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
     matrix = np.array(metrics.confusion)
     wanted = evaluation.wanted_precision
     bins = reliability(evaluation.confidence, right)
+    used = sorted(
+        (rule for rule in evaluation.rules if rule.applied), key=lambda rule: -rule.applied
+    )
     return template.render(
         area=charts,
         metrics=metrics,
@@ -72,14 +78,23 @@ def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Seque
         targets=model.sections.policy.targets,
         rests_on=model.sections.policy.rests_on,
         delivered=evaluation.automation,
-        can_ask=evaluation.can_forecast,
-        if_asked=evaluation.forecast,
+        accepted_rows=int(evaluation.accepted.sum()),
+        accepted_right=int(right[evaluation.accepted].sum()),
+        accepts_few=evaluation.evidence.sampling[evaluation.accepted].group_count < FEWEST_GROUPS,
+        right_rows=int(right.sum()),
+        groups=evaluation.evidence.group_count,
+        has_few_rows=evaluation.evidence.group_count < FEWEST_GROUPS,
+        by_precision=evaluation.by_precision.values(),
+        fewest_rows=FEWEST_GROUPS,
+        forecast=evaluation.forecast,
         wanted=wanted,
         upper_limit=evaluation.hindsight_share,
         hardest=hardest_class(evaluation),
         fewest_of_a_class=FEWEST_OF_A_CLASS,
         has_matrix=len(metrics.labels) <= _MATRIX_CLASSES,
-        rules=evaluation.rules,
+        rules=used[:_RULES],
+        rules_not_listed=len(used[_RULES:]),
+        rules_unused=len(model.sections.rules) - len(used),
         mix_ups=mix_ups(evaluation, _CONFUSIONS),
         phrases=driving_phrases(evaluation),
         calibration_error=calibration_error(evaluation.confidence, right),

@@ -75,6 +75,9 @@ tile_accuracy: {en: of texts get the right label, zh: 的文本分类正确}
 tile_f1: {en: "macro-F1, where each class counts equally", zh: 宏平均 F1（各类别同等重要）}
 tile_baseline: {en: macro-F1 of a standard linear model, zh: 常规线性模型的宏平均 F1}
 tile_automated: {en: "skip a person under the model's thresholds, with {precision} of those right", zh: "的文本按模型的阈值无需人工，其中 {precision} 正确"}
+tile_automated_few:
+  en: "skip a person. That is {rows:,} {rows:text|texts}: too few to say how often they are right"
+  zh: "的文本无需人工，只有 {rows:,} 条，不足以判断其正确率"
 tile_no_thresholds:
   en: "skip a person, as the model has no thresholds. {precision} of those are right"
   zh: "的文本不经人工（模型未设阈值），其中 {precision} 正确"
@@ -102,17 +105,38 @@ summary_validation:
   en: "On {rows:,} texts held out during training, macro-F1 was {ours:.1%}, against {other:.1%} for a standard linear model."
   zh: "在训练时留出的 {rows:,} 条文本上，宏平均 F1 为 {ours:.1%}，常规线性模型为 {other:.1%}。"
 summary_policy:
-  en: "With its thresholds the model accepts {share:.0%} of texts, and {precision} of those are right. A person sees the rest."
-  zh: "按已设定的阈值，模型自动处理 {share:.0%} 的文本，其中 {precision} 正确，其余交人工复核。"
+  en: "With its thresholds the model accepts {share} of texts, and {precision} of those are right. A person sees the rest."
+  zh: "按已设定的阈值，模型自动处理 {share} 的文本，其中 {precision} 正确，其余交人工复核。"
 summary_no_thresholds:
-  en: "The model has no thresholds, so it accepts {share:.0%} of texts, and {precision} of those are right."
-  zh: "模型未设阈值，因此自动处理 {share:.0%} 的文本，其中 {precision} 正确。"
+  en: "The model has no thresholds, so it accepts {share} of texts, and {precision} of those are right."
+  zh: "模型未设阈值，因此自动处理 {share} 的文本，其中 {precision} 正确。"
 summary_if_asked:
-  en: "With thresholds from “textcnn policy --precision 0.95” it would accept {share:.0%} of these texts, with {precision} right."
-  zh: "若用“textcnn policy --precision 0.95”设定阈值，它会自动处理这批文本的 {share:.0%}，其中 {precision} 正确。"
+  en: "With thresholds from “textcnn policy --precision 0.95” it would accept {share} of these texts, with {precision} right."
+  zh: "若用“textcnn policy --precision 0.95”设定阈值，它会自动处理这批文本的 {share}，其中 {precision} 正确。"
 summary_cannot_promise:
-  en: "Its held-out rows are not enough to promise that 95 in 100 accepted answers are right."
-  zh: "训练时留出的文本不足以保证自动处理的结果有 95% 正确。"
+  en: "It cannot be set to have 95 in 100 accepted answers right."
+  zh: "目前无法通过设定阈值保证自动处理的结果有 95% 正确。"
+summary_few_rows:
+  en: "The model is right on {count:,} of {rows:,} {rows:text|texts}. On similar texts, expect anything between {low:.0%} and {high:.0%}."
+  zh: "{rows:,} 条文本中有 {count:,} 条分类正确。在同类文本上，正确率可能在 {low:.0%} 到 {high:.0%} 之间。"
+summary_accepts_few:
+  en: "It accepts {rows:,} of the texts without a person, and is right on {right:,}. That is too few to give its precision."
+  zh: "模型自动处理了其中 {rows:,} 条，{right:,} 条正确。条数太少，无法得出精确率。"
+refused: {en: "Refused.", zh: 无法设定。}
+refusal_weak: {en: The model is not accurate enough., zh: 模型还不够准确。}
+refusal_few_rows: {en: It has too few validation rows to show that precision., zh: 验证文本太少，不足以证明能达到该精确率。}
+refusal_wrong_labels: {en: Some of its training labels look wrong., zh: 部分训练标注可能有误。}
+refusal_other: {en: Its rules or its other targets stand in the way., zh: 受模型的规则或其他目标所限。}
+precisions: {en: How much can be automated, zh: 能自动处理多少}
+precisions_help:
+  en: "The share of these texts that need no person. Thresholds are set on other texts, with a safety margin, so they accept less than hindsight could."
+  zh: "下表是这批文本中无需人工的比例。阈值是在其他文本上设定的，并留有余量，因此低于事后得出的上限。"
+precisions_target: {en: Precision target, zh: 目标精确率}
+precisions_if_asked: {en: "With “textcnn policy”", zh: "用“textcnn policy”设定阈值"}
+precisions_hindsight: {en: "At most, with hindsight", zh: 事后得出的上限}
+precisions_result: {en: "{share}, of which {precision} are right", zh: "{share}，其中 {precision} 正确"}
+precisions_result_few: {en: "{share}, or {rows:,} {rows:text|texts}", zh: "{share}，即 {rows:,} 条"}
+precisions_too_few: {en: too few texts to tell, zh: 文本太少，无法判断}
 summary_weakest:
   en: "The hardest class is “{label}”: {missed:,} of its {rows:,} texts {missed:is|are} missed."
   zh: "最难的类别是“{label}”：{rows:,} 条此类文本中漏掉了 {missed:,} 条。"
@@ -142,6 +166,12 @@ rules: {en: Rules, zh: 规则}
 rules_help:
   en: "A rule is right if the text has the label that it gives. For a rule that only asks for a review, the figure is how often the model was right anyway."
   zh: "文本确实属于规则所给的类别，即算作正确。对于只要求复核的规则，该数字是模型本来就判对的条数。"
+rules_not_listed:
+  en: "{count:,} more {count:rule|rules} applied, no more often than these."
+  zh: "另有 {count:,} 条规则也有命中，次数不多于以上规则。"
+rules_unused:
+  en: "{count:,} {count:rule|rules} applied to none of these texts."
+  zh: "有 {count:,} 条规则在这批文本上没有命中。"
 rule: {en: Phrase, zh: 词语}
 rule_effect: {en: Gives, zh: 结果}
 rule_review: {en: (review), zh: （人工复核）}
@@ -167,8 +197,8 @@ phrases_help:
 trust: {en: How far its confidence can be trusted, zh: 模型的把握可信吗}
 automation: {en: The price of automating more, zh: 自动化比例与正确率}
 automation_help:
-  en: "Accepting more texts without review lowers the share that is right. The dashed line is {wanted:.1%}. With hindsight, {share:.0%} of these texts reach it. That is an upper limit: a threshold that accepts more falls below the line."
-  zh: "免复核的文本越多，其中正确的比例越低。虚线为 {wanted:.1%}。事后来看，这批文本最多有 {share:.0%} 能达到虚线。这是上限：处理得更多，正确率就会低于虚线。"
+  en: "Accepting more texts without review lowers the share that is right. The dashed line is {wanted:.1%}. With hindsight, {share} of these texts reach it. That is an upper limit: a threshold that accepts more falls below the line."
+  zh: "免复核的文本越多，其中正确的比例越低。虚线为 {wanted:.1%}。事后来看，这批文本最多有 {share} 能达到虚线。这是上限：处理得更多，正确率就会低于虚线。"
 automation_x: {en: share accepted without a person, zh: 免人工处理的比例}
 right_y: {en: share right, zh: 正确率}
 calibration: {en: Calibration, zh: 概率校准}
