@@ -214,7 +214,12 @@ def test_the_share_automated_is_given_at_three_precisions(page, classifier, tmp_
 
 @pytest.mark.parametrize(
     ("rows", "noise", "cause"),
-    [(60, 0, "too few validation rows"), (60, 0.9, "not accurate"), (1_500, 0.97, "not accurate")],
+    [
+        (60, 0, "too few validation rows"),
+        (60, 0.9, "not accurate"),
+        (150, 0.7, "not accurate"),
+        (1_500, 0.97, "not accurate"),
+    ],
 )
 def test_a_weak_model_is_not_called_a_shortage_of_rows(page, tmp_path, rows, noise, cause):
     shown(page, tmp_path, fit(planted(rows, 78, noise)), planted(200, 79, noise))

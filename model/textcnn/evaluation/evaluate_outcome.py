@@ -156,6 +156,8 @@ class Evaluation(Displayable):
         policies = [(own.share, own.precision or 0) for own in (self.automation, if_asked) if own]
         shares, reached = np.vstack([self._whole_curve, policies]).T
         at_most = float(shares[reached >= precision - 1e-12].max(initial=0))
+        if refusal == "few_rows" and at_most < 0.5 and self.evidence.group_count >= FEWEST_GROUPS:
+            refusal = "weak"  # These rows show that more would leave most texts to people.
         return AtPrecision(precision, at_most, if_asked, rows, refusal)
 
     @property

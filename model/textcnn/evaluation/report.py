@@ -41,7 +41,7 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
-    environment.filters["rough_percent"] = lambda share: f"{share:.{int(0 < share < 0.095)}%}"
+    environment.filters["rough_percent"] = _rough_percent
     environment.filters["named"] = shown_name
     environment.globals.update(
         say=lambda key, **values: Sentence(key, values).in_language(language),
@@ -53,6 +53,11 @@ def write_report(
         write_text(path, environment.get_template("page.html").render())
     else:
         write_text(path, _rendered(environment.get_template("report.html"), evaluation, learning))
+
+
+def _rough_percent(share: float) -> str:
+    """Return whole percents, except near 0% and 100%, where they would hide the difference."""
+    return f"{share:.1%}" if 0 < share < 0.095 or 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _rendered(template: jinja2.Template, evaluation: Evaluation, learning: Sequence[Point]) -> str:

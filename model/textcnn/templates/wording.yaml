@@ -123,14 +123,14 @@ summary_accepts_few:
   en: "It accepts {rows:,} of the texts without a person, and is right on {right:,}. That is too few to give its precision."
   zh: "模型自动处理了其中 {rows:,} 条，{right:,} 条正确。条数太少，无法得出精确率。"
 refused: {en: "Refused.", zh: 无法设定。}
-refusal_weak: {en: The model is not accurate enough., zh: 模型还不够准确。}
+refusal_weak: {en: The model is not accurate enough on most texts., zh: 模型在多数文本上还不够准确。}
 refusal_few_rows: {en: It has too few validation rows to show that precision., zh: 验证文本太少，不足以证明能达到该精确率。}
 refusal_wrong_labels: {en: Some of its training labels look wrong., zh: 部分训练标注可能有误。}
 refusal_other: {en: Its rules or its other targets stand in the way., zh: 受模型的规则或其他目标所限。}
 precisions: {en: How much can be automated, zh: 能自动处理多少}
 precisions_help:
-  en: "The share of these texts that need no person. Thresholds are set on other texts, with a safety margin, so they accept less than hindsight could."
-  zh: "下表是这批文本中无需人工的比例。阈值是在其他文本上设定的，并留有余量，因此低于事后得出的上限。"
+  en: "The share of these texts that need no person. Thresholds are set on other texts, with a safety margin, so they usually accept less than hindsight could."
+  zh: "下表是这批文本中无需人工的比例。阈值是在其他文本上设定的，并留有余量，因此通常低于事后得出的上限。"
 precisions_target: {en: Precision target, zh: 目标精确率}
 precisions_if_asked: {en: "With “textcnn policy”", zh: "用“textcnn policy”设定阈值"}
 precisions_hindsight: {en: "At most, with hindsight", zh: 事后得出的上限}
