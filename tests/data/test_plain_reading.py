@@ -109,7 +109,18 @@ TEXTS = [
 
 
 @pytest.mark.parametrize(
-    "header", ["text", "客户原话", "verbatim", "Q5", "0", "三月导出\ntext", None]
+    "header",
+    [
+        "text",
+        "客户原话",
+        "verbatim",
+        "Q5",
+        "0",
+        "What could we do better?",
+        "2、您还有什么建议",
+        "三月导出\ntext",
+        None,
+    ],
 )
 @pytest.mark.parametrize("options", [{}, {"text": "1"}])
 def test_one_column_of_texts_is_never_split_at_its_commas(tmp_path, header, options):

@@ -2,23 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from textcnn.data.column_names import is_asked_for, name_rank, names_a_column
+from textcnn.data.planning.data_rows import has_a_label, looks_like_data, shape_of
 from textcnn.data.source import Source
 from textcnn.data.table import Row, Table, cell_text, filled, is_blank
 from textcnn.errors import DataError
 
 _TITLE_ROWS = 30
-_SHAPES = {  # The first that fits counts. Anything else is a text.
-    "number": re.compile(r"[-+]?[\d.,:/ -]*\d"),
-    "code": re.compile(r"(?=.*\d)[!-~]+"),
-    "word": re.compile(r"[A-Za-z_]+"),
-    "short": re.compile(r"\w{1,4}"),
-}
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
-_PROMPT = re.compile(r"[?？:：]\s*$|^\d+[、.]|^请|您|^(what|why|how|please)\b|\byour?\b", re.I)
 _SHORT_NAME = re.compile(r"\w{1,4}|[A-Za-z]{1,20}([ _-][A-Za-z]{1,20})?")
 
 
@@ -52,7 +45,7 @@ def header_in(sample: Sequence[Row], source: Source) -> int | None:
         if at == 0 and names == list(map(str, range(len(names)))):
             return 0
         if filled(row) + is_blank(row.cells[0]) * (len(names) == 1) >= min(usual, 2):
-            return None if _looks_like_data(row, sample[at + 1 :]) else at
+            return None if looks_like_data(row, sample[at + 1 :]) else at
     return None
 
 
@@ -70,12 +63,16 @@ def named_header(sample: Sequence[Row], source: Source, *, whole: bool = False) 
         exact = sum(names_a_column(cell, source, whole=True) for cell in cells)
         names = exact if whole or filled(row) == 1 < usual else max(exact, _endings_in(cells))
         titles = [above for above in sample[:at] if filled(above) >= usual]
-        # A title as wide as the table takes two names to show, or the only name that there is.
-        if not names or (titles and names < 2 and not (len(cells) == exact and at < 4)):
+        is_sure = exact > 1 or any(cell == "text" or is_asked_for(cell, source) for cell in cells)
+        # Under a title as wide as the table, one name counts only if nothing else could be meant.
+        are_dated = all(
+            any(shape_of(cell_text(x)) == "number" for x in own.cells) for own in titles
+        )
+        is_plain = at < 4 and (len(cells) == exact or (is_sure and are_dated))
+        if not names or (titles and names < 2 and not is_plain):
             continue
         # Neither a header nor a title above it shares labels with the data.
-        is_sure = exact > 1 or any(cell == "text" or is_asked_for(cell, source) for cell in cells)
-        if not any(_has_a_label(own, sample) for own in (titles if is_sure else [*titles, row])):
+        if not any(has_a_label(own, sample) for own in (titles if is_sure else [*titles, row])):
             scores[at] = min(names, 2), filled(row) >= usual
     return max(scores, key=scores.__getitem__, default=None)
 
@@ -90,56 +87,3 @@ def _endings_in(cells: Sequence[str]) -> int:
         for role in ("text", "label")
     )
     return 2 if texts and labels else any(map(_SHORT_NAME.fullmatch, texts + labels))
-
-
-def _columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, Counter[str]]]:
-    """Each filled cell of `row`, with the values under it."""
-    others = [other.cells for other in below if other.cells != row.cells]  # A header may repeat.
-    for at, cell in enumerate(row.cells[:200]):
-        values = (cell_text(cells[at]).strip() for cells in others if at < len(cells))
-        if not is_blank(cell) and (counts := Counter(filter(None, values))):
-            yield cell_text(cell).strip(), counts
-
-
-def _repeated_share(values: Counter[str]) -> float:
-    return sum(count for count in values.values() if count > 1) / values.total()
-
-
-def _has_a_label(row: Row, others: Sequence[Row]) -> bool:
-    """Whether a cell recurs in a column whose values mostly do."""
-    return len(row.cells) > 1 and any(
-        cell in values and _repeated_share(values + Counter([cell])) > 0.5
-        for cell, values in _columns(row, others)
-    )
-
-
-def _shape(cell: str) -> str:
-    return next((name for name, shape in _SHAPES.items() if shape.fullmatch(cell[:200])), "text")
-
-
-def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
-    """Whether `row` has a label or a number as the rows below do, or nothing sets it apart."""
-    if _has_a_label(row, below):
-        return True
-    stands_out = has_statement = False
-    new_labels = 0
-    for cell, values in _columns(row, below):
-        shapes = Counter(map(_shape, values.elements()))
-        shape, rows = _shape(cell), values.total()
-        is_rare = shapes[shape] <= rows / 20 and cell not in values
-        if shape == "number" and shapes[shape] > rows / 2:
-            return True
-        if is_rare and shapes["number"] + shapes["code"] > 0.9 * rows:
-            stands_out = True
-        elif _is_statement(cell):
-            has_statement = True
-        elif len(row.cells) > 1 and _repeated_share(values) > 0.8:
-            new_labels += 1
-        elif is_rare and shape not in ("text", "number") and rows >= 5:
-            stands_out = True
-    # Beside a statement, one label that no other row has is taken for a rare class.
-    return not stands_out and new_labels <= has_statement
-
-
-def _is_statement(cell: str) -> bool:
-    return len(_WORD.findall(cell[:200])) > 8 - 5 * cell.isascii() and not _PROMPT.search(cell)

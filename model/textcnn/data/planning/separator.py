@@ -34,12 +34,14 @@ def choose_dialect(file: DataFile, *, need_label: bool) -> Dialect | None:
     if not maybe_plain and (standard := _standard_dialect(file, lines)):
         return standard
     separators = _possible_separators(lines)
-    if _is_one_named_column(file):  # Only a header under a title can show that it is not.
+    if is_one_column := _is_one_named_column(
+        file
+    ):  # Only a header under a title can show that it is not.
         separators = list("\t;|")
     scores: dict[Dialect, tuple[int, float]] = {}
     for separator in separators:
         sample = _sample(file, Dialect(separator))
-        header = named_header(sample, source, whole=maybe_plain)
+        header = named_header(sample, source, whole=maybe_plain or is_one_column)
         widths = Counter(len(row.cells) for row in sample)
         width, count = max(widths.items(), key=lambda pair: pair[1], default=(0, 0))
         agreeing = count / len(sample) if width > 1 else 0.0
