@@ -3,6 +3,7 @@
 import dataclasses
 
 import numpy as np
+import pandas
 import pytest
 
 from tests.support import altered, fit, planted, with_targets, write_log
@@ -87,3 +88,14 @@ def test_learning_the_review_queue_does_not_skew_the_accepted_shares(classifier)
     most = replay(old, having_learnt(reviewed[20:]), traffic.texts)
     assert (most.old_accepted, most.new_accepted) == pytest.approx((accepted, accepted), abs=0.01)
     assert replay(old, having_learnt(reviewed), traffic.texts).new_accepted is None
+
+
+def test_labels_under_an_unusual_name_are_asked_for_and_not_replayed(cli, model_path, tmp_path):
+    rows = planted(120, 63)
+    table = {"id": range(120), "text": rows.texts, "queue": rows.labels, "city": "北京"}
+    pandas.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
+    line = "compare", model_path, model_path, "a.csv", "--json"
+    assert cli(*line).refused("queue", "--label")
+    assert "changed" in cli(*line, "--label", "none").json
+    pandas.DataFrame(table).drop(columns="queue").to_csv(tmp_path / "a.csv", index=False)
+    assert cli(*line).json["changed"]["rows"] == 0

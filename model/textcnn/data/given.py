@@ -67,7 +67,7 @@ def as_dataset_or_texts(
         if source.label or source.label_names:
             raise
         with suppress(DataError), opener(need_label=False) as opened:
-            if not has_labels(opened.table):
+            if not has_labels(opened.table, opened.source.classes):
                 rows = dataset_of(opened)
                 if len(opened.table.columns) > len(opened.plan.texts):
                     rows.notes.append("No column is taken as the label. To name one, give --label.")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from textcnn.data.column_names import name_rank
 from textcnn.data.origins import PREDICTED_LABEL, is_origin_column
+from textcnn.data.planning.known_labels import KnownClasses
 from textcnn.data.planning.label_search import class_columns, flag_columns, level_columns
 from textcnn.data.source import Source
 from textcnn.data.table import Table, cell_text, is_blank
@@ -116,11 +117,14 @@ def _as_the_model_has_them(table: Table, texts: list[int], source: Source) -> li
     return [next(rest) if at is None else at for at in named]
 
 
-def has_labels(table: Table) -> bool:
-    """Whether a column has values under a usual name for labels, or there are 0/1 columns."""
+def has_labels(table: Table, classes: Sequence[str]) -> bool:
+    """Whether there are 0/1 columns, or a column has `classes` or a usual name for labels."""
     return len(flag_columns(table)) > 1 or any(
-        name_rank(table.columns[at], "label", whole=False) in (0, 1)
-        and any(not is_blank(row.cells[at]) for row in table.sample)
+        KnownClasses(classes).share_in(table, at) > 0.5
+        or (
+            name_rank(table.columns[at], "label", whole=False) in (0, 1)
+            and any(not is_blank(row.cells[at]) for row in table.sample)
+        )
         for at in _users_own(table)
     )
 

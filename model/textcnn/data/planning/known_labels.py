@@ -1,7 +1,7 @@
 """Finding the labels in a file that need not have any. A column's values must be known classes."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textcnn.data.column_names import name_rank
@@ -28,7 +28,7 @@ class KnownClasses:
         if found or self.are_all:
             return found
         roots = [steps_of(name)[0] for name in self.names]
-        if (levels := level_columns(table)) and self._share(table, levels[0], roots):
+        if (levels := level_columns(table)) and self.share_in(table, levels[0], roots):
             return levels
         flags = flag_columns(table)
         named = {label_key(table.columns[at]) for at in flags} & set(map(label_key, self.names))
@@ -39,9 +39,9 @@ class KnownClasses:
         is_single = source.model and source.model.labels.task.is_exclusive
         return dataclasses.replace(source, task="single") if is_single else source
 
-    def _share(self, table: Table, place: int, names: Iterable[str]) -> float:
-        """Of the column's filled cells, those that have one of `names`."""
-        keys = set(map(label_key, names))
+    def share_in(self, table: Table, place: int, names: Sequence[str] = ()) -> float:
+        """Return the share of a column's filled cells that have a class, or one of `names`."""
+        keys = set(map(label_key, names or self.names))
         split = LabelSyntax.knowing(self.names).split
         cells = (row.cells[place] for row in table.sample)
         values = [cell_text(c[0] if isinstance(c, list) and c else c)[:200] for c in cells]
@@ -53,7 +53,7 @@ class KnownClasses:
         for at, name in others.items():
             rank = name_rank(name, "label", whole=False) if table.has_header else 2
             if rank is not None:
-                share = self._share(table, at, self.names)
+                share = self.share_in(table, at)
                 if rank == 0 or share > (0 if rank == 1 else 0.5):
                     fits[at] = rank == 0, share
         best = max(fits, key=fits.__getitem__, default=None)
@@ -68,7 +68,7 @@ class KnownClasses:
         places: list[int] = []
         for level in range(depth):
             steps = [path[level] for path in paths if len(path) > level]
-            fitting = (at for at in (*named, *others) if self._share(table, at, steps) > 0.5)
+            fitting = (at for at in (*named, *others) if self.share_in(table, at, steps) > 0.5)
             if (place := next((at for at in fitting if at not in places), None)) is None:
                 break
             places.append(place)
@@ -85,4 +85,4 @@ class KnownClasses:
             if stem != others[at] and name_rank(stem, "label", whole=False) is not None
         ]
         is_series = len(places) > 1 and len({stems[at] for at in places}) == 1
-        return places if is_series and self._share(table, places[0], self.names) > 0.5 else []
+        return places if is_series and self.share_in(table, places[0]) > 0.5 else []
