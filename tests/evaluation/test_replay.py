@@ -99,3 +99,11 @@ def test_labels_under_an_unusual_name_are_asked_for_and_not_replayed(cli, model_
     assert "changed" in cli(*line, "--label", "none").json
     pandas.DataFrame(table).drop(columns="queue").to_csv(tmp_path / "a.csv", index=False)
     assert cli(*line).json["changed"]["rows"] == 0
+
+
+@pytest.mark.parametrize(
+    "option", [("--protect", "退款=0.9"), ("--must-pass", "a.txt"), ("--train", "a.txt")]
+)
+def test_a_replay_refuses_the_checks_that_it_would_not_make(cli, model_path, tmp_path, option):
+    (tmp_path / "a.txt").write_text("\n".join(TEXTS), "utf-8")
+    assert cli("compare", model_path, model_path, "a.txt", *option).refused(option[0], "--label")

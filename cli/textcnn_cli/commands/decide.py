@@ -11,7 +11,7 @@ from textcnn.base.file_kinds import FileKind
 from textcnn.base.files import check_output
 from textcnn.data.dataset import Dataset
 from textcnn.data.source import DataOptions, Source
-from textcnn.errors import require_extra
+from textcnn.errors import DataError, require_extra
 from textcnn.inference.classifier import Classifier
 from textcnn_cli import options
 from textcnn_cli.data_options import reads_data, refuse_without_data
@@ -222,6 +222,11 @@ def compare(
     if old.lower() != "none" and (review or not Prepared.around(data)):
         rows = None if is_log(data) else as_dataset_or_texts(data, None, reading, candidate)
         if rows is None or not rows.classes or review:
+            if protect or must_pass or training or training_sheet:
+                raise DataError(
+                    "--protect, --must-pass and --train are for the gate, which needs labelled "
+                    "rows and no --review. Name the labels with --label, or leave them out."
+                )
             _replay(Path(old), candidate, Source(data, **reading), rows, review, as_json)
             raise typer.Exit(3 if check else 0)
     result = textcnn.compare(
