@@ -210,7 +210,7 @@ LOG_LINES = [
     "05-02 09:41:07.215  2210  2388 D Battery: level changed",
     "03-17 16:13:38.011 17020 12395 W Network: link lost",
     "2026-05-02 09:41:07,215 2210 2388 INFO started",
-    "09:41:07 2210 2388 E failed",
+    "09:41:07.215  2210  2388 E Zygote  : failed",
     "[09:41:07.215123] 2210 requests",
     "9:41:07.215 - 4040 ms",
 ]
@@ -223,11 +223,12 @@ def test_a_log_lines_time_and_process_numbers_are_no_phone_number(line):
 
 
 @pytest.mark.parametrize("time", ["09:41:07.215 ", "09:41:07 ", "09:41:07,", "09:41:07,215 "])
-@pytest.mark.parametrize("number", ["138 0000 1111 I", "13800001111 D", "6123 4567 I_called"])
-def test_a_phone_number_after_a_time_is_masked_whole(time, number):
-    masked = Tokenizer().mask(time + number)
+@pytest.mark.parametrize("number", ["138 0000 1111", "13800001111", "6123 4567"])
+@pytest.mark.parametrize("words", ["D", "I called you: twice", "information", "V 信: 同号"])
+def test_a_phone_number_after_a_time_is_masked_whole(time, number, words):
+    masked = Tokenizer().mask(f"{time}{number} {words}")
     assert masked.startswith("09:41:07")
-    assert masked.endswith("<phone> " + number.rpartition(" ")[2])
+    assert masked.endswith(f"<phone> {words}")
     assert number[:3] not in masked
 
 
