@@ -158,3 +158,13 @@ def test_a_quoted_stack_trace_in_a_tsv_is_one_text(read):
 def test_unnamed_columns_that_are_nearly_empty_are_not_chosen(read):
     rows = [(label, text, "", "") for text, label in ROWS] + [("物流", "慢", " 很慢", "")]
     assert pairs(read(delimited([("v1", "v2", "", ""), *rows]))) == [*ROWS, ("慢", "物流")]
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [("text;label", {}), ("Anliegen;Team", {"text": "Anliegen", "label": "Team"})],
+)
+def test_decimal_commas_do_not_make_a_csv_of_a_file_with_semicolons(read, names, options):
+    lines = [f"{names};Betrag, EUR", *(f"第{at}件事;{'甲乙'[at % 2]};{at},50" for at in range(9))]
+    data = read("\n".join(lines), **options)
+    assert pairs(data) == [(f"第{at}件事", "甲乙"[at % 2]) for at in range(9)]

@@ -34,9 +34,8 @@ def choose_dialect(file: DataFile, *, need_label: bool) -> Dialect | None:
     if not maybe_plain and (standard := _standard_dialect(file, lines)):
         return standard
     separators = _possible_separators(lines)
-    if is_one_column := _is_one_named_column(
-        file
-    ):  # Only a header under a title can show that it is not.
+    is_one_column = _is_one_named_column(file)
+    if is_one_column:  # Only a header under a title can show that it is not.
         separators = list("\t;|")
     scores: dict[Dialect, tuple[int, float]] = {}
     for separator in separators:
@@ -62,14 +61,21 @@ def choose_dialect(file: DataFile, *, need_label: bool) -> Dialect | None:
 
 
 def _standard_dialect(file: DataFile, lines: Sequence[str]) -> Dialect | None:
-    """Return TSV or CSV if the file is valid as that: every row is as wide as the first."""
+    """Return the usual separator that makes every row as wide as the first, if there is one.
+
+    With decimal commas, `;` and `,` may both do that. The one that shows a column's name wins.
+    """
     if any(all(mark in line for line in lines) for mark in _WELL_KNOWN):
         return None
-    for separator in "\t,":
+    names = {}
+    for separator in "\t,;":
         sample = _sample(file, Dialect(separator))
         if len(widths := {len(row.cells) for row in sample}) == 1 and widths != {1}:
-            return Dialect(separator)
-    return None
+            cells = sample[0].cells
+            names[separator] = sum(names_a_column(cell, file.source, whole=True) for cell in cells)
+    if not names.get(";"):  # Prose has semicolons too.
+        names.pop(";", None)
+    return Dialect(max(names, key=names.__getitem__)) if names else None
 
 
 def _is_one_named_column(file: DataFile) -> bool:
