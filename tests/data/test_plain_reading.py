@@ -168,3 +168,9 @@ def test_decimal_commas_do_not_make_a_csv_of_a_file_with_semicolons(read, names,
     lines = [f"{names};Betrag, EUR", *(f"第{at}件事;{'甲乙'[at % 2]};{at},50" for at in range(9))]
     data = read("\n".join(lines), **options)
     assert pairs(data) == [(f"第{at}件事", "甲乙"[at % 2]) for at in range(9)]
+
+
+@pytest.mark.parametrize("names", [("message", "spam"), ("内容", "投诉")])
+def test_a_label_column_may_be_named_after_a_class(read, names):
+    rows = [(text, names[1] if at % 2 else "other") for at, text in enumerate(TEXTS * 2)]
+    assert pairs(read(delimited([names, *rows]), text="1", label="2")) == rows

@@ -71,10 +71,18 @@ def named_header(sample: Sequence[Row], source: Source, *, whole: bool = False) 
         is_plain = at < 4 and (len(cells) == exact or (is_sure and are_dated))
         if not names or (titles and names < 2 and not is_plain):
             continue
-        # Neither a header nor a title above it shares labels with the data.
+        # Neither a header nor a title above it shares labels with the data. But a column may be
+        # named after a class, as in `message,spam`.
+        is_sure |= at == 0 and any(_names_the_text(cell, sample[1:]) for cell in cells)
         if not any(has_a_label(own, sample) for own in (titles if is_sure else [*titles, row])):
             scores[at] = min(names, 2), filled(row) >= usual
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _names_the_text(cell: str, below: Sequence[Row]) -> bool:
+    """Whether a cell is a usual name for the text, and not a label such as 反馈."""
+    is_usual = name_rank(cell, "text", whole=True) == 1
+    return is_usual and not any(cell in row.cells for row in below)
 
 
 def _endings_in(cells: Sequence[str]) -> int:
