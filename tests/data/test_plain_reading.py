@@ -174,3 +174,12 @@ def test_decimal_commas_do_not_make_a_csv_of_a_file_with_semicolons(read, names,
 def test_a_label_column_may_be_named_after_a_class(read, names):
     rows = [(text, names[1] if at % 2 else "other") for at, text in enumerate(TEXTS * 2)]
     assert pairs(read(delimited([names, *rows]), text="1", label="2")) == rows
+
+
+@pytest.mark.parametrize(
+    "first", ["您好，请问我的快递到哪了？", "Can you help me reset my PIN?", "Where is my card?"]
+)
+def test_a_customers_question_in_the_first_row_is_a_text(tmp_path, read, first):
+    assert texts_in(tmp_path, "\n".join([first, *TEXTS])) == [first, *TEXTS]
+    rows = [(first, "少见"), *ROWS * 2]
+    assert pairs(read(delimited(rows))) == rows

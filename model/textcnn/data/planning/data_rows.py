@@ -15,6 +15,7 @@ _SHAPES = {  # The first that fits counts. Anything else is a text.
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
 _QUESTION = re.compile(r"[?？:：]$|^\d+、|^请|^(what|why|how|please)\b", re.IGNORECASE)
 _TO_A_CUSTOMER = re.compile(r"您|\b(your?|we|our)\b", re.IGNORECASE)
+_BY_A_CUSTOMER = re.compile(r"我(?!们)|\b(I|me|my)\b", re.IGNORECASE)
 
 
 def shape_of(cell: str) -> str:
@@ -71,5 +72,7 @@ def _repeated_share(values: Counter[str]) -> float:
 
 def _asks_for(cell: str, values: Counter[str]) -> bool:
     """Whether a cell is a survey's question: the values under it are mostly not questions."""
+    if not _QUESTION.search(cell) or _BY_A_CUSTOMER.search(cell):
+        return False
     questions = sum(count for value, count in values.items() if _QUESTION.search(value))
-    return bool(_QUESTION.search(cell)) and questions <= values.total() / 3
+    return questions <= values.total() / 3
