@@ -20,7 +20,7 @@ from textcnn.data.given import Data, FilePath, as_dataset, as_dataset_or_texts, 
 from textcnn.data.side_tables.class_map import read_class_map
 from textcnn.data.side_tables.classes import read_classes
 from textcnn.data.source import DataOptions, Source
-from textcnn.errors import SettingsError, require_extra
+from textcnn.errors import DataError, SettingsError, require_extra
 from textcnn.evaluation import evaluate as evaluating
 from textcnn.evaluation.comparison import Comparison
 from textcnn.evaluation.evaluate_outcome import Evaluation
@@ -283,6 +283,8 @@ def _read_training(
     on_progress: OnProgress,
 ) -> Dataset | None:
     if data is None:
+        if sheet:
+            raise DataError("Leave out --train-sheet: it is for reading --train.")
         return None
     reading = reading | DataOptions(time=None, sheet=sheet or reading.get("sheet"))
     rows = as_dataset(data, None, reading, model, shares_options=not sheet)

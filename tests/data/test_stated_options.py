@@ -147,3 +147,12 @@ def test_a_stated_separator_leaves_a_valid_file_as_it_is(read):
     rows = [(*row, "a", "b") for row in ROWS * 3]
     content = delimited([*rows, ROWS[0]])
     assert pairs(read(content, separator=",", text="1", label="2")) == [*ROWS * 3, ROWS[0]]
+
+
+def test_options_that_can_have_no_effect_are_named(cli, model_path, tmp_path):
+    (tmp_path / "a.csv").write_text(FILES["csv"], "utf-8")
+    line = "evaluate", model_path, "a.csv"
+    assert cli(*line, "--no-header", "--header-row", 1).refused("contradict")
+    assert cli(*line, "--train-sheet", "one").refused("Leave out --train-sheet")
+    assert "No row has the label 'zzz'" in cli(*line, "--out-of-scope", "zzz").err
+    assert "No row has" not in cli("audit", "a.csv", "--out-of-scope", ROWS[0][1]).err

@@ -218,6 +218,12 @@ def dataset_of(opened: OpenTable, *, checked: bool = False, as_pool: bool = Fals
         pool=pool,
         out_of_scope=opened.source.out_of_scope_class,
     )
+    if (
+        (stated := opened.source.out_of_scope)
+        and is_labelled
+        and data.out_of_scope not in data.counts
+    ):
+        notes.append(f"No row has the label '{stated}', which --out-of-scope names.")
     return dataclasses.replace(data, notes=[*notes, *_notes_on(data)])
 
 

@@ -34,6 +34,8 @@ def open_rows(source: Source, *, need_label: bool = True) -> Iterator[tuple[Layo
 
 def _plan_layout(path: Path, source: Source, *, need_label: bool) -> tuple[Layout, Table]:
     """`path` holds the content of `source`. Where no label is needed, it may be plain lines."""
+    if source.no_header and source.header_row:
+        raise DataError("--no-header and --header-row contradict each other. Give one of them.")
     file = DataFile(path, source)
     container = container_of(file)
     dialect = choose_dialect(file, need_label=need_label) if container == "csv" else None
