@@ -208,8 +208,15 @@ def test_a_folders_files_are_decoded_together(tmp_path):
     rows = [*ROWS, *((text, "物流") for text in odd)]
     files = {f"{label}/{at}.txt": text for at, (text, label) in enumerate(rows)}
     assert sorted(pairs(read_dataset(write_files(tmp_path, files, "gb18030")))) == sorted(rows)
+    assert "The files are read as gb18030." in read_dataset(Source(tmp_path)).notes
+
+
+@pytest.mark.parametrize("added", ["后来加的一", "质量不好", "包装破损严重"])
+def test_a_utf8_file_among_gbk_files_is_refused_and_never_garbled(tmp_path, added):
+    files = {f"{label}/{at}.txt": f"{at}{text}" for at, (text, label) in enumerate(ROWS * 9)}
+    write_files(tmp_path, files, "gbk")
     with pytest.raises(DataError, match="encoding"):
-        read_dataset(write_files(tmp_path, {"质量/new.txt": "后来加的一"}))
+        read_dataset(write_files(tmp_path, {"质量/new.txt": added}))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from textcnn.base import limits
@@ -19,6 +20,7 @@ from textcnn.errors import DataError
 _TABLE_ENDINGS = {
     ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".yml", ".yaml", ".gz", ".zip",
 }  # fmt: skip
+_HAN = re.compile(r"[\u4e00-\u9fff]")
 _NO_CLASS = re.compile(r"class(es)?|labels?|vocab|stop_?words|data", re.IGNORECASE)
 
 
@@ -40,8 +42,11 @@ def read_folder(folder: DataFile) -> Table:
             raise _not_plain_text(path)
         with path.open("rb") as file:
             refuse_foreign_bytes(file.read(512), str(path))
-    rows = (_folder_for_each_class if nested else _file_for_each_class)(files, folder.source)
-    table = Table.of(["file", "text", "label"], rows)
+    encoding = _shared_encoding(files, folder.source)
+    read = _folder_for_each_class if nested else _file_for_each_class
+    table = Table.of(["file", "text", "label"], read(files, encoding, folder.source))
+    if "utf" not in encoding:
+        table.notes.append(f"The files are read as {encoding}.")
     if not nested:
         table.notes.append("Each file is read as a class, and each of its lines as a text.")
     if left_out := len(visible) - len(files):
@@ -49,7 +54,9 @@ def read_folder(folder: DataFile) -> Table:
     return table
 
 
-def _folder_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list[str]]:
+def _folder_for_each_class(
+    files: Sequence[Path], encoding: str, source: Source
+) -> Iterator[list[str]]:
     root = source.path
     if all(path.parent.parent != root for path in files):
         raise DataError(
@@ -68,11 +75,13 @@ def _folder_for_each_class(files: Sequence[Path], source: Source) -> Iterator[li
                 f"{path} is too long to be one text. In a folder for each class, each file is one "
                 "text; to read a table, name the file itself."
             )
-    for name, text in zip(names, _contents(files, source), strict=True):
-        yield [str(name), text.strip(), name.parts[0]]
+    for name, path in zip(names, files, strict=True):
+        yield [str(name), _decoded(path, encoding).strip(), name.parts[0]]
 
 
-def _file_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list[str]]:
+def _file_for_each_class(
+    files: Sequence[Path], encoding: str, source: Source
+) -> Iterator[list[str]]:
     for path in files:
         if names_a_split(path.stem) or _NO_CLASS.fullmatch(path.stem) or len(files) == 1:
             raise DataError(
@@ -81,26 +90,35 @@ def _file_for_each_class(files: Sequence[Path], source: Source) -> Iterator[list
             )
         DataFile(path, Source(path)).check_size("a class's file")
     by_ending = len({path.stem for path in files}) == 1  # as in reviews.pos and reviews.neg
-    for path, content in zip(files, _contents(files, source), strict=True):
+    for path in files:
         label = path.suffix[1:] if by_ending else path.stem
+        content = _decoded(path, encoding)
         yield from ([path.name, text, label] for text in _texts(path, content, source))
 
 
-def _contents(files: Sequence[Path], source: Source) -> Iterator[str]:
-    """Decode all the files with one encoding, since a short file cannot show its own."""
+def _shared_encoding(files: Sequence[Path], source: Source) -> str:
+    """Judge the files together, since a short file cannot show its own encoding."""
     sample = bytearray()
     for path in files:
-        if len(sample) < SAMPLE_BYTES and not (content := path.read_bytes()).isascii():
-            sample += content
-    encoding = encoding_of(bytes(sample), source)
-    for path in files:
-        try:
-            yield path.read_bytes().decode(encoding).lstrip("\ufeff")
-        except UnicodeError as error:
-            raise DataError(
-                f"{path} is not in {encoding}. The files of a folder must share one encoding. "
-                + REMEDY
-            ) from error
+        with path.open("rb") as file:
+            content = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+        sample += b"" if content.isascii() else content
+        if len(sample) >= SAMPLE_BYTES:
+            break
+    return encoding_of(bytes(sample), source)
+
+
+def _decoded(path: Path, encoding: str) -> str:
+    content = path.read_bytes()
+    with suppress(UnicodeError):
+        text = content.decode(encoding).lstrip("\ufeff")
+        # Chinese in UTF-8 often decodes as GBK too, and then gives nonsense.
+        as_utf8 = content.decode("utf-8-sig", errors="replace")
+        if text == as_utf8 or "\ufffd" in as_utf8 or not _HAN.search(as_utf8):
+            return text
+    raise DataError(
+        f"{path} is not in {encoding}. The files of a folder must share one encoding. {REMEDY}"
+    )
 
 
 def _texts(path: Path, content: str, source: Source) -> list[str]:
