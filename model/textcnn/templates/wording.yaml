@@ -123,7 +123,7 @@ summary_accepts_few:
   en: "It accepts {rows:,} of the texts without a person, and is right on {right:,}. That is too few to give its precision."
   zh: "模型自动处理了其中 {rows:,} 条，{right:,} 条正确。条数太少，无法得出精确率。"
 refused: {en: "Refused.", zh: 无法设定。}
-refusal_weak: {en: The model is not accurate enough on most texts., zh: 模型在多数文本上还不够准确。}
+refusal_weak: {en: The model is not accurate enough for that precision., zh: 模型的准确程度还达不到该精确率。}
 refusal_few_rows: {en: It has too few validation rows to show that precision., zh: 验证文本太少，不足以证明能达到该精确率。}
 refusal_wrong_labels: {en: Some of its training labels look wrong., zh: 部分训练标注可能有误。}
 refusal_other: {en: Its rules or its other targets stand in the way., zh: 受模型的规则或其他目标所限。}
