@@ -206,12 +206,13 @@ deploymentSpec:
           \ step(\"join\"):\n        reading = DataSettings(\n            text=text_column\
           \ or None,\n            sheet=sheet or None,\n            separator=separator\
           \ or None,\n            **more_settings,\n        )\n        with (\n  \
-          \          borrowed(uri, Origin(repository, revision), reading) as (source,\
-          \ _),\n            storage.output_path(output_uri, FileKind.TABLE, uri)\
-          \ as output,\n        ):\n            folders = [Path(part.path) for part\
-          \ in scored]\n            joined = join_shards(Path(model.path), source,\
-          \ Path(shards.path), folders, output)\n        note(joined.notes)\n    \
-          \    result(rows=joined.rows)\n        return joined.rows\n\n"
+          \          borrowed(uri, Origin(repository, revision), reading, shares_options=True)\
+          \ as (\n                source,\n                _,\n            ),\n  \
+          \          storage.output_path(output_uri, FileKind.TABLE, uri) as output,\n\
+          \        ):\n            folders = [Path(part.path) for part in scored]\n\
+          \            joined = join_shards(Path(model.path), source, Path(shards.path),\
+          \ folders, output)\n        note(joined.notes)\n        result(rows=joined.rows)\n\
+          \        return joined.rows\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0
@@ -309,9 +310,10 @@ deploymentSpec:
           \n    with step(\"shard\"):\n        reading = DataSettings(\n         \
           \   text=text_column or None,\n            sheet=sheet or None,\n      \
           \      separator=separator or None,\n            **more_settings,\n    \
-          \    )\n        with borrowed(uri, Origin(repository, revision), reading)\
-          \ as (source, _):\n            return write_shards(Path(model.path), source,\
-          \ shard_rows, Path(shards.path))\n\n"
+          \    )\n        with borrowed(uri, Origin(repository, revision), reading,\
+          \ shares_options=True) as (\n            source,\n            _,\n     \
+          \   ):\n            return write_shards(Path(model.path), source, shard_rows,\
+          \ Path(shards.path))\n\n"
         image: textcnn-pipeline:0.3.0
         resources:
           cpuRequest: 1.0

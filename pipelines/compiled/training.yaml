@@ -11,7 +11,7 @@
 #    deploy_model: bool [Default: True]
 #    feedback_uri: str [Default: '']
 #    gpu_count: str [Default: '0']
-#    gpu_toleration: dict [Default: {'effect': 'NoSchedule', 'key': 'nvidia.com/gpu', 'operator': 'Exists'}]
+#    gpu_toleration: dict [Default: {'operator': 'Exists', 'key': 'nvidia.com/gpu', 'effect': 'NoSchedule'}]
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    namespace: str [Default: '']
 #    registry_uri: str [Default: 'pvc://textcnn/registry']
