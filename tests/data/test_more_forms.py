@@ -338,3 +338,9 @@ def test_a_comment_among_rasa_examples_is_no_row(read):
 def test_bars_inside_the_texts_of_a_csv_are_not_its_separator(read):
     content = "".join(f"{n % 2},parcel {n} is late || ok\n" for n in range(20))
     assert read(content).classes == ["0", "1"]
+
+
+def test_a_folders_encoding_is_found_after_a_long_ascii_start(tmp_path):
+    start = ("late again " * 100 + "\n") * 1_000
+    files = {f"{name}.txt": start + "\n".join(texts) for name, texts in BY_CLASS.items()}
+    assert set(ROWS) <= set(pairs(read_dataset(write_files(tmp_path, files, "gbk"))))

@@ -54,14 +54,17 @@ class DataFile:
         with self.path.open("rb") as file:
             return file.read(512)
 
-    @cached_property
-    def encoding(self) -> str:
-        """From the first whole lines that are not plain ASCII, which says nothing about it."""
+    def encoding_sample(self) -> bytes:
+        """Return the first block of whole lines that is not plain ASCII, or no bytes."""
         with self.path.open("rb") as file:
             while block := file.read(SAMPLE_BYTES) + file.readline(4 * limits.LINE_CHARACTERS):
                 if not block.isascii():
                     break
-            return encoding_of(block, self.source)
+        return block
+
+    @cached_property
+    def encoding(self) -> str:
+        return encoding_of(self.encoding_sample(), self.source)
 
     @cached_property
     def start(self) -> str:

@@ -100,9 +100,7 @@ def _shared_encoding(files: Sequence[Path], source: Source) -> str:
     """Judge the files together, since a short file cannot show its own encoding."""
     sample = bytearray()
     for path in files:
-        with path.open("rb") as file:
-            content = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
-        sample += b"" if content.isascii() else content
+        sample += DataFile(path, source).encoding_sample()
         if len(sample) >= SAMPLE_BYTES:
             break
     return encoding_of(bytes(sample), source)
